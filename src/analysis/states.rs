@@ -1,0 +1,211 @@
+//! What each agent was doing at each instant of its life.
+//!
+//! Spans overlap: tools run in parallel, and start before their response has ended. So each kind of span is a claim
+//! on time, the strongest claim wins each instant, and an agent's states add up to its life exactly.
+
+use std::ops::{AddAssign, Index};
+
+use foldhash::HashSet;
+
+use crate::session::{Activity, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time, ToolKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Model,
+    Tools,
+    Retrying,
+    Subagents,
+    User,
+    Unknown,
+}
+
+impl State {
+    pub const ALL: [State; 6] =
+        [State::Model, State::Tools, State::Retrying, State::Subagents, State::User, State::Unknown];
+}
+
+/// Milliseconds in each state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StateTimes([u64; 6]);
+
+impl StateTimes {
+    pub fn of(stretches: impl IntoIterator<Item = Stretch>) -> StateTimes {
+        let mut times = StateTimes::default();
+        stretches
+            .into_iter()
+            .for_each(|stretch| times.0[stretch.state as usize] += stretch.end.ms_since(stretch.start));
+        times
+    }
+
+    pub fn total(&self) -> u64 {
+        self.0.iter().sum()
+    }
+}
+
+impl Index<State> for StateTimes {
+    type Output = u64;
+
+    fn index(&self, state: State) -> &u64 {
+        &self.0[state as usize]
+    }
+}
+
+impl AddAssign for StateTimes {
+    fn add_assign(&mut self, other: StateTimes) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum += part);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    pub start: Time,
+    pub end: Time,
+    pub state: State,
+}
+
+/// An agent's life, and the stretches that fill it without gap or overlap.
+#[derive(Default)]
+pub struct Life {
+    pub span: Span,
+    pub stretches: Vec<Stretch>,
+}
+
+/// Strongest first.
+#[derive(Clone, Copy)]
+enum Claim {
+    Tool,
+    /// A transcript's call includes the attempts that failed before it.
+    FailedAttempts,
+    Call,
+    Job,
+    Retrying,
+    Subagent,
+    User,
+}
+
+const STATE_OF_CLAIM: [State; 7] =
+    [State::Tools, State::Retrying, State::Model, State::Tools, State::Retrying, State::Subagents, State::User];
+
+#[derive(Default)]
+struct Evidence<'a> {
+    life: Span,
+    calls: Vec<&'a Call>,
+    claims: Vec<(Span, Claim)>,
+    /// The starts of the tools that never ended, and the instants at which a subagent's result came.
+    lost_tools: Vec<Time>,
+    returns: HashSet<Time>,
+}
+
+/// The life of each agent of a session.
+pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
+    let mut agents = gather(index, activity);
+    let model_hosts = activity.hosts.iter().filter(|host| host.kind == crate::session::HostKind::Llm);
+    let model_hosts: HashSet<&str> = model_hosts.map(|host| &*host.host).collect();
+    let failures = activity.hosts.iter().filter(|host| host.error && model_hosts.contains(&*host.host));
+    let mut failures: Vec<(Time, Time)> = failures.filter_map(|host| host.span.bounds()).collect();
+    failures.sort_unstable();
+    let life = |(number, agent): (usize, &mut Evidence<'_>)| {
+        // Without bodies a pause may be a tool as well as a person, and without latency nothing is known at all.
+        if !index.lacks(Gap::Bodies) {
+            let is_main = number == MAIN as usize && !index.lacks(Gap::MainAgent);
+            agent.explain_pauses(is_main, &failures);
+        }
+        let claims = if index.is_timed() { &agent.claims[..] } else { &[] };
+        Life { span: agent.life, stretches: agent.life.bounds().map_or_else(Vec::new, |life| settle(life, claims)) }
+    };
+    agents.iter_mut().enumerate().map(life).collect()
+}
+
+fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Evidence<'a>> {
+    let mut agents: Vec<Evidence<'a>> = index.agents.iter().map(|_| Evidence::default()).collect();
+    for call in index.calls.iter().filter(|call| call.purpose.is_drawn() && call.span.bounds().is_some()) {
+        let agent = &mut agents[call.agent as usize];
+        agent.calls.push(call);
+        agent.claims.push((call.span, Claim::Call));
+        agent.life.include(call.span.start);
+        agent.life.include(call.span.end);
+    }
+    let waiting_for = |kind, work| match kind {
+        ToolKind::Work => work,
+        ToolKind::Subagent => Claim::Subagent,
+        ToolKind::Question => Claim::User,
+    };
+    for tool in &activity.tools {
+        let agent = &mut agents[tool.agent as usize];
+        agent.claims.push((tool.span, waiting_for(tool.kind, Claim::Tool)));
+        agent.life.include(tool.span.end);
+        agent.lost_tools.extend(tool.span.start.filter(|_| tool.span.lost));
+    }
+    for job in &activity.jobs {
+        agents[job.agent as usize].claims.push((job.span, waiting_for(job.kind, Claim::Job)));
+    }
+    for interlude in &activity.interludes {
+        let claim = if interlude.kind == InterludeKind::Retrying { Claim::FailedAttempts } else { Claim::Call };
+        agents[interlude.agent as usize].claims.push((interlude.span, claim));
+    }
+    for back in &activity.returns {
+        agents[back.into as usize].returns.extend(back.at);
+    }
+    for (child, agent) in index.agents.iter().enumerate() {
+        let life = agents[child].life;
+        if let Some(parent) = agent.parent {
+            agents[parent as usize].claims.push((life, Claim::Subagent));
+        }
+    }
+    agents[MAIN as usize].life = index.span;
+    agents
+}
+
+impl Evidence<'_> {
+    /// Claims the time between calls. `failures` are the failed requests to model hosts, sorted.
+    fn explain_pauses(&mut self, is_main: bool, failures: &[(Time, Time)]) {
+        self.calls.sort_by_key(|call| call.span.start);
+        self.lost_tools.sort_unstable();
+        let user = is_main.then_some(Claim::User);
+        let first_call = self.calls.first().and_then(|call| call.span.start);
+        self.claims.extend(user.map(|user| (Span::new(self.life.start, first_call.or(self.life.end)), user)));
+        for (at, call) in self.calls.iter().enumerate() {
+            let next = self.calls.get(at + 1);
+            let pause = Span::new(call.span.end, next.map_or(self.life.end, |next| next.span.start));
+            let Some((start, end)) = pause.bounds() else { continue };
+            let first_lost = self.lost_tools.partition_point(|tool| Some(*tool) <= call.span.start && *tool < start);
+            let claim = if self.returns.contains(&end) {
+                Some(Claim::Subagent)
+            } else if next.is_some_and(|next| next.resent) {
+                Some(Claim::Retrying)
+            } else if call.error || call.span.lost {
+                let in_pause = failures[failures.partition_point(|(began, _)| *began < start)..]
+                    .iter()
+                    .take_while(|(began, _)| *began < end);
+                let last_failure = in_pause.map(|(_, ended)| end.min(*ended)).max();
+                self.claims.push((Span::new(pause.start, last_failure), Claim::Retrying));
+                user
+            } else {
+                // After a tool that never answered, the agent may have been waiting for it all along.
+                user.filter(|_| self.lost_tools.get(first_lost).is_none_or(|tool| *tool > start))
+            };
+            self.claims.extend(claim.map(|claim| (pause, claim)));
+        }
+    }
+}
+
+fn settle((start, end): (Time, Time), claims: &[(Span, Claim)]) -> Vec<Stretch> {
+    let bounded = claims.iter().filter_map(|(span, claim)| Some((span.bounds()?, *claim as usize)));
+    let edges =
+        bounded.flat_map(|((from, to), claim)| [(from.clamp(start, end), claim, 1), (to.clamp(start, end), claim, -1)]);
+    let mut edges: Vec<(Time, usize, i32)> = edges.chain([(end, 0, 0)]).collect();
+    edges.sort_unstable();
+    let (mut stretches, mut open, mut since) = (Vec::<Stretch>::new(), [0; STATE_OF_CLAIM.len()], start);
+    for (at, claim, change) in edges {
+        if at > since {
+            let state = open.iter().position(|count| *count > 0).map_or(State::Unknown, |claim| STATE_OF_CLAIM[claim]);
+            match stretches.last_mut().filter(|last| last.state == state) {
+                Some(last) => last.end = at,
+                None => stretches.push(Stretch { start: since, end: at, state }),
+            }
+            since = at;
+        }
+        open[claim] += change;
+    }
+    stretches
+}

@@ -1,0 +1,126 @@
+//! A session on a time axis: built whole, then clipped.
+
+use foldhash::HashMap;
+
+use super::states::{self, Life, StateTimes};
+use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, Turn, Window};
+
+/// One end of a clip.
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    At(Time),
+    AfterStart { ms: i64 },
+    BeforeEnd { ms: i64 },
+}
+
+/// The part of a session that a view shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clip {
+    pub from: Option<Bound>,
+    pub to: Option<Bound>,
+}
+
+impl Clip {
+    pub fn window(self, session: Span) -> Window {
+        let resolve = |bound| match bound {
+            Bound::At(at) => Some(at),
+            Bound::AfterStart { ms } => session.start.map(|start| start.plus_ms(ms)),
+            Bound::BeforeEnd { ms } => session.end.map(|end| end.plus_ms(-ms)),
+        };
+        Window { from: self.from.and_then(resolve), to: self.to.and_then(resolve) }
+    }
+}
+
+pub struct Timeline<'a> {
+    pub index: &'a SessionIndex,
+    pub window: Window,
+    /// One for each agent, by its number. Clipping leaves them whole.
+    pub lanes: Vec<Lane<'a>>,
+    /// Each with its number.
+    pub turns: Vec<(u64, Turn)>,
+    pub calls: Vec<&'a Call>,
+    pub activity: Activity,
+}
+
+pub struct Lane<'a> {
+    pub number: AgentNo,
+    pub agent: &'a Agent,
+    pub spawned_at: Option<Time>,
+    /// Its last return to its parent, for an agent can be resumed.
+    pub returned_at: Option<Time>,
+    pub life: Life,
+    /// `None` if the session has no times.
+    pub time: Option<StateTimes>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(session: Session<'a>, clip: Clip) -> Timeline<'a> {
+        let Session { index, mut activity, .. } = session;
+        let (lanes, window) = (lanes(index, &activity), clip.window(index.span));
+        let mut calls: Vec<_> = index.calls.iter().filter(|call| call.purpose.is_drawn()).collect();
+        clip_and_sort(&mut calls, window, |call| call.span);
+        clip_and_sort(&mut activity.tools, window, |tool| tool.span);
+        clip_and_sort(&mut activity.steps, window, |step| step.span);
+        clip_and_sort(&mut activity.jobs, window, |job| job.span);
+        clip_and_sort(&mut activity.hosts, window, |host| host.span);
+        clip_and_sort(&mut activity.returns, window, |back| Span::new(back.at, back.at));
+        let turns = (1..).zip(index.turns.iter().copied()).filter(|(_, turn)| window.overlaps(turn.span)).collect();
+        Timeline { index, window, lanes, turns, calls, activity }
+    }
+
+    /// The stretch of the session that the window shows.
+    pub fn shown(&self) -> Option<(Time, Time)> {
+        let (start, end) = self.index.span.bounds()?;
+        self.window.trim(start, end)
+    }
+
+    /// The lanes as a tree, each before its children, and those by their first activity.
+    pub fn tree(&self) -> Vec<Branch<'_, 'a>> {
+        let mut children = vec![Vec::new(); self.lanes.len()];
+        for lane in &self.lanes {
+            if let Some(parent) = lane.agent.parent {
+                children[parent as usize].push(lane);
+            }
+        }
+        let mut pending = vec![Branch { lane: &self.lanes[MAIN as usize], depth: 0 }];
+        let mut tree = Vec::with_capacity(self.lanes.len());
+        while let Some(branch) = pending.pop() {
+            let children = &mut children[branch.lane.number as usize];
+            children.sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
+            pending.extend(children.iter().rev().map(|lane| Branch { lane, depth: branch.depth + 1 }));
+            tree.push(branch);
+        }
+        tree
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Branch<'t, 'a> {
+    pub lane: &'t Lane<'a>,
+    pub depth: usize,
+}
+
+fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Span) {
+    spans.retain(|spanned| window.overlaps(span(spanned)));
+    spans.sort_by_key(|spanned| span(spanned).start);
+}
+
+fn lanes<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Lane<'a>> {
+    let tool_starts: HashMap<&str, Option<Time>> =
+        activity.tools.iter().map(|tool| (&*tool.id, tool.span.start)).collect();
+    let lanes = index.agents.iter().zip(states::lives(index, activity)).zip(0..).map(|((agent, life), number)| {
+        // A capture often sees the child's first request before the response that asked for it has ended.
+        let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
+        let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
+        let time = index.span.bounds().map(|_| StateTimes::of(life.stretches.iter().copied()));
+        Lane { number, agent, spawned_at, returned_at: None, life, time }
+    });
+    let mut lanes: Vec<_> = lanes.collect();
+    for back in &activity.returns {
+        let lane = &mut lanes[back.agent as usize];
+        if lane.agent.parent == Some(back.into) {
+            lane.returned_at = lane.returned_at.max(back.at);
+        }
+    }
+    lanes
+}

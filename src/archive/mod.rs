@@ -1,0 +1,108 @@
+//! Runs the readers over many files, and hands out sessions.
+//!
+//! There are two passes, so that memory stays bounded. [`Archive::open`] scans every file and keeps only indexes.
+//! [`Archive::load`] then reads the files of chosen sessions again, and drops each session once it is used.
+
+mod dispatch;
+mod load;
+mod resolve;
+mod scan;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+
+pub use crate::formats::Detail;
+pub use load::Want;
+
+use crate::formats::{Events, FORMATS};
+use crate::input::{self, InputFile};
+use crate::session::{Diagnostics, Name, SessionIndex};
+
+/// Input up to this size on disk is read once, and its events kept for loading.
+const KEEP_BYTES: u64 = 4 << 20;
+
+pub struct Options<'a> {
+    /// Read only the format of this name.
+    pub format: Option<&'a str>,
+    /// What sessions will be loaded with, or `None` if the indexes are all that is wanted.
+    pub want: Option<Want>,
+    pub progress: &'a dyn Progress,
+}
+
+/// Hears how far a pass has got, in bytes on disk.
+pub trait Progress: Sync {
+    fn start(&self, pass: &'static str, bytes: u64);
+    fn advance(&self, bytes: u64);
+}
+
+pub struct Archive {
+    /// Sorted by agent and id.
+    pub sessions: Vec<SessionIndex>,
+    pub diagnostics: Diagnostics,
+    files: Vec<InputFile>,
+    /// Where each session's events are. Empty unless sessions will be loaded.
+    places: Vec<Vec<Run>>,
+    origins: Vec<Origin>,
+    /// The events of each origin, if the first pass kept them.
+    kept: Mutex<BTreeMap<usize, Box<dyn Events>>>,
+}
+
+/// The events of one format in one text.
+struct Origin {
+    file: usize,
+    /// Which of the file's texts it is in.
+    text: usize,
+    format: usize,
+    path: Name,
+    folder: Option<Name>,
+    digest: dispatch::Digest,
+}
+
+/// Events that follow one another both in their session and in their origin.
+#[derive(Clone, Copy)]
+struct Run {
+    origin: u32,
+    first: u32,
+    length: u32,
+}
+
+pub fn format_names() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().map(|format| format.name())
+}
+
+/// Where the agents keep their sessions, whether or not those places exist.
+pub fn default_folders() -> Vec<(&'static str, PathBuf)> {
+    FORMATS
+        .iter()
+        .flat_map(|format| format.default_folders().into_iter().map(|folder| (format.name(), folder)))
+        .collect()
+}
+
+impl Archive {
+    pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
+        let companions = |path: &_| FORMATS.iter().flat_map(|format| format.companions(path)).collect();
+        let (mut files, problems) = input::find(paths, companions)?;
+        if options.want.is_some() {
+            for file in &mut files {
+                file.hold().with_context(|| file.name().to_string())?;
+            }
+        }
+        let is_small = files.iter().map(|file| file.size).sum::<u64>() <= KEEP_BYTES;
+        let kept_detail = options.want.and_then(Want::detail).filter(|_| is_small);
+        let mut diagnostics = Diagnostics { problems, ..Diagnostics::default() };
+        let (origins, events) = scan::scan(&files, kept_detail.unwrap_or(Detail::Index), options, &mut diagnostics);
+        let (sessions, places) = resolve::resolve(&origins, &events, options.want.is_some(), &mut diagnostics);
+        diagnostics.problems.sort();
+        let kept = if kept_detail.is_some() {
+            events.into_iter().enumerate().collect()
+        } else {
+            // Freeing millions of events need not hold up the result.
+            rayon::spawn(move || drop(events));
+            BTreeMap::new()
+        };
+        Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
+    }
+}

@@ -1,0 +1,33 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::summary::ledger;
+use crate::cli::Status;
+use crate::cli::flags::{Global, Output, Paging, Selection};
+use crate::cli::job::{Job, Needs, Scope};
+use crate::render;
+
+/// One row per call, each once: the ledger behind every summary
+///
+/// Rows are unique on call_key and model, on every machine, so ledgers can be merged and summed elsewhere.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss calls --session 7f3a archive/
+  abyss calls -o ledger.csv archive/")]
+pub struct Calls {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Calls {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
+        let calls = ledger(job.sessions(), &job.filter);
+        job.list(render::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), &[], sink)
+    }
+}

@@ -1,0 +1,31 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::timeline;
+use crate::archive::Want;
+use crate::cli::Status;
+use crate::cli::flags::Global;
+use crate::cli::views::ViewArgs;
+use crate::render;
+
+/// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
+///
+/// A timeline is built from the whole session and clipped afterwards; spans keep their real times.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss timeline session.jsonl.gz
+  abyss timeline session.jsonl.gz --from 10m --to 25m
+  abyss timeline --format jsonl --since 7d archive/")]
+pub struct Timeline {
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl Timeline {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        self.view.run(global, Want::Spans, &[], render::timeline::envelope, |session, canvas| {
+            render::timeline::render(&timeline::Timeline::new(session, canvas.clip), canvas.format, canvas.look)
+        })
+    }
+}

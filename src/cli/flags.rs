@@ -1,0 +1,158 @@
+//! The flags that commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ColorChoice, value_parser};
+
+use crate::analysis::dimension::Dimension;
+use crate::archive;
+use crate::render::Format;
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub struct Global {
+    /// Time zone that cuts days and shows times, such as Europe/Berlin [default: the system's]
+    #[arg(short = 'z', long, global = true, value_name = "ZONE")]
+    pub timezone: Option<String>,
+    /// The time that `today`, `yesterday` and `7d` count from [default: the clock]
+    #[arg(long, global = true, value_name = "TIME")]
+    pub now: Option<String>,
+    /// Threads to use; the output never depends on it [default: one per core]
+    #[arg(short = 'j', long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Width of tables and charts [default: $COLUMNS, the terminal's, or 120]
+    #[arg(long, global = true, value_name = "COLUMNS", value_parser = value_parser!(u16).range(20..))]
+    pub width: Option<u16>,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+}
+
+/// What to read, and which part of it.
+#[derive(Args)]
+pub struct Input {
+    /// Files, folders, or - for standard input [default: the agents' own folders]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Only this program, such as claude-code or codex
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub agent: Vec<String>,
+    /// Only this provider, such as anthropic or openai
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub provider: Vec<String>,
+    /// Only this model, by its exact name
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub model: Vec<String>,
+    /// Only this project, by its path or its last component
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub project: Vec<String>,
+    /// Only this session, by its id or a unique prefix
+    #[arg(long, value_name = "ID", help_heading = "Filters")]
+    pub session: Vec<String>,
+    /// From this time on: RFC 3339, '2026-10-08 14:30', 2026-10-08, 20261008, today, yesterday, or 7d (ago)
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    pub since: Option<String>,
+    /// Up to this time; a bare day is included whole
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    pub until: Option<String>,
+
+    /// Read only this format
+    #[arg(long, value_name = "FORMAT", help_heading = "Input", value_parser = PossibleValuesParser::new(archive::format_names()))]
+    pub input_format: Option<String>,
+    /// Exit with 4 if any session data is damaged or unreadable
+    #[arg(long, help_heading = "Input")]
+    pub strict: bool,
+    /// Prices in LiteLLM's format, which override the embedded ones
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub prices: Option<PathBuf>,
+    /// Exit with 4 if any call has no price
+    #[arg(long, help_heading = "Input")]
+    pub require_prices: bool,
+}
+
+/// The input of a command that is no view of single sessions, where `--from` and `--to` are only other names.
+#[derive(Args)]
+pub struct Selection {
+    #[command(flatten)]
+    pub input: Input,
+    /// Like --since, for absolute times
+    #[arg(long, value_name = "TIME", help_heading = "Filters", conflicts_with = "since", allow_hyphen_values = true)]
+    pub from: Option<String>,
+    /// Like --until, for absolute times
+    #[arg(long, value_name = "TIME", help_heading = "Filters", conflicts_with = "until", allow_hyphen_values = true)]
+    pub to: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Output format [default: by the extension of -o, else table]
+    #[arg(long, value_name = "FORMAT", value_parser = format_parser(&[]))]
+    pub format: Option<Format>,
+    /// Short for --format json
+    #[arg(long, conflicts_with_all = ["format", "csv"])]
+    pub json: bool,
+    /// Short for --format csv
+    #[arg(long, conflicts_with = "format")]
+    pub csv: bool,
+    /// Write to this file, which is replaced only once the result is complete
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+/// Accepts the common formats and a command's own.
+pub fn format_parser(own: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
+    let names: Vec<_> = Format::COMMON.iter().chain(own).map(|format| format.name()).collect();
+    named(names, || Format::all().map(|format| (format.name(), format)).collect())
+}
+
+pub fn dimension_parser() -> impl TypedValueParser<Value = Dimension> {
+    named(Dimension::all().map(Dimension::name).collect(), || {
+        Dimension::all().map(|each| (each.name(), each)).collect()
+    })
+}
+
+/// Accepts `names`, and looks their values up in `values`.
+pub fn named<T: Copy + Send + Sync + 'static>(
+    names: Vec<&'static str>,
+    values: fn() -> Vec<(&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(move |name| {
+        values().into_iter().find(|(known, _)| *known == name).map(|(_, value)| value).ok_or("unknown name")
+    })
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Paging {
+    /// Show at most this many rows, or sessions [default: all]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<NonZeroUsize>,
+    /// Which page of --limit rows to show, from 1
+    #[arg(long, value_name = "N", requires = "limit")]
+    pub page: Option<NonZeroUsize>,
+}
+
+impl Paging {
+    fn range(&self, rows: usize) -> std::ops::Range<usize> {
+        let limit = self.limit.map_or(rows, usize::from);
+        let start = limit.saturating_mul(self.page.map_or(0, |page| page.get() - 1)).min(rows);
+        start..start.saturating_add(limit).min(rows)
+    }
+
+    pub fn of<'a, T>(&self, rows: &'a [T]) -> &'a [T] {
+        &rows[self.range(rows.len())]
+    }
+
+    /// Says which rows are shown, if not all are.
+    pub fn note(&self, rows: usize) -> Option<String> {
+        match self.range(rows) {
+            shown if shown.len() == rows => None,
+            shown if shown.is_empty() => Some(format!("This page is past the last of {rows} rows.")),
+            shown => Some(format!("Showing {} to {} of {rows}.", shown.start + 1, shown.end)),
+        }
+    }
+}

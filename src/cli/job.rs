@@ -1,0 +1,214 @@
+//! What every command that reads sessions does before and after its own work.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use super::flags::{Global, Input, Output, Selection};
+use super::output::{self, Sink};
+use super::progress::Bar;
+use super::when::Clock;
+use super::{Status, warn};
+use crate::analysis::filter::Filter;
+use crate::analysis::pricing::Prices;
+use crate::archive::{self, Archive, Options, Want};
+use crate::render::{self, Context, Format, Listing, Look};
+use crate::session::text::counted;
+use crate::session::{Call, Gap, Problem, SessionIndex, Window};
+
+/// What a command's filters choose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Calls,
+    Sessions,
+}
+
+/// What a command needs of the input.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub scope: Scope,
+    pub want: Option<Want>,
+    /// Its formats besides the common ones.
+    pub formats: &'static [Format],
+}
+
+impl Needs {
+    pub const fn indexes(scope: Scope) -> Needs {
+        Needs { scope, want: None, formats: &[] }
+    }
+
+    pub const fn loading(scope: Scope, want: Want) -> Needs {
+        Needs { scope, want: Some(want), formats: &[] }
+    }
+}
+
+pub struct Job {
+    pub archive: Archive,
+    pub filter: Filter,
+    pub prices: Prices,
+    pub look: Look,
+    pub format: Format,
+    pub progress: Bar,
+    price_file: Option<String>,
+    is_strict: bool,
+    requires_prices: bool,
+}
+
+impl Selection {
+    pub fn window(&self, clock: &Clock) -> Result<Window> {
+        let since = self.from.as_deref().map_or(("since", self.input.since.as_deref()), |from| ("from", Some(from)));
+        let until = self.to.as_deref().map_or(("until", self.input.until.as_deref()), |to| ("to", Some(to)));
+        clock.window(since, until)
+    }
+}
+
+impl Job {
+    pub fn start(global: &Global, selection: &Selection, output: &Output, needs: Needs) -> Result<(Job, Sink)> {
+        let clock = Clock::new(global)?;
+        Job::start_in(selection.window(&clock)?, &clock, global, &selection.input, output, needs)
+    }
+
+    /// Everything that can be refused is checked before the long work begins.
+    pub fn start_in(
+        window: Window,
+        clock: &Clock,
+        global: &Global,
+        input: &Input,
+        output: &Output,
+        needs: Needs,
+    ) -> Result<(Job, Sink)> {
+        let format = output.format(needs.formats)?;
+        let prices = read_prices(input.prices.as_deref())?;
+        let paths = if input.paths.is_empty() { default_paths()? } else { input.paths.clone() };
+        let sink = Sink::open(output.output.as_deref())?;
+        let progress = Bar::new();
+        let opened = Archive::open(
+            &paths,
+            &Options { format: input.input_format.as_deref(), want: needs.want, progress: &progress },
+        );
+        progress.clear();
+        let mut archive = opened?;
+        if archive.sessions.is_empty() {
+            render::warnings(&archive.diagnostics).iter().for_each(|warning| warn(warning));
+            let formats =
+                input.input_format.clone().unwrap_or_else(|| archive::format_names().collect::<Vec<_>>().join(", "));
+            bail!(
+                "no session data in the input ({} read; looked for {formats})",
+                counted(archive.diagnostics.files, "file")
+            );
+        }
+        let mut filter = Filter {
+            agents: input.agent.clone(),
+            providers: input.provider.clone(),
+            models: input.model.clone(),
+            projects: input.project.clone(),
+            sessions: input.session.clone(),
+            window,
+        };
+        archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
+        for (model, tier) in prices.apply(&mut archive.sessions) {
+            archive.diagnostics.notes.push(format!("No {tier} rate is known for {model}; its standard rate was used."));
+        }
+        assess(&mut archive, &filter, needs.scope);
+        let (width, has_color) = output::screen(global, output.output.is_none());
+        let look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
+        let price_file = input.prices.as_ref().map(|path| path.display().to_string());
+        let (is_strict, requires_prices) = (input.strict, input.require_prices);
+        Ok((Job { archive, filter, prices, look, format, progress, price_file, is_strict, requires_prices }, sink))
+    }
+
+    pub fn sessions(&self) -> &[SessionIndex] {
+        &self.archive.sessions
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        let (look, prices, diagnostics) = (&self.look, &self.prices, &self.archive.diagnostics);
+        Context { look, window: self.filter.window, prices, price_file: self.price_file.as_deref(), diagnostics }
+    }
+
+    /// Writes a result that is one table, and finishes.
+    pub fn list<'a>(&'a self, listing: Listing<'a>, late_problems: &[Problem], mut sink: Sink) -> Result<Status> {
+        sink.write(|out| listing.write(self.format, &self.context(), out))?;
+        self.finish(sink, late_problems)
+    }
+
+    /// Completes the output and gives the warnings. `late_problems` are those of the second pass.
+    pub fn finish(&self, mut sink: Sink, late_problems: &[Problem]) -> Result<Status> {
+        self.progress.clear();
+        sink.finish(true)?;
+        if !sink.is_closed {
+            let late = late_problems.iter().map(Problem::to_string);
+            render::warnings(&self.archive.diagnostics).into_iter().chain(late).for_each(|warning| warn(&warning));
+        }
+        Ok(self.status(late_problems))
+    }
+
+    pub fn status(&self, late_problems: &[Problem]) -> Status {
+        let diagnostics = &self.archive.diagnostics;
+        let is_damaged = diagnostics.damage().chain(late_problems).next().is_some();
+        let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && diagnostics.unpriced_calls > 0);
+        if is_unreliable { Status::Unreliable } else { Status::Done }
+    }
+}
+
+fn read_prices(file: Option<&Path>) -> Result<Prices> {
+    let mut prices = Prices::embedded();
+    if let Some(path) = file {
+        let mut read = || {
+            let mut text = String::new();
+            encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
+            prices.override_with(&text)
+        };
+        read().with_context(|| format!("--prices {}", path.display()))?;
+    }
+    Ok(prices)
+}
+
+/// The agents' own folders that exist, each with its format. They are named on standard error.
+pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
+    let (found, missing): (Vec<_>, Vec<_>) =
+        archive::default_folders().into_iter().partition(|(_, path)| path.exists());
+    let list = |places: &[(&str, PathBuf)]| {
+        places.iter().map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", ")
+    };
+    ensure!(!found.is_empty(), "no session data: no path was given, and none of these exists: {}", list(&missing));
+    warn(&format!("reading {}", list(&found)));
+    Ok(found)
+}
+
+fn default_paths() -> Result<Vec<PathBuf>> {
+    Ok(default_sources()?.into_iter().map(|(_, path)| path).collect())
+}
+
+/// Adds to the diagnostics what is missing from the chosen calls and sessions.
+fn assess(archive: &mut Archive, filter: &Filter, scope: Scope) {
+    let Archive { sessions, diagnostics, .. } = archive;
+    let chosen: Vec<&SessionIndex> = filter.whole_sessions(sessions).into_iter().map(|at| &sessions[at]).collect();
+    let mut tally = |call: &Call| {
+        diagnostics.incomplete_calls += u64::from(call.incomplete || call.usage.is_none());
+        if call.is_unpriced() {
+            diagnostics.unpriced_calls += 1;
+            diagnostics.unpriced_models.insert(call.labels.model.clone());
+        }
+    };
+    match scope {
+        Scope::Calls => sessions.iter().flat_map(|session| filter.calls(session)).for_each(&mut tally),
+        Scope::Sessions => chosen.iter().flat_map(|session| &session.calls).for_each(&mut tally),
+    }
+    let sum = |count: fn(&SessionIndex) -> u64| {
+        Some(chosen.iter().map(|session| count(session)).sum::<u64>()).filter(|sum| *sum > 0)
+    };
+    let notes = [
+        sum(|session| session.missing_subagents.into())
+            .map(|count| format!("Not counted: {} whose records are not in the input.", counted(count, "subagent"))),
+        sum(|session| session.inherited_tokens).map(|count| {
+            format!("Not counted: {} inherited from a parent that is not in the input.", counted(count, "token"))
+        }),
+        sum(|session| session.lacks(Gap::Bodies).into())
+            .map(|count| format!("{} captured without {}.", counted(count, "session"), Gap::Bodies.explanation())),
+        sum(|session| session.truncated.into())
+            .map(|count| format!("{} had more events than the input holds.", counted(count, "session"))),
+    ];
+    diagnostics.notes.extend(notes.into_iter().flatten());
+}

@@ -1,0 +1,79 @@
+//! The command line: flags, resolved once; one thin file per command; exit codes.
+
+mod commands;
+mod flags;
+mod job;
+mod output;
+mod progress;
+mod views;
+mod when;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::render::human;
+
+/// Deeply nested records are walked recursively.
+const STACK_BYTES: usize = 16 << 20;
+
+/// What archived coding-agent sessions cost, where their time went, and what the agent did
+///
+/// Reads Claude Code transcripts, Codex rollouts, Cortex captures and Abyss collector events: plain, gzipped, zstd or
+/// in tar files, told apart by content. Copies count once, and whatever cannot be read is reported.
+#[derive(Parser)]
+#[command(name = "abyss", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    #[command(flatten)]
+    global: flags::Global,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  abyss summary --by day,model archive/
+  abyss timeline session.jsonl.gz --from 10m
+  abyss search 'login timeout' archive/
+
+Exit status:
+  0  done, perhaps with warnings
+  1  search found nothing
+  2  bad usage, a missing path, a failed write, or no session data in the input
+  3  over budget
+  4  damaged input (check, --strict), or an unpriced call (--require-prices)";
+
+/// How a command ended. A later one outranks an earlier one, and an error outranks them all.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    NothingFound = 1,
+    OverBudget = 3,
+    Unreliable = 4,
+}
+
+const FAILED: u8 = 2;
+
+/// Runs the command that the process's arguments name, and returns its exit status.
+pub fn run() -> ExitCode {
+    match execute(Cli::parse()) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            warn(&format!("{error:#}"));
+            ExitCode::from(FAILED)
+        }
+    }
+}
+
+fn execute(cli: Cli) -> Result<Status> {
+    let threads = cli.global.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread().build_global()?;
+    cli.command.run(&cli.global)
+}
+
+/// Writes a line to standard error. There is nowhere to report it if that fails.
+fn warn(message: &str) {
+    writeln!(io::stderr(), "abyss: {}", human::line(message)).ok();
+}

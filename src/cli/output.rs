@@ -1,0 +1,111 @@
+//! Where a result goes: standard output, or a file that is replaced only once it is complete.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ColorChoice;
+use tempfile::TempPath;
+
+use super::flags::{Global, Output};
+use crate::render::Format;
+
+const DEFAULT_WIDTH: usize = 120;
+const NARROWEST: usize = 20;
+
+impl Output {
+    /// `own` are the formats that the command has besides the common ones.
+    pub fn format(&self, own: &[Format]) -> Result<Format> {
+        let named = self.format.or(self.json.then_some(Format::Json)).or(self.csv.then_some(Format::Csv));
+        let extension =
+            self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_ascii_lowercase());
+        let implied = extension.and_then(|extension| {
+            Format::all().find(|format| format.extensions().iter().any(|known| extension == *known))
+        });
+        let format = named.or(implied).unwrap_or(Format::Table);
+        ensure!(
+            Format::COMMON.contains(&format) || own.contains(&format),
+            "this command has no {} output; choose another with --format",
+            format.name()
+        );
+        Ok(format)
+    }
+}
+
+/// The width of tables, and whether they are coloured.
+pub fn screen(global: &Global, is_stdout: bool) -> (usize, bool) {
+    let columns = || std::env::var("COLUMNS").ok()?.parse().ok();
+    let terminal = || terminal_size::terminal_size_of(io::stdout()).filter(|_| is_stdout).map(|(width, _)| width.0);
+    let width =
+        global.width.or_else(columns).or_else(terminal).filter(|width| *width > 0).map_or(DEFAULT_WIDTH, usize::from);
+    let has_color = match global.color {
+        ColorChoice::Auto => is_stdout && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        choice => choice == ColorChoice::Always,
+    };
+    (width.max(NARROWEST), has_color)
+}
+
+pub struct Sink {
+    writer: BufWriter<Box<dyn Write>>,
+    name: String,
+    /// The file being written, a handle on it, and the path that it is to have.
+    pending: Option<(TempPath, File, PathBuf)>,
+    pub is_terminal: bool,
+    /// The reader has gone, as `head` does, which is no error.
+    pub is_closed: bool,
+}
+
+impl Sink {
+    pub fn open(path: Option<&Path>) -> Result<Sink> {
+        let sink = |writer: Box<dyn Write>, name, pending, is_terminal| Sink {
+            writer: BufWriter::with_capacity(64 << 10, writer),
+            name,
+            pending,
+            is_terminal,
+            is_closed: false,
+        };
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+            return Ok(sink(Box::new(io::stdout()), "the output".to_owned(), None, io::stdout().is_terminal()));
+        };
+        let open = || -> io::Result<Sink> {
+            let name = path.display().to_string();
+            let earlier = fs::metadata(path).ok();
+            if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+                return Ok(sink(Box::new(File::options().write(true).open(path)?), name, None, false));
+            }
+            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
+            let (file, temporary) = tempfile::Builder::new()
+                .prefix(".abyss-")
+                .make_in(target.parent().unwrap_or(&target), create)?
+                .into_parts();
+            if let Some(earlier) = earlier {
+                file.set_permissions(earlier.permissions())?;
+            }
+            Ok(sink(Box::new(file.try_clone()?), name, Some((temporary, file, target)), false))
+        };
+        open().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        if self.is_closed {
+            return Ok(());
+        }
+        let written = write(&mut self.writer);
+        self.is_closed = written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if self.is_closed { Ok(()) } else { written.with_context(|| format!("cannot write {}", self.name)) }
+    }
+
+    pub fn text(&mut self, text: &str) -> Result<()> {
+        self.write(|out| out.write_all(text.as_bytes()))
+    }
+
+    /// Puts a file in its place. `is_durable` waits for the disk, which is the last that can report it full.
+    pub fn finish(&mut self, is_durable: bool) -> Result<()> {
+        self.write(|out| out.flush())?;
+        let Some((temporary, file, target)) = self.pending.take() else { return Ok(()) };
+        let synced = if is_durable { file.sync_all() } else { Ok(()) };
+        synced.and_then(|()| Ok(temporary.persist(target)?)).with_context(|| format!("cannot write {}", self.name))
+    }
+}

@@ -1,0 +1,122 @@
+//! Times as people type them.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{Span, SpanRelativeTo, Timestamp, ZonedDateTime};
+
+use super::flags::Global;
+use crate::analysis::timeline::{Bound, Clip};
+use crate::session::{Time, Window};
+
+/// Which end of a window a time is. A bare day begins one, or is included whole in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    Start,
+    Finish,
+}
+
+pub struct Clock {
+    pub now: ZonedDateTime,
+}
+
+/// A flag's name and its value, if it was given.
+type Flag<'a> = (&'static str, Option<&'a str>);
+
+impl Clock {
+    pub fn new(global: &Global) -> Result<Clock> {
+        let zone = match &global.timezone {
+            Some(name) => TimeZone::get(name)
+                .map_err(|_| anyhow!("--timezone {name} is unknown; use an IANA name such as Europe/Berlin, or UTC"))?,
+            None => TimeZone::system(),
+        };
+        let mut clock = Clock { now: Timestamp::now().to_zoned_datetime(zone.clone()) };
+        if let Some(text) = &global.now {
+            let now = clock
+                .absolute(text, End::Start)
+                .with_context(|| format!("--now {text} is not a time such as 2026-10-08T14:30:00Z"))?;
+            clock.now = now.timestamp().to_zoned_datetime(zone);
+        }
+        Ok(clock)
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        self.now.time_zone()
+    }
+
+    fn absolute(&self, text: &str, end: End) -> Option<Time> {
+        let text = text.trim();
+        let day = match text {
+            "today" => Some(self.now.date()),
+            "yesterday" => self.now.date().yesterday().ok(),
+            _ => text.parse::<Date>().ok().filter(|_| text.len() <= "2026-10-08".len()),
+        };
+        let local = match day {
+            Some(day) if end == End::Finish => day.tomorrow().ok()?.into(),
+            Some(day) => day.into(),
+            None => match text.parse::<Timestamp>() {
+                Ok(instant) => return Some(instant.into()),
+                Err(_) => text.parse::<DateTime>().ok()?,
+            },
+        };
+        Some(self.zone().to_timestamp(local).ok()?.into())
+    }
+
+    /// The window of `--since` and `--until`, or of their other names, which take no durations.
+    pub fn window(&self, since: Flag<'_>, until: Flag<'_>) -> Result<Window> {
+        let resolve = |(flag, text): Flag<'_>, end| -> Result<Option<Time>> {
+            let Some(text) = text else { return Ok(None) };
+            let ago =
+                || self.now.checked_sub(text.parse::<Span>().ok()?.abs()).ok().map(|then| then.timestamp().into());
+            match (self.absolute(text, end), ago()) {
+                (Some(at), _) => Ok(Some(at)),
+                (None, Some(then)) if matches!(flag, "since" | "until") => Ok(Some(then)),
+                (None, Some(_)) => bail!(
+                    "--{flag} {text}: an offset needs a view of single sessions; for a time ago use --since or --until"
+                ),
+                (None, None) => {
+                    bail!("--{flag} {text} is not a time; use {FORMS}, or a duration ago such as 90m or 7d")
+                }
+            }
+        };
+        let window = Window { from: resolve(since, End::Start)?, to: resolve(until, End::Finish)? };
+        ensure!(
+            window.from.zip(window.to).is_none_or(|(from, to)| from < to),
+            "--{} must be before --{}",
+            since.0,
+            until.0
+        );
+        Ok(window)
+    }
+
+    /// The part of each session that `--from` and `--to` ask for.
+    pub fn clip(&self, from: Option<&str>, to: Option<&str>) -> Result<Clip> {
+        let resolve = |(flag, text): Flag<'_>, end| {
+            let bound = |text: &str| {
+                let offset = || {
+                    let span = if text == "0" { Span::new() } else { text.parse::<Span>().ok()? };
+                    let ms =
+                        i64::try_from(span.abs().to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_millis())
+                            .ok()?;
+                    Some(if text.starts_with('-') { Bound::BeforeEnd { ms } } else { Bound::AfterStart { ms } })
+                };
+                let bound = self.absolute(text, end).map(Bound::At).or_else(offset);
+                bound.with_context(|| {
+                    format!("--{flag} {text} is not a time; use an offset such as 10m, 1h30m or -10m, or {FORMS}")
+                })
+            };
+            text.map(bound).transpose()
+        };
+        let clip = Clip { from: resolve(("from", from), End::Start)?, to: resolve(("to", to), End::Finish)? };
+        let is_ordered = match clip.from.zip(clip.to) {
+            Some((Bound::At(from), Bound::At(to))) => from < to,
+            Some((Bound::AfterStart { ms: from }, Bound::AfterStart { ms: to })) => from < to,
+            Some((Bound::BeforeEnd { ms: from }, Bound::BeforeEnd { ms: to })) => from > to,
+            _ => true,
+        };
+        ensure!(is_ordered, "--from must be before --to");
+        Ok(clip)
+    }
+}
+
+const FORMS: &str = "RFC 3339, '2026-10-08 14:30', 2026-10-08, 20261008, today or yesterday";

@@ -1,0 +1,108 @@
+//! Gives each response that several logs hold one owner, whatever order they were read in.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::event::{Event, Kind};
+use super::log::{Draft, Log};
+use crate::formats::Fragment;
+use crate::formats::shared::{hash, mix};
+use crate::session::Time;
+
+/// The position of a draft: its log, and its place in that log.
+type Holder = (usize, usize);
+
+/// Marks the copies as not owned, and returns how many there are.
+pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u64 {
+    let mut keys: Vec<(u64, u32, u32)> = Vec::with_capacity(logs.iter().map(|log| log.drafts.len()).sum());
+    for (log, number) in logs.iter().zip(0..) {
+        keys.extend(log.drafts.iter().zip(0..).map(|(draft, at)| (draft.key, number, at)));
+    }
+    keys.par_sort_unstable();
+    let mut responses = Vec::new();
+    for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
+        let holders: Vec<Holder> = same_id.iter().map(|&(_, log, draft)| (log as usize, draft as usize)).collect();
+        responses.extend(same_responses(&holders, logs).into_iter().filter(|holders| holders.len() > 1));
+    }
+    for &(log, draft) in responses.iter().flatten() {
+        logs[log].drafts[draft].is_shared = true;
+    }
+    let diverged: Vec<_> = logs.par_iter().map(|log| first_unshared(log, fragments)).collect();
+    for holders in &responses {
+        choose_owner(holders, logs, &diverged);
+    }
+    logs.par_iter_mut().for_each(distinguish_reused_ids);
+    responses.iter().map(|holders| holders.len() as u64 - 1).sum()
+}
+
+/// Splits drafts with one message id into the responses that they really are.
+///
+/// Without a request id the message id may be a gateway's constant. Two such drafts are then one response only if
+/// they have the same prompt size, and a session, a line or a time in common.
+fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
+    let draft = |&(log, draft): &Holder| &logs[log].drafts[draft];
+    let is_real_id = holders.iter().any(|holder| draft(holder).has_request_id);
+    let mut groups: Vec<Vec<Holder>> = Vec::new();
+    let mut group_of_clue = HashMap::default();
+    let mut earlier_alike: HashMap<(usize, u64), u64> = HashMap::default();
+    // Copies that report no prompt come last, to join whichever response shares a line with them.
+    let (sized, zeroed): (Vec<_>, Vec<_>) = holders.iter().partition(|holder| draft(holder).best.prompt_tokens() > 0);
+    for holder in sized.into_iter().chain(zeroed) {
+        let Draft { first, span, best, .. } = draft(holder);
+        let size = if is_real_id { 0 } else { best.prompt_tokens() };
+        // Two drafts of one log are never copies of each other.
+        let nth = earlier_alike.entry((holder.0, size)).or_default();
+        let alike = mix(size, std::mem::replace(nth, *nth + 1));
+        let mut clues = vec![mix(first.id, size), mix(hash(&first.context.session), alike)];
+        clues.extend([first.at, span.end].into_iter().flatten().map(|at| mix(at.micros() as u64, alike)));
+        clues.extend(is_real_id.then_some(alike));
+        let group = clues.iter().find_map(|clue| group_of_clue.get(clue).copied()).unwrap_or(groups.len());
+        if group == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[group].push(*holder);
+        for clue in clues.into_iter().chain([mix(first.id, 0)]) {
+            group_of_clue.entry(clue).or_insert(group);
+        }
+    }
+    groups
+}
+
+/// When a log first went its own way. The original is taken to have done so first, or never.
+fn first_unshared<'a>(log: &Log<'a>, fragments: &[Fragment<'a, Event>]) -> Option<Time> {
+    if !log.drafts.iter().any(|draft| draft.is_shared) {
+        return None;
+    }
+    let shared = log.lines_around(fragments, |draft| draft.is_shared);
+    let unshared = log.lines.iter().zip(shared).filter(|(_, shared)| !shared).map(|(line, _)| line.place.of(fragments));
+    unshared.filter(|event| matches!(event.kind, Kind::Input { .. } | Kind::Response(_))).find_map(|event| event.at)
+}
+
+fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], diverged: &[Option<Time>]) {
+    let rank = |&&(number, draft): &&Holder| {
+        let log = &logs[number];
+        let context = &log.drafts[draft].first.context;
+        let is_elsewhere = !log.path.contains(&*context.session);
+        (context.agent.is_some(), context.is_forked, context.is_background, is_elsewhere, diverged[number], log.path)
+    };
+    let Some(&(log, draft)) = holders.iter().min_by_key(rank) else { return };
+    for &(other_log, other_draft) in holders.iter().filter(|holder| **holder != (log, draft)) {
+        let copy = &mut logs[other_log].drafts[other_draft];
+        copy.is_owned = false;
+        let Draft { best, searches, has_stopped, has_request_id, .. } = *copy;
+        let owner = &mut logs[log].drafts[draft];
+        if best.weight() > owner.best.weight() {
+            owner.best = best;
+        }
+        owner.searches = owner.searches.max(searches);
+        owner.has_stopped |= has_stopped;
+        owner.has_request_id |= has_request_id;
+    }
+}
+
+/// A message id without a request id may recur, so the call's key also takes in the line it begins on.
+fn distinguish_reused_ids(log: &mut Log<'_>) {
+    for draft in log.drafts.iter_mut().filter(|draft| !draft.has_request_id) {
+        draft.key = mix(mix(draft.key, draft.first.id), draft.first.at.map_or(0, |at| at.micros() as u64));
+    }
+}

@@ -1,0 +1,161 @@
+//! What a line of a transcript is reduced to.
+
+use std::sync::Arc;
+
+use super::body::Piece;
+use super::response::Response;
+use crate::session::{Money, Name, Time};
+
+pub struct Event {
+    /// A hash of the line's `uuid`, or of its content and place if it has none.
+    pub id: u64,
+    pub at: Option<Time>,
+    pub context: Arc<Context>,
+    pub kind: Kind,
+    /// Most lines have none, and archives have millions of lines.
+    pub extra: Option<Box<Extra>>,
+}
+
+impl Event {
+    pub fn marks(&self) -> &[Mark] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.marks)
+    }
+
+    pub fn response(&self) -> Option<&Response> {
+        if let Kind::Response(response) = &self.kind { Some(response) } else { None }
+    }
+}
+
+/// The envelope, which runs of lines share.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Context {
+    /// Empty for a sidecar that does not say which session it is about.
+    pub session: Name,
+    /// `None` is the main agent.
+    pub agent: Option<Name>,
+    pub cwd: Option<Name>,
+    pub branch: Option<Name>,
+    pub is_forked: bool,
+    pub is_background: bool,
+    /// The line is a subagent's, embedded in its parent's progress record.
+    pub is_embedded: bool,
+}
+
+pub enum Kind {
+    /// One line of a response.
+    Response(Arc<Response>),
+    /// Input from outside the model. Only a `user` line sends a request; a queued one rides along with the next.
+    Input {
+        from: Sender,
+        is_queued: bool,
+    },
+    Boundary,
+    /// The summary that a compaction leaves.
+    Summary,
+    /// The program has finished with a prompt.
+    TurnEnd,
+    /// Any other line of the conversation.
+    Other,
+    Bookkeeping,
+    /// It says something about a session, but is not one of its events.
+    Sidecar,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sender {
+    Person,
+    /// A slash command or shell line, which is a prompt only if the model answers it.
+    Command,
+    Notification,
+    Tool,
+    Program,
+}
+
+#[derive(Default)]
+pub struct Extra {
+    pub marks: Vec<Mark>,
+    /// Empty when only an index is wanted.
+    pub pieces: Vec<Piece>,
+}
+
+/// A rare fact that the index needs.
+pub enum Mark {
+    Prompt {
+        title: Option<String>,
+        parent: Option<u64>,
+    },
+    /// A hash of a subagent's prompt.
+    Briefing(u64),
+    Title {
+        rank: TitleRank,
+        title: String,
+    },
+    /// A title for whichever session holds the line `leaf`.
+    SummaryTitle {
+        leaf: u64,
+        title: String,
+    },
+    RunningCost(Money),
+    LineCost(Money),
+    SearchCall(u64),
+    SearchResult {
+        tool: u64,
+        searches: u32,
+    },
+    Spawn(Box<Spawn>),
+    SpawnFailed(Name),
+    /// Evidence that the tool call `tool` started `child`: an agent, or a workflow run.
+    Link {
+        evidence: Evidence,
+        child: Name,
+        tool: Name,
+    },
+    Meta(Box<Meta>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TitleRank {
+    Generated,
+    Custom,
+}
+
+pub struct Spawn {
+    pub tool: Name,
+    /// It always starts exactly one subagent, unlike a skill or a workflow.
+    pub expects_child: bool,
+    pub description: Option<Name>,
+    pub kind: Option<Name>,
+    pub prompt: Option<u64>,
+}
+
+/// A subagent's `.meta.json`.
+pub struct Meta {
+    pub tool: Option<Name>,
+    pub description: Option<Name>,
+    pub kind: Option<Name>,
+    pub parent: Option<Name>,
+}
+
+/// What can link a subagent to its spawning call, most reliable first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    Meta,
+    Result,
+    Progress,
+    Notification,
+    Workflow,
+    Prompt,
+}
+
+impl Evidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Evidence::Meta => "meta",
+            Evidence::Result => "result",
+            Evidence::Progress => "progress",
+            Evidence::Notification => "notification",
+            Evidence::Workflow => "workflow",
+            Evidence::Prompt => "prompt",
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Builds each session's index from its agents' logs.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::event::{Event, Kind, Mark, Meta, Sender, TitleRank};
+use super::links::{Links, Subagent};
+use super::log::{self, Draft, Log};
+use super::{ClaudeCode, copies};
+use crate::formats::shared::{SharedLabels, file_stem, hash, path_parts};
+use crate::formats::{EventRef, Findings, Fragment, Reader, Resolved};
+use crate::session::{AgentNo, Call, EventNo, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
+use crate::session::{Turn, TurnNo};
+
+pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
+    let (sidecars, mut logs) = rayon::join(|| Sidecars::gather(fragments), || log::logs(fragments));
+    findings.duplicate_calls = copies::settle(&mut logs, fragments);
+    for log in &logs {
+        findings.duplicate_calls += log.duplicate_calls;
+        findings.duplicate_events += log.duplicate_lines;
+    }
+    let sessions = logs.par_chunk_by_mut(|a, b| a.context.session == b.context.session);
+    sessions.filter_map(|logs| Indexer::index(logs, fragments, &sidecars)).collect()
+}
+
+/// What is said about sessions outside their own lines.
+#[derive(Default)]
+struct Sidecars<'a> {
+    /// Titles by the line they were written for. They are normally found in a later session's file.
+    titles: HashMap<u64, &'a str>,
+    metas: HashMap<(&'a str, &'a str), &'a Meta>,
+}
+
+impl<'a> Sidecars<'a> {
+    fn gather(fragments: &[Fragment<'a, Event>]) -> Self {
+        let mut sidecars = Sidecars::default();
+        for (_, event) in
+            EventRef::all(fragments).filter(|(_, event)| matches!(event.kind, Kind::Sidecar | Kind::Bookkeeping))
+        {
+            for mark in event.marks() {
+                match (mark, &event.context.agent) {
+                    (Mark::SummaryTitle { leaf, title }, _) => _ = sidecars.titles.insert(*leaf, title),
+                    (Mark::Meta(meta), Some(agent)) => {
+                        _ = sidecars.metas.insert((&event.context.session, agent), meta);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        sidecars
+    }
+}
+
+/// A log with its events at hand, each with whether it is inherited.
+struct Lines<'l, 'a> {
+    log: &'l Log<'a>,
+    events: Vec<(&'a Event, bool)>,
+}
+
+struct Indexer<'s, 'a> {
+    fragments: &'s [Fragment<'a, Event>],
+    sidecars: &'s Sidecars<'a>,
+    index: SessionIndex,
+    events: Vec<EventRef>,
+    labels: SharedLabels,
+    provider: Name,
+}
+
+impl<'s, 'a> Indexer<'s, 'a> {
+    fn index(
+        logs: &mut [Log<'a>],
+        fragments: &'s [Fragment<'a, Event>],
+        sidecars: &'s Sidecars<'a>,
+    ) -> Option<Resolved> {
+        let agents = logs.iter().map(|log| {
+            let inherited = log.lines_around(fragments, |draft| !draft.is_owned);
+            Lines { log, events: log.lines.iter().map(|line| line.place.of(fragments)).zip(inherited).collect() }
+        });
+        let converses =
+            |lines: &Lines<'_, '_>| lines.events.iter().any(|(event, _)| !matches!(event.kind, Kind::Bookkeeping));
+        let (mut main, mut subagents): (Vec<_>, Vec<_>) = agents.partition(|lines| lines.log.context.agent.is_none());
+        subagents.retain(converses);
+        let has_main = main.iter().any(converses);
+        if !has_main && subagents.is_empty() {
+            return None;
+        }
+        let mut index = SessionIndex {
+            agent: ClaudeCode::FORMAT.into(),
+            id: logs[0].context.session.clone(),
+            gaps: [Gap::ApiHosts].into_iter().chain((!has_main).then_some(Gap::MainAgent)).collect(),
+            ..SessionIndex::default()
+        };
+        index.calls.reserve_exact(logs.iter().map(|log| log.drafts.len()).sum());
+        let events = Vec::with_capacity(logs.iter().map(|log| log.lines.len()).sum());
+        let mut indexer = Indexer {
+            fragments,
+            sidecars,
+            index,
+            events,
+            labels: SharedLabels::default(),
+            provider: "anthropic".into(),
+        };
+        indexer.add_agents(main.pop(), subagents);
+        let Indexer { index, events, .. } = indexer;
+        // Indexes take the room that logs leave.
+        logs.iter_mut().for_each(|log| (log.lines, log.drafts) = Default::default());
+        Some(Resolved { index, events })
+    }
+
+    fn add_agents(&mut self, main: Option<Lines<'_, 'a>>, subagents: Vec<Lines<'_, 'a>>) {
+        let numbered = || main.iter().map(|lines| (lines, MAIN)).chain(subagents.iter().zip(1..));
+        let mut links = Links::default();
+        for (lines, agent) in numbered() {
+            for (event, _) in lines.events.iter().filter(|(_, inherited)| !inherited) {
+                event.marks().iter().for_each(|mark| links.add(agent, event.at, mark));
+            }
+        }
+        let described: Vec<_> = subagents.iter().filter_map(|lines| self.describe(lines.log)).collect();
+        (self.index.agents, self.index.missing_subagents) = links.agents(&described);
+        if let Some(main) = &main {
+            let turns = self.add_turns(main);
+            self.add_lines(main, MAIN, Purpose::Work, |line| turns[line]);
+        }
+        for ((lines, agent), subagent) in subagents.iter().zip(1..).zip(&described) {
+            let purpose = self.purpose(lines, agent, subagent, links.briefing(agent));
+            if purpose == Purpose::Warmup {
+                self.index.agents[agent as usize].label = "warm-up".into();
+            }
+            // All of a subagent's work was caused by the turn that started it.
+            let turn = self
+                .index
+                .turn_at(lines.events.iter().filter(|(_, inherited)| !inherited).find_map(|(event, _)| event.at));
+            self.add_lines(lines, agent, purpose, |_| turn);
+        }
+        let all_events = || numbered().flat_map(|(lines, _)| &lines.events).map(|(event, _)| *event);
+        self.index.project = all_events().find_map(|event| event.context.cwd.clone());
+        if self.index.span.start.is_none() {
+            all_events().for_each(|event| self.index.span.include(event.at));
+        }
+        if self.index.span.start.is_none() {
+            self.index.gaps.insert(Gap::Times);
+        }
+    }
+
+    fn describe(&self, log: &Log<'a>) -> Option<Subagent<'a>> {
+        let id = log.context.agent.as_ref()?;
+        let meta =
+            [&*log.context.session, ""].into_iter().find_map(|session| self.sidecars.metas.get(&(session, &**id)));
+        Some(Subagent { id, path: log.path, meta: meta.copied() })
+    }
+
+    fn purpose(
+        &self,
+        lines: &Lines<'_, 'a>,
+        agent: AgentNo,
+        subagent: &Subagent<'_>,
+        briefing: Option<u64>,
+    ) -> Purpose {
+        // Later warm-ups omit their prompt, and are a lone answer in a file beside the sessions.
+        let lies_beside = file_stem(subagent.path).starts_with("agent-")
+            && !path_parts(subagent.path).any(|part| part == "subagents");
+        let is_lone_answer =
+            lines.log.drafts.len() == 1 && lines.events.iter().all(|(event, _)| event.response().is_some());
+        if subagent.id.starts_with("acompact") {
+            Purpose::Compaction
+        } else if subagent.id.starts_with("aside_question") || subagent.id.starts_with("aprompt_suggestion") {
+            Purpose::Side
+        } else if self.index.agents[agent as usize].spawn_tool.is_some() || subagent.meta.is_some() {
+            Purpose::Work
+        } else if briefing == Some(hash("Warmup")) || (lies_beside && is_lone_answer) {
+            Purpose::Warmup
+        } else {
+            Purpose::Work
+        }
+    }
+
+    /// Finds the turns and the title, and returns the turn of each of the main agent's lines.
+    fn add_turns(&mut self, main: &Lines<'_, 'a>) -> Vec<Option<TurnNo>> {
+        let prompts = prompt_lines(&main.events);
+        self.index.title = self.title(&main.events, &prompts);
+        let prompts: Vec<usize> = prompts.into_iter().filter(|line| !main.events[*line].1).collect();
+        let ends = || prompts.iter().copied().skip(1).chain([main.events.len()]);
+        let mut turns: Vec<_> =
+            prompts.iter().zip(ends()).map(|(&start, end)| turn(&main.events[start..end])).collect();
+        // A second prompt under the same parent is a rewind, which abandons the turns from the first on.
+        let mut children = HashMap::default();
+        let mut rewinds = vec![0; prompts.len()];
+        for (at, line) in prompts.iter().enumerate() {
+            if let Some(Mark::Prompt { parent: Some(parent), .. }) = main.events[*line].0.marks().first()
+                && let Some(earlier) = children.insert(parent, at)
+            {
+                rewinds[earlier] = at;
+            }
+        }
+        let mut abandoned_until = 0;
+        for (at, turn) in turns.iter_mut().enumerate() {
+            abandoned_until = rewinds[at].max(abandoned_until);
+            turn.abandoned = at < abandoned_until;
+        }
+        let mut by_start: Vec<_> = turns.into_iter().zip(prompts.iter().copied().zip(ends())).collect();
+        by_start.sort_by_key(|(turn, _)| turn.span.start);
+        let mut turn_of_line = vec![None; main.events.len()];
+        for ((turn, (start, end)), number) in by_start.into_iter().zip(1..) {
+            turn_of_line[start..end].fill(TurnNo::new(number));
+            self.index.turns.push(turn);
+        }
+        turn_of_line
+    }
+
+    fn title(&self, events: &[(&'a Event, bool)], prompts: &[usize]) -> Option<String> {
+        let titles = events.iter().flat_map(|(event, _)| event.marks()).filter_map(|mark| match mark {
+            Mark::Title { rank, title } => Some((*rank, title.as_str())),
+            _ => None,
+        });
+        let stated = titles.max_by_key(|(rank, _): &(TitleRank, _)| *rank).map(|(_, title)| title);
+        let summary = || events.iter().rev().find_map(|(event, _)| self.sidecars.titles.get(&event.id).copied());
+        let first_prompt = || {
+            prompts.iter().find_map(|line| match events[*line].0.marks().first() {
+                Some(Mark::Prompt { title, .. }) => title.as_deref(),
+                _ => None,
+            })
+        };
+        stated.or_else(summary).or_else(first_prompt).map(str::to_owned)
+    }
+
+    fn add_lines(
+        &mut self,
+        lines: &Lines<'_, 'a>,
+        agent: AgentNo,
+        purpose: Purpose,
+        turn_of: impl Fn(usize) -> Option<TurnNo>,
+    ) {
+        let mut awaits_summary = false;
+        for (at, (line, &(event, inherited))) in lines.log.lines.iter().zip(&lines.events).enumerate() {
+            self.events.push(line.place);
+            let (number, turn) = (self.events.len() as EventNo, turn_of(at));
+            self.index.standings.push(number, Standing { agent, turn, inherited });
+            if inherited {
+                continue;
+            }
+            self.index.span.include(event.at);
+            if matches!(event.kind, Kind::Boundary) || (matches!(event.kind, Kind::Summary) && !awaits_summary) {
+                self.index.compactions.push(number);
+            }
+            awaits_summary = match event.kind {
+                Kind::Boundary => true,
+                Kind::Summary | Kind::Response(_) => false,
+                _ => awaits_summary,
+            };
+            for mark in event.marks() {
+                match *mark {
+                    Mark::RunningCost(total) => self.index.reported_cost = Some(total),
+                    Mark::LineCost(cost) => *self.index.reported_cost.get_or_insert(Money::default()) += cost,
+                    _ => {}
+                }
+            }
+            if let Some(draft) = lines.log.drafts.get(line.draft as usize).filter(|draft| draft.line as usize == at) {
+                let folder = self.fragments[line.place.fragment as usize].folder;
+                self.add_calls(draft, folder, Call { agent, event: number, turn, purpose, ..Call::default() });
+            }
+        }
+    }
+
+    fn add_calls(&mut self, draft: &Draft<'a>, folder: Option<&Name>, placed: Call) {
+        let (best, special) = (draft.best, draft.best.special.as_deref());
+        let labels = Labels {
+            model: best.model.clone(),
+            provider: Some(self.provider.clone()),
+            tier: special.and_then(|special| special.tier.clone()),
+            region: special.and_then(|special| special.region.clone()),
+            branch: draft.first.context.branch.clone(),
+            device: None,
+            folder: folder.cloned(),
+        };
+        let span = Span::ending_at(draft.span.start, draft.span.end);
+        let common = Call { key: draft.key, span, at: span.end.or(span.start), ..placed };
+        let others = special.into_iter().flat_map(|special| &special.other_models).map(|(model, usage)| Call {
+            labels: self.labels.of(Labels { model: model.clone(), ..labels.clone() }),
+            purpose: Purpose::Side,
+            usage: Some(*usage),
+            context_tokens: usage.prompt(),
+            ..common.clone()
+        });
+        let others: Vec<_> = others.collect();
+        self.index.calls.push(Call {
+            labels: self.labels.of(labels),
+            usage: best.usage,
+            context_tokens: special.and_then(|special| special.largest_pass).unwrap_or(best.prompt_tokens()),
+            // The built-in search tool leaves the server's counter at zero.
+            web_searches: if best.web_searches > 0 { best.web_searches } else { draft.searches },
+            incomplete: !draft.has_stopped || best.has_bad_counter,
+            error: draft.is_aborted,
+            ..common
+        });
+        self.index.calls.extend(others);
+    }
+}
+
+/// The lines that start a turn. A command does so only if the model answers it.
+fn prompt_lines(events: &[(&Event, bool)]) -> Vec<usize> {
+    let (mut prompts, mut command) = (Vec::new(), None);
+    for (line, (event, _)) in events.iter().enumerate() {
+        match event.kind {
+            Kind::Input { from: Sender::Person, .. } => {
+                command = None;
+                prompts.push(line);
+            }
+            Kind::Input { from: Sender::Command, .. } => command = Some(line),
+            Kind::Input { from: Sender::Notification, .. } => command = None,
+            Kind::Response(_) => prompts.extend(command.take()),
+            _ => {}
+        }
+    }
+    prompts
+}
+
+/// The turn of a prompt and the lines up to the next one.
+fn turn(events: &[(&Event, bool)]) -> Turn {
+    let closed_at = events.iter().position(|(event, _)| matches!(event.kind, Kind::TurnEnd));
+    let work = events[..closed_at.map_or(events.len(), |at| at + 1)].iter().map(|(event, _)| event);
+    let work = work.filter(|event| {
+        matches!(event.kind, Kind::Response(_) | Kind::Input { from: Sender::Tool, .. } | Kind::TurnEnd)
+    });
+    let start = events[0].0.at;
+    Turn { span: Span::new(start, work.filter_map(|event| event.at).max().or(start)), abandoned: false }
+}

@@ -1,0 +1,104 @@
+//! Claude Code transcripts: one JSON record per line, a file per agent.
+//!
+//! A response is written as several lines that each repeat its usage, and history is copied into new files on resume
+//! and fork. So `log` merges each agent's lines, `copies` gives every response one owner, and only then does `index`
+//! count anything.
+
+mod body;
+mod copies;
+mod event;
+mod index;
+mod links;
+mod load;
+mod log;
+mod prompt;
+mod response;
+mod scan;
+
+use std::path::{Path, PathBuf};
+
+pub use scan::ClaudeCode;
+
+use super::shared::{file_stem, folders_in, in_home, path_parts};
+use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use crate::input::{Json, fields};
+use crate::session::{Activity, EventNo, Glance, SessionIndex};
+use event::Event;
+
+impl Reader for ClaudeCode {
+    const FORMAT: &'static str = "claude-code";
+    const TELLTALES: &'static [&'static str] = &["\"parentUuid\"", "\"isSidechain\"", "\"sessionId\"", "\"agentType\""];
+
+    type Event = Event;
+
+    fn claim(record: Json<'_>, path: &str) -> Claim {
+        fields!(record; kind = "type", uuid = "uuid", session = "sessionId");
+        match kind.text() {
+            "user" | "assistant" | "system" | "attachment" if session.str().is_some() && uuid.is_some() => Claim::Yes,
+            "progress" if session.str().is_some() && uuid.is_some() => Claim::Yes,
+            "" if path.contains(".meta.json") && file_stem(path).starts_with("agent-") && record.is_object() => {
+                Claim::Yes
+            }
+            "" => Claim::No,
+            _ if session.is_some() => Claim::Maybe,
+            "summary" if record.get("leafUuid").is_some() => Claim::Maybe,
+            "started" | "result" if file_stem(path) == "journal" && record.get("agentId").is_some() => Claim::Yes,
+            "system" | "assistant" | "result" if record.get("session_id").is_some() => {
+                Claim::Unsupported("saved `claude --output-format stream-json` output")
+            }
+            _ => Claim::No,
+        }
+    }
+
+    fn new(path: &str, detail: Detail) -> Self {
+        ClaudeCode::start(path, detail)
+    }
+
+    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
+        each(record);
+        let data = record.get("data");
+        if data.get("type").text() == "agent_progress" && data.get("message").is_object() {
+            each(data.get("message"));
+        }
+    }
+
+    fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Event> {
+        self.event(part, remarks)
+    }
+
+    fn glance(&self, part: Json<'_>) -> Glance {
+        body::glance(part)
+    }
+
+    fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
+        index::resolve(fragments, findings)
+    }
+
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
+        load::load(index, events, detail)
+    }
+
+    fn default_folders() -> Vec<PathBuf> {
+        let roots = folders_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| {
+            let config = folders_in("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"));
+            in_home(".claude").into_iter().chain(config.iter().map(|config| config.join("claude"))).collect()
+        });
+        roots.iter().map(|root| root.join("projects")).collect()
+    }
+
+    fn companions(path: &Path) -> Vec<PathBuf> {
+        let name = path.to_string_lossy();
+        let stem = file_stem(&name);
+        let meta = |ending| path.with_file_name(format!("{stem}.meta.json{ending}"));
+        if stem.starts_with("agent-") {
+            vec![meta(""), meta(".gz")]
+        } else {
+            vec![path.with_file_name(stem).join("subagents")]
+        }
+    }
+
+    /// Oversized tool output is saved there, and can be a transcript that the agent happened to print.
+    fn rules_out(path: &str) -> bool {
+        path_parts(path).nth(1) == Some("tool-results")
+    }
+}

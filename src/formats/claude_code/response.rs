@@ -1,0 +1,127 @@
+//! The usage that one line of a response reports.
+
+use crate::formats::Remarks;
+use crate::formats::shared::{Names, hash};
+use crate::input::{Json, fields};
+use crate::session::{Labels, Name, Usage};
+
+#[derive(PartialEq, Eq)]
+pub struct Response {
+    /// A hash of the message id; failing that of the request id, or of the line's own.
+    pub key: u64,
+    pub has_request_id: bool,
+    /// A line without a stop reason may have been written before the output was counted.
+    pub has_stopped: bool,
+    pub is_aborted: bool,
+    pub has_bad_counter: bool,
+    pub model: Name,
+    pub usage: Option<Usage>,
+    pub web_searches: u32,
+    /// What few responses have.
+    pub special: Option<Box<Special>>,
+}
+
+#[derive(Default, PartialEq, Eq)]
+pub struct Special {
+    pub tier: Option<Name>,
+    pub region: Option<Name>,
+    /// What other models did for this response.
+    pub other_models: Vec<(Name, Usage)>,
+    /// The largest prompt, if the server made several passes.
+    pub largest_pass: Option<u64>,
+}
+
+impl Response {
+    pub fn read(
+        line: Json<'_>,
+        ids: [Json<'_>; 2],
+        message: Json<'_>,
+        names: &mut Names,
+        remarks: &mut Remarks,
+    ) -> Self {
+        let [request_id, uuid] = ids;
+        fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason");
+        fields!(usage; iterations = "iterations", speed = "speed", tier = "service_tier", region = "inference_geo",
+            server_tools = "server_tool_use");
+        let problems_before = remarks.problems.len();
+        let mut response = Response {
+            key: hash(id.nonempty().or(request_id.nonempty()).unwrap_or(uuid.text())),
+            has_request_id: request_id.nonempty().is_some(),
+            has_stopped: stop_reason.is_some(),
+            is_aborted: line.get("isAbortedMidStream").is_true(),
+            has_bad_counter: false,
+            model: names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL)),
+            usage: usage.is_object().then(|| counters(usage, remarks)),
+            web_searches: remarks.counter("web_search_requests", server_tools.get("web_search_requests")) as u32,
+            special: None,
+        };
+        let unless_standard = |value: Json<'_>| value.nonempty().filter(|value| *value != "standard").map(Name::from);
+        let mut special = Special {
+            tier: unless_standard(speed).or_else(|| unless_standard(tier)),
+            region: region.nonempty().filter(|region| !matches!(*region, "not_available" | "global")).map(Name::from),
+            ..Special::default()
+        };
+        if iterations.items().enumerate().any(|(at, pass)| at > 0 || pass.get("type").text() != "message") {
+            response.add_iterations(iterations, &mut special, names, remarks);
+        }
+        response.special = (special != Special::default()).then(|| Box::new(special));
+        response.has_bad_counter = remarks.problems.len() > problems_before;
+        response
+    }
+
+    /// The top-level counters cover the ordinary passes, but not an advisor, a compaction or a declined attempt.
+    fn add_iterations(&mut self, passes: Json<'_>, special: &mut Special, names: &mut Names, remarks: &mut Remarks) {
+        let fallback = passes.items().filter(|pass| pass.get("type").text() == "fallback_message").last();
+        let requested = self.model.clone();
+        if let Some(fallback) = fallback {
+            self.usage = Some(Usage::default());
+            self.model = names.maybe(fallback.get("model").nonempty()).unwrap_or(requested.clone());
+        }
+        for pass in passes.items() {
+            let (kind, usage) = (pass.get("type").text(), counters(pass, remarks));
+            let model = names.maybe(pass.get("model").nonempty()).unwrap_or(requested.clone());
+            let model = if kind == "compaction" { self.model.clone() } else { model };
+            let is_extra = match kind {
+                "advisor_message" | "compaction" | "fallback_message" => true,
+                // An attempt that was declined before it wrote anything is not billed.
+                "message" => fallback.is_some() && usage.output > 0,
+                _ => false,
+            };
+            if model == self.model {
+                special.largest_pass = special.largest_pass.max(Some(usage.prompt()));
+            }
+            match special.other_models.iter_mut().find(|(other, _)| *other == model) {
+                _ if !is_extra => {}
+                _ if model == self.model => *self.usage.get_or_insert_default() += usage,
+                Some((_, sum)) => *sum += usage,
+                None => special.other_models.push((model, usage)),
+            }
+        }
+    }
+
+    pub fn prompt_tokens(&self) -> u64 {
+        self.usage.map_or(0, |usage| usage.prompt())
+    }
+
+    /// Early lines hold a streaming count and late copies can hold zeros, so the largest report is the true one.
+    pub fn weight(&self) -> Option<(u64, u64)> {
+        self.usage.map(|usage| (usage.output, usage.prompt()))
+    }
+}
+
+fn counters(usage: Json<'_>, remarks: &mut Remarks) -> Usage {
+    fields!(usage; input = "input_tokens", read = "cache_read_input_tokens", write = "cache_creation_input_tokens",
+        output = "output_tokens", lifetimes = "cache_creation", details = "output_tokens_details");
+    fields!(lifetimes; short = "ephemeral_5m_input_tokens", long = "ephemeral_1h_input_tokens");
+    let cache_write_1h = remarks.counter("ephemeral_1h_input_tokens", long);
+    let split_write = remarks.counter("ephemeral_5m_input_tokens", short) + cache_write_1h;
+    Usage {
+        input: remarks.counter("input_tokens", input),
+        cache_read: remarks.counter("cache_read_input_tokens", read),
+        cache_write: remarks.counter("cache_creation_input_tokens", write).max(split_write),
+        cache_write_1h,
+        output: remarks.counter("output_tokens", output),
+        reasoning: remarks.counter("thinking_tokens", details.get("thinking_tokens")),
+        unsplit: 0,
+    }
+}

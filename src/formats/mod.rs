@@ -1,0 +1,138 @@
+//! One reader per format, behind one trait. Vendors' field names appear nowhere else.
+//!
+//! A reader works in three steps. [`Reader::scan`] reduces each record of a file to a compact event.
+//! [`Reader::resolve`] sees the events of all files, drops the copies and makes session indexes. [`Reader::load`] gets
+//! one session's events again, scanned with more [`Detail`], and builds its spans and items.
+
+mod claude_code;
+mod codex;
+mod registry;
+mod remarks;
+mod shared;
+
+use std::path::{Path, PathBuf};
+
+pub use registry::{AnyEvent, Events, FORMATS, Scanner, Sighting};
+pub use remarks::Remarks;
+
+use crate::input::Json;
+use crate::session::{Activity, EventNo, Glance, Name, Problem, SessionIndex};
+
+pub trait Reader: Sized + 'static {
+    /// The name that output and `--input-format` use.
+    const FORMAT: &'static str;
+    /// Keys that mark a file as this format's even when none of its records can be parsed.
+    const TELLTALES: &'static [&'static str];
+
+    type Event: Send + Sync + 'static;
+
+    /// Whether a top-level record of the file at `path` is in this format.
+    fn claim(record: Json<'_>, path: &str) -> Claim;
+
+    /// Starts on one file.
+    fn new(path: &str, detail: Detail) -> Self;
+
+    /// Yields the parts of a record that may be events. An envelope is yielded before its content.
+    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
+        each(record);
+    }
+
+    /// Whether a part gives an event must not depend on the detail: events are found again by their position.
+    fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
+
+    /// The outline of the part that was just scanned.
+    fn glance(&self, part: Json<'_>) -> Glance;
+
+    /// The part that was just scanned, if the file stores it in a shortened form.
+    fn restore(&self, _part: Json<'_>) -> Option<String> {
+        None
+    }
+
+    /// Whether this file is of a kind that is read while its compressed stream is still open.
+    fn may_be_open(&self) -> bool {
+        false
+    }
+
+    /// `fragments` are sorted by path.
+    fn resolve(fragments: &[Fragment<'_, Self::Event>], findings: &mut Findings) -> Vec<Resolved>;
+
+    /// `events` are in order. Some are missing if a file has changed since it was indexed.
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, detail: Detail) -> Activity;
+
+    /// Where the program keeps its sessions.
+    fn default_folders() -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The files and folders that belong to the same session as a file that the user named.
+    fn companions(_path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the file at `path` lies among sessions but is none, whatever it holds.
+    fn rules_out(_path: &str) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    No,
+    /// It comes from the same program, but in a form that is not read.
+    Unsupported(&'static str),
+    /// It could be bookkeeping of this format, which does not make its file session data.
+    Maybe,
+    Yes,
+}
+
+/// How much a scan keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// What indexes need: no text beyond titles.
+    Index,
+    /// What timelines need as well: tools, previews and markers.
+    Spans,
+    Text,
+}
+
+/// The events of one file.
+pub struct Fragment<'a, E> {
+    pub path: &'a Name,
+    pub folder: Option<&'a Name>,
+    pub events: &'a [E],
+}
+
+/// The position of an event among the fragments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EventRef {
+    pub fragment: u32,
+    pub index: u32,
+}
+
+impl EventRef {
+    fn of<'a, E>(self, fragments: &[Fragment<'a, E>]) -> &'a E {
+        &fragments[self.fragment as usize].events[self.index as usize]
+    }
+
+    /// Every event of the fragments, with its position.
+    fn all<'f, 'a, E>(fragments: &'f [Fragment<'a, E>]) -> impl Iterator<Item = (EventRef, &'a E)> + 'f {
+        fragments.iter().zip(0..).flat_map(|(file, fragment)| {
+            file.events.iter().zip(0..).map(move |(event, index)| (EventRef { fragment, index }, event))
+        })
+    }
+}
+
+/// A session, and its events in the order that numbers them.
+pub struct Resolved {
+    pub index: SessionIndex,
+    pub events: Vec<EventRef>,
+}
+
+/// What resolving found besides sessions.
+#[derive(Default)]
+pub struct Findings {
+    pub duplicate_events: u64,
+    pub duplicate_calls: u64,
+    pub problems: Vec<Problem>,
+    pub notes: Vec<String>,
+}

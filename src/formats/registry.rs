@@ -1,0 +1,157 @@
+//! The list of formats, with their event types erased so that one loop can drive them all.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+
+use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use crate::input::Json;
+use crate::session::{Activity, EventNo, Glance, Name, SessionIndex};
+
+/// A session that several formats hold is read from the first of them.
+pub static FORMATS: &[&dyn Format] =
+    &[&Erased::<super::claude_code::ClaudeCode>(PhantomData), &Erased::<super::codex::Codex>(PhantomData)];
+
+pub type AnyEvent = Box<dyn Any + Send>;
+
+/// A [`Reader`]'s functions that concern no single file.
+pub trait Format: Sync {
+    fn name(&self) -> &'static str;
+    fn telltales(&self) -> &'static [&'static str];
+    fn claim(&self, record: Json<'_>, path: &str) -> Claim;
+    fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner>;
+    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
+    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, detail: Detail) -> Activity;
+    fn default_folders(&self) -> Vec<PathBuf>;
+    fn companions(&self, path: &Path) -> Vec<PathBuf>;
+    fn rules_out(&self, path: &str) -> bool;
+}
+
+/// A [`Reader`] at work on one file.
+pub trait Scanner {
+    /// Calls `each` for every event in the record, and keeps those that it does not take.
+    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn Sighting));
+    fn may_be_open(&self) -> bool;
+    fn finish(self: Box<Self>) -> Box<dyn Events>;
+}
+
+/// An event that has just been scanned.
+pub trait Sighting {
+    fn json(&self) -> Json<'_>;
+    fn glance(&self) -> Glance;
+    fn restored(&self) -> Option<String>;
+    fn take(&mut self) -> Option<AnyEvent>;
+}
+
+/// The events that a scanner kept.
+pub trait Events: Any + Send + Sync {
+    fn into_each(self: Box<Self>) -> Box<dyn Iterator<Item = AnyEvent>>;
+}
+
+impl<E: Send + Sync + 'static> Events for Vec<E> {
+    fn into_each(self: Box<Self>) -> Box<dyn Iterator<Item = AnyEvent>> {
+        Box::new((*self).into_iter().map(|event| Box::new(event) as AnyEvent))
+    }
+}
+
+struct Erased<R>(PhantomData<fn() -> R>);
+
+impl<R: Reader> Format for Erased<R> {
+    fn name(&self) -> &'static str {
+        R::FORMAT
+    }
+
+    fn telltales(&self) -> &'static [&'static str] {
+        R::TELLTALES
+    }
+
+    fn claim(&self, record: Json<'_>, path: &str) -> Claim {
+        R::claim(record, path)
+    }
+
+    fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner> {
+        Box::new(Scanning { reader: R::new(path, detail), events: Vec::new() })
+    }
+
+    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved> {
+        let typed = files.iter().map(|&(path, folder, events)| {
+            let events: &Vec<R::Event> = (events as &dyn Any).downcast_ref().expect("scanned by this format");
+            Fragment { path, folder, events }
+        });
+        let mut sessions = R::resolve(&typed.collect::<Vec<_>>(), findings);
+        for Resolved { index, events } in &mut sessions {
+            (index.format, index.events) = (R::FORMAT, events.len() as u32);
+            index.folder = events.first().and_then(|first| files[first.fragment as usize].1.cloned());
+            index.break_agent_cycles();
+        }
+        sessions
+    }
+
+    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, detail: Detail) -> Activity {
+        let typed =
+            events.into_iter().map(|(number, event)| (number, *event.downcast().expect("scanned by this format")));
+        R::load(index, typed.collect(), detail)
+    }
+
+    fn default_folders(&self) -> Vec<PathBuf> {
+        R::default_folders()
+    }
+
+    fn companions(&self, path: &Path) -> Vec<PathBuf> {
+        R::companions(path)
+    }
+
+    fn rules_out(&self, path: &str) -> bool {
+        R::rules_out(path)
+    }
+}
+
+struct Scanning<R: Reader> {
+    reader: R,
+    events: Vec<R::Event>,
+}
+
+impl<R: Reader> Scanner for Scanning<R> {
+    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn Sighting)) {
+        R::parts(record, &mut |json| {
+            if let event @ Some(_) = self.reader.scan(json, remarks) {
+                let mut sighted = Sighted { reader: &self.reader, json, event };
+                each(&mut sighted);
+                self.events.extend(sighted.event);
+            }
+        });
+    }
+
+    fn may_be_open(&self) -> bool {
+        self.reader.may_be_open()
+    }
+
+    fn finish(mut self: Box<Self>) -> Box<dyn Events> {
+        self.events.shrink_to_fit();
+        Box::new(self.events)
+    }
+}
+
+struct Sighted<'a, R: Reader> {
+    reader: &'a R,
+    json: Json<'a>,
+    event: Option<R::Event>,
+}
+
+impl<R: Reader> Sighting for Sighted<'_, R> {
+    fn json(&self) -> Json<'_> {
+        self.json
+    }
+
+    fn glance(&self) -> Glance {
+        self.reader.glance(self.json)
+    }
+
+    fn restored(&self) -> Option<String> {
+        self.reader.restore(self.json)
+    }
+
+    fn take(&mut self) -> Option<AnyEvent> {
+        self.event.take().map(|event| Box::new(event) as AnyEvent)
+    }
+}

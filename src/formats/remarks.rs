@@ -1,0 +1,65 @@
+//! Reads the values that can be wrong in a well-formed record, and keeps what there is to say about it.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use crate::input::Json;
+use crate::session::text::prefix;
+use crate::session::{ProblemKind, Time};
+
+/// No counter, not even a session's running total, comes near a trillion tokens.
+const MAX_COUNTER: i64 = 1_000_000_000_000;
+/// The years 2000 to 2099, in seconds. Outside them a clock was unset or a field is garbled.
+const PLAUSIBLE_SECONDS: Range<i64> = 946_684_800..4_102_444_800;
+
+#[derive(Default)]
+pub struct Remarks {
+    pub problems: Vec<(ProblemKind, String)>,
+    pub unknown_type: Option<String>,
+}
+
+impl Remarks {
+    pub(super) fn problem(&mut self, kind: ProblemKind, message: impl Into<String>) {
+        self.problems.push((kind, message.into()));
+    }
+
+    pub(super) fn unknown(&mut self, kind: &str) {
+        self.unknown_type = Some(if kind.is_empty() { "(no type)" } else { prefix(kind, 60) }.to_owned());
+    }
+
+    /// A token count. An absent one is zero; an impossible one is reported and left out.
+    #[inline]
+    pub(super) fn counter(&mut self, name: &str, value: Json<'_>) -> u64 {
+        match value.int() {
+            Some(count @ 0..=MAX_COUNTER) => count as u64,
+            _ if value.is_some() => self.impossible_counter(name, value),
+            _ => 0,
+        }
+    }
+
+    #[cold]
+    fn impossible_counter(&mut self, name: &str, value: Json<'_>) -> u64 {
+        self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible count; left out", shown(value)));
+        0
+    }
+
+    /// An RFC 3339 time. An impossible one is reported and unknown; its record still counts.
+    pub(super) fn time(&mut self, value: Json<'_>) -> Option<Time> {
+        if !value.is_some() {
+            return None;
+        }
+        let cause = match value.text().trim_ascii().parse::<Timestamp>() {
+            Ok(time) if PLAUSIBLE_SECONDS.contains(&time.as_second()) => return Some(time.into()),
+            Ok(_) => "is impossible",
+            Err(_) if value.text().parse::<jiff::civil::DateTime>().is_ok() => "is ambiguous without a UTC offset",
+            Err(_) => "is not an RFC 3339 time",
+        };
+        self.problem(ProblemKind::BadValue, format!("timestamp {} {cause}; kept the record undated", shown(value)));
+        None
+    }
+}
+
+fn shown(value: Json<'_>) -> String {
+    prefix(&serde_json::to_string(&value).unwrap_or_default(), 40).to_owned()
+}

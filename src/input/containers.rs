@@ -1,0 +1,183 @@
+//! Unwraps a file, by its content, down to the texts inside: through compression and tar, in any nesting.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::{Component, Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::decompress::{Compression, Decompressor};
+use super::mapped::Mapped;
+use super::read_ahead::read_ahead;
+use super::{Fault, InputFile, Visitor, lines};
+use crate::session::ProblemKind;
+
+/// Enough to reach the magic of a tar header.
+const HEAD_BYTES: usize = 512;
+/// Below this size, reading a file costs less than mapping it or starting a thread for it.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
+/// A file can be made to decompress to itself.
+const MAX_LAYERS: usize = 8;
+
+/// The text of one file, or of one member of a tar file.
+pub struct Text<'a> {
+    /// Its path inside the tar file.
+    pub member: Option<&'a Path>,
+    content: Result<&'a mut dyn Read, Fault>,
+}
+
+impl Text<'_> {
+    pub fn records(self, visitor: &mut dyn Visitor) {
+        match self.content {
+            Ok(bytes) => {
+                let mut decoder = DecodeReaderBytesBuilder::new();
+                lines::split(&mut decoder.utf8_passthru(true).strip_bom(true).build(bytes), visitor);
+            }
+            Err(fault) => visitor.fault(fault, &[]),
+        }
+    }
+}
+
+type Visit<'v> = &'v mut dyn FnMut(Text<'_>);
+
+pub fn is_compressed(head: &[u8]) -> bool {
+    Compression::of(head).is_some()
+}
+
+/// Hands each text in `file` to `visit`.
+pub fn read(file: &InputFile, visit: Visit<'_>) {
+    if let Err(error) = open(file, visit) {
+        visit(Text { member: None, content: Err(error.into()) });
+    }
+}
+
+fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
+    if let Some(bytes) = file.held.get() {
+        from_memory(bytes, visit);
+    } else if file.is_pipe {
+        unwrap(&mut file.open_pipe()?, None, 0, visit);
+    } else if file.size <= SMALL_FILE_BYTES {
+        let mut bytes = Vec::with_capacity(file.size as usize + 1);
+        File::open(&file.path)?.take(u64::MAX).read_to_end(&mut bytes)?;
+        from_memory(&bytes, visit);
+    } else {
+        // Plain files may be live and rewritten, so only compressed ones are mapped.
+        let mut plain = Peeked::new(File::open(&file.path)?);
+        let Some(compression) = Compression::of(plain.head()) else {
+            unwrap(&mut plain, None, 0, visit);
+            return Ok(());
+        };
+        let bytes = Decompressor::new(Mapped::new(plain.rest), compression);
+        let mut bytes = StopOnFailure(Some(bytes));
+        if rayon::current_num_threads() > 1 {
+            read_ahead(bytes, |bytes| unwrap(bytes, None, 1, visit));
+        } else {
+            unwrap(&mut bytes, None, 1, visit);
+        }
+    }
+    Ok(())
+}
+
+fn from_memory(mut bytes: &[u8], visit: Visit<'_>) {
+    match Compression::of(bytes) {
+        Some(compression) => unwrap(&mut Decompressor::new(bytes, compression), None, 1, visit),
+        None => unwrap(&mut bytes, None, 0, visit),
+    }
+}
+
+fn unwrap(bytes: &mut dyn Read, member: Option<&Path>, layers: usize, visit: Visit<'_>) {
+    let mut bytes = Peeked::new(StopOnFailure(Some(bytes)));
+    let mut refuse = |kind, message: String| visit(Text { member, content: Err(Fault::in_stream(kind, message)) });
+    if layers > MAX_LAYERS {
+        refuse(ProblemKind::OverLimit, format!("packed more than {MAX_LAYERS} layers deep; unpack it first"));
+    } else if let Some((name, command)) = foreign_container(bytes.head()) {
+        refuse(ProblemKind::Unsupported, format!("{name} files are not read; unpack it with `{command}` first"));
+    } else if let Some(compression) = Compression::of(bytes.head()) {
+        let buffered = BufReader::with_capacity(SMALL_FILE_BYTES as usize / 4, bytes);
+        unwrap(&mut Decompressor::new(buffered, compression), member, layers + 1, visit);
+    } else if bytes.head().get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ") {
+        if let Err(error) = unwrap_tar(&mut bytes, member, layers, visit) {
+            let fault = error.downcast::<Fault>().unwrap_or_else(|error| {
+                Fault::in_stream(
+                    ProblemKind::Corrupt,
+                    format!("tar file is cut or corrupt ({error}); the rest is lost"),
+                )
+            });
+            visit(Text { member, content: Err(fault) });
+        }
+    } else {
+        visit(Text { member, content: Ok(&mut bytes) });
+    }
+}
+
+fn unwrap_tar(bytes: &mut dyn Read, outer: Option<&Path>, layers: usize, visit: Visit<'_>) -> io::Result<()> {
+    let mut archive = tar::Archive::new(bytes);
+    // Reading past the end marker finds tar files joined by `cat`, and reaches the checksum of the compression.
+    archive.set_ignore_zeros(true);
+    for entry in archive.entries()? {
+        let mut entry = entry?;
+        if entry.header().entry_type().is_file() {
+            let inner: PathBuf =
+                entry.path()?.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+            unwrap(&mut entry, Some(&outer.unwrap_or(Path::new("")).join(inner)), layers + 1, visit);
+        }
+    }
+    Ok(())
+}
+
+/// The name of a container that is not read, and the command that unpacks it.
+fn foreign_container(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    match head {
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(("zip", "unzip")),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(("xz", "xz -d")),
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => Some(("bzip2", "bzip2 -d")),
+        [b'7', b'z', 0xbc, 0xaf, ..] => Some(("7z", "7z x")),
+        [0x04, 0x22, 0x4d, 0x18, ..] => Some(("lz4", "lz4 -d")),
+        _ => None,
+    }
+}
+
+/// A stream whose first bytes can be looked at before it is read.
+struct Peeked<R> {
+    head: Cursor<Vec<u8>>,
+    /// An error met while peeking, which is due after the head.
+    error: Option<io::Error>,
+    rest: R,
+}
+
+impl<R: Read> Peeked<R> {
+    fn new(mut rest: R) -> Self {
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        let error = (&mut rest).take(HEAD_BYTES as u64).read_to_end(&mut head).err();
+        Peeked { head: Cursor::new(head), error, rest }
+    }
+
+    fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+}
+
+impl<R: Read> Read for Peeked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.head.read(buffer)? {
+            0 => self.error.take().map_or_else(|| self.rest.read(buffer), Err),
+            amount => Ok(amount),
+        }
+    }
+}
+
+/// Ends a stream after an error of the system, which would come again for ever. Reading goes on after a [`Fault`].
+struct StopOnFailure<R>(Option<R>);
+
+impl<R: Read> Read for StopOnFailure<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.as_mut().map_or(Ok(0), |bytes| bytes.read(buffer));
+        if let Err(error) = &read
+            && error.kind() != io::ErrorKind::Interrupted
+            && !error.get_ref().is_some_and(|cause| cause.is::<Fault>())
+        {
+            self.0 = None;
+        }
+        read
+    }
+}

@@ -1,0 +1,5 @@
+//! The `abyss` binary.
+
+fn main() -> std::process::ExitCode {
+    abyss::run()
+}

@@ -1,0 +1,71 @@
+//! What could not be read or priced, for programs and for people.
+
+use super::cell::Cell;
+use super::json::{Node, fields};
+use super::table::{Columns, Need, Table};
+use crate::session::text::counted;
+use crate::session::{Diagnostics, Problem};
+
+/// More problems than this are counted, not listed.
+const LISTED_PROBLEMS: usize = 8;
+const LISTED_PER_FILE: usize = 3;
+
+pub(super) fn problems(problems: &[Problem]) -> Table<'_> {
+    Columns::of(problems)
+        .both("path", "File", Need::Always, |problem| &problem.path)
+        .both("line", "Line", Need::Always, |problem| problem.line)
+        .data("kind", |problem| problem.kind.name())
+        .both("message", "Cause", Need::Always, |problem| &*problem.message)
+        .table()
+}
+
+pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
+    let unknown_types = diagnostics.formats.iter().flat_map(|(format, tally)| {
+        let describe =
+            |(kind, count): (&String, &u64)| fields!["format" => *format, "type" => kind.clone(), "records" => *count];
+        tally.unknown_types.iter().map(describe).map(Node::Object)
+    });
+    Node::Object(fields![
+        "files" => diagnostics.files,
+        "other_files" => diagnostics.other_files.len(),
+        "damaged_files" => diagnostics.damaged_files(),
+        "damaged_lines" => diagnostics.damaged_lines(),
+        "duplicate_calls" => diagnostics.duplicate_calls(),
+        "incomplete_calls" => diagnostics.incomplete_calls,
+        "unpriced_models" => Cell::List(diagnostics.unpriced_models.iter().map(|model| &**model).collect()),
+        "unknown_types" => Node::List(unknown_types.collect()),
+        "notes" => Cell::List(diagnostics.notes.iter().map(String::as_str).collect()),
+        "problems" => Node::Rows(problems(&diagnostics.problems)),
+    ])
+}
+
+/// A few lines on everything that makes the result less than whole, however much of it there is.
+pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
+    let by_file = diagnostics.problems.chunk_by(|a, b| a.path == b.path);
+    let listed = by_file.flat_map(|problems| problems.iter().take(LISTED_PER_FILE)).take(LISTED_PROBLEMS);
+    let mut lines: Vec<String> = listed.map(Problem::to_string).collect();
+    let unlisted = diagnostics.problems.len() - lines.len();
+    if unlisted > 0 {
+        let (more, files) = (counted(unlisted, "more problem"), counted(diagnostics.damaged_files(), "damaged file"));
+        lines.push(format!("{more}, {files} in all; `abyss check` lists them."));
+    }
+    lines.into_iter().chain(unpriced(diagnostics)).chain(diagnostics.notes.iter().cloned()).collect()
+}
+
+pub(super) fn unpriced(diagnostics: &Diagnostics) -> Option<String> {
+    let models: Vec<&str> = diagnostics.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
+    let others = if diagnostics.unpriced_models.len() > models.len() { " and others" } else { "" };
+    let calls = counted(diagnostics.unpriced_calls, "call");
+    (!models.is_empty()).then(|| {
+        format!(
+            "No price for {}{others} ({calls}): cost is a lower bound. --prices FILE adds prices.",
+            models.join(", ")
+        )
+    })
+}
+
+pub(super) fn incomplete(diagnostics: &Diagnostics) -> Option<String> {
+    let calls = counted(diagnostics.incomplete_calls, "call");
+    (diagnostics.incomplete_calls > 0)
+        .then(|| format!("Tokens may be too low: {calls} recorded no usage, or no final count."))
+}

@@ -1,0 +1,36 @@
+//! Markdown in which session text stays text.
+
+use super::table::Table;
+use super::{Look, human};
+
+/// One line that can neither leave its cell nor become a link, an image, a mention or HTML.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in human::line(text).chars() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '~' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+pub fn table(table: &Table<'_>, look: &Look) -> String {
+    let columns = table.for_people(look);
+    let line = |cell: &dyn Fn(&super::table::Shown) -> String| {
+        format!("| {} |\n", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
+    };
+    let mut text = line(&|column| column.heading.to_owned());
+    text += &line(&|column| if column.is_numeric { "--:" } else { "---" }.to_owned());
+    for row in 0..table.rows {
+        text += &line(&|column| escape(&column.cells[row]));
+    }
+    if table.shows_total() {
+        let bold = |cell: &str| if cell.is_empty() { String::new() } else { format!("**{}**", escape(cell)) };
+        text += &line(&|column| bold(&column.cells[table.rows]));
+    }
+    text
+}

@@ -1,0 +1,122 @@
+//! A timeline as one table, a span a row.
+
+use std::borrow::Cow;
+
+use crate::analysis::summary::Spend;
+use crate::analysis::timeline::Timeline;
+use crate::render::cell::Cell;
+use crate::render::table::{Columns, Need, Table};
+use crate::render::{human, usage};
+use crate::session::{AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool};
+
+#[derive(Default)]
+pub struct SpanRow<'a> {
+    pub kind: &'static str,
+    pub agent: Option<AgentNo>,
+    pub event: Option<EventNo>,
+    pub id: Option<&'a str>,
+    pub name: Cow<'a, str>,
+    pub preview: Option<&'a str>,
+    pub span: Span,
+    pub error: bool,
+    pub denied: bool,
+    pub status: Option<u16>,
+    pub call: Option<&'a Call>,
+}
+
+impl SpanRow<'_> {
+    pub fn outcome(&self) -> &'static str {
+        let outcomes = [(self.span.lost, "lost"), (self.denied, "denied"), (self.error, "failed")];
+        outcomes.into_iter().find(|(applies, _)| *applies).map_or("", |(_, outcome)| outcome)
+    }
+
+    /// Its name, with the most telling thing known about it.
+    pub fn description(&self) -> String {
+        let tokens =
+            self.call.and_then(|call| call.usage).map(|usage| format!("{} tokens", human::tokens(usage.total())));
+        let detail = self.preview.map(str::to_owned).or(tokens).or(self.status.map(|status| status.to_string()));
+        detail.map_or_else(|| self.name.to_string(), |detail| format!("{}  {detail}", self.name))
+    }
+}
+
+fn tool<'a>(kind: &'static str, tool: &'a Tool) -> SpanRow<'a> {
+    SpanRow {
+        kind,
+        agent: Some(tool.agent),
+        event: Some(tool.event),
+        id: Some(&tool.id),
+        name: Cow::Borrowed(&tool.name),
+        preview: tool.preview.as_deref(),
+        span: tool.span,
+        error: tool.error == Some(true),
+        denied: tool.denied,
+        ..SpanRow::default()
+    }
+}
+
+/// Every span, in order of start.
+pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
+    let Timeline { index, activity, .. } = timeline;
+    let row = |kind, agent, event, name, span| SpanRow { kind, agent, event, name, span, ..SpanRow::default() };
+    let mut rows: Vec<_> = timeline
+        .turns
+        .iter()
+        .map(|(number, turn)| row("turn", Some(MAIN), None, format!("turn {number}").into(), turn.span))
+        .collect();
+    rows.extend(timeline.calls.iter().map(|call| SpanRow {
+        error: call.error,
+        call: Some(call),
+        ..row("call", Some(call.agent), Some(call.event), Cow::Borrowed(&call.labels.model), call.span)
+    }));
+    rows.extend(activity.tools.iter().map(|each| tool("tool", each)));
+    rows.extend(activity.steps.iter().map(|each| tool("step", each)));
+    rows.extend(activity.jobs.iter().map(|job| SpanRow {
+        id: Some(&job.tool_id),
+        ..row("job", Some(job.agent), Some(job.event), Cow::Borrowed(&job.id), job.span)
+    }));
+    rows.extend(activity.returns.iter().map(|back| {
+        let name = format!("into {}", index.agent_id(back.into)).into();
+        row("return", Some(back.agent), Some(back.event), name, Span::new(back.at, back.at))
+    }));
+    rows.extend(activity.hosts.iter().map(|host| SpanRow {
+        error: host.error,
+        status: host.status,
+        ..row("host", None, Some(host.event), Cow::Borrowed(&host.host), host.span)
+    }));
+    rows.sort_by_key(|row| (row.span.start, row.event));
+    rows
+}
+
+/// An agent's name in a list.
+pub fn agent_name(index: &SessionIndex, agent: AgentNo) -> &str {
+    if agent == MAIN { "main" } else { &index.agents[agent as usize].label }
+}
+
+pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
+    let duration = |row: &SpanRow<'_>| row.span.duration_ms().filter(|_| index.is_timed());
+    Columns::of_session(rows, index)
+        .shown("Start", Need::Always, |row| {
+            Cell::maybe(row.span.start.zip(index.span.start), |(at, origin)| Cell::Offset(at, origin))
+        })
+        .shown("Length", Need::High, move |row| Cell::maybe(duration(row), Cell::Duration))
+        .both("kind", "Kind", Need::Always, |row| row.kind)
+        .data("agent_id", |row| row.agent.map(|agent| index.agent_id(agent)))
+        .shown("Agent", Need::High, |row| {
+            row.agent.filter(|_| index.agents.len() > 1).map_or("", |agent| agent_name(index, agent))
+        })
+        .both("event", "Event", Need::Low, |row| row.event)
+        .data("tool_id", |row| row.id)
+        .data("name", |row| &*row.name)
+        .data("preview", |row| row.preview)
+        .shown("What", Need::Always, SpanRow::description)
+        .data("start", |row| row.span.start)
+        .data("end", |row| row.span.end)
+        .data("duration_ms", duration)
+        .data("error", |row| row.error)
+        .data("lost", |row| row.span.lost)
+        .shown("Result", Need::Medium, |row| Cell::from(row.outcome()))
+        .data("status", |row| row.status.map(u32::from))
+        .data("total_tokens", |row| row.call.and_then(|call| call.usage).map(|usage| usage.total()))
+        .data("cost_usd", |row| usage::cost(&Spend::of(row.call)))
+        .table()
+}

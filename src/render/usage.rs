@@ -1,0 +1,174 @@
+//! The tables of tokens and cost: `summary`, `sessions` and `calls`.
+
+use std::borrow::{Borrow, Cow};
+use std::collections::BTreeSet;
+
+use super::cell::Cell;
+use super::json::fields;
+use super::table::{Columns, Need, Table};
+use super::{Listing, diagnostics};
+use crate::analysis::dimension::{Dimension, Grouping, Key};
+use crate::analysis::summary::{Row, Spend, Totals};
+use crate::session::{Call, Diagnostics, SessionIndex, Usage};
+
+/// The headings of the four kinds of token, which are shown all together or not at all.
+pub(super) const BUCKETS: [&str; 4] = ["Input", "Cache rd", "Cache wr", "Output"];
+
+impl<'a, T> Columns<'a, T> {
+    /// The token counters and the cost. `need` is that of the four buckets, if people are to see them.
+    pub(super) fn spend<S: Borrow<Spend>>(self, need: Option<Need>, spend: impl Fn(&'a T) -> S + Copy + 'a) -> Self {
+        let tokens = move |counter: fn(&Usage) -> u64| {
+            move |row| {
+                // A source that gives only a total says nothing of the buckets.
+                let usage =
+                    spend(row).borrow().usage.filter(|usage| usage.unsplit == 0 || usage.unsplit < usage.total());
+                Cell::maybe(usage, |usage| Cell::Tokens(counter(&usage)))
+            }
+        };
+        let [input, read, write, output] = BUCKETS.map(|heading| need.map(|need| (heading, need)));
+        self.add(Some("input_tokens"), input, tokens(|usage| usage.input))
+            .add(Some("cache_read_tokens"), read, tokens(|usage| usage.cache_read))
+            .add(Some("cache_write_tokens"), write, tokens(|usage| usage.cache_write))
+            .add(Some("output_tokens"), output, tokens(|usage| usage.output))
+            .data("reasoning_tokens", tokens(|usage| usage.reasoning))
+            .both("total_tokens", "Tokens", Need::Always, move |row| {
+                Cell::maybe(spend(row).borrow().usage, |usage| Cell::Tokens(usage.total()))
+            })
+            .both("cost_usd", "Cost", Need::Always, move |row| cost(spend(row).borrow()))
+            .data("unpriced_calls", move |row| spend(row).borrow().unpriced_calls)
+    }
+
+    fn other_costs<S: Borrow<Spend>>(self, spend: impl Fn(&'a T) -> S + 'a) -> Self {
+        self.both("other_costs", "Other cost", Need::High, move |row| {
+            Cell::Amounts(Cow::Owned(spend(row).borrow().other_costs.clone()))
+        })
+    }
+}
+
+/// A sum covers the calls that have usage, so the sum of none is zero. Those without are counted beside it.
+fn as_sum(spend: &Spend) -> Spend {
+    Spend { usage: Some(spend.usage.unwrap_or_default()), ..spend.clone() }
+}
+
+pub(super) fn cost<'a>(spend: &Spend) -> Cell<'a> {
+    Cell::Dollars(spend.cost, spend.unpriced_calls > 0)
+}
+
+impl<'a, T> Columns<'a, Row<'a, T>> {
+    /// A column for each dimension.
+    pub(super) fn grouped(rows: &'a [Row<'a, T>], grouping: &'a Grouping<'a>) -> Self {
+        grouping.dimensions.iter().enumerate().fold(Columns::of(rows), |columns, (at, &dimension)| {
+            // Two projects can share their last component.
+            let names =
+                rows.iter().filter_map(|row| if let Key::Text(path) = row.keys[at] { Some(path) } else { None });
+            let paths: BTreeSet<&str> = names.filter(|_| dimension == Dimension::Project).collect();
+            let is_short =
+                paths.iter().map(|path| crate::analysis::filter::project_name(path)).collect::<BTreeSet<_>>().len()
+                    == paths.len();
+            columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
+                Key::Text(path) if dimension == Dimension::Project && is_short => Cell::Project(path),
+                Key::Text(text) => text.into(),
+                Key::Session(id, _) => Cell::SessionId(id),
+                Key::Period(start) => dimension.period_name(start, grouping.zone).into(),
+                Key::Unknown => Cell::Unknown,
+            })
+        })
+    }
+}
+
+pub(super) fn grouped_listing<'a>(table: Table<'a>, grouping: &Grouping<'_>) -> Listing<'a> {
+    let names = Cell::List(grouping.dimensions.iter().map(|dimension| dimension.name()).collect());
+    Listing { fields: fields!["group_by" => names], ..Listing::new(table) }
+}
+
+pub(super) fn totals_table<'a>(
+    rows: &'a [Row<'a, Totals>],
+    total: &'a Row<'a, Totals>,
+    grouping: &'a Grouping<'a>,
+) -> Table<'a> {
+    Columns::grouped(rows, grouping)
+        .totalled(total)
+        .both("sessions", "Sessions", Need::Low, |row| row.value.sessions)
+        .both("turns", "Turns", Need::Low, |row| row.value.turns)
+        .both("calls", "Calls", Need::Medium, |row| row.value.spend.calls)
+        .spend(Some(Need::High), |row| as_sum(&row.value.spend))
+        .data("web_searches", |row| row.value.spend.web_searches)
+        .other_costs(|row| &row.value.spend)
+        .table()
+}
+
+pub fn summary<'a>(
+    rows: &'a [Row<'a, Totals>],
+    total: &'a Row<'a, Totals>,
+    grouping: &'a Grouping<'a>,
+    diagnostics: &Diagnostics,
+) -> Listing<'a> {
+    let listing = grouped_listing(totals_table(rows, total, grouping), grouping);
+    Listing { shows_cost: true, ..listing }.with_note(diagnostics::incomplete(diagnostics))
+}
+
+pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize) -> Listing<'a> {
+    let models =
+        |session: &'a SessionIndex| session.calls.iter().map(|call| &*call.labels.model).collect::<BTreeSet<_>>();
+    let table = Columns::of(rows)
+        .both("agent", "Agent", Need::Medium, |(session, _)| &session.agent)
+        .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
+        .data("format", |(session, _)| session.format)
+        .both("title", "Title", Need::Always, |(session, _)| session.title.as_deref())
+        .data("purpose", |(session, _)| session.purpose.name())
+        .both("project", "Project", Need::Medium, |(session, _)| Cell::maybe(session.project.as_deref(), Cell::Project))
+        .data("device", |(session, _)| session.device.as_ref())
+        .data("platform", |(session, _)| session.platform.as_ref())
+        .data("start", |(session, _)| session.span.start)
+        .both("end", "Last active", Need::High, |(session, _)| session.span.end)
+        .shown("Length", Need::Medium, |(session, _)| Cell::maybe(session.span.duration_ms(), Cell::Duration))
+        .data("models", move |(session, _)| Cell::List(models(session).into_iter().collect()))
+        .both("turns", "Turns", Need::Medium, |(session, _)| session.turns.len())
+        .data("events", |(session, _)| session.events)
+        .both("calls", "Calls", Need::Medium, |(_, spend)| spend.calls)
+        .both("subagents", "Subagents", Need::Medium, |(session, _)| session.agents.len() - 1)
+        .spend(None, |(_, spend)| as_sum(spend))
+        .other_costs(|(_, spend)| spend)
+        .both("calls_without_usage", "No usage", Need::High, |(session, spend)| {
+            Cell::Exception(session.calls.len() as u64 - spend.calls)
+        })
+        .data("compactions", |(session, _)| session.compactions.len())
+        .data("missing_subagents", |(session, _)| session.missing_subagents)
+        .data("inherited_tokens", |(session, _)| session.inherited_tokens)
+        .data("reported_cost_usd", |(session, _)| Cell::Dollars(session.reported_cost, false))
+        .data("unavailable", |(session, _)| Cell::List(session.gaps.iter().map(|gap| gap.name()).collect()))
+        .table();
+    Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
+}
+
+pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
+    let table = Columns::of(rows)
+        .data("call_key", |(_, call)| format!("k{:016x}", call.key))
+        .data("format", |(session, _)| session.format)
+        .data("agent", |(session, _)| &session.agent)
+        .shown("Time", Need::Always, |(_, call)| call.at)
+        .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
+        .data("agent_id", |(session, call)| session.agent_id(call.agent))
+        .both("subagent", "Subagent", Need::Medium, |(session, call)| session.subagent(call.agent))
+        .both("turn", "Turn", Need::Medium, |(_, call)| call.turn)
+        .both("purpose", "Purpose", Need::Low, |(_, call)| call.purpose.name())
+        .data("provider", |(_, call)| call.labels.provider.as_ref())
+        .both("model", "Model", Need::Always, |(_, call)| &call.labels.model)
+        .data("project", |(session, _)| session.project.as_ref())
+        .data("branch", |(_, call)| call.labels.branch.as_ref())
+        .data("device", |(_, call)| call.labels.device.as_ref())
+        .data("folder", |(_, call)| call.labels.folder.as_ref())
+        .data("start", |(_, call)| call.span.start)
+        .data("end", |(_, call)| call.span.end)
+        .spend(Some(Need::Medium), |(_, call)| Spend::of([*call]))
+        .data("cache_write_1h_tokens", |(_, call)| call.usage.map(|usage| usage.cache_write_1h))
+        .data("web_searches", |(_, call)| call.web_searches)
+        .data("tier", |(_, call)| call.labels.tier.as_deref().unwrap_or("standard"))
+        .data("cost_source", |(_, call)| call.cost.source())
+        .data("incomplete", |(_, call)| call.incomplete)
+        .other_costs(|(_, call)| Spend::of([*call]))
+        .data("dated_at", |(_, call)| call.at)
+        .data("event", |(_, call)| call.event)
+        .table();
+    Listing { shows_cost: true, ..Listing::new(table) }
+}

@@ -1,0 +1,112 @@
+//! A call: one request to a model, and its response.
+
+use std::sync::Arc;
+
+use super::{AgentNo, EventNo, Money, Name, Span, Time, TurnNo, Usage};
+
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    /// The same wherever the call is read from. Parts of one response that ran on different models share it.
+    pub key: u64,
+    pub labels: Arc<Labels>,
+    pub agent: AgentNo,
+    /// The call's first event.
+    pub event: EventNo,
+    pub turn: Option<TurnNo>,
+    pub purpose: Purpose,
+    pub span: Span,
+    /// The instant that dates the call for days, windows and prices: normally its end.
+    pub at: Option<Time>,
+    /// `None` if the source recorded none.
+    pub usage: Option<Usage>,
+    /// The largest single prompt. Below `usage.prompt()` when the server made several passes.
+    pub context_tokens: u64,
+    pub web_searches: u32,
+    pub cost: Cost,
+    /// A recorded cost in a currency other than US dollars.
+    pub other_cost: Option<Box<(Name, Money)>>,
+    /// `usage` is a lower bound.
+    pub incomplete: bool,
+    pub error: bool,
+    /// It repeats the agent's previous request.
+    pub resent: bool,
+}
+
+impl Call {
+    /// It used tokens, and what they cost is unknown.
+    pub fn is_unpriced(&self) -> bool {
+        self.cost == Cost::Unpriced && self.usage.is_some_and(|usage| usage.total() > 0)
+    }
+}
+
+/// What runs of calls have in common, held once for all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Labels {
+    pub model: Name,
+    pub provider: Option<Name>,
+    /// `None` is the standard tier.
+    pub tier: Option<Name>,
+    /// Where inference was pinned to, if anywhere.
+    pub region: Option<Name>,
+    pub branch: Option<Name>,
+    pub device: Option<Name>,
+    pub folder: Option<Name>,
+}
+
+impl Labels {
+    pub const UNKNOWN_MODEL: &str = "unknown";
+}
+
+/// Why a call was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Work,
+    Compaction,
+    Title,
+    Warmup,
+    Side,
+}
+
+impl Purpose {
+    pub fn name(self) -> &'static str {
+        match self {
+            Purpose::Work => "work",
+            Purpose::Compaction => "compaction",
+            Purpose::Title => "title",
+            Purpose::Warmup => "warmup",
+            Purpose::Side => "side",
+        }
+    }
+
+    /// Whether the agent stood still for the call. The others run beside its work.
+    pub fn is_drawn(self) -> bool {
+        matches!(self, Purpose::Work | Purpose::Compaction)
+    }
+}
+
+/// What a call cost in US dollars, and who says so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cost {
+    #[default]
+    Unpriced,
+    Recorded(Money),
+    Listed(Money),
+}
+
+impl Cost {
+    pub fn usd(self) -> Option<Money> {
+        match self {
+            Cost::Unpriced => None,
+            Cost::Recorded(usd) | Cost::Listed(usd) => Some(usd),
+        }
+    }
+
+    pub fn source(self) -> Option<&'static str> {
+        match self {
+            Cost::Unpriced => None,
+            Cost::Recorded(_) => Some("recorded"),
+            Cost::Listed(_) => Some("list"),
+        }
+    }
+}

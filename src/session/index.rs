@@ -1,0 +1,206 @@
+//! A session's index: what is known of it without keeping its text.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+
+use super::{Call, Money, Name, Purpose, Span, Time};
+
+/// A position in [`SessionIndex::agents`].
+pub type AgentNo = u32;
+/// An event's number in its session, from 1.
+pub type EventNo = u32;
+/// A turn's number in its session, from 1.
+pub type TurnNo = NonZeroU32;
+
+/// The main agent is always the first.
+pub const MAIN: AgentNo = 0;
+
+#[derive(Debug, Default)]
+pub struct SessionIndex {
+    /// The program, such as `claude-code`.
+    pub agent: Name,
+    pub id: Name,
+    pub format: &'static str,
+    pub title: Option<String>,
+    pub purpose: Purpose,
+    pub project: Option<Name>,
+    pub device: Option<Name>,
+    pub platform: Option<Name>,
+    pub folder: Option<Name>,
+    pub span: Span,
+    /// Traffic that a capture could assign to no session: it counts as usage, not as a session.
+    pub catch_all: bool,
+    /// The source is known to have held more events than the input does.
+    pub truncated: bool,
+    pub gaps: BTreeSet<Gap>,
+    pub agents: Vec<Agent>,
+    pub turns: Vec<Turn>,
+    /// The calls that this session owns, in the order of their events.
+    pub calls: Vec<Call>,
+    pub events: u32,
+    pub standings: Standings,
+    /// The events at which a history was compacted, in order.
+    pub compactions: Vec<EventNo>,
+    /// The agent's own running total: a cross-check, never added to anything.
+    pub reported_cost: Option<Money>,
+    /// Tokens of a copied history whose original is not in the input. They are in no total.
+    pub inherited_tokens: u64,
+    /// Subagents that were started but have no records in the input.
+    pub missing_subagents: u32,
+}
+
+impl SessionIndex {
+    /// More calls than this never run between a request and its response.
+    const CALLS_SEARCHED: usize = 1000;
+
+    pub fn agent_id(&self, agent: AgentNo) -> &str {
+        &self.agents[agent as usize].id
+    }
+
+    /// The subagent's type, or `main`.
+    pub fn subagent(&self, agent: AgentNo) -> Option<&str> {
+        if agent == MAIN { Some("main") } else { self.agents[agent as usize].kind.as_deref() }
+    }
+
+    /// The call that an event of `agent` is part of, or follows.
+    pub fn call_at(&self, agent: AgentNo, event: EventNo) -> Option<&Call> {
+        let earlier = self.calls[..self.calls.partition_point(|call| call.event <= event)].iter().rev();
+        earlier.take(Self::CALLS_SEARCHED).find(|call| call.agent == agent && call.purpose.is_drawn())
+    }
+
+    pub fn lacks(&self, gap: Gap) -> bool {
+        self.gaps.contains(&gap)
+    }
+
+    /// Whether durations in this session say anything about where its time went.
+    pub fn is_timed(&self) -> bool {
+        !self.lacks(Gap::Latency) && !self.lacks(Gap::Times)
+    }
+
+    /// The latest turn that had started by `at`.
+    pub fn turn_at(&self, at: Option<Time>) -> Option<TurnNo> {
+        TurnNo::new(self.turns.partition_point(|turn| at.is_some() && turn.span.start <= at) as u32)
+    }
+
+    pub fn is_abandoned(&self, turn: Option<TurnNo>) -> bool {
+        turn.and_then(|turn| self.turns.get(turn.get() as usize - 1)).is_some_and(|turn| turn.abandoned)
+    }
+
+    /// Makes the agents a tree under the main one, whatever parents the input declared.
+    pub fn break_agent_cycles(&mut self) {
+        let mut reached_from = vec![None; self.agents.len()];
+        for start in 0..self.agents.len() {
+            let mut agent = start;
+            while reached_from[agent].is_none() {
+                reached_from[agent] = Some(start);
+                let Some(parent) = self.agents[agent].parent else { break };
+                if reached_from[parent as usize] == Some(start) {
+                    self.agents[agent].parent = Some(MAIN);
+                }
+                agent = parent as usize;
+            }
+        }
+    }
+}
+
+/// Who acted inside a session.
+#[derive(Clone, Debug, Default)]
+pub struct Agent {
+    pub id: Name,
+    pub parent: Option<AgentNo>,
+    pub label: Name,
+    /// A subagent's type.
+    pub kind: Option<Name>,
+    /// The id of the tool call that started it.
+    pub spawn_tool: Option<Name>,
+    /// The evidence for `spawn_tool`.
+    pub linked_by: Option<&'static str>,
+}
+
+impl Agent {
+    pub fn main() -> Agent {
+        Agent { id: "main".into(), label: "main agent".into(), ..Agent::default() }
+    }
+
+    /// A child of the main agent of which nothing is known but its id.
+    pub fn subagent(id: Name) -> Agent {
+        let label = format!("subagent {}", super::text::prefix(&id, 8)).into();
+        Agent { id, parent: Some(MAIN), label, ..Agent::default() }
+    }
+}
+
+/// One user prompt and the work it caused.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Turn {
+    pub span: Span,
+    /// The user took it back. It was still paid for.
+    pub abandoned: bool,
+}
+
+/// Something that a source cannot tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    Times,
+    Latency,
+    Bodies,
+    MainAgent,
+    SubagentIds,
+    Hosts,
+    ApiHosts,
+    Retries,
+}
+
+impl Gap {
+    pub fn name(self) -> &'static str {
+        match self {
+            Gap::Times => "times",
+            Gap::Latency => "latency",
+            Gap::Bodies => "bodies",
+            Gap::MainAgent => "main_agent",
+            Gap::SubagentIds => "subagent_ids",
+            Gap::Hosts => "hosts",
+            Gap::ApiHosts => "api_hosts",
+            Gap::Retries => "retries",
+        }
+    }
+
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Gap::Times => "the times of its events",
+            Gap::Latency => "latency, so how long calls and tools took is unknown",
+            Gap::Bodies => "bodies, so no tools, jobs, spawn links, returns, retries, turns or text",
+            Gap::MainAgent => "the main agent's own records",
+            Gap::SubagentIds => "subagent ids, so no spawn links or returns",
+            Gap::Hosts => "hosts",
+            Gap::ApiHosts => "hosts other than those of web tools",
+            Gap::Retries => "retries",
+        }
+    }
+}
+
+/// Where an event stands in its session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    pub agent: AgentNo,
+    pub turn: Option<TurnNo>,
+    /// It is history copied from another session or agent.
+    pub inherited: bool,
+}
+
+/// The standing of every event, stored only where it changes.
+#[derive(Debug, Default)]
+pub struct Standings(Vec<(EventNo, Standing)>);
+
+impl Standings {
+    /// Events must be added in order.
+    pub fn push(&mut self, event: EventNo, standing: Standing) {
+        if self.0.last().is_none_or(|(_, last)| *last != standing) {
+            self.0.push((event, standing));
+        }
+    }
+
+    pub fn of(&self, event: EventNo) -> Standing {
+        let after = self.0.partition_point(|(first, _)| *first <= event);
+        after.checked_sub(1).map(|run| self.0[run].1).unwrap_or_default()
+    }
+}

@@ -1,0 +1,60 @@
+//! Tokens and money.
+
+use std::ops::AddAssign;
+
+/// Token counts. Input, cache reads, cache writes and output are disjoint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Usage {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    /// The part of `cache_write` that is kept for an hour.
+    pub cache_write_1h: u64,
+    pub output: u64,
+    /// A part of `output`.
+    pub reasoning: u64,
+    /// Tokens of a source that gives a total and no counters.
+    pub unsplit: u64,
+}
+
+impl Usage {
+    pub fn prompt(&self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+    }
+
+    pub fn total(&self) -> u64 {
+        self.prompt().saturating_add(self.output).saturating_add(self.unsplit)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Usage) {
+        self.input = self.input.saturating_add(other.input);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.cache_write_1h = self.cache_write_1h.saturating_add(other.cache_write_1h);
+        self.output = self.output.saturating_add(other.output);
+        self.reasoning = self.reasoning.saturating_add(other.reasoning);
+        self.unsplit = self.unsplit.saturating_add(other.unsplit);
+    }
+}
+
+/// An amount in billionths of a currency's unit. Being an integer, a sum does not depend on its order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Money(u64);
+
+impl Money {
+    pub fn from_units(units: f64) -> Money {
+        Money((units * 1e9).round() as u64)
+    }
+
+    pub fn units(self) -> f64 {
+        self.0 as f64 / 1e9
+    }
+}
+
+impl AddAssign for Money {
+    fn add_assign(&mut self, other: Money) {
+        self.0 = self.0.saturating_add(other.0);
+    }
+}
