@@ -1,0 +1,146 @@
+//! A scratch folder per test, and the binary run inside it.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The name that a command line gives to the repository's `testdata/`.
+const TESTDATA: &str = "@testdata";
+
+pub struct Scratch(TempDir);
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Ran {
+        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        self
+    }
+}
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn jsonl(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// The values that each element of a list has under the keys, which are separated by spaces and may be `a/b` paths.
+#[track_caller]
+pub fn pluck(list: &Value, keys: &str) -> Value {
+    let of = |row: &Value| {
+        let value = |key: &str| row.pointer(&format!("/{key}")).unwrap_or_else(|| panic!("no {key} in {row}")).clone();
+        if keys.contains(' ') { keys.split(' ').map(value).collect() } else { value(keys) }
+    };
+    list.as_array().expect("a list").iter().map(of).collect()
+}
+
+/// Splits a command line at spaces, but not inside single quotes.
+pub fn words(line: &str) -> Vec<String> {
+    let parts = line.split('\'').enumerate();
+    parts
+        .flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
+        .map(str::to_owned)
+        .collect()
+}
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(TempDir::new().unwrap())
+    }
+
+    /// A scratch folder with files of records.
+    pub fn with(files: &[(&str, &[Value])]) -> Scratch {
+        let scratch = Scratch::new();
+        files.iter().for_each(|(name, records)| scratch.write(name, jsonl(records)));
+        scratch
+    }
+
+    /// A scratch folder with one file of records.
+    pub fn of(records: &[Value]) -> Scratch {
+        Scratch::with(&[("s1.jsonl", records)])
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Nothing of the machine's own settings or sessions reaches the binary.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_abyss"));
+        let testdata = repository("testdata");
+        command.args(words(line).iter().map(|word| word.replace(TESTDATA, testdata.to_str().unwrap())));
+        command.current_dir(self.0.path()).env_clear().env("HOME", self.path("home")).env("TZ", "UTC");
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        finished(&mut self.command(line))
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.run(&format!("{line} --json")).exits(0).json()
+    }
+
+    /// Some columns of the rows that a command gives for the whole folder.
+    #[track_caller]
+    pub fn rows(&self, command: &str, keys: &str) -> Value {
+        pluck(&self.json(&format!("{command} ."))["rows"], keys)
+    }
+
+    #[track_caller]
+    pub fn total(&self, keys: &str) -> Value {
+        pluck(&vec![self.json("summary .")["total"].clone()].into(), keys)[0].clone()
+    }
+
+    /// The first session of a view of the whole folder.
+    #[track_caller]
+    pub fn view(&self, command: &str) -> Value {
+        self.json(&format!("{command} ."))["sessions"][0].clone()
+    }
+}
+
+pub fn finished(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
+    Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+/// Every file under a folder, sorted.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+}

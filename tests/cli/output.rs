@@ -1,0 +1,149 @@
+//! Output formats and where they go.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use crate::build::With;
+use crate::build::claude::*;
+use crate::harness::{Scratch, files_under};
+
+/// Every command whose output for people is made of tables and text.
+const COMMANDS: &[&str] = &["summary --by session,project", "sessions", "calls", "timeline"];
+
+fn hostile() -> Scratch {
+    let text = "=1+1 | <img src=x> \u{1b}[2J\u{9b}31m\u{202e} 宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符\n[a](b)";
+    let lines = [
+        user(0, text),
+        tool(2, "t", text, json!({"command": text})),
+        failure(9, "t", text),
+        saying(10, "m", json!([{"type": "text", "text": text}])),
+    ];
+    Scratch::of(&lines.map(|line| line.with(json!({"cwd": text, "sessionId": "../\u{1b}]0;x"}))))
+}
+
+#[test]
+fn json_jsonl_and_csv_have_the_same_rows() {
+    let scratch = Scratch::new();
+    for command in ["summary --by day,model", "sessions", "calls"] {
+        let run = |format: &str| scratch.run(&format!("{command} @testdata/archive --format {format}")).exits(0);
+        let (document, csv) = (run("json").json(), run("csv").stdout);
+        let rows = document["rows"].as_array().unwrap();
+        assert_eq!(
+            &run("jsonl").stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>(),
+            rows
+        );
+        let mut csv = csv::Reader::from_reader(csv.as_bytes());
+        assert!(csv.headers().unwrap().iter().eq(rows[0].as_object().unwrap().keys()), "{command}");
+        let tokens = csv.headers().unwrap().iter().position(|key| key == "total_tokens").unwrap();
+        assert!(
+            csv.records()
+                .map(|record| record.unwrap()[tokens].to_owned())
+                .eq(rows.iter().map(|row| row["total_tokens"].to_string()))
+        );
+        assert_eq!(document["schema_version"], 1);
+    }
+}
+
+#[test]
+fn output_for_people_fits_the_width() {
+    let scratch = hostile();
+    for command in COMMANDS {
+        for width in [60, 80, 160] {
+            let text = scratch.run(&format!("{command} . @testdata/archive --width {width}")).exits(0).stdout;
+            assert!(text.lines().all(|line| line.width() <= width), "{command} at {width}:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn control_characters_never_reach_a_terminal() {
+    let scratch = hostile();
+    scratch.write("bad\u{1b}[31m.jsonl", "{\"sessionId\": \n");
+    for command in COMMANDS {
+        for format in ["table", "markdown", "csv", "json", "jsonl"] {
+            let ran = scratch.run(&format!("{command} . --format {format}")).exits(0);
+            assert!(
+                !(ran.stdout + &ran.stderr).contains(|c: char| c.is_control() && c != '\n'),
+                "{command} as {format}"
+            );
+        }
+    }
+}
+
+#[test]
+fn session_text_is_no_formula_and_no_markup() {
+    let scratch = hostile();
+    assert!(scratch.run("sessions --csv .").stdout.contains(",'=1+1 |"));
+    let markdown = scratch.run("sessions --format markdown .").stdout;
+    let cells = |line: &str| line.replace("\\|", "").matches('|').count();
+    assert_eq!(markdown.lines().nth(2).map(cells), markdown.lines().next().map(cells));
+    assert!(!markdown.contains("<img") && !markdown.contains("[a](b)"));
+}
+
+#[test]
+fn colour_is_used_only_when_asked_for_or_on_a_terminal() {
+    let has_colour =
+        |flags: &str| Scratch::new().run(&format!("summary @testdata/archive {flags}")).stdout.contains('\u{1b}');
+    assert_eq!(
+        [has_colour(""), has_colour("--color always"), has_colour("--color always --csv")],
+        [false, true, false]
+    );
+}
+
+#[test]
+fn a_file_takes_its_format_from_its_extension_and_survives_a_failed_run() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run("summary @testdata/archive -o out.csv").exits(0).stdout, "");
+    let written = scratch.read("out.csv");
+    assert!(written.starts_with("model,sessions,turns,calls,input_tokens"));
+    scratch.run("summary nowhere -o out.csv").exits(2);
+    assert_eq!((scratch.read("out.csv"), files_under(&scratch.path("")).len()), (written, 1));
+    assert!(scratch.run("summary @testdata/archive -o no/such/folder.csv").exits(2).stderr.contains("cannot write"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    assert!(Scratch::new().run("calls @testdata/archive -o /dev/full").exits(2).stderr.contains("No space left"));
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let scratch = Scratch::of(&(0..3000).map(|second| answer(second, &format!("m{second}"), 1)).collect::<Vec<_>>());
+    for line in ["calls --csv .", "calls --json .", "timeline --json ."] {
+        let mut child = scratch.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{line}");
+    }
+}
+
+#[test]
+fn each_session_gets_a_file_of_its_own_inside_the_folder() {
+    let ids = ["../../up", "a/b", "a_b", "A-B", "a-b", &"x".repeat(999), &"x".repeat(998)];
+    let scratch = Scratch::of(&ids.map(|id| user(1, "hi").with(json!({"sessionId": id}))));
+    scratch.run("timeline s1.jsonl --json --out-dir deep/out").exits(0);
+    let files = files_under(&scratch.path("deep"));
+    let names: std::collections::HashSet<_> = files.iter().map(|file| file.to_str().unwrap().to_lowercase()).collect();
+    assert_eq!(names.len(), ids.len());
+    for file in files {
+        assert_eq!(file.parent().unwrap(), scratch.path("deep/out"));
+        let document: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+        assert!(ids.contains(&document["sessions"][0]["session_id"].as_str().unwrap()));
+    }
+}
+
+#[test]
+fn neither_threads_nor_the_order_of_paths_change_a_byte() {
+    let scratch = Scratch::new();
+    for command in COMMANDS {
+        let run = |rest: &str| scratch.run(&format!("{command} --json {rest}")).exits(0).stdout;
+        assert_eq!(
+            run("-j 1 @testdata/archive/ana @testdata/archive/ben"),
+            run("-j 8 @testdata/archive/ben @testdata/archive/ana")
+        );
+    }
+}
