@@ -4,8 +4,11 @@
 //! [`Reader::resolve`] sees the events of all files, drops the copies and makes session indexes. [`Reader::load`] gets
 //! one session's events again, scanned with more [`Detail`], and builds its spans and items.
 
+mod abyss_events;
+mod capture;
 mod claude_code;
 mod codex;
+mod cortex;
 mod registry;
 mod remarks;
 mod shared;

@@ -9,8 +9,12 @@ use crate::input::Json;
 use crate::session::{Activity, EventNo, Glance, Name, SessionIndex};
 
 /// A session that several formats hold is read from the first of them.
-pub static FORMATS: &[&dyn Format] =
-    &[&Erased::<super::claude_code::ClaudeCode>(PhantomData), &Erased::<super::codex::Codex>(PhantomData)];
+pub static FORMATS: &[&dyn Format] = &[
+    &Erased::<super::claude_code::ClaudeCode>(PhantomData),
+    &Erased::<super::codex::Codex>(PhantomData),
+    &Erased::<super::cortex::Cortex>(PhantomData),
+    &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
+];
 
 pub type AnyEvent = Box<dyn Any + Send>;
 

@@ -49,6 +49,11 @@ impl<'a> Json<'a> {
         self.entries().find(|(name, _)| *name == key).map(|(_, value)| value).unwrap_or_default()
     }
 
+    /// The number of an array's items.
+    pub fn len(self) -> usize {
+        if let Some(Node::Array { len, .. }) = self.0.first() { *len } else { 0 }
+    }
+
     /// This value, or `other` if it is absent or null.
     pub fn or(self, other: Json<'a>) -> Json<'a> {
         if self.is_some() { self } else { other }

@@ -11,8 +11,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Remarks;
+use crate::input::Json;
 use crate::session::text::prefix;
-use crate::session::{Glance, Labels, Name};
+use crate::session::{Glance, Labels, Name, ProblemKind, Usage};
 
 /// The length of an outline's preview, in characters.
 pub const PREVIEW_CHARS: usize = 200;
@@ -100,4 +102,17 @@ pub fn folders_in(variable: &str) -> Option<Vec<PathBuf>> {
 
 pub fn in_home(folder: &str) -> Vec<PathBuf> {
     env::home_dir().map(|home| home.join(folder)).into_iter().collect()
+}
+
+/// A source's own total counts only where it gives no counters. One that contradicts them is reported.
+pub fn check_total(mut usage: Usage, name: &str, total: Json<'_>, remarks: &mut Remarks) -> Usage {
+    match (remarks.counter(name, total), usage.total()) {
+        (total, 0) => usage.unsplit = total,
+        (total, sum) if total != sum && total > 0 => {
+            let message = format!("{name} is {total}, but the counters add up to {sum}; counted those");
+            remarks.problem(ProblemKind::Inconsistent, message);
+        }
+        _ => {}
+    }
+    usage
 }

@@ -1,0 +1,117 @@
+//! What a scan keeps of a record.
+
+use crate::formats::capture::message::Message;
+use crate::formats::capture::sequence::Sequence;
+use crate::formats::capture::{Asked, Sent};
+use crate::session::{Money, Name, Time, Usage};
+
+pub enum Record {
+    Event(Event),
+    /// What a saved page or a session's manifest says of the events that the proxy held.
+    Holding(Box<Holding>),
+}
+
+impl Record {
+    pub fn event(&self) -> Option<&Event> {
+        if let Record::Event(event) = self { Some(event) } else { None }
+    }
+}
+
+pub struct Holding {
+    pub session: Name,
+    pub oldest_seq: Option<u64>,
+    pub title: Option<String>,
+    /// Only a manifest has one.
+    pub version: Option<i64>,
+}
+
+pub struct Event {
+    pub session: Name,
+    /// Zero in old data.
+    pub seq: u64,
+    pub at: Option<Time>,
+    pub phase: Phase,
+    pub is_outbound: bool,
+    /// The hash of the id that joins a request to its answer.
+    pub request: Option<u64>,
+    pub host: Option<Name>,
+    pub requested_host: Option<Name>,
+    pub status: Option<u16>,
+    pub has_error: bool,
+    pub duration_ms: Option<i64>,
+    pub is_tunnel: bool,
+    /// A tunnel with a reason is one that the proxy did not look into.
+    pub has_tunnel_reason: bool,
+    pub is_mcp: bool,
+    /// A client that Cortex knows by name.
+    pub client: Option<Name>,
+    pub project: Option<Name>,
+    pub form: Form,
+    pub inference: Option<Box<Inference>>,
+}
+
+impl Event {
+    /// As an answer: the exchange failed.
+    pub fn failed(&self) -> bool {
+        self.phase == Phase::Denied || self.has_error || self.status.is_some_and(|status| status >= 400)
+    }
+
+    /// As an answer: when the exchange ended. It is recorded a little later than that.
+    pub fn end_of(&self, request: &Event) -> Option<Time> {
+        request.at.zip(self.duration_ms).map(|(start, ms)| start.plus_ms(ms)).or(self.at)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Phase {
+    Request,
+    Response,
+    Denied,
+}
+
+/// How much of an event a copy has, the fullest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    Full,
+    Summary,
+    Export,
+}
+
+#[derive(Default)]
+pub struct Inference {
+    pub model: Option<Name>,
+    pub role: Option<Role>,
+    pub subagent: Option<Name>,
+    pub parent: Option<Name>,
+    pub is_subtask: bool,
+    /// It was made from a transcript, which lists no tools.
+    pub is_imported: bool,
+    pub offers_tools: bool,
+    /// Empty in a response, which only repeats its request's.
+    pub sent: Sent,
+    pub reply: Option<Box<Reply>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Main,
+    Subagent,
+}
+
+pub struct Reply {
+    pub completion: Sequence<Message>,
+    pub asked: Asked,
+    /// It was refused, or its stream broke off.
+    pub is_unfinished: bool,
+    pub usage: Option<Usage>,
+    pub charge: Charge,
+}
+
+/// What the proxy's cost record says.
+#[derive(Default)]
+pub struct Charge {
+    /// With its currency, unless that is US dollars.
+    pub amount: Option<(Money, Option<Name>)>,
+    pub is_incomplete: bool,
+    pub is_keep_alive: bool,
+}
