@@ -22,6 +22,10 @@ pub enum State {
 impl State {
     pub const ALL: [State; 6] =
         [State::Model, State::Tools, State::Retrying, State::Subagents, State::User, State::Unknown];
+
+    pub fn label(self) -> &'static str {
+        ["model", "tools", "retrying", "waiting on subagents", "waiting on you", "unknown"][self as usize]
+    }
 }
 
 /// Milliseconds in each state.

@@ -2,8 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::states::{self, Life, StateTimes};
-use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, Turn, Window};
+use super::states::{self, Life, StateTimes, Stretch};
+use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, ToolKind, Turn, Window};
+
+/// A pause between these lengths counts as long if it would take up much of the axis.
+const SHORTEST_IDLE_MS: u64 = 2 * 60_000;
+const ALWAYS_IDLE_MS: u64 = 30 * 60_000;
 
 /// One end of a clip.
 #[derive(Clone, Copy, Debug)]
@@ -74,20 +78,60 @@ impl<'a> Timeline<'a> {
         self.window.trim(start, end)
     }
 
-    /// The lanes as a tree, each before its children, and those by their first activity.
+    /// The long stretches of the shown time in which no agent had a call or a tool running, in order.
+    pub fn idle_stretches(&self) -> Vec<(Time, Time)> {
+        let Some((start, end)) = self.shown() else { return Vec::new() };
+        // Without latency a tool's span is only the pause between two calls.
+        let tools = self.activity.tools.iter().filter(|tool| tool.kind == ToolKind::Work && self.index.is_timed());
+        let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
+        let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
+        busy.sort_unstable();
+        let (mut idle, mut since) = (Vec::new(), start);
+        for (from, to) in busy {
+            if from.ms_since(since) >= SHORTEST_IDLE_MS {
+                idle.push((since, from.min(end)));
+            }
+            since = since.max(to);
+        }
+        let active = end.ms_since(start) - idle.iter().map(|(from, to)| to.ms_since(*from)).sum::<u64>();
+        idle.retain(|(from, to)| to.ms_since(*from) >= (active / 5).clamp(SHORTEST_IDLE_MS, ALWAYS_IDLE_MS));
+        idle
+    }
+
+    /// A lane's stretches, cut to the window.
+    pub fn stretches<'l>(&self, lane: &'l Lane<'_>) -> impl Iterator<Item = Stretch> + use<'l> {
+        let window = self.window;
+        let trim = move |stretch: &Stretch| {
+            window.trim(stretch.start, stretch.end).map(|(start, end)| Stretch { start, end, ..*stretch })
+        };
+        lane.life.stretches.iter().filter_map(trim)
+    }
+
+    /// The lanes that the window shows and their ancestors, each before its children, and those by their first activity.
     pub fn tree(&self) -> Vec<Branch<'_, 'a>> {
+        let mut is_shown = vec![false; self.lanes.len()];
+        for lane in &self.lanes {
+            let mut span = lane.life.span;
+            span.include(lane.returned_at);
+            let mut next = self.window.overlaps(span).then_some(lane.number);
+            while let Some(agent) = next.filter(|agent| !std::mem::replace(&mut is_shown[*agent as usize], true)) {
+                next = self.lanes[agent as usize].agent.parent;
+            }
+        }
         let mut children = vec![Vec::new(); self.lanes.len()];
         for lane in &self.lanes {
             if let Some(parent) = lane.agent.parent {
                 children[parent as usize].push(lane);
             }
         }
-        let mut pending = vec![Branch { lane: &self.lanes[MAIN as usize], depth: 0 }];
+        let mut pending = vec![Branch { lane: &self.lanes[MAIN as usize], depth: 0, is_last: true }];
         let mut tree = Vec::with_capacity(self.lanes.len());
         while let Some(branch) = pending.pop() {
             let children = &mut children[branch.lane.number as usize];
             children.sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
-            pending.extend(children.iter().rev().map(|lane| Branch { lane, depth: branch.depth + 1 }));
+            children.retain(|lane| is_shown[lane.number as usize]);
+            let last_first = children.iter().rev().enumerate();
+            pending.extend(last_first.map(|(at, lane)| Branch { lane, depth: branch.depth + 1, is_last: at == 0 }));
             tree.push(branch);
         }
         tree
@@ -98,6 +142,8 @@ impl<'a> Timeline<'a> {
 pub struct Branch<'t, 'a> {
     pub lane: &'t Lane<'a>,
     pub depth: usize,
+    /// No sibling follows it.
+    pub is_last: bool,
 }
 
 fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Span) {

@@ -115,6 +115,8 @@ pub(super) enum Block<'a> {
     Heading(String),
     Text(String),
     Note(String),
+    /// Lines that are laid out already, and hold no control characters.
+    Drawing(String),
     Table(Table<'a>),
 }
 
@@ -133,10 +135,12 @@ pub(super) fn for_people<'a>(blocks: impl IntoIterator<Item = Block<'a>>, format
             (Format::Markdown, Block::Title(title)) => format!("## {}\n", markdown::escape(&title)),
             (Format::Markdown, Block::Heading(heading)) => format!("### {}\n", markdown::escape(&heading)),
             (Format::Markdown, Block::Text(text) | Block::Note(text)) => markdown::escape(&text) + "\n",
+            (Format::Markdown, Block::Drawing(lines)) => markdown::fenced(&lines),
             (Format::Markdown, Block::Table(table)) => markdown::table(&table, look),
             (_, Block::Title(text) | Block::Heading(text)) => terminal::paragraph(&text, BOLD, look),
             (_, Block::Text(text)) => terminal::paragraph(&text, anstyle::Style::new(), look),
             (_, Block::Note(note)) => terminal::paragraph(&note, DIM, look),
+            (_, Block::Drawing(lines)) => lines,
             (_, Block::Table(table)) => terminal::table(&table, look),
         };
     }

@@ -18,6 +18,12 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// A code block whose fence is longer than any run of backticks inside it.
+pub fn fenced(text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", human::inert(text).trim_end_matches('\n'))
+}
+
 pub fn table(table: &Table<'_>, look: &Look) -> String {
     let columns = table.for_people(look);
     let line = |cell: &dyn Fn(&super::table::Shown) -> String| {

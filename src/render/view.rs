@@ -103,3 +103,7 @@ pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
     ];
     caveats.into_iter().flatten().collect()
 }
+
+pub(super) fn nothing_here(things: &str, window: Window) -> String {
+    format!("No {things}{}.", if window.is_unbounded() { "" } else { " in this part of the session" })
+}

@@ -18,6 +18,9 @@ Examples:
   abyss timeline session.jsonl.gz --from 10m --to 25m
   abyss timeline --format jsonl --since 7d archive/")]
 pub struct Timeline {
+    /// List the spans as a table, instead of drawing them
+    #[arg(long)]
+    spans: bool,
     #[command(flatten)]
     view: ViewArgs,
 }
@@ -25,7 +28,12 @@ pub struct Timeline {
 impl Timeline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         self.view.run(global, Want::Spans, &[], render::timeline::envelope, |session, canvas| {
-            render::timeline::render(&timeline::Timeline::new(session, canvas.clip), canvas.format, canvas.look)
+            render::timeline::render(
+                &timeline::Timeline::new(session, canvas.clip),
+                self.spans,
+                canvas.format,
+                canvas.look,
+            )
         })
     }
 }

@@ -1,32 +1,56 @@
 //! A timeline in each format.
 
+mod axis;
+mod chart;
 mod data;
 mod spans;
 
 use super::listing::{Block, for_people};
 use super::view::{self, Envelope};
-use super::{Format, Look};
+use super::{Format, Look, human};
+use crate::analysis::states::{State, StateTimes};
 use crate::analysis::timeline::Timeline;
-use crate::session::SessionIndex;
+use crate::session::{MAIN, SessionIndex};
 
 pub fn envelope(format: Format) -> Envelope {
     Envelope::new(format, &spans::table(&[], &SessionIndex::default()))
 }
 
-pub fn render(timeline: &Timeline<'_>, format: Format, look: &Look) -> String {
+/// People get the chart, or with `lists_spans` a table.
+pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: &Look) -> String {
     let index = timeline.index;
     match format {
         Format::Json | Format::Jsonl => view::session_json(index, data::fields(timeline), format),
         Format::Csv => view::session_csv(&spans::table(&spans::rows(timeline), index)),
         _ => {
             let rows = spans::rows(timeline);
+            let waits = spans::longest_waits(&rows, index);
             let mut blocks = view::heading(index, timeline.window, look);
-            blocks.push(if rows.is_empty() {
-                Block::Text("No spans.".to_owned())
-            } else {
-                Block::Table(spans::table(&rows, index))
-            });
+            match (!lists_spans).then(|| chart::draw(timeline, look)).flatten() {
+                Some(chart) => {
+                    blocks.push(Block::Drawing(chart));
+                    blocks.extend(main_split(timeline).map(Block::Text));
+                    if !waits.is_empty() {
+                        blocks.extend([
+                            Block::Heading("Longest waits".to_owned()),
+                            Block::Table(spans::waits(&waits, index)),
+                        ]);
+                    }
+                }
+                None if rows.is_empty() => blocks.push(Block::Text(view::nothing_here("spans", timeline.window))),
+                None => blocks.push(Block::Table(spans::table(&rows, index))),
+            }
             for_people(blocks.into_iter().chain(view::caveats(index).into_iter().map(Block::Note)), format, look)
         }
     }
+}
+
+/// Where the main agent's time in the window went, the largest share first.
+fn main_split(timeline: &Timeline<'_>) -> Option<String> {
+    let times = StateTimes::of(timeline.stretches(&timeline.lanes[MAIN as usize]));
+    let mut states: Vec<_> = State::ALL.into_iter().filter(|state| times[*state] > 0).collect();
+    states.sort_by_key(|state| std::cmp::Reverse(times[*state]));
+    let shares: Vec<_> =
+        states.iter().map(|state| format!("{} {}", state.label(), human::duration(times[*state]))).collect();
+    (timeline.index.is_timed() && !shares.is_empty()).then(|| format!("Main agent: {}.", shares.join(", ")))
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
+
 use crate::analysis::summary::Spend;
 use crate::analysis::timeline::Timeline;
 use crate::render::cell::Cell;
@@ -30,12 +32,21 @@ impl SpanRow<'_> {
         outcomes.into_iter().find(|(applies, _)| *applies).map_or("", |(_, outcome)| outcome)
     }
 
+    fn offset(&self, index: &SessionIndex) -> Cell<'static> {
+        Cell::maybe(self.span.start.zip(index.span.start), |(at, origin)| Cell::Offset(at, origin))
+    }
+
+    fn agent_among_several<'i>(&self, index: &'i SessionIndex) -> &'i str {
+        self.agent.filter(|_| index.agents.len() > 1).map_or("", |agent| agent_name(index, agent))
+    }
+
     /// Its name, with the most telling thing known about it.
     pub fn description(&self) -> String {
         let tokens =
             self.call.and_then(|call| call.usage).map(|usage| format!("{} tokens", human::tokens(usage.total())));
         let detail = self.preview.map(str::to_owned).or(tokens).or(self.status.map(|status| status.to_string()));
-        detail.map_or_else(|| self.name.to_string(), |detail| format!("{}  {detail}", self.name))
+        let name = if self.kind == "job" && self.preview.is_some() { "background job" } else { &self.name };
+        detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
     }
 }
 
@@ -70,8 +81,12 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     }));
     rows.extend(activity.tools.iter().map(|each| tool("tool", each)));
     rows.extend(activity.steps.iter().map(|each| tool("step", each)));
+    let starters = activity.tools.iter().take_while(|_| !activity.jobs.is_empty());
+    let previews: HashMap<&str, &str> =
+        starters.filter_map(|tool| Some((&*tool.id, tool.preview.as_deref()?))).collect();
     rows.extend(activity.jobs.iter().map(|job| SpanRow {
         id: Some(&job.tool_id),
+        preview: previews.get(&*job.tool_id).copied(),
         ..row("job", Some(job.agent), Some(job.event), Cow::Borrowed(&job.id), job.span)
     }));
     rows.extend(activity.returns.iter().map(|back| {
@@ -95,15 +110,11 @@ pub fn agent_name(index: &SessionIndex, agent: AgentNo) -> &str {
 pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
     let duration = |row: &SpanRow<'_>| row.span.duration_ms().filter(|_| index.is_timed());
     Columns::of_session(rows, index)
-        .shown("Start", Need::Always, |row| {
-            Cell::maybe(row.span.start.zip(index.span.start), |(at, origin)| Cell::Offset(at, origin))
-        })
+        .shown("Start", Need::Always, |row| row.offset(index))
         .shown("Length", Need::High, move |row| Cell::maybe(duration(row), Cell::Duration))
         .both("kind", "Kind", Need::Always, |row| row.kind)
         .data("agent_id", |row| row.agent.map(|agent| index.agent_id(agent)))
-        .shown("Agent", Need::High, |row| {
-            row.agent.filter(|_| index.agents.len() > 1).map_or("", |agent| agent_name(index, agent))
-        })
+        .shown("Agent", Need::High, |row| row.agent_among_several(index))
         .both("event", "Event", Need::Low, |row| row.event)
         .data("tool_id", |row| row.id)
         .data("name", |row| &*row.name)
@@ -118,5 +129,26 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .data("status", |row| row.status.map(u32::from))
         .data("total_tokens", |row| row.call.and_then(|call| call.usage).map(|usage| usage.total()))
         .data("cost_usd", |row| usage::cost(&Spend::of(row.call)))
+        .table()
+}
+
+/// The tools and jobs that took longest.
+pub fn longest_waits<'r, 'a>(rows: &'r [SpanRow<'a>], index: &SessionIndex) -> Vec<&'r SpanRow<'a>> {
+    const LISTED: usize = 5;
+    let is_wait = |row: &&SpanRow<'_>| matches!(row.kind, "tool" | "job") && row.span.duration_ms() > Some(0);
+    let mut waits: Vec<_> = rows.iter().filter(|row| index.is_timed() && is_wait(row)).collect();
+    waits.sort_by_key(|row| std::cmp::Reverse(row.span.duration_ms()));
+    waits.truncate(LISTED);
+    waits
+}
+
+pub fn waits<'a>(rows: &'a [&'a SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
+    Columns::of(rows)
+        .shown("Length", Need::Always, |row| Cell::maybe(row.span.duration_ms(), Cell::Duration))
+        .shown("At", Need::Always, |row| row.offset(index))
+        .shown("Agent", Need::Medium, |row| row.agent_among_several(index))
+        .shown("What", Need::Always, |row| row.description())
+        .shown("Result", Need::High, |row| row.outcome())
+        .shown("Event", Need::Low, |row| row.event)
         .table()
 }
