@@ -1,8 +1,14 @@
 //! Pure functions of sessions. Nothing here knows of files, formats or terminals.
 
+pub mod cache;
 pub mod dimension;
 pub mod filter;
 pub mod pricing;
+pub mod report;
+pub mod search;
 pub mod states;
 pub mod summary;
+pub mod time;
 pub mod timeline;
+pub mod tools;
+pub mod trajectory;

@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use super::sieve::{Caught, Sieve};
 use crate::formats::{Claim, Detail, Events, FORMATS, Remarks, Scanner, Sighting};
 use crate::input::{Fault, Json, Record, Visitor};
 use crate::session::{FormatTally, Name, Problem, ProblemKind};
@@ -40,6 +41,8 @@ pub struct Dispatcher<'a> {
     path: &'a Name,
     detail: Detail,
     observer: Observer<'a>,
+    pub sieve: Option<&'a Sieve>,
+    pub caught: Caught,
     lanes: Vec<Option<Lane>>,
     current: Option<usize>,
     remarks: Remarks,
@@ -59,6 +62,8 @@ impl<'a> Dispatcher<'a> {
             path,
             detail,
             observer,
+            sieve: None,
+            caught: Caught::default(),
             lanes: FORMATS.iter().map(|_| None).collect(),
             current: None,
             remarks: Remarks::default(),
@@ -112,6 +117,9 @@ impl<'a> Dispatcher<'a> {
 impl Visitor for Dispatcher<'_> {
     fn record(&mut self, record: &Record<'_>) {
         self.has_records |= !record.is_salvaged;
+        if let Some(sieve) = self.sieve {
+            sieve.shake(record, &mut self.caught);
+        }
         let Some((format, claim)) =
             self.route(record.json).filter(|(_, claim)| *claim != Claim::No || !record.is_salvaged)
         else {

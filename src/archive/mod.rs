@@ -5,17 +5,20 @@
 
 mod dispatch;
 mod load;
+pub mod pack;
 mod resolve;
 mod scan;
+mod sieve;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
 pub use crate::formats::Detail;
 pub use load::Want;
+pub use sieve::Sieve;
 
 use crate::formats::{Events, FORMATS};
 use crate::input::{self, InputFile};
@@ -29,6 +32,8 @@ pub struct Options<'a> {
     pub format: Option<&'a str>,
     /// What sessions will be loaded with, or `None` if the indexes are all that is wanted.
     pub want: Option<Want>,
+    /// The words that [`Archive::may_hold`] will be asked about.
+    pub sieve: Option<&'a Sieve>,
     pub progress: &'a dyn Progress,
 }
 
@@ -59,6 +64,7 @@ struct Origin {
     path: Name,
     folder: Option<Name>,
     digest: dispatch::Digest,
+    caught: sieve::Caught,
 }
 
 /// Events that follow one another both in their session and in their origin.
@@ -81,9 +87,12 @@ pub fn default_folders() -> Vec<(&'static str, PathBuf)> {
         .collect()
 }
 
+fn companions(path: &Path) -> Vec<PathBuf> {
+    FORMATS.iter().flat_map(|format| format.companions(path)).collect()
+}
+
 impl Archive {
     pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
-        let companions = |path: &_| FORMATS.iter().flat_map(|format| format.companions(path)).collect();
         let (mut files, problems) = input::find(paths, companions)?;
         if options.want.is_some() {
             for file in &mut files {
@@ -104,5 +113,11 @@ impl Archive {
             BTreeMap::new()
         };
         Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
+    }
+
+    /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
+    pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
+        let caught = self.places[session].iter().map(|run| self.origins[run.origin as usize].caught);
+        sieve.has_all(caught.fold(sieve::Caught::default(), sieve::Caught::union))
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::dispatch::{Dispatcher, Yield};
+use super::sieve::Caught;
 use super::{Options, Origin};
 use crate::formats::{Detail, Events, FORMATS, Sighting};
 use crate::input::{self, InputFile, Record};
@@ -16,6 +17,7 @@ struct ScannedText {
     /// The folders that it lies in, if it is a member of a tar file. Two are enough to name its folder.
     member_folders: Option<Vec<Name>>,
     yields: Vec<Yield>,
+    caught: Caught,
     problems: Vec<Problem>,
 }
 
@@ -41,7 +43,7 @@ pub fn scan(
     let (mut origins, mut events) = (Vec::new(), Vec::new());
     for (file, texts) in scanned {
         let folders = folders(&files[file], &texts);
-        for (text, (ScannedText { path, mut yields, problems, .. }, folder)) in
+        for (text, (ScannedText { path, mut yields, caught, problems, .. }, folder)) in
             texts.into_iter().zip(folders).enumerate()
         {
             let is_other_format =
@@ -66,7 +68,7 @@ pub fn scan(
                         .into_iter()
                         .for_each(|(kind, count)| *sum.unknown_types.entry(kind).or_default() += count);
                 }
-                origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest });
+                origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest, caught });
                 events.push(found);
             }
         }
@@ -84,11 +86,13 @@ fn scan_file(file: &InputFile, detail: Detail, options: &Options<'_>) -> Vec<Sca
             .map(|folders| folders.iter().take(2).map(|name| name.to_string_lossy().into()).collect());
         let mut observer = |_, _, _: &Record<'_>, _: &mut dyn Sighting| {};
         let mut dispatcher = Dispatcher::new(&path, detail, &mut observer);
+        dispatcher.sieve = options.sieve;
         if !FORMATS.iter().any(|format| format.rules_out(&path)) {
             text.records(&mut dispatcher);
         }
+        let caught = dispatcher.caught;
         let (yields, problems) = dispatcher.finish();
-        texts.push(ScannedText { path, member_folders, yields, problems });
+        texts.push(ScannedText { path, member_folders, yields, caught, problems });
     });
     options.progress.advance(file.size);
     texts

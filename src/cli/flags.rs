@@ -9,6 +9,7 @@ use clap::{Args, ColorChoice, value_parser};
 use crate::analysis::dimension::Dimension;
 use crate::archive;
 use crate::render::Format;
+use crate::session::ItemKind;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -113,6 +114,10 @@ pub fn dimension_parser() -> impl TypedValueParser<Value = Dimension> {
     named(Dimension::all().map(Dimension::name).collect(), || {
         Dimension::all().map(|each| (each.name(), each)).collect()
     })
+}
+
+pub fn kind_parser() -> impl TypedValueParser<Value = ItemKind> {
+    named(ItemKind::ALL.map(ItemKind::name).to_vec(), || ItemKind::ALL.map(|kind| (kind.name(), kind)).to_vec())
 }
 
 /// Accepts `names`, and looks their values up in `values`.

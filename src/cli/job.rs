@@ -12,10 +12,10 @@ use super::when::Clock;
 use super::{Status, warn};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
-use crate::archive::{self, Archive, Options, Want};
+use crate::archive::{self, Archive, Options, Sieve, Want};
 use crate::render::{self, Context, Format, Listing, Look};
 use crate::session::text::counted;
-use crate::session::{Call, Gap, Problem, SessionIndex, Window};
+use crate::session::{Call, Gap, Problem, Session, SessionIndex, Window};
 
 /// What a command's filters choose.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,20 +26,21 @@ pub enum Scope {
 
 /// What a command needs of the input.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct Needs<'a> {
     pub scope: Scope,
     pub want: Option<Want>,
+    pub sieve: Option<&'a Sieve>,
     /// Its formats besides the common ones.
-    pub formats: &'static [Format],
+    pub formats: &'a [Format],
 }
 
-impl Needs {
-    pub const fn indexes(scope: Scope) -> Needs {
-        Needs { scope, want: None, formats: &[] }
+impl Needs<'_> {
+    pub const fn indexes(scope: Scope) -> Self {
+        Needs { scope, want: None, sieve: None, formats: &[] }
     }
 
-    pub const fn loading(scope: Scope, want: Want) -> Needs {
-        Needs { scope, want: Some(want), formats: &[] }
+    pub const fn loading(scope: Scope, want: Want) -> Self {
+        Needs { want: Some(want), ..Needs::indexes(scope) }
     }
 }
 
@@ -51,7 +52,9 @@ pub struct Job {
     pub format: Format,
     pub progress: Bar,
     price_file: Option<String>,
-    is_strict: bool,
+    pub is_strict: bool,
+    /// Whether the diagnostics go to standard error, which they need not if they are the result.
+    pub warns: bool,
     requires_prices: bool,
 }
 
@@ -64,7 +67,7 @@ impl Selection {
 }
 
 impl Job {
-    pub fn start(global: &Global, selection: &Selection, output: &Output, needs: Needs) -> Result<(Job, Sink)> {
+    pub fn start(global: &Global, selection: &Selection, output: &Output, needs: Needs<'_>) -> Result<(Job, Sink)> {
         let clock = Clock::new(global)?;
         Job::start_in(selection.window(&clock)?, &clock, global, &selection.input, output, needs)
     }
@@ -76,7 +79,7 @@ impl Job {
         global: &Global,
         input: &Input,
         output: &Output,
-        needs: Needs,
+        needs: Needs<'_>,
     ) -> Result<(Job, Sink)> {
         let format = output.format(needs.formats)?;
         let prices = read_prices(input.prices.as_deref())?;
@@ -85,7 +88,12 @@ impl Job {
         let progress = Bar::new();
         let opened = Archive::open(
             &paths,
-            &Options { format: input.input_format.as_deref(), want: needs.want, progress: &progress },
+            &Options {
+                format: input.input_format.as_deref(),
+                want: needs.want,
+                sieve: needs.sieve,
+                progress: &progress,
+            },
         );
         progress.clear();
         let mut archive = opened?;
@@ -112,14 +120,47 @@ impl Job {
         }
         assess(&mut archive, &filter, needs.scope);
         let (width, has_color) = output::screen(global, output.output.is_none());
-        let look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
+        let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
+        look.paths = input.paths.iter().map(|path| path.display().to_string()).collect();
+        look.paths.sort_unstable();
         let price_file = input.prices.as_ref().map(|path| path.display().to_string());
         let (is_strict, requires_prices) = (input.strict, input.require_prices);
-        Ok((Job { archive, filter, prices, look, format, progress, price_file, is_strict, requires_prices }, sink))
+        Ok((
+            Job {
+                archive,
+                filter,
+                prices,
+                look,
+                format,
+                progress,
+                price_file,
+                is_strict,
+                warns: true,
+                requires_prices,
+            },
+            sink,
+        ))
     }
 
     pub fn sessions(&self) -> &[SessionIndex] {
         &self.archive.sessions
+    }
+
+    /// Loads the sessions at the positions `chosen`, and merges what `analyse` makes of each, in order.
+    pub fn fold<'a, T: Send + Default>(
+        &'a self,
+        chosen: &'a [usize],
+        want: Want,
+        analyse: impl Fn(Session<'a>) -> T + Sync,
+        merge: impl Fn(T, T) -> T,
+    ) -> Result<(T, Vec<Problem>)> {
+        let mut sum = T::default();
+        let problems = self.archive.load(chosen, want, &self.progress, analyse, |part| {
+            sum = merge(std::mem::take(&mut sum), part);
+            Ok(())
+        })?;
+        self.progress.clear();
+        Ok((sum, problems))
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -137,7 +178,7 @@ impl Job {
     pub fn finish(&self, mut sink: Sink, late_problems: &[Problem]) -> Result<Status> {
         self.progress.clear();
         sink.finish(true)?;
-        if !sink.is_closed {
+        if self.warns && !sink.is_closed {
             let late = late_problems.iter().map(Problem::to_string);
             render::warnings(&self.archive.diagnostics).into_iter().chain(late).for_each(|warning| warn(&warning));
         }

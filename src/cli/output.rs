@@ -18,11 +18,9 @@ impl Output {
     /// `own` are the formats that the command has besides the common ones.
     pub fn format(&self, own: &[Format]) -> Result<Format> {
         let named = self.format.or(self.json.then_some(Format::Json)).or(self.csv.then_some(Format::Csv));
-        let extension =
-            self.output.as_deref().and_then(Path::extension).map(|extension| extension.to_ascii_lowercase());
-        let implied = extension.and_then(|extension| {
-            Format::all().find(|format| format.extensions().iter().any(|known| extension == *known))
-        });
+        let name = self.output.as_ref().map(|path| path.to_string_lossy().to_ascii_lowercase()).unwrap_or_default();
+        let is_implied = |format: &Format| format.extensions().iter().any(|known| name.ends_with(&format!(".{known}")));
+        let implied = own.iter().copied().chain(Format::all()).find(is_implied);
         let format = named.or(implied).unwrap_or(Format::Table);
         ensure!(
             Format::COMMON.contains(&format) || own.contains(&format),
@@ -77,7 +75,7 @@ impl Sink {
             let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
             let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
             let (file, temporary) = tempfile::Builder::new()
-                .prefix(".abyss-")
+                .prefix(crate::input::TEMPORARY_PREFIX)
                 .make_in(target.parent().unwrap_or(&target), create)?
                 .into_parts();
             if let Some(earlier) = earlier {

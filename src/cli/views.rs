@@ -15,7 +15,7 @@ use super::{Status, warn};
 use crate::analysis::timeline::Clip;
 use crate::archive::Want;
 use crate::render::view::Envelope;
-use crate::render::{Format, Look};
+use crate::render::{Format, Look, html};
 use crate::session::text::{counted, prefix};
 use crate::session::{Problem, Session, SessionIndex};
 
@@ -93,7 +93,8 @@ struct View<'a> {
 
 impl View<'_> {
     fn write_document(&self, sink: &mut Sink, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<Vec<Problem>> {
-        sink.text(&self.envelope.opening)?;
+        let only = if let [only] = self.chosen { Some(&self.job.sessions()[*only]) } else { None };
+        sink.text(&self.envelope.opening(only))?;
         let mut separator = "";
         let loaded = self.job.archive.load(self.chosen, self.want, &self.job.progress, draw, |text| {
             if sink.is_terminal {
@@ -117,11 +118,17 @@ impl View<'_> {
             parts.iter().try_for_each(|part| sink.text(part))?;
             sink.finish(false)
         };
-        let opening = &self.envelope.opening;
-        let write_session =
-            |session: Session<'_>| write(&file_name(session.index, format), &[opening, &draw(session), &closing]);
+        let write_session = |session: Session<'_>| {
+            let (name, opening) = (file_name(session.index, format), self.envelope.opening(Some(session.index)));
+            write(&name, &[&opening, &draw(session), &closing])
+        };
         let problems =
             self.job.archive.load(self.chosen, self.want, &self.job.progress, write_session, |written| written)?;
+        if format == Format::Html {
+            let sessions = self.chosen.iter().map(|at| &self.job.sessions()[*at]);
+            let pages: Vec<_> = sessions.map(|session| (session, file_name(session, format))).collect();
+            write("index.html", &[&html::index(&pages, &self.job.context())])?;
+        }
         self.job.progress.clear();
         warn(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
         Ok(problems)

@@ -44,6 +44,11 @@ impl Clock {
         self.now.time_zone()
     }
 
+    /// Whether a time that was accepted counts from the clock.
+    pub fn is_relative(&self, text: &str) -> bool {
+        matches!(text.trim(), "today" | "yesterday") || self.absolute(text, End::Start).is_none()
+    }
+
     fn absolute(&self, text: &str, end: End) -> Option<Time> {
         let text = text.trim();
         let day = match text {

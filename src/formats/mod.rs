@@ -21,6 +21,9 @@ pub use remarks::Remarks;
 use crate::input::Json;
 use crate::session::{Activity, EventNo, Glance, Name, Problem, SessionIndex};
 
+/// Stands for text that cannot be read. It is the only word in an item that does not come from a record.
+pub const ENCRYPTED: &str = "[encrypted]";
+
 pub trait Reader: Sized + 'static {
     /// The name that output and `--input-format` use.
     const FORMAT: &'static str;

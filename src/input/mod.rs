@@ -26,6 +26,9 @@ pub const MAX_RECORD_BYTES: usize = 256 << 20;
 /// The deepest nesting of arrays and objects that is read.
 pub const MAX_DEPTH: usize = 1024;
 
+/// How the files that abyss has not finished writing are named. They are never input.
+pub const TEMPORARY_PREFIX: &str = ".abyss-";
+
 /// Something that could not be read.
 #[derive(Clone, Debug)]
 pub struct Fault {

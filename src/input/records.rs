@@ -16,6 +16,8 @@ pub struct Record<'a> {
     pub line: u32,
     /// It is all of `raw`, and no element of an array.
     pub is_whole: bool,
+    /// No record before it had the same `raw`.
+    pub is_first: bool,
     /// It was found inside something damaged, so it may be no record at all.
     pub is_salvaged: bool,
 }
@@ -219,9 +221,11 @@ impl<'v> Framer<'v> {
 
     fn deliver(&mut self, raw: &[u8], line: u32, is_salvaged: bool) -> Result<(), Cause> {
         let (visitor, records) = (&mut self.visitor, &mut self.records);
+        let before = *records;
         let mut visit = |json: Json<'_>, is_whole| {
+            let is_first = *records == before;
             *records += 1;
-            visitor.record(&Record { json, raw, line, is_whole, is_salvaged });
+            visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged });
         };
         let parsed = self.parser.parse(raw, |json| {
             if json.is_array() { json.items().for_each(|item| visit(item, false)) } else { visit(json, true) }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::TEMPORARY_PREFIX;
 use crate::session::{Name, Problem, ProblemKind};
 
 const STDIN: &str = "-";
@@ -83,7 +84,9 @@ fn walk(root: &Path, names_folders: bool, files: &mut Vec<InputFile>, problems: 
                     folder = entry.file_type().is_dir().then(|| Name::from(entry.file_name().to_string_lossy()));
                 }
                 // Opening a pipe or a socket that lies in a folder could block for ever.
-                if entry.file_type().is_file() {
+                if entry.file_type().is_file()
+                    && !entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
+                {
                     files.push(InputFile::new(entry.into_path(), folder.clone(), false));
                 }
             }

@@ -30,7 +30,10 @@ pub enum Cell<'a> {
     /// A time, which people see as an offset from the second.
     Offset(Time, Time),
     Duration(u64),
+    Bytes(u64),
     Ratio(f64),
+    /// A relative change, with its sign.
+    Change(f64),
     Flag(bool),
 }
 
@@ -51,7 +54,9 @@ impl<'a> Cell<'a> {
                 | Amounts(_)
                 | Offset(..)
                 | Duration(_)
+                | Bytes(_)
                 | Ratio(_)
+                | Change(_)
         )
     }
 
@@ -83,7 +88,9 @@ impl<'a> Cell<'a> {
             Cell::Time(at) => &human::time(*at, &look.zone, "%Y-%m-%d %H:%M"),
             Cell::Offset(at, origin) => &human::duration(at.ms_since(*origin)),
             Cell::Duration(ms) => &human::duration(*ms),
+            Cell::Bytes(bytes) => &human::bytes(*bytes),
             Cell::Ratio(ratio) => &human::percent(*ratio),
+            Cell::Change(change) => &format!("{:+.0}%", change * 100.0),
             Cell::Flag(true) => "yes",
             Cell::Flag(false) => "",
         };
@@ -114,15 +121,17 @@ impl Serialize for Cell<'_> {
             Cell::SessionId(text) | Cell::Project(text) => serializer.serialize_str(text),
             Cell::List(names) => names.serialize(serializer),
             Cell::Number(number) => serializer.serialize_i64(*number),
-            Cell::Count(number) | Cell::Exception(number) | Cell::Tokens(number) | Cell::Duration(number) => {
-                serializer.serialize_u64(*number)
-            }
+            Cell::Count(number)
+            | Cell::Exception(number)
+            | Cell::Tokens(number)
+            | Cell::Duration(number)
+            | Cell::Bytes(number) => serializer.serialize_u64(*number),
             Cell::Dollars(Some(amount), _) => serializer.serialize_f64(amount.units()),
             Cell::Amounts(amounts) => {
                 serializer.collect_map(amounts.iter().map(|(currency, amount)| (currency, amount.units())))
             }
             Cell::Time(at) | Cell::Offset(at, _) => serializer.serialize_str(&at.to_string()),
-            Cell::Ratio(ratio) => serializer.serialize_f64(*ratio),
+            Cell::Ratio(ratio) | Cell::Change(ratio) => serializer.serialize_f64(*ratio),
             Cell::Flag(flag) => serializer.serialize_bool(*flag),
         }
     }

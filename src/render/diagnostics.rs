@@ -2,7 +2,7 @@
 
 use super::cell::Cell;
 use super::json::{Node, fields};
-use super::table::{Columns, Need, Table};
+use super::table::{Columns, Table};
 use crate::session::text::counted;
 use crate::session::{Diagnostics, Problem};
 
@@ -10,12 +10,12 @@ use crate::session::{Diagnostics, Problem};
 const LISTED_PROBLEMS: usize = 8;
 const LISTED_PER_FILE: usize = 3;
 
-pub(super) fn problems(problems: &[Problem]) -> Table<'_> {
+fn problems(problems: &[Problem]) -> Table<'_> {
     Columns::of(problems)
-        .both("path", "File", Need::Always, |problem| &problem.path)
-        .both("line", "Line", Need::Always, |problem| problem.line)
+        .data("path", |problem| &problem.path)
+        .data("line", |problem| problem.line)
         .data("kind", |problem| problem.kind.name())
-        .both("message", "Cause", Need::Always, |problem| &*problem.message)
+        .data("message", |problem| &*problem.message)
         .table()
 }
 

@@ -1,6 +1,6 @@
 //! Numbers, times and text as people read them.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 use anstyle::Style;
 use jiff::tz::TimeZone;
@@ -50,6 +50,17 @@ pub fn duration(ms: u64) -> String {
         3600..172_800 => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
         _ => format!("{}d {:02}h", seconds / 86_400, seconds % 86_400 / 3600),
     }
+}
+
+/// `4.2 kB`
+pub fn bytes(count: u64) -> String {
+    let unit = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")].into_iter().find(|(size, _)| count as f64 >= size * 0.99995);
+    unit.map_or_else(|| format!("{count} B"), |(size, unit)| format!("{:.1} {unit}", count as f64 / size))
+}
+
+/// Those of some facts that are known, in a row.
+pub fn facts<S: Borrow<str>>(facts: impl IntoIterator<Item = Option<S>>) -> String {
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 pub fn percent(ratio: f64) -> String {
@@ -117,6 +128,14 @@ pub fn fit(text: &str, width: usize) -> Cow<'_, str> {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(format!("{}…", head(text, width.saturating_sub(1))))
+    }
+}
+
+/// Cuts a short line to `width` columns by losing its start.
+pub fn fit_end(text: &str, width: usize) -> String {
+    match text.char_indices().find(|(start, _)| text[*start..].width() + usize::from(*start > 0) <= width) {
+        Some((0, _)) => text.to_owned(),
+        found => format!("…{}", found.map_or("", |(start, _)| &text[start..])),
     }
 }
 

@@ -73,7 +73,7 @@ pub fn compact(value: &impl Serialize) -> String {
 }
 
 /// JSON allows DEL and the C1 controls to stand unescaped, but terminals act on them.
-fn escape_controls(json: String) -> String {
+pub fn escape_controls(json: String) -> String {
     let is_control = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
     if memchr::memchr2(0x7f, 0xc2, json.as_bytes()).is_none() || !json.contains(is_control) {
         return json;

@@ -55,6 +55,8 @@ pub struct Listing<'a> {
     pub(super) table: Table<'a>,
     /// Further tables, each with its JSON key and its heading.
     pub(super) appendices: Vec<(&'static str, &'static str, Table<'a>)>,
+    /// Lists for people, each with its heading.
+    pub(super) lists: Vec<(&'static str, Vec<String>)>,
     /// Remarks for people, under the tables.
     pub(super) notes: Vec<String>,
     pub(super) shows_cost: bool,
@@ -62,10 +64,11 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn new(table: Table<'a>) -> Self {
-        Listing { fields: Vec::new(), table, appendices: Vec::new(), notes: Vec::new(), shows_cost: false }
+        let (fields, appendices, lists, notes) = Default::default();
+        Listing { fields, table, appendices, lists, notes, shows_cost: false }
     }
 
-    pub fn with_note(mut self, note: Option<String>) -> Self {
+    pub fn with_note(mut self, note: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(note);
         self
     }
@@ -85,6 +88,9 @@ impl<'a> Listing<'a> {
         }];
         for (_, heading, table) in self.appendices.into_iter().filter(|(.., table)| table.rows > 0) {
             blocks.extend([Block::Heading(heading.to_owned()), Block::Table(table)]);
+        }
+        for (heading, lines) in self.lists.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+            blocks.extend([Block::Heading(heading.to_owned()), Block::List(lines)]);
         }
         blocks.into_iter().chain(self.notes.into_iter().map(Block::Note)).collect()
     }
@@ -115,6 +121,8 @@ pub(super) enum Block<'a> {
     Heading(String),
     Text(String),
     Note(String),
+    /// Entries that are never cut or wrapped, so that a path can be copied.
+    List(Vec<String>),
     /// Lines that are laid out already, and hold no control characters.
     Drawing(String),
     Table(Table<'a>),
@@ -136,11 +144,15 @@ pub(super) fn for_people<'a>(blocks: impl IntoIterator<Item = Block<'a>>, format
             (Format::Markdown, Block::Heading(heading)) => format!("### {}\n", markdown::escape(&heading)),
             (Format::Markdown, Block::Text(text) | Block::Note(text)) => markdown::escape(&text) + "\n",
             (Format::Markdown, Block::Drawing(lines)) => markdown::fenced(&lines),
+            (Format::Markdown, Block::List(lines)) => {
+                lines.iter().map(|line| format!("- {}\n", markdown::escape(line))).collect()
+            }
             (Format::Markdown, Block::Table(table)) => markdown::table(&table, look),
             (_, Block::Title(text) | Block::Heading(text)) => terminal::paragraph(&text, BOLD, look),
             (_, Block::Text(text)) => terminal::paragraph(&text, anstyle::Style::new(), look),
             (_, Block::Note(note)) => terminal::paragraph(&note, DIM, look),
             (_, Block::Drawing(lines)) => lines,
+            (_, Block::List(lines)) => lines.iter().map(|line| format!("{}\n", human::line(line))).collect(),
             (_, Block::Table(table)) => terminal::table(&table, look),
         };
     }

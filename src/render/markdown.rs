@@ -18,6 +18,18 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// Several lines of text, none of which can become a heading, a list or a rule.
+pub fn prose(text: &str) -> String {
+    let line = |line: &str| {
+        let escaped = escape(line.trim());
+        let guard = if escaped.starts_with(['#', '-', '+', '=']) { "\\" } else { "" };
+        format!("{guard}{escaped}")
+    };
+    let paragraph = |lines: &[String]| lines.join("\\\n") + "\n";
+    let lines: Vec<_> = text.lines().map(line).collect();
+    lines.split(String::is_empty).filter(|lines| !lines.is_empty()).map(paragraph).collect::<Vec<_>>().join("\n")
+}
+
 /// A code block whose fence is longer than any run of backticks inside it.
 pub fn fenced(text: &str) -> String {
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);

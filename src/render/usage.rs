@@ -38,6 +38,16 @@ impl<'a, T> Columns<'a, T> {
             .data("unpriced_calls", move |row| spend(row).borrow().unpriced_calls)
     }
 
+    /// `need` is that of the four buckets.
+    pub(super) fn totals(self, need: Need, totals: impl Fn(&'a T) -> &'a Totals + Copy + 'a) -> Self {
+        self.both("sessions", "Sessions", Need::Low, move |row| totals(row).sessions)
+            .both("turns", "Turns", Need::Low, move |row| totals(row).turns)
+            .both("calls", "Calls", Need::Medium, move |row| totals(row).spend.calls)
+            .spend(Some(need), move |row| as_sum(&totals(row).spend))
+            .data("web_searches", move |row| totals(row).spend.web_searches)
+            .other_costs(move |row| &totals(row).spend)
+    }
+
     fn other_costs<S: Borrow<Spend>>(self, spend: impl Fn(&'a T) -> S + 'a) -> Self {
         self.both("other_costs", "Other cost", Need::High, move |row| {
             Cell::Amounts(Cow::Owned(spend(row).borrow().other_costs.clone()))
@@ -81,29 +91,14 @@ pub(super) fn grouped_listing<'a>(table: Table<'a>, grouping: &Grouping<'_>) -> 
     Listing { fields: fields!["group_by" => names], ..Listing::new(table) }
 }
 
-pub(super) fn totals_table<'a>(
-    rows: &'a [Row<'a, Totals>],
-    total: &'a Row<'a, Totals>,
-    grouping: &'a Grouping<'a>,
-) -> Table<'a> {
-    Columns::grouped(rows, grouping)
-        .totalled(total)
-        .both("sessions", "Sessions", Need::Low, |row| row.value.sessions)
-        .both("turns", "Turns", Need::Low, |row| row.value.turns)
-        .both("calls", "Calls", Need::Medium, |row| row.value.spend.calls)
-        .spend(Some(Need::High), |row| as_sum(&row.value.spend))
-        .data("web_searches", |row| row.value.spend.web_searches)
-        .other_costs(|row| &row.value.spend)
-        .table()
-}
-
 pub fn summary<'a>(
     rows: &'a [Row<'a, Totals>],
     total: &'a Row<'a, Totals>,
     grouping: &'a Grouping<'a>,
     diagnostics: &Diagnostics,
 ) -> Listing<'a> {
-    let listing = grouped_listing(totals_table(rows, total, grouping), grouping);
+    let table = Columns::grouped(rows, grouping).totalled(total).totals(Need::High, |row| &row.value).table();
+    let listing = grouped_listing(table, grouping);
     Listing { shows_cost: true, ..listing }.with_note(diagnostics::incomplete(diagnostics))
 }
 
@@ -136,7 +131,7 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("missing_subagents", |(session, _)| session.missing_subagents)
         .data("inherited_tokens", |(session, _)| session.inherited_tokens)
         .data("reported_cost_usd", |(session, _)| Cell::Dollars(session.reported_cost, false))
-        .data("unavailable", |(session, _)| Cell::List(session.gaps.iter().map(|gap| gap.name()).collect()))
+        .data("unavailable", |(session, _)| super::view::gaps(session))
         .table();
     Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
 }

@@ -1,48 +1,60 @@
 //! What the views of single sessions share: their headings, and the document around one session or many.
 
+use super::cell::Cell;
 use super::json::{self, Fields, Node, SCHEMA_VERSION, fields};
 use super::listing::Block;
 use super::table::{Columns, Table};
-use super::{Context, Format, Look, csv, human, usage};
+use super::{Context, Format, Look, csv, html, human, usage};
 use crate::analysis::summary::Spend;
 use crate::session::text::counted;
-use crate::session::{SessionIndex, Window};
+use crate::session::{Gap, SessionIndex, Window};
 
 /// What goes before, between and after the sessions of a document.
 pub struct Envelope {
-    pub opening: String,
+    frame: Frame,
     pub separator: &'static str,
-    closing: Closing,
 }
 
-enum Closing {
-    Text(&'static str),
-    JsonFields,
+enum Frame {
+    Text { opening: String, closing: &'static str },
+    Json,
+    Page { title: &'static str, script: Option<&'static str> },
 }
 
 impl Envelope {
     /// `columns` is the table of the view's CSV, with or without rows.
     pub(super) fn new(format: Format, columns: &Table<'_>) -> Envelope {
         match format {
-            Format::Json => Envelope {
-                opening: format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
-                separator: ",\n",
-                closing: Closing::JsonFields,
-            },
+            Format::Json => Envelope { frame: Frame::Json, separator: ",\n" },
             Format::Csv => Envelope::plain(csv::header(columns), "", ""),
-            Format::Jsonl => Envelope::plain(String::new(), "", ""),
+            Format::Jsonl | Format::Atif => Envelope::plain(String::new(), "", ""),
             _ => Envelope::plain(String::new(), "\n", ""),
         }
     }
 
     pub(super) fn plain(opening: String, separator: &'static str, closing: &'static str) -> Envelope {
-        Envelope { opening, separator, closing: Closing::Text(closing) }
+        Envelope { frame: Frame::Text { opening, closing }, separator }
+    }
+
+    /// `title` is that of a page with several sessions.
+    pub(super) fn page(title: &'static str, script: Option<&'static str>) -> Envelope {
+        Envelope { frame: Frame::Page { title, script }, separator: "" }
+    }
+
+    /// `only` is the document's session, if it has just one.
+    pub fn opening(&self, only: Option<&SessionIndex>) -> String {
+        match &self.frame {
+            Frame::Text { opening, .. } => opening.clone(),
+            Frame::Json => format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
+            Frame::Page { title: general, script } => html::opening(only.map_or(general, title), *script),
+        }
     }
 
     pub fn closing(&self, context: &Context<'_>) -> String {
-        match self.closing {
-            Closing::Text(text) => text.to_owned(),
-            Closing::JsonFields => format!("\n],{}\n", &json::compact(&Node::Object(context.closing_fields()))[1..]),
+        match self.frame {
+            Frame::Text { closing, .. } => closing.to_owned(),
+            Frame::Json => format!("\n],{}\n", &json::compact(&Node::Object(context.closing_fields()))[1..]),
+            Frame::Page { script, .. } => html::closing(context, true, script),
         }
     }
 }
@@ -82,7 +94,7 @@ pub(super) fn facts(index: &SessionIndex, look: &Look) -> String {
         spend.usage.map(|usage| format!("{} tokens", human::tokens(usage.total()))),
         spend.usage.map(|_| usage::cost(&spend).for_people(look)),
     ];
-    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    human::facts(facts)
 }
 
 /// The session's title and facts, and the window if it is clipped.
@@ -92,9 +104,22 @@ pub(super) fn heading<'a>(index: &SessionIndex, window: Window, look: &Look) -> 
     blocks
 }
 
+pub(super) fn gaps<'a>(index: &SessionIndex) -> Cell<'a> {
+    Cell::List(index.gaps.iter().map(|gap| gap.name()).collect())
+}
+
 /// Sentences on what the source cannot show.
 pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
-    let gaps: Vec<_> = index.gaps.iter().map(|gap| gap.explanation()).collect();
+    caveats_on(index, |_| true)
+}
+
+/// Those of them that concern the conversation.
+pub(super) fn text_caveats(index: &SessionIndex) -> Vec<String> {
+    caveats_on(index, |gap| matches!(gap, Gap::Bodies | Gap::MainAgent | Gap::SubagentIds))
+}
+
+fn caveats_on(index: &SessionIndex, matters: fn(Gap) -> bool) -> Vec<String> {
+    let gaps: Vec<_> = index.gaps.iter().filter(|gap| matters(**gap)).map(|gap| gap.explanation()).collect();
     let caveats = [
         (!gaps.is_empty()).then(|| format!("Not recorded: {}.", gaps.join("; "))),
         index.truncated.then(|| "Earlier events of this session are not in the input.".to_owned()),
@@ -104,6 +129,6 @@ pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
     caveats.into_iter().flatten().collect()
 }
 
-pub(super) fn nothing_here(things: &str, window: Window) -> String {
-    format!("No {things}{}.", if window.is_unbounded() { "" } else { " in this part of the session" })
+pub(super) fn nothing_here(things: &str, is_partial: bool) -> String {
+    format!("No {things}{}.", if is_partial { " in this part of the session" } else { "" })
 }

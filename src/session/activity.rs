@@ -122,9 +122,13 @@ pub struct Item {
     pub kind: ItemKind,
     pub role: Option<Name>,
     pub stream: u32,
+    /// Its stream is a request made beside its agent's work.
+    pub is_side: bool,
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
     pub event: EventNo,
+    /// The first event of the call whose response it is part of.
+    pub call: Option<EventNo>,
     pub at: Option<Time>,
     pub model: Option<Name>,
     pub text: Option<Name>,

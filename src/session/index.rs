@@ -118,6 +118,9 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// The id of the row for subagents that a capture cannot tell apart.
+    pub const UNNAMED: &str = "subagents";
+
     pub fn main() -> Agent {
         Agent { id: "main".into(), label: "main agent".into(), ..Agent::default() }
     }

@@ -48,6 +48,10 @@ impl Money {
         Money((units * 1e9).round() as u64)
     }
 
+    pub fn saturating_sub(self, other: Money) -> Money {
+        Money(self.0.saturating_sub(other.0))
+    }
+
     pub fn units(self) -> f64 {
         self.0 as f64 / 1e9
     }

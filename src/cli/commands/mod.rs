@@ -1,9 +1,20 @@
 //! The commands, a file each: help, flags, and the few lines that join an analysis to its rendering.
 
+mod cache;
 mod calls;
+mod check;
+mod event;
+mod manual;
+mod outline;
+mod pack;
+mod report;
+mod search;
 mod sessions;
 mod summary;
+mod time;
 mod timeline;
+mod tools;
+mod trajectory;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -17,6 +28,18 @@ pub enum Command {
     Sessions(sessions::Sessions),
     Calls(calls::Calls),
     Timeline(timeline::Timeline),
+    Trajectory(trajectory::Trajectory),
+    Outline(outline::Outline),
+    Event(event::Event),
+    Search(search::Search),
+    Time(time::Time),
+    Tools(tools::Tools),
+    Cache(cache::Cache),
+    Report(report::Report),
+    Pack(pack::Pack),
+    Check(check::Check),
+    Man(manual::Man),
+    Completions(manual::Completions),
 }
 
 impl Command {
@@ -26,6 +49,18 @@ impl Command {
             Command::Sessions(command) => command.run(global),
             Command::Calls(command) => command.run(global),
             Command::Timeline(command) => command.run(global),
+            Command::Trajectory(command) => command.run(global),
+            Command::Outline(command) => command.run(global),
+            Command::Event(command) => command.run(global),
+            Command::Search(command) => command.run(global),
+            Command::Time(command) => command.run(global),
+            Command::Tools(command) => command.run(global),
+            Command::Cache(command) => command.run(global),
+            Command::Report(command) => command.run(global),
+            Command::Pack(command) => command.run(global),
+            Command::Check(command) => command.run(global),
+            Command::Man(command) => command.run(),
+            Command::Completions(command) => command.run(),
         }
     }
 }

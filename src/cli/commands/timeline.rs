@@ -4,18 +4,21 @@ use clap::Args;
 use crate::analysis::timeline;
 use crate::archive::Want;
 use crate::cli::Status;
-use crate::cli::flags::Global;
+use crate::cli::flags::{Global, format_parser};
 use crate::cli::views::ViewArgs;
-use crate::render;
+use crate::render::{self, Format};
+
+const FORMATS: &[Format] = &[Format::Html, Format::Perfetto];
 
 /// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
 ///
 /// A timeline is built from the whole session and clipped afterwards; spans keep their real times.
 #[derive(Args)]
-#[command(after_help = "\
+#[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:
   abyss timeline session.jsonl.gz
   abyss timeline session.jsonl.gz --from 10m --to 25m
+  abyss timeline session.jsonl.gz -o session.html
   abyss timeline --format jsonl --since 7d archive/")]
 pub struct Timeline {
     /// List the spans as a table, instead of drawing them
@@ -27,7 +30,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Spans, &[], render::timeline::envelope, |session, canvas| {
+        self.view.run(global, Want::Spans, FORMATS, render::timeline::envelope, |session, canvas| {
             render::timeline::render(
                 &timeline::Timeline::new(session, canvas.clip),
                 self.spans,

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::event::{Content, Event, Record};
-use super::threads::Threads;
+use super::threads::{Threads, pairs};
 use crate::formats::Detail;
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
@@ -20,10 +20,12 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], detail: Detail)
         histories: vec![History::default(); threads.streams.len()],
         compactions: HashMap::default(),
     };
-    for (at, (number, event)) in numbers.into_iter().zip(events).enumerate() {
-        loader.follower.out.begin(number, event.at, Some(event.context.model.clone()));
-        loader.follower.out.here.stream = threads.stream_of[at] as u32;
-        if event.is_response { loader.response(event) } else { loader.request(event, threads.stream(at).is_side) }
+    let calls: HashMap<_, _> = pairs(&events).into_iter().map(|pair| (pair.last, numbers[pair.first])).collect();
+    for (at, event) in events.into_iter().enumerate() {
+        let (out, call) = (&mut loader.follower.out, calls.get(&at).copied().filter(|_| event.is_response));
+        out.begin(numbers[at], event.at, Some(event.context.model.clone()));
+        out.place(threads.stream_of[at] as u32, threads.stream(at).is_side, call);
+        if event.is_response { loader.response(event) } else { loader.request(event) }
     }
     loader.follower.add_foreground_returns();
     loader.follower.out.activity
@@ -47,8 +49,8 @@ impl<'a> Loader<'a> {
             .then(|| if only_adds { history.append(sent.body.iter()) } else { history.replace(sent) })
     }
 
-    fn request(&mut self, event: &'a Event, is_side: bool) {
-        let new = self.new_messages(event);
+    fn request(&mut self, event: &'a Event) {
+        let (new, is_side) = (self.new_messages(event), self.follower.out.here.is_side);
         let (follower, is_compaction) = (&mut self.follower, event.purpose == Some(Purpose::Compaction));
         let opens_inherited = std::mem::take(&mut follower.out.here.standing.inherited);
         if new.is_none() {

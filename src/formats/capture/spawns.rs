@@ -43,9 +43,6 @@ pub struct Roster<'a> {
     spawn_of_tool: HashMap<&'a str, usize>,
 }
 
-/// The row for subagents that a capture cannot tell apart.
-pub const UNNAMED: &str = "subagents";
-
 impl<'a> Roster<'a> {
     pub fn new() -> Self {
         let (numbers, spawns, spawn_of_tool) = Default::default();
@@ -56,7 +53,7 @@ impl<'a> Roster<'a> {
     pub fn enter(&mut self, id: &'a str, parent: Option<&'a str>, at: Option<Time>) -> AgentNo {
         let number = *self.numbers.entry(id).or_insert_with(|| {
             let mut agent = Agent::subagent(id.into());
-            if id == UNNAMED {
+            if id == Agent::UNNAMED {
                 agent.label = "subagents (not separated)".into();
             }
             self.agents.push(agent);
@@ -95,7 +92,7 @@ impl<'a> Roster<'a> {
 
     pub fn into_agents(self) -> Vec<Agent> {
         let Roster { mut agents, mut numbers, debuts, spawns, .. } = self;
-        numbers.remove(UNNAMED);
+        numbers.remove(Agent::UNNAMED);
         let mut links: Vec<Option<(&Made<'_>, &'static str)>> = vec![None; agents.len()];
         let mut free: HashMap<AgentNo, VecDeque<&Made<'_>>> = HashMap::default();
         for made in &spawns {
@@ -109,7 +106,7 @@ impl<'a> Roster<'a> {
         for ((agent, link), (debut, declared)) in agents.iter_mut().zip(links).zip(debuts).skip(1) {
             let parent = declared.and_then(|id| numbers.get(id).copied()).unwrap_or(MAIN);
             let by_order = || {
-                let free = free.get_mut(&parent).filter(|_| *agent.id != *UNNAMED)?;
+                let free = free.get_mut(&parent).filter(|_| *agent.id != *Agent::UNNAMED)?;
                 (free.front()?.since <= debut).then(|| Some((free.pop_front()?, "order")))?
             };
             agent.parent = Some(parent);

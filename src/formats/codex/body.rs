@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::formats::shared::tools::{ToolCall, ToolResult, host_of_url};
 use crate::formats::shared::{glance_at, join_texts};
-use crate::formats::{Detail, Remarks};
+use crate::formats::{Detail, ENCRYPTED, Remarks};
 use crate::input::{Json, fields, with_json};
 use crate::session::text::{headline, prefix};
 use crate::session::{Counters, Glance, Name, Span, Time};
@@ -73,7 +73,7 @@ pub fn is_injected(content: Json<'_>) -> bool {
 }
 
 fn kept_text(text: &str, detail: Detail) -> Option<Name> {
-    let readable = if text.starts_with("gAAAAA") { "[encrypted]" } else { text };
+    let readable = if text.starts_with("gAAAAA") { ENCRYPTED } else { text };
     (detail == Detail::Text && !text.trim().is_empty()).then(|| readable.into())
 }
 

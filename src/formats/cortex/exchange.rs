@@ -5,8 +5,7 @@ use foldhash::HashMap;
 use super::event::{Event, Inference, Phase, Reply, Role};
 use crate::formats::capture::Sent;
 use crate::formats::capture::message::{Cue, Outcome};
-use crate::formats::capture::spawns::UNNAMED;
-use crate::session::{EventNo, Span};
+use crate::session::{Agent, EventNo, Span};
 
 pub type Numbered<'a> = (EventNo, &'a Event);
 
@@ -45,7 +44,7 @@ impl<'a> Exchange<'a> {
 
     /// The subagent that sent it, if one did.
     pub fn subagent(&self) -> Option<&'a str> {
-        self.inference.subagent.as_deref().or((self.inference.role == Some(Role::Subagent)).then_some(UNNAMED))
+        self.inference.subagent.as_deref().or((self.inference.role == Some(Role::Subagent)).then_some(Agent::UNNAMED))
     }
 
     /// Whether an agent stood waiting for it. Other exchanges count as usage only.

@@ -9,11 +9,11 @@ use super::event::{Event, Form, Holding, Phase, Record};
 use super::exchange::{Exchange, Numbered, exchanges};
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::message::Cue;
-use crate::formats::capture::spawns::{Roster, UNNAMED};
+use crate::formats::capture::spawns::Roster;
 use crate::formats::shared::{SharedLabels, hash, mix, path_parts};
 use crate::formats::{EventRef, Findings, Fragment, Resolved};
 use crate::session::text::prefix;
-use crate::session::{AgentNo, Call, Cost, Gap, Labels, MAIN, Name, Problem, ProblemKind, Purpose};
+use crate::session::{Agent, AgentNo, Call, Cost, Gap, Labels, MAIN, Name, Problem, ProblemKind, Purpose};
 use crate::session::{SessionIndex, Span, Standing, Time, Turn};
 
 /// The newest layout of the archive that is read.
@@ -131,7 +131,8 @@ fn index(
         let mut inherited = false;
         if call.purpose == Purpose::Work {
             let earlier = previous[agent as usize].replace(exchange);
-            call.resent = index.agent_id(agent) != UNNAMED && earlier.is_some_and(|earlier| exchange.repeats(earlier));
+            call.resent =
+                index.agent_id(agent) != Agent::UNNAMED && earlier.is_some_and(|earlier| exchange.repeats(earlier));
             inherited = earlier.is_none() && agent == MAIN && lineage.is_inherited(first.at, exchange.sent());
             let mut new = exchange.sent().body.tail(exchange.resent_from(earlier));
             let compacted = earlier.filter(|_| new.any(|(_, message)| message.cue == Cue::Summary));
@@ -155,7 +156,7 @@ fn index(
         (Gap::Times, index.span.start.is_none()),
         (Gap::Bodies, exchanges.iter().any(|exchange| exchange.is_work() && exchange.first.1.form != Form::Full)),
         (Gap::MainAgent, index.agents.len() > 1 && previous[MAIN as usize].is_none()),
-        (Gap::SubagentIds, index.agents.len() == 2 && has_row(UNNAMED)),
+        (Gap::SubagentIds, index.agents.len() == 2 && has_row(Agent::UNNAMED)),
         (Gap::Hosts, all().all(|event| event.host.is_none())),
     ];
     index.gaps.extend(gaps.into_iter().filter(|(_, applies)| *applies).map(|(gap, _)| gap));

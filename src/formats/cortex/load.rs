@@ -9,9 +9,8 @@ use crate::formats::Detail;
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::{Cue, Message};
-use crate::formats::capture::spawns::UNNAMED;
 use crate::formats::shared::assembler::Assembler;
-use crate::session::{Activity, AgentNo, EventNo, MAIN, SessionIndex};
+use crate::session::{Activity, Agent, AgentNo, EventNo, MAIN, SessionIndex};
 
 pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], detail: Detail) -> Activity {
     let events: Vec<_> = records.iter().filter_map(|(number, record)| Some((*number, record.event()?))).collect();
@@ -59,7 +58,7 @@ impl<'a> Loader<'a> {
         let agent = out.here.standing.agent;
         let stream = if is_work { agent } else { self.next_stream };
         self.next_stream += u32::from(!is_work);
-        out.here.stream = stream;
+        out.place(stream, !is_work, None);
         let opens_inherited = std::mem::take(&mut out.here.standing.inherited);
         let mut history = self.wants_text.then(|| self.history(exchange, agent, is_work));
         if is_work {
@@ -71,7 +70,7 @@ impl<'a> Loader<'a> {
         }
         if let (Some((number, _)), Some(reply)) = (exchange.answer, exchange.reply()) {
             self.follower.out.begin(number, exchange.span().end, model.clone());
-            self.follower.out.here.stream = stream;
+            self.follower.out.place(stream, !is_work, Some(exchange.first.0));
             if let Some((_, history)) = &mut history {
                 self.show(&history.append(reply.completion.iter()), 0);
             }
@@ -89,7 +88,7 @@ impl<'a> Loader<'a> {
         let (index, sent) = (self.follower.out.index, exchange.sent());
         let hash = |message: Option<&Message>| message.map(|message| message.hash);
         let memory = match is_work {
-            true if index.agent_id(agent) != UNNAMED => Memory::Agent(agent),
+            true if index.agent_id(agent) != Agent::UNNAMED => Memory::Agent(agent),
             true => Memory::Opening(hash(sent.body.get(0))),
             false => Memory::Opening(hash(sent.instructions.iter().next_back())),
         };

@@ -14,6 +14,8 @@ pub struct Here {
     pub at: Option<Time>,
     pub standing: Standing,
     pub stream: u32,
+    pub is_side: bool,
+    pub call: Option<EventNo>,
     pub model: Option<Name>,
 }
 
@@ -48,14 +50,23 @@ impl<'a> Assembler<'a> {
         let standing = self.index.standings.of(event);
         let follows = standing.agent == self.here.standing.agent && !self.index.lacks(Gap::Times);
         let at = at.or(self.here.at.filter(|_| follows));
-        self.here = Here { event, at, standing, stream: standing.agent, model };
+        let is_response = self.wants_items && model.is_some() && !standing.inherited;
+        let call = is_response.then(|| Some(self.index.call_at(standing.agent, event)?.event)).flatten();
+        self.here = Here { event, at, standing, stream: standing.agent, is_side: false, call, model };
+    }
+
+    /// For a capture, whose calls overlap: says where the current event belongs. `call` is given for a response.
+    pub fn place(&mut self, stream: u32, is_side: bool, call: Option<EventNo>) {
+        (self.here.stream, self.here.is_side, self.here.call) = (stream, is_side, call);
     }
 
     /// Adds an item at the current event, and returns its position.
     pub fn item(&mut self, item: Item) -> Option<usize> {
-        let Here { event, at, standing: Standing { agent, turn, inherited }, stream, ref model } = self.here;
+        let Here { event, at, standing: Standing { agent, turn, inherited }, stream, is_side, call, ref model } =
+            self.here;
         self.wants_items.then(|| {
-            self.activity.items.push(Item { stream, agent, turn, event, at, model: model.clone(), inherited, ..item });
+            let model = model.clone();
+            self.activity.items.push(Item { stream, is_side, agent, turn, event, call, at, model, inherited, ..item });
             self.activity.items.len() - 1
         })
     }

@@ -3,10 +3,10 @@
 use crate::analysis::states::{State, StateTimes};
 use crate::analysis::summary::Spend;
 use crate::analysis::timeline::{Lane, Timeline};
-use crate::render::cell::Cell;
 use crate::render::json::{Fields, Node, fields};
 use crate::render::listing::window_node;
 use crate::render::table::Columns;
+use crate::render::view;
 use crate::session::{SessionIndex, Span, Tool};
 
 /// The JSON key of the time in each state, in the order of [`State::ALL`].
@@ -62,7 +62,7 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         "end" => index.span.end,
         "window" => window_node(timeline.window),
         "truncated" => index.truncated,
-        "unavailable" => Cell::List(index.gaps.iter().map(|gap| gap.name()).collect()),
+        "unavailable" => view::gaps(index),
         "missing_subagents" => index.missing_subagents,
         "agents" => Node::List(lanes.into_iter().map(|lane| agent(lane, index)).collect()),
         "turns" => Node::Rows(turns.table()),

@@ -3,6 +3,9 @@
 mod axis;
 mod chart;
 mod data;
+mod lanes;
+mod page;
+mod perfetto;
 mod spans;
 
 use super::listing::{Block, for_people};
@@ -12,8 +15,14 @@ use crate::analysis::states::{State, StateTimes};
 use crate::analysis::timeline::Timeline;
 use crate::session::{MAIN, SessionIndex};
 
+pub(super) use data::STATE_KEYS;
+
 pub fn envelope(format: Format) -> Envelope {
-    Envelope::new(format, &spans::table(&[], &SessionIndex::default()))
+    match format {
+        Format::Html => page::envelope(),
+        Format::Perfetto => perfetto::envelope(),
+        _ => Envelope::new(format, &spans::table(&[], &SessionIndex::default())),
+    }
 }
 
 /// People get the chart, or with `lists_spans` a table.
@@ -22,6 +31,8 @@ pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: 
     match format {
         Format::Json | Format::Jsonl => view::session_json(index, data::fields(timeline), format),
         Format::Csv => view::session_csv(&spans::table(&spans::rows(timeline), index)),
+        Format::Html => page::render(timeline, look),
+        Format::Perfetto => perfetto::render(timeline, look.number_of(index)),
         _ => {
             let rows = spans::rows(timeline);
             let waits = spans::longest_waits(&rows, index);
@@ -37,7 +48,9 @@ pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: 
                         ]);
                     }
                 }
-                None if rows.is_empty() => blocks.push(Block::Text(view::nothing_here("spans", timeline.window))),
+                None if rows.is_empty() => {
+                    blocks.push(Block::Text(view::nothing_here("spans", !timeline.window.is_unbounded())))
+                }
                 None => blocks.push(Block::Table(spans::table(&rows, index))),
             }
             for_people(blocks.into_iter().chain(view::caveats(index).into_iter().map(Block::Note)), format, look)

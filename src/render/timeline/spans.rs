@@ -9,7 +9,7 @@ use crate::analysis::timeline::Timeline;
 use crate::render::cell::Cell;
 use crate::render::table::{Columns, Need, Table};
 use crate::render::{human, usage};
-use crate::session::{AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool};
+use crate::session::{AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool, ToolKind};
 
 #[derive(Default)]
 pub struct SpanRow<'a> {
@@ -22,6 +22,7 @@ pub struct SpanRow<'a> {
     pub span: Span,
     pub error: bool,
     pub denied: bool,
+    pub waits_for_agent: bool,
     pub status: Option<u16>,
     pub call: Option<&'a Call>,
 }
@@ -61,6 +62,7 @@ fn tool<'a>(kind: &'static str, tool: &'a Tool) -> SpanRow<'a> {
         span: tool.span,
         error: tool.error == Some(true),
         denied: tool.denied,
+        waits_for_agent: tool.kind == ToolKind::Subagent,
         ..SpanRow::default()
     }
 }

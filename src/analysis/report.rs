@@ -1,0 +1,178 @@
+//! The nightly report, put together from the other analyses.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use jiff::ToSpan;
+use jiff::tz::TimeZone;
+
+use super::cache::{CacheUse, cache_use};
+use super::dimension::{Dimension, Grouping};
+use super::filter::Filter;
+use super::pricing::Prices;
+use super::states::StateTimes;
+use super::summary::{Grouped, Groups, Row, Spend, Totals, counted_calls, summarize};
+use super::time;
+use super::tools::{ToolStats, ToolUse};
+use crate::session::{Money, Session, SessionIndex, Time, Tool, Window};
+
+/// How many sessions, tools and tool calls a report names.
+pub const LISTED: usize = 10;
+
+#[derive(Clone, Copy, Default)]
+pub struct Budget {
+    pub usd: Option<Money>,
+    pub tokens: Option<u64>,
+}
+
+impl Budget {
+    pub fn is_set(self) -> bool {
+        self.usd.is_some() || self.tokens.is_some()
+    }
+
+    pub fn is_exceeded_by(self, spend: &Spend) -> bool {
+        self.usd.is_some_and(|usd| spend.cost > Some(usd)) || self.tokens.is_some_and(|tokens| spend.tokens() > tokens)
+    }
+}
+
+/// The groupings of a report's tables.
+pub struct Groupings<'z> {
+    /// Day, model, project and folder.
+    pub spend: [Grouping<'z>; 4],
+    pub day_and_model: Grouping<'z>,
+    pub agent: Grouping<'z>,
+    pub none: Grouping<'z>,
+}
+
+impl<'z> Groupings<'z> {
+    pub fn new(zone: &'z TimeZone) -> Self {
+        use Dimension::{Agent, Day, Folder, Model, Project};
+        let by = |dimensions: &[Dimension]| Grouping::new(dimensions, zone);
+        let spend = [Day, Model, Project, Folder].map(|dimension| by(&[dimension]));
+        Groupings { spend, day_and_model: by(&[Day, Model]), agent: by(&[Agent]), none: by(&[]) }
+    }
+
+    pub fn model(&self) -> &Grouping<'z> {
+        &self.spend[1]
+    }
+}
+
+/// What only loaded sessions can tell.
+#[derive(Default)]
+pub struct Activities<'a> {
+    time: Groups<'a, StateTimes>,
+    tools: ToolUse<'a>,
+}
+
+impl<'a> Activities<'a> {
+    pub fn of(session: &Session<'a>, filter: &Filter, by: &Groupings<'_>) -> Self {
+        Activities {
+            time: time::split(session, filter, &by.agent),
+            tools: ToolUse::of(session, filter, &by.none, LISTED),
+        }
+    }
+
+    pub fn merged(self, other: Self) -> Self {
+        Activities { time: self.time.merged(other.time), tools: self.tools.merged(other.tools) }
+    }
+}
+
+/// A group's totals, and what it spent in the previous period if there is one.
+#[derive(Clone, Default)]
+pub struct Compared {
+    pub totals: Totals,
+    pub previous: Option<Spend>,
+}
+
+pub struct Report<'a> {
+    pub by: &'a Groupings<'a>,
+    pub window: Window,
+    pub total: Totals,
+    pub previous: Option<(Window, Totals)>,
+    pub budget: Budget,
+    /// In the order of [`Groupings::spend`].
+    pub spend: [Grouped<'a, Compared>; 4],
+    pub by_day_and_model: Grouped<'a, Totals>,
+    /// The costliest, with what they spent in the window.
+    pub sessions: Vec<(&'a SessionIndex, Spend)>,
+    pub time: Grouped<'a, StateTimes>,
+    pub slow_tools: Vec<Row<'a, ToolStats>>,
+    pub failing_tools: Vec<Row<'a, ToolStats>>,
+    pub slowest_calls: Vec<(&'a SessionIndex, Tool)>,
+    pub cache: Grouped<'a, CacheUse>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(
+        sessions: &'a [SessionIndex],
+        Activities { time, mut tools }: Activities<'a>,
+        (filter, previous): (&Filter, Option<Window>),
+        by: &'a Groupings<'a>,
+        prices: &Prices,
+        budget: Budget,
+    ) -> Self {
+        let earlier = previous.map(|window| Filter { window, ..filter.clone() });
+        let spend = by.spend.each_ref().map(|grouping| {
+            let is_comparable = grouping.dimensions != [Dimension::Day];
+            let before =
+                earlier.as_ref().filter(|_| is_comparable).map(|earlier| summarize(sessions, earlier, grouping));
+            compare(summarize(sessions, filter, grouping), before)
+        });
+        let spent = sessions
+            .iter()
+            .filter(|session| !session.catch_all)
+            .map(|session| (session, Spend::of(counted_calls(session, filter))));
+        let mut costliest: Vec<_> = spent.filter(|(_, spend)| spend.calls > 0).collect();
+        costliest.sort_by_key(|(_, spend)| Reverse((spend.cost, spend.tokens())));
+        costliest.truncate(LISTED);
+        let mut slow_tools = tools.take_rows(&by.none);
+        let mut failing_tools: Vec<_> = slow_tools.iter().filter(|row| row.value.errors > 0).cloned().collect();
+        failing_tools.sort_by_key(|row| Reverse(row.value.errors));
+        failing_tools.truncate(LISTED);
+        slow_tools.truncate(LISTED);
+        Report {
+            by,
+            window: filter.window,
+            total: spend[0].total.value.totals.clone(),
+            previous: earlier.map(|earlier| (earlier.window, summarize(sessions, &earlier, &by.none).total.value)),
+            budget,
+            spend,
+            by_day_and_model: summarize(sessions, filter, &by.day_and_model),
+            sessions: costliest,
+            time: time.sorted(&by.agent, StateTimes::total),
+            slow_tools,
+            failing_tools,
+            slowest_calls: tools.slowest,
+            cache: cache_use(sessions, filter, by.model(), prices),
+        }
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.budget.is_exceeded_by(&self.total.spend)
+    }
+}
+
+fn compare<'a>(now: Grouped<'a, Totals>, before: Option<Grouped<'a, Totals>>) -> Grouped<'a, Compared> {
+    let earlier =
+        before.map(|before| before.rows.into_iter().chain([before.total]).map(|row| (row.keys, row.value.spend)));
+    let earlier: Option<HashMap<_, _>> = earlier.map(Iterator::collect);
+    let compared = |Row { keys, value }: Row<'a, Totals>| {
+        let previous = earlier.as_ref().map(|earlier| earlier.get(&keys).cloned().unwrap_or_default());
+        Row { keys, value: Compared { totals: value, previous } }
+    };
+    Grouped { rows: now.rows.into_iter().map(compared).collect(), total: compared(now.total) }
+}
+
+/// The period of equal length that ends at `from`. Whole days are compared with whole days, however long the clocks
+/// made them.
+pub fn previous_period(from: Time, to: Time, zone: &TimeZone) -> Window {
+    let local = |at: Time| at.timestamp().to_zoned_datetime(zone.clone());
+    let in_days = || {
+        let (first, last) = (local(from), local(to));
+        let are_midnights = first.start_of_day().ok()? == first && last.start_of_day().ok()? == last;
+        let days = first.date().until(last.date()).ok().filter(|_| are_midnights)?.get_days();
+        Some(Time::from(first.date().checked_sub(days.days()).ok()?.to_zoned_datetime(zone.clone()).ok()?.timestamp()))
+    };
+    let start = in_days().unwrap_or(Time::from_micros(from.micros() - (to.micros() - from.micros()).max(0)));
+    Window { from: Some(start), to: Some(from) }
+}

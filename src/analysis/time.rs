@@ -1,0 +1,74 @@
+//! The main agent's wall time, split into its states.
+
+use std::cmp::Reverse;
+
+use super::dimension::{Grouping, Subject};
+use super::filter::Filter;
+use super::states::{self, State, StateTimes, Stretch};
+use super::summary::Groups;
+use crate::session::{MAIN, Name, Session, Time, ToolKind, Window};
+
+/// Each instant belongs to its own period, and to the call that the main agent had last started.
+pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>) -> Groups<'a, StateTimes> {
+    let (index, keyer, mut groups) = (session.index, grouping.keyer(), Groups::default());
+    let calls = index.calls.iter().filter(|call| call.agent == MAIN && call.purpose.is_drawn());
+    let mut calls: Vec<_> = calls.filter_map(|call| Some((call.span.start?, call))).collect();
+    calls.sort_by_key(|(start, _)| *start);
+    for stretch in &states::lives(index, &session.activity)[MAIN as usize].stretches {
+        let Some((mut start, last)) = filter.window.trim(stretch.start, stretch.end) else { continue };
+        while start < last {
+            let started = calls.partition_point(|(at, _)| *at <= start).max(1);
+            let (call, next) = (calls.get(started - 1).map(|(_, call)| *call), calls.get(started).map(|(at, _)| *at));
+            let end = next.into_iter().chain(keyer.next_boundary(start)).fold(last, Time::min);
+            if filter.admits_model(call) {
+                let keys = keyer.keys(Subject { session: index, agent: MAIN, call, at: Some(start) }).collect();
+                groups.add(keys, StateTimes::of([Stretch { start, end, ..*stretch }]));
+            }
+            start = end;
+        }
+    }
+    groups
+}
+
+/// Something that the main agent stood waiting for.
+pub struct Wait {
+    pub kind: &'static str,
+    pub name: Name,
+    pub preview: Option<String>,
+    pub start: Option<Time>,
+    pub ms: u64,
+}
+
+/// The subagents and the tools that the main agent waited for longest, a few of each.
+pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
+    const LISTED: usize = 5;
+    let (index, lives) = (session.index, states::lives(session.index, &session.activity));
+    let stretches = &lives[MAIN as usize].stretches;
+    let waited = |state, (start, end): (Time, Time)| {
+        let from = stretches.partition_point(|stretch| stretch.end <= start);
+        let during = stretches[from..].iter().take_while(|stretch| stretch.start < end).filter(|it| it.state == state);
+        let parts = during.filter_map(|stretch| window.trim(stretch.start.max(start), stretch.end.min(end)));
+        parts.map(|(start, end)| end.ms_since(start)).sum()
+    };
+    let children = index.agents.iter().zip(&lives).filter(|(agent, _)| agent.parent == Some(MAIN));
+    let subagents = children.filter_map(|(agent, life)| {
+        let (ms, start) = (waited(State::Subagents, life.span.bounds()?), life.span.start);
+        Some(Wait {
+            kind: "subagent",
+            name: agent.kind.as_ref().unwrap_or(&agent.id).clone(),
+            preview: Some(agent.label.to_string()),
+            start,
+            ms,
+        })
+    });
+    let tools = session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.kind == ToolKind::Work);
+    let tools = tools.filter_map(|tool| {
+        let (ms, start) = (waited(State::Tools, tool.span.bounds()?), tool.span.start);
+        Some(Wait { kind: "tool", name: tool.name.clone(), preview: tool.preview.clone(), start, ms })
+    });
+    let longest = |mut waits: Vec<Wait>| {
+        waits.sort_by_key(|wait| Reverse(wait.ms));
+        waits.into_iter().take(LISTED).filter(|wait| wait.ms > 0)
+    };
+    longest(subagents.collect()).chain(longest(tools.collect())).collect()
+}

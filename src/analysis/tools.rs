@@ -1,0 +1,106 @@
+//! Which tools are slow, and which fail.
+
+use std::cmp::Reverse;
+use std::ops::AddAssign;
+
+use foldhash::HashMap;
+
+use super::dimension::{Grouping, Key, Subject};
+use super::filter::Filter;
+use super::summary::{Row, add_known};
+use crate::session::{Name, Session, SessionIndex, Tool};
+
+#[derive(Clone, Default)]
+pub struct ToolStats {
+    pub tool: Name,
+    pub count: u64,
+    pub errors: u64,
+    pub lost: u64,
+    /// Calls that ended, of which the source does not say whether they failed.
+    pub unknown_outcomes: u64,
+    pub result_bytes: Option<u64>,
+    /// Of the calls that ended in a session with real latencies. Sorted in a finished row.
+    durations_ms: Vec<u64>,
+}
+
+impl ToolStats {
+    pub fn total_ms(&self) -> Option<u64> {
+        self.durations_ms.iter().copied().reduce(u64::saturating_add)
+    }
+
+    /// By nearest rank, so it is always a duration that occurred.
+    pub fn percentile_ms(&self, percent: usize) -> Option<u64> {
+        self.durations_ms.get((self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?).copied()
+    }
+}
+
+impl AddAssign for ToolStats {
+    fn add_assign(&mut self, other: ToolStats) {
+        self.tool = other.tool;
+        self.count += other.count;
+        self.errors += other.errors;
+        self.lost += other.lost;
+        self.unknown_outcomes += other.unknown_outcomes;
+        add_known(&mut self.result_bytes, other.result_bytes);
+        self.durations_ms.extend(other.durations_ms);
+    }
+}
+
+/// The tools of some sessions, added up.
+#[derive(Default)]
+pub struct ToolUse<'a> {
+    groups: HashMap<(Vec<Key<'a>>, Name), ToolStats>,
+    /// The slowest single calls, slowest first, and how many of them are kept.
+    pub slowest: Vec<(&'a SessionIndex, Tool)>,
+    kept: usize,
+}
+
+impl<'a> ToolUse<'a> {
+    /// Like a call, a tool belongs to its end. Its model is that of the call which asked for it.
+    pub fn of(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, kept: usize) -> Self {
+        let (index, keyer, mut used) = (session.index, grouping.keyer(), ToolUse { kept, ..ToolUse::default() });
+        let mut timed = Vec::new();
+        for tool in &session.activity.tools {
+            let (call, at) = (index.call_at(tool.agent, tool.event), tool.span.end.or(tool.span.start));
+            if filter.admits_model(call) && filter.window.contains(at) {
+                let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
+                let duration = tool.span.duration_ms().filter(|_| index.is_timed());
+                timed.extend(duration.map(|ms| (Reverse(ms), tool)));
+                *used.groups.entry((keys, tool.name.clone())).or_default() += ToolStats {
+                    tool: tool.name.clone(),
+                    count: 1,
+                    errors: (tool.error == Some(true)).into(),
+                    lost: tool.span.lost.into(),
+                    unknown_outcomes: (tool.error.is_none() && !tool.span.lost).into(),
+                    result_bytes: tool.result_bytes,
+                    durations_ms: duration.into_iter().collect(),
+                };
+            }
+        }
+        timed.sort_by_key(|(ms, _)| *ms);
+        used.slowest = timed.into_iter().take(kept).map(|(_, tool)| (index, tool.clone())).collect();
+        used
+    }
+
+    pub fn merged(mut self, other: Self) -> Self {
+        other.groups.into_iter().for_each(|(keys, stats)| *self.groups.entry(keys).or_default() += stats);
+        self.kept = other.kept;
+        self.slowest.extend(other.slowest);
+        self.slowest.sort_by_key(|(_, tool)| Reverse(tool.span.duration_ms()));
+        self.slowest.truncate(self.kept);
+        self
+    }
+
+    /// A row for each tool in each group, those that took longest in all first.
+    pub fn take_rows(&mut self, grouping: &Grouping<'_>) -> Vec<Row<'a, ToolStats>> {
+        let rows = self.groups.drain().map(|((keys, _), mut value)| {
+            value.durations_ms.sort_unstable();
+            ((value.total_ms(), value.count), Row { keys, value })
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_unstable_by(|(a_weight, a), (b_weight, b)| {
+            grouping.compare(&a.keys, &b.keys, a_weight.cmp(b_weight)).then(a.value.tool.cmp(&b.value.tool))
+        });
+        rows.into_iter().map(|(_, row)| row).collect()
+    }
+}

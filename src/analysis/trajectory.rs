@@ -1,0 +1,114 @@
+//! A session's conversation: the chosen items, and the order in which people read them.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use crate::session::{Activity, AgentNo, Item, ItemKind, MAIN, Session, SessionIndex, Tool, TurnNo, Window};
+
+/// Which items to keep. An empty list keeps all.
+#[derive(Clone, Copy, Default)]
+pub struct Choice<'a> {
+    pub turns: &'a [TurnNo],
+    pub kinds: &'a [ItemKind],
+}
+
+pub struct Trajectory<'a> {
+    pub index: &'a SessionIndex,
+    pub window: Window,
+    pub items: Vec<Item>,
+    /// Whether any item was left out.
+    pub is_partial: bool,
+    pub activity: Activity,
+}
+
+/// A step in reading: a subagent's or a side request's items stand together, between `Enter` and `Leave`.
+#[derive(Clone, Copy)]
+pub enum Step<'t> {
+    Item(&'t Item),
+    /// With the first item of the stream.
+    Enter(&'t Item),
+    Leave,
+}
+
+/// Items that are read together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Thread {
+    Agent(AgentNo),
+    Side(u32),
+}
+
+impl<'a> Trajectory<'a> {
+    pub fn new(session: Session<'a>, window: Window, choice: Choice<'_>) -> Self {
+        let Session { index, mut activity, .. } = session;
+        let mut items = std::mem::take(&mut activity.items);
+        let all = items.len();
+        items.retain(|item| {
+            let in_turn = choice.turns.is_empty() || item.turn.is_some_and(|turn| choice.turns.contains(&turn));
+            in_turn && window.contains(item.at) && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind))
+        });
+        Trajectory { index, window, is_partial: items.len() < all, items, activity }
+    }
+
+    /// The session's own tools, by id.
+    pub fn tools(&self) -> HashMap<&str, &Tool> {
+        self.activity.tools.iter().map(|tool| (&*tool.id, tool)).collect()
+    }
+
+    /// A subagent follows the call that spawned it. Without one it stands where it began, as a side request does.
+    pub fn reading_order(&self) -> Vec<Step<'_>> {
+        let thread = |item: &Item| if item.is_side { Thread::Side(item.stream) } else { Thread::Agent(item.agent) };
+        let calls =
+            self.items.iter().enumerate().filter(|(_, item)| item.kind == ItemKind::ToolCall && !item.inherited);
+        let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id.as_deref()?, at))).collect();
+        // For each thread: its own items, and the first items of the threads nested in it, each with its place.
+        let mut threads: HashMap<Thread, Vec<(usize, Step<'_>)>> = HashMap::default();
+        let mut entered = foldhash::HashSet::from_iter([Thread::Agent(MAIN)]);
+        for (at, item) in self.items.iter().enumerate() {
+            if entered.insert(thread(item)) {
+                let agent = &self.index.agents[item.agent as usize];
+                let spawn = agent.spawn_tool.as_deref().and_then(|tool| calls.get(tool).copied());
+                let spawn = spawn.filter(|spawn| agent.parent.map(Thread::Agent) == Some(thread(&self.items[*spawn])));
+                let spawn = spawn.filter(|_| !item.is_side);
+                let outer = spawn.map_or(Thread::Agent(MAIN), |spawn| thread(&self.items[spawn]));
+                threads.entry(outer).or_default().push((spawn.unwrap_or(at), Step::Enter(item)));
+            }
+            threads.entry(thread(item)).or_default().push((at, Step::Item(item)));
+        }
+        let mut take = |thread| {
+            let mut steps = threads.remove(&thread).unwrap_or_default();
+            steps.sort_by_key(|(at, step)| (*at, matches!(step, Step::Enter(_))));
+            steps.into_iter().rev().map(|(_, step)| step)
+        };
+        let (mut order, mut pending) = (Vec::new(), take(Thread::Agent(MAIN)).collect::<Vec<_>>());
+        while let Some(step) = pending.pop() {
+            if let Step::Enter(first) = step {
+                pending.extend([Step::Leave].into_iter().chain(take(thread(first))));
+            }
+            order.push(step);
+        }
+        order
+    }
+}
+
+/// A tool's input as people read it: if it is JSON, with its escapes undone.
+pub fn unescaped(input: &str) -> Cow<'_, str> {
+    if !input.starts_with(['{', '[']) || !input.contains('\\') {
+        return Cow::Borrowed(input);
+    }
+    let (mut text, mut rest) = (String::with_capacity(input.len()), input);
+    while let Some(at) = rest.find('\\') {
+        text += &rest[..at];
+        rest = &rest[at..];
+        let coded =
+            |length| Some((serde_json::from_str::<char>(&format!("\"{}\"", rest.get(..length)?)).ok()?, length));
+        let (c, length) = match rest.as_bytes().get(1) {
+            Some(b'n') => ('\n', 2),
+            Some(c @ (b'"' | b'\\' | b'/')) => (char::from(*c), 2),
+            _ => [2, 6, 12].into_iter().find_map(coded).unwrap_or(('\\', 1)),
+        };
+        text.push(c);
+        rest = &rest[length..];
+    }
+    Cow::Owned(text + rest)
+}

@@ -1,0 +1,72 @@
+//! Tells during the first pass which files cannot hold some words, so that a search need not load them.
+//!
+//! It looks at JSON as written, so it goes only by letters and digits, which `\\u` escapes alone can disguise. It may
+//! say yes in vain, but never no.
+
+use memchr::memmem;
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::formats::ENCRYPTED;
+use crate::input::Record;
+
+pub struct Sieve(Vec<Word>);
+
+struct Word {
+    spelled: Regex,
+    /// Any one of its characters, in any case.
+    letter: Regex,
+    has_surrogates: bool,
+}
+
+/// Which of a sieve's words may be in a text, a bit for each.
+#[derive(Clone, Copy, Default)]
+pub struct Caught(u64);
+
+impl Caught {
+    pub fn union(self, other: Caught) -> Caught {
+        Caught(self.0 | other.0)
+    }
+}
+
+impl Sieve {
+    /// A sieve for texts that must hold all of `phrases`, in any letter case.
+    pub fn new<'a>(phrases: impl Iterator<Item = &'a str>) -> Sieve {
+        let words = phrases.filter_map(|phrase| {
+            // Numbers are spelled anew when a tool's input becomes text.
+            let is_safe = |word: &&str| word.contains(|c: char| !c.is_ascii_digit() && !matches!(c, 'e' | 'E'));
+            Word::new(phrase.split(|c: char| !c.is_alphanumeric()).filter(is_safe).max_by_key(|word| word.len())?)
+        });
+        Sieve(words.filter(|word| !word.spelled.is_match(ENCRYPTED.as_bytes())).take(u64::BITS as usize).collect())
+    }
+
+    pub(super) fn shake(&self, record: &Record<'_>, caught: &mut Caught) {
+        for (bit, word) in self.0.iter().enumerate() {
+            if caught.0 >> bit & 1 == 0 && record.is_first && word.may_be_in(record.raw) {
+                caught.0 |= 1 << bit;
+            }
+        }
+    }
+
+    pub(super) fn has_all(&self, caught: Caught) -> bool {
+        caught.0.count_ones() as usize == self.0.len()
+    }
+}
+
+impl Word {
+    fn new(word: &str) -> Option<Word> {
+        let any_case = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).build().ok();
+        // An escaped backslash can start an escape in JSON that a string holds.
+        let letter = any_case(&format!(r"[{word}\\]"))?;
+        Some(Word { spelled: any_case(word)?, letter, has_surrogates: word.chars().any(|c| c.len_utf16() > 1) })
+    }
+
+    fn may_be_in(&self, raw: &[u8]) -> bool {
+        let hides_letter = |at: usize| {
+            let digits = raw.get(at + 2..at + 6).and_then(|digits| std::str::from_utf8(digits).ok());
+            let Some(unit) = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()) else { return false };
+            char::from_u32(unit)
+                .map_or(self.has_surrogates, |c| self.letter.is_match(c.encode_utf8(&mut [0; 4]).as_bytes()))
+        };
+        self.spelled.is_match(raw) || memmem::find_iter(raw, br"\u").any(hides_letter)
+    }
+}

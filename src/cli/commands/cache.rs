@@ -1,0 +1,40 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::cache::cache_use;
+use crate::analysis::dimension::{Dimension, Grouping};
+use crate::cli::Status;
+use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::job::{Job, Needs, Scope};
+use crate::render;
+
+/// The prompt cache's hit ratio, and what its misses cost
+///
+/// A miss is a call that reads at least 1,024 fewer tokens from the cache than the same agent's previous call had
+/// cached, with no compaction between them.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss cache archive/
+  abyss cache --by session --limit 10 archive/")]
+pub struct Cache {
+    /// What to group by, separated by commas
+    #[arg(long, value_name = "DIM", value_delimiter = ',', default_value = "model", value_parser = dimension_parser())]
+    by: Vec<Dimension>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Cache {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
+        let grouping = Grouping::new(&self.by, &job.look.zone);
+        let used = cache_use(job.sessions(), &job.filter, &grouping, &job.prices);
+        let listing = render::activity::cache(self.paging.of(&used.rows), &used.total, &grouping);
+        job.list(listing.with_note(self.paging.note(used.rows.len())), &[], sink)
+    }
+}

@@ -1,0 +1,51 @@
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+use crate::archive::Want;
+use crate::cli::Status;
+use crate::cli::flags::{Global, Output, Selection};
+use crate::cli::job::{Job, Needs, Scope};
+use crate::render::{Format, json};
+use crate::session::EventNo;
+use crate::session::text::counted;
+
+/// One event, verbatim
+///
+/// Prints the record as its file has it; only the string references of a Cortex archive are filled in. Numbers come
+/// from outline, trajectory, timeline and search, and hold for the same input.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss event 12 session.jsonl.gz
+  abyss event 12 --session 7f3a archive/ | jq .")]
+pub struct Event {
+    /// The event's number in its session, from 1
+    #[arg(value_name = "N")]
+    number: EventNo,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Event {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let is_json = matches!(self.output.format(&[])?, Format::Table | Format::Json | Format::Jsonl);
+        ensure!(is_json, "an event is printed only as the JSON that it is");
+        let needs = Needs::loading(Scope::Sessions, Want::Outline);
+        let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
+        let session = match job.filter.whole_sessions(job.sessions())[..] {
+            [session] => session,
+            [] => bail!("no session matches. {}", job.archive.diagnostics.notes.join(" ")),
+            ref several => {
+                let ids: Vec<_> = several.iter().take(5).map(|at| job.look.short_id(&job.sessions()[*at].id)).collect();
+                bail!("the input has {} sessions; choose one with --session, such as {}", several.len(), ids.join(", "))
+            }
+        };
+        let events = counted(job.sessions()[session].events, "event");
+        let text = job.archive.verbatim(session, self.number);
+        let text = text.with_context(|| format!("there is no event {}; the session has {events}", self.number))?;
+        sink.text(&(json::escape_controls(text.replace('\r', "")) + "\n"))?;
+        job.finish(sink, &[])
+    }
+}

@@ -1,0 +1,74 @@
+//! The manual pages and shell completions, made from the same definition as `--help`.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::cli::output::Sink;
+use crate::cli::{Cli, Status};
+
+/// Print a manual page, or write them all
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss man timeline | man -l -
+  abyss man --out-dir ~/.local/share/man/man1")]
+pub struct Man {
+    /// The command whose page to print [default: the overview]
+    command: Option<String>,
+    /// Write every page into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "command")]
+    out_dir: Option<PathBuf>,
+}
+
+impl Man {
+    pub(super) fn run(&self) -> Result<Status> {
+        let mut root = Cli::command().disable_help_subcommand(true);
+        root.build();
+        let write = |command: &clap::Command, path: Option<PathBuf>| {
+            let mut sink = Sink::open(path.as_deref())?;
+            let page = clap_mangen::Man::new(command.clone()).source(concat!("abyss ", env!("CARGO_PKG_VERSION")));
+            sink.write(|out| page.render(out))?;
+            sink.finish(false)
+        };
+        match (&self.out_dir, &self.command) {
+            (Some(folder), _) => {
+                fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+                for command in [&root].into_iter().chain(root.get_subcommands()) {
+                    let name = command.get_display_name().unwrap_or(command.get_name());
+                    write(command, Some(folder.join(format!("{name}.1"))))?;
+                }
+            }
+            (None, Some(name)) => {
+                write(root.find_subcommand(name).with_context(|| format!("there is no command {name}"))?, None)?
+            }
+            (None, None) => write(&root, None)?,
+        }
+        Ok(Status::Done)
+    }
+}
+
+/// Print a shell's completion script
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss completions bash > ~/.local/share/bash-completion/completions/abyss
+  abyss completions fish > ~/.config/fish/completions/abyss.fish")]
+pub struct Completions {
+    shell: Shell,
+}
+
+impl Completions {
+    pub(super) fn run(&self) -> Result<Status> {
+        // The generator panics on a failed write, so it writes to memory.
+        let (mut script, mut sink) = (Vec::new(), Sink::open(None)?);
+        clap_complete::generate(self.shell, &mut Cli::command(), "abyss", &mut script);
+        sink.write(|out| io::Write::write_all(out, &script))?;
+        sink.finish(false)?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,30 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::archive::Want;
+use crate::cli::Status;
+use crate::cli::flags::Global;
+use crate::cli::views::ViewArgs;
+use crate::render;
+
+/// A session's events without their bodies
+///
+/// Counters are shown as each event gives them, so they repeat where the source repeats them.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss outline session.jsonl.gz --from -5m
+  abyss outline --session 7f3a --csv archive/")]
+pub struct Outline {
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl Outline {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        self.view.run(global, Want::Outline, &[], render::outline::envelope, |session, canvas| {
+            let window = canvas.clip.window(session.index.span);
+            render::outline::render(session, window, canvas.format, canvas.look)
+        })
+    }
+}

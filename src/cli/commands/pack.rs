@@ -1,0 +1,78 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::analysis::pricing::Prices;
+use crate::archive::pack::{Source, pack};
+use crate::cli::flags::{Global, Output};
+use crate::cli::job::default_sources;
+use crate::cli::output::{Sink, screen};
+use crate::cli::progress::Bar;
+use crate::cli::when::Clock;
+use crate::cli::{Status, warn};
+use crate::render::{self, Context, Look};
+use crate::session::text::counted;
+use crate::session::{Diagnostics, Window};
+
+/// Copy live transcripts into a gzipped archive
+///
+/// Each file becomes ordinary gzip of its exact bytes, at the same place under DIR, readable by its owner only. A file
+/// that was rewritten is kept beside its earlier version. Nothing is ever deleted, and a run that was cut short is
+/// completed by the next.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss pack --into archive/ana
+  abyss pack ~/.claude/projects --into /backup/claude")]
+pub struct Pack {
+    /// Files or folders; each of several folders keeps its own name [default: the agents' own folders]
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// The archive's folder
+    #[arg(long, value_name = "DIR")]
+    into: PathBuf,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Pack {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let (format, zone) = (self.output.format(&[])?, Clock::new(global)?.zone().clone());
+        let (mut sink, progress) = (Sink::open(self.output.output.as_deref())?, Bar::new());
+        let packed = pack(&self.sources()?, &self.into, &progress);
+        progress.clear();
+        let packed = packed?;
+        ensure!(packed.files() > 0, "no session data: the sources hold no files");
+        let diagnostics =
+            &Diagnostics { files: packed.files(), problems: packed.problems.clone(), ..Diagnostics::default() };
+        let (width, has_color) = screen(global, self.output.output.is_none());
+        let (look, prices) = (&Look::new(zone, width, has_color, &[]), &Prices::embedded());
+        let context = Context { look, window: Window::default(), prices, price_file: None, diagnostics };
+        sink.write(|out| render::inventory::packed(&packed).write(format, &context, out))?;
+        sink.finish(true)?;
+        packed.problems.iter().take(8).for_each(|problem| warn(&problem.to_string()));
+        ensure!(
+            packed.problems.is_empty(),
+            "{} not packed; run again to complete the archive",
+            counted(packed.problems.len(), "file")
+        );
+        Ok(Status::Done)
+    }
+
+    fn sources(&self) -> Result<Vec<Source>> {
+        let name = |path: &Path| std::fs::canonicalize(path).ok()?.file_name().map(PathBuf::from);
+        if self.sources.is_empty() {
+            let under = |format, path: &Path| Path::new(format).join(path.file_name().unwrap_or_default());
+            return Ok(default_sources()?
+                .into_iter()
+                .map(|(format, path)| Source { under: under(format, &path), path })
+                .collect());
+        }
+        let source = |path: &PathBuf| {
+            let under = name(path).filter(|_| self.sources.len() > 1 && path.is_dir());
+            Source { path: path.clone(), under: under.unwrap_or_default() }
+        };
+        Ok(self.sources.iter().map(source).collect())
+    }
+}

@@ -1,0 +1,51 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::states::StateTimes;
+use crate::analysis::summary::Groups;
+use crate::analysis::time;
+use crate::archive::Want;
+use crate::cli::Status;
+use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::job::{Job, Needs, Scope};
+use crate::render;
+
+/// Where wall time went: model, tools, retries, subagents, or you
+///
+/// Splits the main agent's time, so the states add up to the sessions' length. For a single session it also names the
+/// subagents and tools that the main agent waited on longest.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss time --by project archive/
+  abyss time session.jsonl.gz")]
+pub struct Time {
+    /// What to group by, separated by commas
+    #[arg(long, value_name = "DIM", value_delimiter = ',', default_value = "agent", value_parser = dimension_parser())]
+    by: Vec<Dimension>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Time {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
+        let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let split = |session| {
+            let waits = if chosen.len() == 1 { time::longest_waits(&session, job.filter.window) } else { Vec::new() };
+            (time::split(&session, &job.filter, &grouping), waits)
+        };
+        let ((groups, waits), problems) =
+            job.fold(&chosen, Want::Spans, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
+        let time = groups.sorted(&grouping, StateTimes::total);
+        let listing = render::activity::time(self.paging.of(&time.rows), &time.total, &grouping, &waits)
+            .with_note(self.paging.note(time.rows.len()))
+            .with_note(render::activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
+        job.list(listing, &problems, sink)
+    }
+}

@@ -1,0 +1,51 @@
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::tools::ToolUse;
+use crate::archive::Want;
+use crate::cli::Status;
+use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::job::{Job, Needs, Scope};
+use crate::render::activity;
+
+/// Which tools are slow or failing
+///
+/// Subagents' calls are included. A call that never got a result is lost, and stays out of the durations.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss tools --by project archive/
+  abyss tools --slowest 10 --since 7d archive/")]
+pub struct Tools {
+    /// What to group by besides the tool, separated by commas
+    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimension_parser())]
+    by: Vec<Dimension>,
+    /// List the N slowest single calls instead
+    #[arg(long, value_name = "N", conflicts_with = "by")]
+    slowest: Option<NonZeroUsize>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Tools {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
+        let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
+        let (mut used, problems) = job.fold(&chosen, Want::Spans, tally, ToolUse::merged)?;
+        let rows = used.take_rows(&grouping);
+        let (listing, count) = match self.slowest {
+            Some(_) => (activity::slowest(self.paging.of(&used.slowest)), used.slowest.len()),
+            None => (activity::tools(self.paging.of(&rows), &grouping), rows.len()),
+        };
+        let blind_spots = activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
+        job.list(listing.with_note(self.paging.note(count)).with_note(blind_spots), &problems, sink)
+    }
+}

@@ -1,0 +1,78 @@
+//! Spreads spans that overlap over rows, and follows a session's counters over time.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::spans::SpanRow;
+use crate::analysis::timeline::Timeline;
+use crate::session::{AgentNo, MAIN, Money, Time};
+
+/// A span with known ends, and the row in which it overlaps no other.
+pub struct Placed<'r, 'a> {
+    pub span: &'r SpanRow<'a>,
+    pub start: Time,
+    pub end: Time,
+    pub row: usize,
+}
+
+/// What shares a set of rows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Track<'r> {
+    Turns,
+    Calls(AgentNo),
+    Tools(AgentNo),
+    Host(&'r str),
+}
+
+/// Gives each span the first free row of its track. `spans` are in order of start.
+pub fn place<'r, 'a>(spans: &'r [SpanRow<'a>]) -> BTreeMap<Track<'r>, Vec<Placed<'r, 'a>>> {
+    let mut tracks: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for span in spans {
+        let track = match (span.kind, span.agent.unwrap_or(MAIN)) {
+            ("return", _) => continue,
+            ("turn", _) => Track::Turns,
+            ("host", _) => Track::Host(&span.name),
+            ("call", agent) => Track::Calls(agent),
+            (_, agent) => Track::Tools(agent),
+        };
+        if let Some((start, end)) = span.span.bounds() {
+            tracks.entry(track).or_default().push(Placed { span, start, end, row: 0 });
+        }
+    }
+    for spans in tracks.values_mut() {
+        let (mut busy, mut free) = (BinaryHeap::<Reverse<(Time, usize)>>::new(), BinaryHeap::new());
+        for placed in spans {
+            while let Some(&Reverse((_, row))) = busy.peek().filter(|Reverse((end, _))| *end <= placed.start) {
+                busy.pop();
+                free.push(Reverse(row));
+            }
+            placed.row = free.pop().map_or(busy.len(), |Reverse(row)| row);
+            // A span of no length is not to hide under one that starts with it.
+            busy.push(Reverse((placed.end.max(Time::from_micros(placed.start.micros() + 1)), placed.row)));
+        }
+    }
+    tracks
+}
+
+pub fn row_count(spans: &[Placed<'_, '_>]) -> usize {
+    spans.iter().map(|placed| placed.row + 1).max().unwrap_or(0)
+}
+
+/// The size of the main agent's prompt at each of its calls.
+pub fn context_sizes(timeline: &Timeline<'_>) -> Vec<(Time, u64)> {
+    let calls = timeline.calls.iter().filter(|call| call.agent == MAIN && call.context_tokens > 0);
+    calls.filter_map(|call| Some((call.span.start?, call.context_tokens))).collect()
+}
+
+/// What the session had cost by the end of each priced call in the window, side requests included.
+pub fn running_cost(timeline: &Timeline<'_>) -> Vec<(Time, Money)> {
+    let mut costs: Vec<_> = timeline.index.calls.iter().filter_map(|call| call.at.zip(call.cost.usd())).collect();
+    costs.sort_unstable();
+    let mut sum = Money::default();
+    for (_, cost) in &mut costs {
+        sum += *cost;
+        *cost = sum;
+    }
+    costs.retain(|(at, _)| timeline.window.contains(Some(*at)));
+    costs
+}

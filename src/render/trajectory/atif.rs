@@ -1,0 +1,204 @@
+//! A trajectory in the Agent Trajectory Interchange Format: a document for the main agent, with its subagents' inside.
+
+use foldhash::HashMap;
+use serde_json::{Value, json};
+
+use crate::analysis::summary::Spend;
+use crate::analysis::trajectory::Trajectory;
+use crate::render::json::compact;
+use crate::session::{AgentNo, Call, EventNo, Item, ItemKind, MAIN, Money, SessionIndex};
+
+const SCHEMA_VERSION: &str = "ATIF-v1.8";
+/// Agents nested deeper are embedded beside their parents, since validators limit a document's depth.
+const DEEPEST: usize = 16;
+
+/// A call with what it said and asked for, or any other item alone.
+#[derive(Default)]
+struct Step<'a> {
+    event: EventNo,
+    call: Option<&'a Call>,
+    items: Vec<&'a Item>,
+}
+
+pub fn render(trajectory: &Trajectory<'_>) -> String {
+    let index = trajectory.index;
+    let mut children = vec![Vec::new(); index.agents.len()];
+    for (agent, number) in index.agents.iter().zip(0..) {
+        agent.parent.into_iter().for_each(|parent| children[parent as usize].push(number));
+    }
+    let (mut embedded, mut pending) = (vec![Vec::new(); index.agents.len()], vec![(MAIN, MAIN, 0)]);
+    while let Some((agent, holder, depth)) = pending.pop() {
+        let holder = if depth < DEEPEST { agent } else { holder };
+        embedded[holder as usize].extend(&children[agent as usize]);
+        pending.extend(children[agent as usize].iter().map(|child| (*child, holder, depth + 1)));
+    }
+    let mut root = Writer { index, steps: steps(trajectory), embedded }.document(MAIN);
+    root["extra"]["title"] = json!(index.title);
+    root["final_metrics"]["extra"]["tree"] = totals(&Spend::of(&index.calls));
+    compact(&without_nulls(root)) + "\n"
+}
+
+/// Each agent's steps. Every call has one, so that the metrics add up to the session's totals.
+fn steps<'a>(trajectory: &'a Trajectory<'_>) -> Vec<Vec<Step<'a>>> {
+    let mut steps: Vec<Vec<Step<'a>>> = trajectory.index.agents.iter().map(|_| Vec::new()).collect();
+    let mut of_call: HashMap<(AgentNo, EventNo), usize> = HashMap::default();
+    // What a side request was sent is no part of its agent's conversation.
+    for item in
+        trajectory.items.iter().filter(|item| !item.is_side || item.call.is_some() || item.kind == ItemKind::Compaction)
+    {
+        let steps = &mut steps[item.agent as usize];
+        let mut add = |event| {
+            steps.push(Step { event, ..Step::default() });
+            steps.len() - 1
+        };
+        let at = match item.call {
+            Some(call) => *of_call.entry((item.agent, call)).or_insert_with(|| add(call)),
+            None => add(item.event),
+        };
+        steps[at].items.push(item);
+    }
+    for call in &trajectory.index.calls {
+        let steps = &mut steps[call.agent as usize];
+        match of_call.remove(&(call.agent, call.event)) {
+            Some(at) => steps[at].call = Some(call),
+            None if trajectory.is_partial => {}
+            None => steps.push(Step { event: call.event, call: Some(call), items: Vec::new() }),
+        }
+    }
+    steps.iter_mut().for_each(|steps| steps.sort_by_key(|step| step.event));
+    steps
+}
+
+struct Writer<'a> {
+    index: &'a SessionIndex,
+    /// Both by agent.
+    steps: Vec<Vec<Step<'a>>>,
+    embedded: Vec<Vec<AgentNo>>,
+}
+
+impl Writer<'_> {
+    fn id(&self, agent: AgentNo) -> String {
+        format!("{}/{}", self.index.id, self.index.agent_id(agent))
+    }
+
+    fn document(&self, number: AgentNo) -> Value {
+        let (agent, own, embedded) =
+            (&self.index.agents[number as usize], &self.steps[number as usize], &self.embedded[number as usize]);
+        let mut spawned: HashMap<&str, Vec<Value>> = HashMap::default();
+        for &child in embedded {
+            let tool = self.index.agents[child as usize].spawn_tool.as_deref();
+            tool.into_iter()
+                .for_each(|tool| spawned.entry(tool).or_default().push(json!({"trajectory_id": self.id(child)})));
+        }
+        let mut steps: Vec<Value> = own.iter().zip(1..).map(|(each, id)| step(id, each, &spawned)).collect();
+        if steps.is_empty() {
+            steps.push(json!({"step_id": 1, "source": "system", "message": "", "extra": {"placeholder": true}}));
+        }
+        let calls = own.iter().filter_map(|step| step.call);
+        let mut metrics = totals(&Spend::of(calls.clone()));
+        metrics["total_steps"] = steps.len().into();
+        let model = calls.into_iter().find(|call| call.purpose.is_drawn()).map(|call| &call.labels.model);
+        json!({
+            "schema_version": SCHEMA_VERSION,
+            "session_id": self.index.id,
+            "trajectory_id": self.id(number),
+            "agent": {"name": self.index.agent, "version": "unknown", "model_name": model},
+            "steps": steps,
+            "final_metrics": metrics,
+            "subagent_trajectories": some(embedded.iter().map(|child| without_nulls(self.document(*child))).collect()),
+            "extra": {"agent_id": agent.id, "label": agent.label, "type": agent.kind},
+        })
+    }
+}
+
+fn step(id: usize, Step { event, call, items }: &Step<'_>, spawned: &HashMap<&str, Vec<Value>>) -> Value {
+    let first = items.first();
+    let source = match first.map(|item| (item.kind, item.role.as_deref())) {
+        _ if call.is_some() || first.is_some_and(|item| item.call.is_some()) => "agent",
+        Some((ItemKind::ToolCall, _) | (_, Some("assistant" | "reasoning"))) => "agent",
+        Some((ItemKind::Text, _) | (_, Some("user"))) if first.is_some_and(|item| !item.injected) => "user",
+        _ => "system",
+    };
+    let texts = |is_reasoning| {
+        let items = items.iter().filter(|item| (item.role.as_deref() == Some("reasoning")) == is_reasoning);
+        let texts = items.filter_map(|item| {
+            item.text.as_deref().or(item.output.as_deref().filter(|_| item.kind == ItemKind::Compaction))
+        });
+        texts.collect::<Vec<_>>().join("\n\n")
+    };
+    let tool_id = |at: usize, item: &Item| {
+        item.tool_id.as_deref().filter(|id| !id.is_empty()).map_or(format!("step-{id}-{at}"), str::to_owned)
+    };
+    let tools =
+        || items.iter().enumerate().filter(|(_, item)| matches!(item.kind, ItemKind::ToolCall | ItemKind::ToolResult));
+    let calls = tools().filter(|(_, item)| item.kind == ItemKind::ToolCall).map(|(at, item)| {
+        let input = item.input.as_deref();
+        let object = serde_json::from_str(input.unwrap_or("{}")).ok().filter(Value::is_object);
+        json!({"tool_call_id": tool_id(at, item), "function_name": item.name, "arguments": object.unwrap_or(json!({"input": input}))})
+    });
+    let results = tools().filter_map(|(at, item)| {
+        let children = item.tool_id.as_deref().and_then(|id| spawned.get(id)).filter(|_| !item.inherited);
+        (item.output.is_some() || children.is_some()).then(|| {
+            without_nulls(json!({
+                "source_call_id": (item.kind == ItemKind::ToolCall).then(|| tool_id(at, item)),
+                "content": item.output,
+                "subagent_trajectory_ref": children,
+                "extra": item.error.then(|| json!({"is_error": true})),
+            }))
+        })
+    });
+    without_nulls(json!({
+        "step_id": id,
+        "source": source,
+        "message": texts(false),
+        "timestamp": first.and_then(|item| item.at).or(call.and_then(|call| call.at)).map(|at| at.to_string()),
+        "model_name": call.map(|call| &call.labels.model),
+        "reasoning_content": Some(texts(true)).filter(|text| !text.is_empty()),
+        "tool_calls": some(calls.collect()),
+        "observation": some(results.collect()).map(|results| json!({"results": results})),
+        "metrics": call.and_then(metrics),
+        "is_copied_context": first.is_some_and(|item| item.inherited).then_some(true),
+        "extra": without_nulls(json!({
+            "event": event,
+            "turn": first.map_or(call.and_then(|call| call.turn), |item| item.turn),
+            "purpose": call.map(|call| call.purpose.name()),
+            "compaction": first.is_some_and(|item| item.kind == ItemKind::Compaction).then_some(true),
+        })),
+    }))
+}
+
+/// In this format the prompt includes what was read from the cache and written to it.
+fn metrics(call: &Call) -> Option<Value> {
+    let usage = call.usage.or(call.cost.usd().map(|_| Default::default()))?;
+    let extra = json!({"cache_creation_input_tokens": usage.cache_write, "reasoning_tokens": usage.reasoning, "total_tokens": usage.total()});
+    Some(without_nulls(json!({
+        "prompt_tokens": usage.prompt(),
+        "cached_tokens": usage.cache_read,
+        "completion_tokens": usage.output,
+        "cost_usd": call.cost.usd().map(Money::units),
+        "extra": extra,
+    })))
+}
+
+fn totals(spend: &Spend) -> Value {
+    let usage = spend.usage.unwrap_or_default();
+    without_nulls(json!({
+        "total_prompt_tokens": usage.prompt(),
+        "total_cached_tokens": usage.cache_read,
+        "total_completion_tokens": usage.output,
+        "total_cost_usd": spend.cost.map(Money::units),
+        "extra": {"unpriced_calls": spend.unpriced_calls},
+    }))
+}
+
+fn some(list: Vec<Value>) -> Option<Vec<Value>> {
+    (!list.is_empty()).then_some(list)
+}
+
+/// Only at the top, for a tool's arguments keep their nulls.
+fn without_nulls(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}

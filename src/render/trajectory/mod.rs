@@ -1,0 +1,62 @@
+//! A trajectory in each format.
+
+mod atif;
+mod page;
+mod passage;
+mod text;
+
+use super::json::{Node, fields};
+use super::listing::window_node;
+use super::table::{Columns, Table};
+use super::view::{self, Envelope};
+use super::{Format, Look};
+use crate::analysis::trajectory::Trajectory;
+use crate::session::{Item, SessionIndex};
+
+pub fn envelope(format: Format) -> Envelope {
+    match format {
+        Format::Html => Envelope::page("Trajectories", None),
+        _ => {
+            Envelope::new(format, &table(Columns::of_session(&[], &SessionIndex::default()), &SessionIndex::default()))
+        }
+    }
+}
+
+/// People get long output in short, unless `is_full`. Programs always get all of it.
+pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: &Look) -> String {
+    let Trajectory { index, items, .. } = trajectory;
+    match format {
+        Format::Json | Format::Jsonl => {
+            let items = Node::Rows(table(Columns::of(items), index));
+            let fields = fields!["window" => window_node(trajectory.window), "unavailable" => view::gaps(index), "items" => items];
+            view::session_json(index, fields, format)
+        }
+        Format::Csv => view::session_csv(&table(Columns::of_session(items, index), index)),
+        Format::Atif => atif::render(trajectory),
+        Format::Html => page::render(trajectory, is_full, look),
+        _ => text::render(trajectory, is_full, format, look),
+    }
+}
+
+fn table<'a>(columns: Columns<'a, Item>, index: &'a SessionIndex) -> Table<'a> {
+    columns
+        .data("kind", |item| item.kind.name())
+        .data("role", |item| item.role.as_ref())
+        .data("stream", |item| item.stream)
+        .data("agent_id", |item| index.agent_id(item.agent))
+        .data("turn", |item| item.turn)
+        .data("event", |item| item.event)
+        .data("at", |item| item.at)
+        .data("model", |item| item.model.as_ref())
+        .data("text", |item| item.text.as_ref())
+        .data("name", |item| item.name.as_ref())
+        .data("tool_id", |item| item.tool_id.as_ref())
+        .data("input", |item| item.input.as_ref())
+        .data("output", |item| item.output.as_ref())
+        .data("output_event", |item| item.output_event)
+        .data("inherited", |item| item.inherited)
+        .data("injected", |item| item.injected)
+        .data("side", |item| item.is_side)
+        .data("error", |item| item.error)
+        .table()
+}
