@@ -1,13 +1,14 @@
 //! The nightly report, put together from the other analyses.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jiff::ToSpan;
 use jiff::tz::TimeZone;
 
 use super::cache::{CacheUse, cache_use};
-use super::dimension::{Dimension, Grouping};
+use super::dimension::{Dimension, Grouping, Key};
 use super::filter::Filter;
 use super::pricing::Prices;
 use super::states::StateTimes;
@@ -84,6 +85,14 @@ pub struct Compared {
     pub previous: Option<Spend>,
 }
 
+/// How much a model, a project or a folder cost in the window and in the previous period.
+pub struct Change<'a> {
+    pub dimension: Dimension,
+    pub name: &'a str,
+    pub cost: Money,
+    pub previous_cost: Money,
+}
+
 pub struct Report<'a> {
     pub by: &'a Groupings<'a>,
     pub window: Window,
@@ -93,6 +102,8 @@ pub struct Report<'a> {
     /// In the order of [`Groupings::spend`].
     pub spend: [Grouped<'a, Compared>; 4],
     pub by_day_and_model: Grouped<'a, Totals>,
+    /// The largest, also of what was used only in the previous period.
+    pub changes: Vec<Change<'a>>,
     /// The costliest, with what they spent in the window.
     pub sessions: Vec<(&'a SessionIndex, Spend)>,
     pub time: Grouped<'a, StateTimes>,
@@ -112,11 +123,15 @@ impl<'a> Report<'a> {
         budget: Budget,
     ) -> Self {
         let earlier = previous.map(|window| Filter { window, ..filter.clone() });
+        let mut changes = Vec::new();
         let spend = by.spend.each_ref().map(|grouping| {
-            let is_comparable = grouping.dimensions != [Dimension::Day];
-            let before =
-                earlier.as_ref().filter(|_| is_comparable).map(|earlier| summarize(sessions, earlier, grouping));
-            compare(summarize(sessions, filter, grouping), before)
+            let (now, dimension) = (summarize(sessions, filter, grouping), grouping.dimensions[0]);
+            let before = earlier
+                .as_ref()
+                .filter(|_| dimension != Dimension::Day)
+                .map(|earlier| summarize(sessions, earlier, grouping));
+            changes.extend(before.iter().flat_map(|before| largest_changes(dimension, &now, before)));
+            compare(now, before)
         });
         let spent = sessions
             .iter()
@@ -137,6 +152,7 @@ impl<'a> Report<'a> {
             previous: earlier.map(|earlier| (earlier.window, summarize(sessions, &earlier, &by.none).total.value)),
             budget,
             spend,
+            changes,
             by_day_and_model: summarize(sessions, filter, &by.day_and_model),
             sessions: costliest,
             time: time.sorted(&by.agent, StateTimes::total),
@@ -150,6 +166,30 @@ impl<'a> Report<'a> {
     pub fn is_over_budget(&self) -> bool {
         self.budget.is_exceeded_by(&self.total.spend)
     }
+}
+
+fn largest_changes<'a>(
+    dimension: Dimension,
+    now: &Grouped<'a, Totals>,
+    before: &Grouped<'a, Totals>,
+) -> Vec<Change<'a>> {
+    const PER_DIMENSION: usize = 3;
+    let mut costs: BTreeMap<&'a str, [Money; 2]> = BTreeMap::new();
+    for (period, row) in
+        [now, before].into_iter().enumerate().flat_map(|(at, grouped)| grouped.rows.iter().map(move |row| (at, row)))
+    {
+        if let (Key::Text(name), Some(cost)) = (row.keys[0], row.value.spend.cost) {
+            costs.entry(name).or_default()[period] = cost;
+        }
+    }
+    let changes = costs.into_iter().filter(|(_, [now, before])| now != before);
+    let mut changes: Vec<_> =
+        changes.map(|(name, [cost, previous_cost])| Change { dimension, name, cost, previous_cost }).collect();
+    changes.sort_by_key(|change| {
+        Reverse(change.cost.max(change.previous_cost).saturating_sub(change.cost.min(change.previous_cost)))
+    });
+    changes.truncate(PER_DIMENSION);
+    changes
 }
 
 fn compare<'a>(now: Grouped<'a, Totals>, before: Option<Grouped<'a, Totals>>) -> Grouped<'a, Compared> {

@@ -14,8 +14,8 @@ pub enum Cell<'a> {
     Unknown,
     Text(Cow<'a, str>),
     SessionId(&'a str),
-    /// A project's path, of which people see the last component.
-    Project(&'a str),
+    /// A project's path, and the end of it that people see.
+    Project(&'a str, &'a str),
     List(Vec<&'a str>),
     /// A number that names something, such as an event.
     Number(i64),
@@ -40,6 +40,10 @@ pub enum Cell<'a> {
 impl<'a> Cell<'a> {
     pub fn maybe<T>(value: Option<T>, cell: impl FnOnce(T) -> Cell<'a>) -> Cell<'a> {
         value.map_or(Cell::Unknown, cell)
+    }
+
+    pub fn project(path: &'a str) -> Cell<'a> {
+        Cell::Project(path, project_name(path))
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -76,7 +80,7 @@ impl<'a> Cell<'a> {
             Cell::Unknown | Cell::Dollars(None, false) => human::UNKNOWN,
             Cell::Text(text) => text,
             Cell::SessionId(id) => look.short_id(id),
-            Cell::Project(path) => project_name(path),
+            Cell::Project(_, end) => end,
             Cell::List(names) => &names.join(", "),
             Cell::Number(number) => &number.to_string(),
             Cell::Exception(0) => "",
@@ -101,7 +105,7 @@ impl<'a> Cell<'a> {
     pub fn raw_text(&self) -> Option<Cow<'_, str>> {
         match self {
             Cell::Text(text) => Some(Cow::Borrowed(text)),
-            Cell::SessionId(text) | Cell::Project(text) => Some(Cow::Borrowed(text)),
+            Cell::SessionId(text) | Cell::Project(text, _) => Some(Cow::Borrowed(text)),
             Cell::List(names) => Some(names.join(";").into()),
             Cell::Amounts(amounts) => Some(list_amounts(amounts).into()),
             _ => None,
@@ -118,7 +122,7 @@ impl Serialize for Cell<'_> {
         match self {
             Cell::Unknown | Cell::Dollars(None, _) => serializer.serialize_none(),
             Cell::Text(text) => serializer.serialize_str(text),
-            Cell::SessionId(text) | Cell::Project(text) => serializer.serialize_str(text),
+            Cell::SessionId(text) | Cell::Project(text, _) => serializer.serialize_str(text),
             Cell::List(names) => names.serialize(serializer),
             Cell::Number(number) => serializer.serialize_i64(*number),
             Cell::Count(number)

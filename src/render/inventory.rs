@@ -8,6 +8,8 @@ use crate::archive::pack::{Outcome, Packed};
 use crate::session::text::counted;
 use crate::session::{Diagnostics, FormatTally};
 
+const LISTED_FILES: usize = 30;
+
 /// The diagnostics' maps as lists, for tables to borrow.
 pub struct Inventory<'a> {
     diagnostics: &'a Diagnostics,
@@ -44,9 +46,13 @@ impl<'a> Inventory<'a> {
                 format!("Damaged: {} of {}, {}.", files, counted(diagnostics.files, "file"), counted(lines, "line"))
             }
         };
+        let unlisted = other_files
+            .len()
+            .checked_sub(LISTED_FILES + 1)
+            .map(|more| format!("and {} more, which --json lists", more + 1));
         // Paths and causes are never cut, so these are lines and no tables.
         let lists = vec![
-            ("Not session data", other_files.clone().map(str::to_owned).collect()),
+            ("Not session data", other_files.clone().take(LISTED_FILES).map(str::to_owned).chain(unlisted).collect()),
             ("Problems", diagnostics.problems.iter().map(ToString::to_string).collect()),
         ];
         let remarks = diagnostics::unpriced(diagnostics).into_iter().chain(diagnostics::incomplete(diagnostics));

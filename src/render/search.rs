@@ -119,7 +119,7 @@ fn in_terminal(hit: &Hit<'_>, look: &Look) -> String {
                 text +=
                     &if is_term { look.paint(AnsiColor::Red.on_default().bold(), &shown) } else { shown.to_string() };
             }
-            room = if shown.len() == piece.len() { room.saturating_sub(shown.width()) } else { 0 };
+            room = if shown == piece { room.saturating_sub(shown.width()) } else { 0 };
         }
         text.push('\n');
     }

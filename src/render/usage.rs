@@ -3,6 +3,8 @@
 use std::borrow::{Borrow, Cow};
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use super::cell::Cell;
 use super::json::fields;
 use super::table::{Columns, Need, Table};
@@ -68,15 +70,11 @@ impl<'a, T> Columns<'a, Row<'a, T>> {
     /// A column for each dimension.
     pub(super) fn grouped(rows: &'a [Row<'a, T>], grouping: &'a Grouping<'a>) -> Self {
         grouping.dimensions.iter().enumerate().fold(Columns::of(rows), |columns, (at, &dimension)| {
-            // Two projects can share their last component.
             let names =
-                rows.iter().filter_map(|row| if let Key::Text(path) = row.keys[at] { Some(path) } else { None });
-            let paths: BTreeSet<&str> = names.filter(|_| dimension == Dimension::Project).collect();
-            let is_short =
-                paths.iter().map(|path| crate::analysis::filter::project_name(path)).collect::<BTreeSet<_>>().len()
-                    == paths.len();
+                rows.iter().filter_map(|row| if let Key::Text(name) = row.keys[at] { Some(name) } else { None });
+            let ends = telling_ends(names.filter(|_| dimension == Dimension::Project).collect());
             columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
-                Key::Text(path) if dimension == Dimension::Project && is_short => Cell::Project(path),
+                Key::Text(path) if dimension == Dimension::Project => Cell::Project(path, ends[path]),
                 Key::Text(text) => text.into(),
                 Key::Session(id, _) => Cell::SessionId(id),
                 Key::Period(start) => dimension.period_name(start, grouping.zone).into(),
@@ -84,6 +82,17 @@ impl<'a, T> Columns<'a, Row<'a, T>> {
             })
         })
     }
+}
+
+/// The fewest last components that tell each path from the others.
+fn telling_ends(paths: BTreeSet<&str>) -> HashMap<&str, &str> {
+    fn ends(path: &str) -> impl Iterator<Item = &str> {
+        let starts = path.trim_end_matches(['/', '\\']).rmatch_indices(['/', '\\']).map(|(at, _)| at + 1);
+        starts.map(|start| &path[start..])
+    }
+    let mut uses: HashMap<&str, usize> = HashMap::default();
+    paths.iter().flat_map(|path| ends(path)).for_each(|end| *uses.entry(end).or_default() += 1);
+    paths.into_iter().map(|path| (path, ends(path).find(|end| uses[end] == 1).unwrap_or(path))).collect()
 }
 
 pub(super) fn grouped_listing<'a>(table: Table<'a>, grouping: &Grouping<'_>) -> Listing<'a> {
@@ -111,7 +120,7 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("format", |(session, _)| session.format)
         .both("title", "Title", Need::Always, |(session, _)| session.title.as_deref())
         .data("purpose", |(session, _)| session.purpose.name())
-        .both("project", "Project", Need::Medium, |(session, _)| Cell::maybe(session.project.as_deref(), Cell::Project))
+        .both("project", "Project", Need::Medium, |(session, _)| Cell::maybe(session.project.as_deref(), Cell::project))
         .data("device", |(session, _)| session.device.as_ref())
         .data("platform", |(session, _)| session.platform.as_ref())
         .data("start", |(session, _)| session.span.start)

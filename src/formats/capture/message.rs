@@ -92,7 +92,7 @@ fn per_request_lines(text: &str) -> Vec<Range<usize>> {
         lines.filter(move |line| text[line.clone()].trim_end().ends_with(end))
     };
     let billing = lines_with("x-anthropic-billing-header:", "");
-    let mut lines: Vec<_> = billing.chain(lines_with("<total_tokens>", "tokens left</total_tokens>")).collect();
+    let mut lines: Vec<_> = billing.chain(lines_with("<total_tokens>", "</total_tokens>")).collect();
     lines.sort_unstable_by_key(|line| line.start);
     lines
 }

@@ -10,6 +10,7 @@ use super::json::{self, Node, fields};
 use super::listing::{Block, for_people, window_node};
 use super::table::{Columns, Need, Table};
 use super::{Context, Format, Listing, diagnostics, human, usage};
+use crate::analysis::dimension::Dimension;
 use crate::analysis::report::{Compared, Report};
 use crate::analysis::summary::{Row, Spend, Totals};
 use crate::session::Money;
@@ -170,7 +171,7 @@ impl<'a> Page<'a> {
             .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
             .both("title", "Title", Need::High, move |(session, _)| session.title.as_deref().filter(|_| has_text))
             .both("project", "Project", Need::Medium, |(session, _)| {
-                Cell::maybe(session.project.as_deref(), Cell::Project)
+                Cell::maybe(session.project.as_deref(), Cell::project)
             })
             .both("calls", "Calls", Need::Low, |(_, spend)| spend.calls)
             .spend(None, |(_, spend)| spend);
@@ -179,8 +180,19 @@ impl<'a> Page<'a> {
             .enumerate()
             .map(|(at, (key, heading))| section(key, heading, self.spend_table(at)));
         let cache = section("cache", "Cache waste", cache_table(&report.cache.rows, &report.cache.total, by.model()));
+        let changes = Columns::of(&report.changes)
+            .both("dimension", "Of", Need::Always, |change| change.dimension.name())
+            .both("name", "Name", Need::Always, |change| {
+                if change.dimension == Dimension::Project { Cell::project(change.name) } else { change.name.into() }
+            })
+            .both("cost_usd", "Cost", Need::Always, |change| Cell::Dollars(Some(change.cost), false))
+            .both("previous_cost_usd", "Previous", Need::Always, |change| {
+                Cell::Dollars(Some(change.previous_cost), false)
+            })
+            .shown("Change", Need::High, |each| change(each.cost.units(), Some(each.previous_cost.units())));
         spend
             .chain([
+                section("largest_changes", "Largest changes in cost", changes.table()),
                 section("costliest_sessions", "Costliest sessions", sessions.table()),
                 section("time", "Where the time went", time_table(&report.time.rows, &report.time.total, &by.agent)),
                 section("slow_tools", "Slow tools", tools_table(&report.slow_tools, &by.none)),

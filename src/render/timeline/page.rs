@@ -14,7 +14,7 @@ use crate::render::html::charts::{self, STATE_CLASSES};
 use crate::render::listing::Block;
 use crate::render::view::{self, Envelope};
 use crate::render::{Look, html, human, json, usage};
-use crate::session::{MAIN, Time};
+use crate::session::{MAIN, Time, ToolKind};
 
 const SCRIPT: &str = include_str!("timeline.js");
 /// More requests than this to one host at once are drawn over each other.
@@ -77,10 +77,15 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
     let track = |track| tracks.get(&track).map_or(&[][..], Vec::as_slice);
     let span = |placed: &Placed<'_, '_>, row| {
         let Placed { span, start, end, .. } = *placed;
+        let kind = match span.waits_for {
+            ToolKind::Work => span.kind,
+            ToolKind::Subagent => "spawn",
+            ToolKind::Question => "question",
+        };
         let cost =
             span.call.filter(|call| call.usage.is_some()).map(|call| usage::cost(&Spend::of([call])).for_people(look));
         json!({
-            "start": ms(start), "end": ms(end), "row": row, "kind": if span.waits_for_agent { "spawn" } else { span.kind },
+            "start": ms(start), "end": ms(end), "row": row, "kind": kind,
             "label": human::line(&span.description()), "outcome": span.outcome(), "event": span.event, "cost": cost,
         })
     };

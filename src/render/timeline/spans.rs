@@ -22,7 +22,7 @@ pub struct SpanRow<'a> {
     pub span: Span,
     pub error: bool,
     pub denied: bool,
-    pub waits_for_agent: bool,
+    pub waits_for: ToolKind,
     pub status: Option<u16>,
     pub call: Option<&'a Call>,
 }
@@ -62,7 +62,7 @@ fn tool<'a>(kind: &'static str, tool: &'a Tool) -> SpanRow<'a> {
         span: tool.span,
         error: tool.error == Some(true),
         denied: tool.denied,
-        waits_for_agent: tool.kind == ToolKind::Subagent,
+        waits_for: tool.kind,
         ..SpanRow::default()
     }
 }

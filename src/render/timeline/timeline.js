@@ -21,7 +21,7 @@ const STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
   [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 604800].map((s) => s * 1000),
 );
 /** @type {Record<string, string>} */
-const HUE_OF_KIND = { call: "model", tool: "tools", step: "tools", spawn: "subagents" };
+const HUE_OF_KIND = { call: "model", tool: "tools", step: "tools", spawn: "subagents", question: "user" };
 const HUES = "card ink faint rule shade bad model tools retrying subagents user unknown host job sans".split(" ");
 
 /** @param {number} ms */
@@ -217,7 +217,7 @@ class Chart {
       covered[row] = left + width;
       const alpha = this.pen.globalAlpha;
       this.pen.globalAlpha = 1;
-      const color = span.row === undefined ? this.hues.ink : hue === "model" ? "#fff" : "#111";
+      const color = span.row === undefined || hue === "user" ? this.hues.ink : hue === "model" ? "#fff" : "#111";
       if (width > 30 && height > HOST_ROW) this.text(label, color, left + 4, top + height / 2 + 1, width - 8);
       this.pen.globalAlpha = alpha;
     }
@@ -256,7 +256,9 @@ class Chart {
     let free = -Infinity;
     for (const tick of ticks.filter((tick) => this.x(tick) >= free && (free = this.x(tick) + 70))) {
       this.box("rule", this.x(tick), 4, 1, AXIS - 6);
-      this.text(duration(tick), this.hues.faint, this.x(tick) + 4, AXIS / 2, 120);
+      const [label, [nextFold]] = [duration(tick), this.data.folds.find(([start]) => start >= tick) ?? [Infinity]];
+      const room = Math.min(this.width, this.x(nextFold)) - this.x(tick) - 4;
+      if (this.pen.measureText(label).width < room) this.text(label, this.hues.faint, this.x(tick) + 4, AXIS / 2, room);
     }
     for (const [at, { points }] of this.counters.entries()) {
       const [floor, highest] = [AXIS + (at + 1) * COUNTER - 3, points.reduce((most, [, value]) => Math.max(most, value), 1e-9)];
