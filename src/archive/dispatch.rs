@@ -100,6 +100,8 @@ impl<'a> Dispatcher<'a> {
     pub fn finish(mut self) -> (Vec<Yield>, Vec<Problem>) {
         let may_be_open = self.lanes.iter().flatten().any(|lane| lane.scanner.may_be_open());
         self.problems.extend(self.open_frame.take().filter(|_| !may_be_open));
+        // A crash can leave nothing but NUL bytes. Binary files have them too, among other things.
+        self.is_suspect |= self.path.contains(".jsonl") && !self.has_foreign_text && !self.has_records;
         let has_bookkeeping = self.current.is_some();
         if !self.is_session_data() && !(self.is_suspect && (has_bookkeeping || !self.has_records)) {
             self.problems.retain(|problem| problem.kind == ProblemKind::Unsupported);
@@ -158,8 +160,7 @@ impl Visitor for Dispatcher<'_> {
                 || (is_json
                     && (kind == ProblemKind::OverLimit
                         || telltales.any(|key| memmem::find(head, key.as_bytes()).is_some())))
-                || (in_stream && !self.has_foreign_text)
-                || (self.path.contains(".jsonl") && !self.has_foreign_text);
+                || ((in_stream || is_json && self.path.contains(".jsonl")) && !self.has_foreign_text);
             if self.problems.len() >= MAX_UNCLAIMED_PROBLEMS {
                 return;
             }
