@@ -158,3 +158,50 @@ pub mod codex {
         line(second, "token_usage_record", payload.with(json!({"thread_token_usage": {"input_tokens": 9999}})))
     }
 }
+
+/// Events of the Cortex session `s1`. They have no `seq`, so their times order them.
+pub mod cortex {
+    use super::*;
+
+    pub const MODEL_HOST: &str = "api.anthropic.com";
+
+    pub fn event(second: impl Into<f64>, phase: &str, id: &str, host: &str) -> Value {
+        json!({"sessionId": "s1", "at": at(second), "direction": "outbound", "phase": phase, "requestId": id, "host": host})
+    }
+
+    /// A request of the main agent whose history is these user messages.
+    pub fn request(second: i32, id: &str, messages: &[&str]) -> Value {
+        let messages: Vec<_> = messages.iter().map(|text| json!({"role": "user", "content": text})).collect();
+        let inference =
+            json!({"model": "claude-opus-5", "agentRole": "main", "tools": [{"name": "Bash"}], "messages": messages});
+        event(second, "request", id, MODEL_HOST)
+            .with(json!({"client": {"name": "claude-code"}, "inference": inference}))
+    }
+
+    /// A response of 10 input tokens.
+    pub fn response(second: i32, id: &str) -> Value {
+        let inference = json!({"model": "claude-opus-5", "finishReason": "end_turn", "inputTokens": 10});
+        event(second, "response", id, MODEL_HOST).with(json!({"statusCode": 200, "inference": inference}))
+    }
+
+    /// A response that asks for tools, each an id and a name.
+    pub fn asking(second: i32, id: &str, tools: &[(&str, &str)]) -> Value {
+        let calls: Vec<_> = tools.iter().map(|(id, name)| json!({"id": id, "name": name, "arguments": "{}"})).collect();
+        response(second, id).with(json!({"inference": {"toolCalls": calls}}))
+    }
+
+    /// A request that carries results, each an id and a text.
+    pub fn answering(second: i32, id: &str, results: &[(&str, &str)]) -> Value {
+        let results: Vec<_> = results.iter().map(|(id, text)| json!({"toolUseId": id, "content": text})).collect();
+        request(second, id, &["go", id]).with(json!({"inference": {"toolResults": results}}))
+    }
+
+    pub fn by(subagent: &str, event: Value) -> Value {
+        event.with(json!({"subagent": subagent}))
+    }
+
+    pub fn failed_dial(second: i32, host: &str) -> [Value; 2] {
+        let tunnel = |phase| event(second, phase, &format!("dial{second}"), host).with(json!({"tunnel": true}));
+        [tunnel("request"), tunnel("response").with(json!({"statusCode": 502}))]
+    }
+}

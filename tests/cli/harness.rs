@@ -1,7 +1,7 @@
 //! A scratch folder per test, and the binary run inside it.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,8 +10,12 @@ use flate2::write::GzEncoder;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::generate::{Format, Script};
+
 /// The name that a command line gives to the repository's `testdata/`.
 const TESTDATA: &str = "@testdata";
+
+const BINARY: &str = env!("CARGO_BIN_EXE_abyss");
 
 pub struct Scratch(TempDir);
 
@@ -46,6 +50,41 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
+}
+
+pub fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+pub fn micros(time: &Value) -> i64 {
+    time.as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_microsecond()
+}
+
+pub fn zstd(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    zstd::encode_all(bytes.as_ref(), 3).unwrap()
+}
+
+pub fn gunzip(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    flate2::read::MultiGzDecoder::new(fs::File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+/// A decompressed copy of a folder, in `plain/`.
+pub fn plain_copy(folder: &Path) -> Scratch {
+    let scratch = Scratch::new();
+    for file in files_under(folder) {
+        let name = format!("plain/{}", file.strip_prefix(folder).unwrap().display());
+        match name.strip_suffix(".gz") {
+            Some(name) => scratch.write(name, gunzip(&file)),
+            None => scratch.write(&name, fs::read(&file).unwrap()),
+        }
+    }
+    scratch
 }
 
 /// The values that each element of a list has under the keys, which are separated by spaces and may be `a/b` paths.
@@ -84,6 +123,12 @@ impl Scratch {
         Scratch::with(&[("s1.jsonl", records)])
     }
 
+    pub fn generated(scripts: &[Script], format: Format) -> Scratch {
+        let scratch = Scratch::new();
+        scripts.iter().flat_map(|script| script.files(format)).for_each(|(name, text)| scratch.write(&name, text));
+        scratch
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -97,13 +142,24 @@ impl Scratch {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Nothing of the machine's own settings or sessions reaches the binary.
-    pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_abyss"));
-        let testdata = repository("testdata");
-        command.args(words(line).iter().map(|word| word.replace(TESTDATA, testdata.to_str().unwrap())));
+    /// Nothing of the machine's own settings or sessions reaches the program.
+    fn isolated(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_clear().env("HOME", self.path("home")).env("TZ", "UTC");
         command
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let (mut command, testdata) = (self.isolated(BINARY), repository("testdata"));
+        command.args(words(line).iter().map(|word| word.replace(TESTDATA, testdata.to_str().unwrap())));
+        command
+    }
+
+    /// Runs a shell script that finds the binary as `abyss`, and stops at its first failure.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Ran {
+        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        finished(self.isolated("sh").env("PATH", path).args(["-ec", script]))
     }
 
     pub fn run(&self, line: &str) -> Ran {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::build::With;
 use crate::build::claude::*;
-use crate::harness::{Scratch, finished, gzip, jsonl, pluck};
+use crate::harness::{Scratch, finished, gzip, jsonl, pluck, zstd};
 
 /// A line whose output tokens are a power of two, so that a sum tells which lines were read.
 fn good(number: u32) -> String {
@@ -23,10 +23,6 @@ fn read(bytes: impl AsRef<[u8]>) -> (Value, Value) {
 
 fn clean(tokens: u64) -> (Value, Value) {
     (json!(tokens), json!([]))
-}
-
-fn zstd(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    zstd::encode_all(bytes.as_ref(), 3).unwrap()
 }
 
 #[test]

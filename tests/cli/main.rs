@@ -1,13 +1,29 @@
 //! Runs the real binary, as a user would. Expected values come from the counting rules, not from its output.
 
 mod build;
+#[path = "../generate/mod.rs"]
+mod generate;
 mod harness;
 
+mod abyss_events;
+mod all_formats;
+mod browser;
+mod chart;
 mod claude_counting;
 mod claude_timeline;
 mod codex;
+mod cortex_rules;
+mod cortex_sample;
+mod explaining;
+mod exports;
+mod hardening;
 mod input;
+mod manual;
 mod output;
+mod pack;
 mod pricing;
+mod properties;
+mod reading;
 mod real;
+mod report;
 mod selecting;

@@ -1,12 +1,11 @@
 //! Public transcripts with totals that an independent script worked out. They are not part of the repository:
 //! `ABYSS_REAL` names their folder.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::harness::{Scratch, files_under};
+use crate::harness::{Scratch, list, plain_copy, read_json};
 
 pub fn real() -> PathBuf {
     std::env::var_os("ABYSS_REAL").expect("ABYSS_REAL names the folder of real transcripts").into()
@@ -17,32 +16,7 @@ pub fn on_real(command: &str) -> Value {
 }
 
 fn expected() -> Vec<(String, Value)> {
-    let expected: serde_json::Map<String, Value> =
-        serde_json::from_slice(&std::fs::read(real().join("expected.json")).unwrap()).unwrap();
-    expected.into_iter().collect()
-}
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
-}
-
-pub fn gunzip(path: &Path) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    flate2::read::MultiGzDecoder::new(std::fs::File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
-    bytes
-}
-
-/// Writes a decompressed copy of a folder's sessions into `plain/`.
-pub fn plain_copy(folder: &Path) -> Scratch {
-    let scratch = Scratch::new();
-    for file in files_under(folder) {
-        let name = format!("plain/{}", file.strip_prefix(folder).unwrap().display());
-        match name.strip_suffix(".gz") {
-            Some(name) => scratch.write(name, gunzip(&file)),
-            None => scratch.write(&name, std::fs::read(&file).unwrap()),
-        }
-    }
-    scratch
+    read_json(&real().join("expected.json")).as_object().unwrap().clone().into_iter().collect()
 }
 
 #[track_caller]
@@ -100,4 +74,57 @@ fn copies_and_threads_change_nothing() {
         let run = |rest: String| scratch.run(&format!("{command} --format jsonl {rest}")).exits(0).stdout;
         assert!(run(format!("-j 1 '{real}'")) == run(format!("-j 8 plain '{real}' '{real}/'")), "{command}");
     }
+}
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn every_tool_of_the_timeline_is_in_the_trajectory_exactly_once() {
+    let ids = |rows: &Value, is_tool: fn(&&Value) -> bool| {
+        let mut ids: Vec<_> = list(rows).iter().filter(is_tool).map(|row| row["tool_id"].to_string()).collect();
+        ids.sort();
+        ids
+    };
+    let (timelines, trajectories, mut tools) = (on_real("timeline"), on_real("trajectory"), 0);
+    for (timeline, trajectory) in list(&timelines["sessions"]).iter().zip(list(&trajectories["sessions"])) {
+        let drawn = ids(&timeline["tools"], |_| true);
+        assert_eq!(drawn, ids(&trajectory["items"], |item| item["kind"] == "tool_call" && item["inherited"] == false));
+        assert!(drawn.windows(2).all(|pair| pair[0] != pair[1]), "{}", timeline["session_id"]);
+        tools += drawn.len() as u64;
+    }
+    let sessions = expected().into_iter().flat_map(|(_, expected)| list(&expected["sessions"]).to_vec());
+    assert_eq!(tools, sessions.map(|session| session["tools"].as_u64().unwrap()).sum::<u64>());
+}
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn search_finds_the_same_with_and_without_its_shortcut() {
+    for terms in ["the", "WEBSOCKET", "\"git status\"", "<div class", "→", "test failed", "404"] {
+        let search = |flag| {
+            let ran = Scratch::new().run(&format!("search '{terms}' --format jsonl {flag} '{}'", real().display()));
+            ran.exits(0).stdout
+        };
+        assert!(search("") == search("--no-shortcut"), "{terms}");
+    }
+}
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn little_of_a_main_agents_time_is_unknown() {
+    let timelines = on_real("timeline");
+    for timeline in list(&timelines["sessions"]) {
+        let time = timeline["agents"][0]["time"].as_object().unwrap();
+        let life: u64 = time.values().filter_map(Value::as_u64).sum();
+        let lacks_main = list(&timeline["unavailable"]).contains(&"main_agent".into());
+        assert!(lacks_main || time["unknown_ms"].as_u64() <= Some(life / 20), "{}", timeline["session_id"]);
+    }
+}
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn packing_a_plain_copy_keeps_every_byte_and_the_summary() {
+    let scratch = plain_copy(&real());
+    let files = scratch.json("pack plain --into packed")["rows"][0]["added"].clone();
+    assert_eq!(files, crate::pack::assert_packed(&scratch, "plain", "packed"));
+    assert_eq!(scratch.json("summary packed")["rows"], on_real("summary")["rows"]);
+    assert_eq!(scratch.json("pack plain --into packed")["rows"][0]["unchanged"], files);
 }
