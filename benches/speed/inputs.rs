@@ -1,0 +1,105 @@
+//! The seeded inputs, written afresh for each run.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rayon::prelude::*;
+
+use crate::floor;
+use crate::generate::{Format, Script, Shape};
+
+/// About 1 GB of transcripts.
+const CORPUS_SESSIONS: u64 = 3000;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Input {
+    /// Claude Code and Codex sessions, in `plain` and in `gzip`.
+    Corpus,
+    /// The first tenth of those.
+    Tenth,
+    /// All transcripts of a corpus, joined and then gzipped.
+    OneFile,
+    /// The same sessions in a folder for each format.
+    Formats,
+    /// A Cortex session whose requests re-send a `short` history, and the same with a `long` one.
+    Cortex,
+    /// In each format a `short` session, and a `long` one of ten times the turns.
+    Turns,
+}
+
+impl Input {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    pub fn make(self, path: &Path, corpus: Option<&Path>) -> Result<()> {
+        match self {
+            Input::Corpus => transcripts(path, CORPUS_SESSIONS),
+            Input::Tenth => transcripts(path, CORPUS_SESSIONS / 10),
+            Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
+            Input::Formats => (0..200).into_par_iter().try_for_each(|seed| {
+                Format::ALL.into_iter().try_for_each(|format| compressed(&typical(seed), format, &path.join(format.name())))
+            }),
+            Input::Cortex => [("short", 5), ("long", 50)].into_iter().try_for_each(|(name, remembered_turns)| {
+                let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };
+                compressed(&Script::new(1, Shape { calls_per_subagent: 49, ..shape }), Format::Cortex, &path.join(name))
+            }),
+            Input::Turns => [("short", 100), ("long", 1000)].into_iter().try_for_each(|(name, turns)| {
+                let script = Script::new(1, Shape { turns, subagents: turns / 20, ..TYPICAL });
+                Format::ALL.into_par_iter().try_for_each(|format| {
+                    compressed(&script, format, &path.join(format.name()).join(name))
+                })
+            }),
+        }
+    }
+}
+
+const TYPICAL: Shape =
+    Shape { turns: 8, calls_per_turn: 8, subagents: 2, calls_per_subagent: 12, remembered_turns: 4, words_per_output: 400 };
+
+fn typical(seed: u64) -> Script {
+    Script::new(seed, Shape { turns: 1 + seed as usize % 20, subagents: seed as usize % 4, ..TYPICAL })
+}
+
+fn create(path: &Path) -> Result<File> {
+    fs::create_dir_all(path.parent().context("a file has a folder")?)?;
+    Ok(File::create(path)?)
+}
+
+fn compressed(script: &Script, format: Format, folder: &Path) -> Result<()> {
+    for (name, text) in script.files(format) {
+        if format == Format::Cortex {
+            zstd::stream::copy_encode(text.as_bytes(), create(&folder.join(name + ".zst"))?, 3)?;
+        } else {
+            let mut gzip = GzEncoder::new(create(&folder.join(name + ".gz"))?, Compression::default());
+            gzip.write_all(text.as_bytes())?;
+            gzip.finish()?;
+        }
+    }
+    Ok(())
+}
+
+fn transcripts(folder: &Path, sessions: u64) -> Result<()> {
+    (0..sessions).into_par_iter().try_for_each(|seed| {
+        let (script, format) = (typical(seed), if seed % 3 == 0 { Format::Codex } else { Format::ClaudeCode });
+        for (name, text) in script.files(format) {
+            create(&folder.join("plain").join(name))?.write_all(text.as_bytes())?;
+        }
+        compressed(&script, format, &folder.join("gzip"))
+    })
+}
+
+fn join(plain: &Path, file: &Path) -> Result<()> {
+    let file = file.join("all.jsonl.gz");
+    let mut gzip = GzEncoder::new(create(&file)?, Compression::default());
+    for (path, _) in floor::files(plain)?.iter().filter(|(path, _)| path.extension().is_some_and(|it| it == "jsonl")) {
+        io::copy(&mut File::open(path)?, &mut gzip)?;
+    }
+    gzip.finish()?;
+    Ok(())
+}

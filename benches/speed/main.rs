@@ -1,0 +1,211 @@
+//! Times the real binary against floors and a peer. `benches/README.md` gives the method and the current figures.
+
+mod floor;
+#[path = "../../tests/generate/mod.rs"]
+mod generate;
+mod inputs;
+mod measure;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+
+use generate::Format;
+use inputs::Input;
+use measure::{Table, Work};
+
+#[derive(Parser)]
+struct Args {
+    /// Measure only the groups with these names
+    #[arg(value_parser = GROUPS.map(|(name, _)| name))]
+    groups: Vec<String>,
+    /// A folder with the same `.claude` and `.codex` in both `plain` and `gzip` [default: a seeded one]
+    #[arg(long)]
+    corpus: Option<PathBuf>,
+    /// A folder like --corpus with ten times the sessions
+    #[arg(long, requires = "corpus")]
+    tenfold: Option<PathBuf>,
+    /// The ccusage binary, to compare with
+    #[arg(long)]
+    ccusage: Option<PathBuf>,
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+    #[command(subcommand)]
+    chore: Option<Chore>,
+}
+
+/// What runs in a process of its own: floors, to be timed like abyss, and all that needs much memory, because a
+/// child's peak is never reported below its parent's.
+#[derive(Subcommand)]
+enum Chore {
+    #[command(hide = true)]
+    Inflate { path: PathBuf },
+    #[command(hide = true)]
+    Parse { path: PathBuf },
+    #[command(hide = true)]
+    Make { input: Input, path: PathBuf, corpus: Option<PathBuf> },
+}
+
+type Group = fn(&Bench) -> Result<()>;
+
+const GROUPS: [(&str, Group); 8] = [
+    ("summary", Bench::summary),
+    ("commands", Bench::commands),
+    ("one-file", Bench::one_file),
+    ("small", Bench::small),
+    ("tenfold", Bench::tenfold),
+    ("formats", Bench::formats),
+    ("cortex", Bench::cortex),
+    ("trajectory", Bench::trajectory),
+];
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    match &args.chore {
+        Some(Chore::Inflate { path }) => floor::inflate(path),
+        Some(Chore::Parse { path }) => floor::parse(path),
+        Some(Chore::Make { input, path, corpus }) => input.make(path, corpus.as_deref()),
+        None => {
+            let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+            let bench = Bench { table: Table::new(args.rounds.into()), scratch: scratch.path().to_owned(), args };
+            let is_wanted = |name: &str| bench.args.groups.is_empty() || bench.args.groups.iter().any(|it| it == name);
+            GROUPS.iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, group)| group(&bench))
+        }
+    }
+}
+
+struct Bench {
+    args: Args,
+    scratch: PathBuf,
+    table: Table,
+}
+
+fn abyss(line: &str, path: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_abyss"));
+    command.args(line.split(' ')).arg(path);
+    command
+}
+
+fn chore(line: &str, path: &Path) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(line.split(' ')).arg(path);
+    Ok(command)
+}
+
+/// A time means nothing if the work was not done.
+fn ensure_same_tokens(paths: [&Path; 2]) -> Result<()> {
+    let tokens = |path| -> Result<_> {
+        let total = abyss("summary --by agent --csv", path).output()?.stdout;
+        ensure!(!total.is_empty(), "{} holds no sessions", path.display());
+        let mut table = csv::Reader::from_reader(&total[..]);
+        let column = table.headers()?.iter().position(|name| name == "total_tokens").unwrap_or_default();
+        table.records().map(|row| Ok(row?[column].to_owned())).collect::<Result<Vec<_>>>()
+    };
+    ensure!(tokens(paths[0])? == tokens(paths[1])?, "{paths:?} give different totals");
+    Ok(())
+}
+
+const SUMMARY: &str = "summary --by day,model";
+
+impl Bench {
+    fn made(&self, input: Input) -> Result<PathBuf> {
+        let path = self.scratch.join(input.name());
+        if !path.exists() {
+            let corpus = if input == Input::OneFile { Some(self.corpus()?) } else { None };
+            let made = chore(&format!("make {}", input.name()), &path)?.args(corpus).status()?;
+            ensure!(made.success(), "cannot make {}", path.display());
+        }
+        Ok(path)
+    }
+
+    fn corpus(&self) -> Result<PathBuf> {
+        self.args.corpus.as_ref().map_or_else(|| self.made(Input::Corpus), |corpus| Ok(fs::canonicalize(corpus)?))
+    }
+
+    fn summary(&self) -> Result<()> {
+        let (plain, gzip) = (self.corpus()?.join("plain"), self.corpus()?.join("gzip"));
+        ensure_same_tokens([&plain, &gzip])?;
+        let inflating = Work::of("inflating it", chore("inflate", &gzip)?);
+        self.table.compare(Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)), inflating, Some(2.0))?;
+        let Some(ccusage) = &self.args.ccusage else { return Ok(()) };
+        let peer = || {
+            let mut peer = Command::new(ccusage);
+            peer.args(["daily", "--offline", "--json"]).env_clear().env("HOME", &self.scratch);
+            peer.env("CLAUDE_CONFIG_DIR", plain.join(".claude")).env("CODEX_HOME", plain.join(".codex"));
+            Work::of("ccusage on the plain copy", peer)
+        };
+        self.table.compare(Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)), peer(), Some(0.70))?;
+        self.table.compare(Work::of("`summary`, plain", abyss(SUMMARY, &plain)), peer(), Some(0.35))
+    }
+
+    fn commands(&self) -> Result<()> {
+        let gzip = self.corpus()?.join("gzip");
+        let searches = [("search zyzzyva", 1.5), ("search the --limit 20", 4.0), ("search the", 4.0)];
+        for (line, limit) in [("timeline --format jsonl", 3.0), ("report", 3.0)].into_iter().chain(searches) {
+            let summary = Work::of("`summary`", abyss(SUMMARY, &gzip));
+            self.table.compare(Work::of(&format!("`{line}`"), abyss(line, &gzip)), summary, Some(limit))?;
+        }
+        Ok(())
+    }
+
+    fn one_file(&self) -> Result<()> {
+        let file = self.made(Input::OneFile)?;
+        ensure_same_tokens([&file, &self.corpus()?.join("gzip")])?;
+        let work = Work::of("`summary`, the corpus as one gzipped file", abyss(SUMMARY, &file));
+        self.table.compare(work, Work::of("inflating it", chore("inflate", &file)?), Some(1.3))
+    }
+
+    fn small(&self) -> Result<()> {
+        let file = floor::median_transcript(&self.corpus()?.join("gzip"))?;
+        for command in ["summary", "timeline"] {
+            let name = format!("`{command}`, one session of {} kB gzipped", file.metadata()?.len() / 1000);
+            let allowance = Work::allowance(abyss("--version", &file), file.clone());
+            self.table.repeated(30).compare(Work::of(&name, abyss(command, &file)), allowance, Some(1.0))?;
+        }
+        Ok(())
+    }
+
+    fn tenfold(&self) -> Result<()> {
+        let (small, large) = match (&self.args.corpus, &self.args.tenfold) {
+            (Some(corpus), Some(tenfold)) => (corpus.clone(), tenfold.clone()),
+            _ => (self.made(Input::Tenth)?, self.made(Input::Corpus)?),
+        };
+        let work = Work::of("`summary`, ten times the sessions", abyss(SUMMARY, &large.join("gzip")));
+        self.table.compare(work, Work::of("`summary`", abyss(SUMMARY, &small.join("gzip"))), Some(11.0))
+    }
+
+    fn formats(&self) -> Result<()> {
+        for format in Format::ALL {
+            let folder = self.made(Input::Formats)?.join(format.name());
+            let work = Work::of(&format!("`summary`, seeded {}", format.name()), abyss(SUMMARY, &folder));
+            self.table.compare(work, Work::of("decompressing it", chore("inflate", &folder)?), None)?;
+        }
+        Ok(())
+    }
+
+    fn cortex(&self) -> Result<()> {
+        let made = self.made(Input::Cortex)?;
+        for (folder, history) in [("short", "a short"), ("long", "a long")] {
+            let (folder, name) = (made.join(folder), format!("`timeline`, 6,000 Cortex events with {history} history"));
+            let parsing = Work::of("decompressing and parsing it", chore("parse", &folder)?);
+            self.table.repeated(3).compare(Work::of(&name, abyss("timeline", &folder)), parsing, Some(1.5))?;
+        }
+        Ok(())
+    }
+
+    fn trajectory(&self) -> Result<()> {
+        for format in Format::ALL {
+            let folder = self.made(Input::Turns)?.join(format.name());
+            let name = format!("`trajectory`, {} with ten times the turns", format.name());
+            let [long, short] = ["long", "short"].map(|length| abyss("trajectory --json", &folder.join(length)));
+            self.table.compare(Work::of(&name, long), Work::of("`trajectory`", short), Some(10.0))?;
+        }
+        Ok(())
+    }
+}
