@@ -15,6 +15,7 @@ use crate::generate::{Format, Script, Shape};
 
 /// About 1 GB of transcripts.
 const CORPUS_SESSIONS: u64 = 3000;
+const SESSIONS_IN_EACH_FORMAT: u64 = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Input {
@@ -42,8 +43,10 @@ impl Input {
             Input::Corpus => transcripts(path, CORPUS_SESSIONS),
             Input::Tenth => transcripts(path, CORPUS_SESSIONS / 10),
             Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
-            Input::Formats => (0..200).into_par_iter().try_for_each(|seed| {
-                Format::ALL.into_iter().try_for_each(|format| compressed(&typical(seed), format, &path.join(format.name())))
+            Input::Formats => (0..SESSIONS_IN_EACH_FORMAT).into_par_iter().try_for_each(|seed| {
+                Format::ALL
+                    .into_iter()
+                    .try_for_each(|format| compressed(&typical(seed), format, &path.join(format.name())))
             }),
             Input::Cortex => [("short", 5), ("long", 50)].into_iter().try_for_each(|(name, remembered_turns)| {
                 let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };
@@ -51,19 +54,29 @@ impl Input {
             }),
             Input::Turns => [("short", 100), ("long", 1000)].into_iter().try_for_each(|(name, turns)| {
                 let script = Script::new(1, Shape { turns, subagents: turns / 20, ..TYPICAL });
-                Format::ALL.into_par_iter().try_for_each(|format| {
-                    compressed(&script, format, &path.join(format.name()).join(name))
-                })
+                Format::ALL
+                    .into_par_iter()
+                    .try_for_each(|format| compressed(&script, format, &path.join(format.name()).join(name)))
             }),
         }
     }
 }
 
-const TYPICAL: Shape =
-    Shape { turns: 8, calls_per_turn: 8, subagents: 2, calls_per_subagent: 12, remembered_turns: 4, words_per_output: 400 };
+const TYPICAL: Shape = Shape {
+    turns: 8,
+    calls_per_turn: 8,
+    subagents: 2,
+    calls_per_subagent: 12,
+    remembered_turns: 4,
+    words_per_output: 400,
+};
 
 fn typical(seed: u64) -> Script {
     Script::new(seed, Shape { turns: 1 + seed as usize % 20, subagents: seed as usize % 4, ..TYPICAL })
+}
+
+pub fn tokens_in_each_format() -> u64 {
+    (0..SESSIONS_IN_EACH_FORMAT).map(|seed| typical(seed).tokens()).sum()
 }
 
 fn create(path: &Path) -> Result<File> {

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
 use generate::Format;
@@ -99,16 +99,15 @@ fn chore(line: &str, path: &Path) -> Result<Command> {
 }
 
 /// A time means nothing if the work was not done.
-fn ensure_same_tokens(paths: [&Path; 2]) -> Result<()> {
-    let tokens = |path| -> Result<_> {
-        let total = abyss("summary --by agent --csv", path).output()?.stdout;
-        ensure!(!total.is_empty(), "{} holds no sessions", path.display());
-        let mut table = csv::Reader::from_reader(&total[..]);
-        let column = table.headers()?.iter().position(|name| name == "total_tokens").unwrap_or_default();
-        table.records().map(|row| Ok(row?[column].to_owned())).collect::<Result<Vec<_>>>()
-    };
-    ensure!(tokens(paths[0])? == tokens(paths[1])?, "{paths:?} give different totals");
+fn ensure_tokens(path: &Path, expected: u64) -> Result<()> {
+    let found = tokens(path)?;
+    ensure!(found == expected, "{} gives {found} tokens, not {expected}", path.display());
     Ok(())
+}
+
+fn tokens(path: &Path) -> Result<u64> {
+    let summary: serde_json::Value = serde_json::from_slice(&abyss("summary --json", path).output()?.stdout)?;
+    summary["total"]["total_tokens"].as_u64().context("a summary has a total")
 }
 
 const SUMMARY: &str = "summary --by day,model";
@@ -130,7 +129,7 @@ impl Bench {
 
     fn summary(&self) -> Result<()> {
         let (plain, gzip) = (self.corpus()?.join("plain"), self.corpus()?.join("gzip"));
-        ensure_same_tokens([&plain, &gzip])?;
+        ensure_tokens(&gzip, tokens(&plain)?)?;
         let inflating = Work::of("inflating it", chore("inflate", &gzip)?);
         self.table.compare(Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)), inflating, Some(2.0))?;
         let Some(ccusage) = &self.args.ccusage else { return Ok(()) };
@@ -156,7 +155,7 @@ impl Bench {
 
     fn one_file(&self) -> Result<()> {
         let file = self.made(Input::OneFile)?;
-        ensure_same_tokens([&file, &self.corpus()?.join("gzip")])?;
+        ensure_tokens(&file, tokens(&self.corpus()?.join("gzip"))?)?;
         let work = Work::of("`summary`, the corpus as one gzipped file", abyss(SUMMARY, &file));
         self.table.compare(work, Work::of("inflating it", chore("inflate", &file)?), Some(1.3))
     }
@@ -183,6 +182,7 @@ impl Bench {
     fn formats(&self) -> Result<()> {
         for format in Format::ALL {
             let folder = self.made(Input::Formats)?.join(format.name());
+            ensure_tokens(&folder, inputs::tokens_in_each_format())?;
             let work = Work::of(&format!("`summary`, seeded {}", format.name()), abyss(SUMMARY, &folder));
             self.table.compare(work, Work::of("decompressing it", chore("inflate", &folder)?), None)?;
         }

@@ -77,7 +77,7 @@ pub fn cache_use<'a>(
         let (keyer, mut cached) = (grouping.keyer(), vec![None::<Cached<'a>>; session.agents.len()]);
         let mut compactions = session.compactions.iter().peekable();
         // Calls outside the filter are followed too: the first one inside can miss what they cached.
-        for (call, usage) in session.calls.iter().filter_map(|call| Some((call, call.usage?))) {
+        for (call, usage) in session.calls.iter().filter_map(|call| Some((call, call.usage.get()?))) {
             while let Some(event) = compactions.next_if(|event| **event < call.event) {
                 cached[session.standings.of(*event).agent as usize] = None;
             }

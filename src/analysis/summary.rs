@@ -34,8 +34,8 @@ impl Spend {
 
     fn of_call(call: &Call) -> Spend {
         Spend {
-            calls: call.usage.is_some().into(),
-            usage: call.usage,
+            calls: call.usage.is_known().into(),
+            usage: call.usage.get(),
             web_searches: call.web_searches.into(),
             cost: call.cost.usd(),
             unpriced_calls: call.is_unpriced().into(),
@@ -135,7 +135,7 @@ impl<'a, T: AddAssign + Default + Clone> Groups<'a, T> {
 
 /// The calls of a session that count: those that match, and have usage or a recorded cost.
 pub fn counted_calls<'a>(session: &'a SessionIndex, filter: &Filter) -> impl Iterator<Item = &'a Call> {
-    filter.calls(session).filter(|call| call.usage.is_some() || call.cost.usd().is_some() || call.other_cost.is_some())
+    filter.calls(session).filter(|call| call.usage.is_known() || call.cost.usd().is_some() || call.other_cost.is_some())
 }
 
 pub fn summarize<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &Grouping<'_>) -> Grouped<'a, Totals> {

@@ -108,15 +108,20 @@ impl<'a> Dispatcher<'a> {
             let named = self.unsupported.map(|what| format!("{what} is not read; give the agent's own session files"));
             self.problems.extend(named.map(|message| Problem::in_file(self.path, ProblemKind::Unsupported, message)));
         }
-        let lanes = self.lanes.into_iter().enumerate().filter_map(|(format, lane)| {
+        let mut yields = Vec::with_capacity(self.lanes.iter().flatten().count());
+        yields.extend(self.lanes.into_iter().enumerate().filter_map(|(format, lane)| {
             let Lane { scanner, claim, digest, tally } = lane?;
             Some(Yield { format, events: scanner.finish(), digest, tally: (claim == Claim::Yes).then_some(tally) })
-        });
-        (lanes.collect(), self.problems)
+        }));
+        (yields, self.problems)
     }
 }
 
 impl Visitor for Dispatcher<'_> {
+    fn skims(&self) -> bool {
+        self.detail == Detail::Index && self.current.is_none_or(|format| !FORMATS[format].resends_history())
+    }
+
     fn record(&mut self, record: &Record<'_>) {
         self.has_records |= !record.is_salvaged;
         if let Some(sieve) = self.sieve {

@@ -77,7 +77,7 @@ impl Archive {
             slots
                 .iter()
                 .flat_map(|session| &self.places[*session])
-                .map(|run| self.origins[run.origin as usize].file)
+                .map(|run| self.origins[run.fragment as usize].file)
                 .collect()
         };
         let mut unswept = if kept.is_empty() { files_of(chosen) } else { BTreeSet::new() };
@@ -117,8 +117,8 @@ impl Archive {
             .iter()
             .find(|run| skipped.checked_sub(run.length).map(|rest| skipped = rest).is_none())?;
         let mut text = None;
-        self.sweep(self.origins[run.origin as usize].file, Detail::Text, &mut |origin, digest, record, event| {
-            if origin == run.origin as usize && digest.events - 1 == run.first + skipped {
+        self.sweep(self.origins[run.fragment as usize].file, Detail::Text, &mut |origin, digest, record, event| {
+            if origin == run.fragment as usize && digest.events - 1 == run.first + skipped {
                 let is_all = record.is_whole && event.json().is(record.json);
                 let as_written =
                     || if is_all { String::from_utf8_lossy(record.raw) } else { event.json().to_text() }.into_owned();
@@ -158,7 +158,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         for (slot, session) in chosen.iter().enumerate() {
             let mut first_event = 1;
             for run in &archive.places[*session] {
-                orders.entry(run.origin as usize).or_default().push(Order {
+                orders.entry(run.fragment as usize).or_default().push(Order {
                     first: run.first,
                     length: run.length,
                     slot,

@@ -10,17 +10,15 @@ mod resolve;
 mod scan;
 mod sieve;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
-pub use crate::formats::Detail;
 pub use load::Want;
 pub use sieve::Sieve;
 
-use crate::formats::{Events, FORMATS};
+use crate::formats::{Detail, Events, FORMATS, Run};
 use crate::input::{self, InputFile};
 use crate::session::{Diagnostics, Name, SessionIndex};
 
@@ -48,12 +46,15 @@ pub struct Archive {
     pub sessions: Vec<SessionIndex>,
     pub diagnostics: Diagnostics,
     files: Vec<InputFile>,
-    /// Where each session's events are. Empty unless sessions will be loaded.
+    /// Where each session's events are. A run's fragment is a position in `origins`.
     places: Vec<Vec<Run>>,
     origins: Vec<Origin>,
     /// The events of each origin, if the first pass kept them.
-    kept: Mutex<BTreeMap<usize, Box<dyn Events>>>,
+    kept: Mutex<Kept>,
 }
+
+/// Events by the position of their origin.
+type Kept = Vec<(usize, Box<dyn Events>)>;
 
 /// The events of one format in one text.
 struct Origin {
@@ -65,14 +66,6 @@ struct Origin {
     folder: Option<Name>,
     digest: dispatch::Digest,
     caught: sieve::Caught,
-}
-
-/// Events that follow one another both in their session and in their origin.
-#[derive(Clone, Copy)]
-struct Run {
-    origin: u32,
-    first: u32,
-    length: u32,
 }
 
 pub fn format_names() -> impl Iterator<Item = &'static str> {
@@ -103,21 +96,18 @@ impl Archive {
         let kept_detail = options.want.and_then(Want::detail).filter(|_| is_small);
         let mut diagnostics = Diagnostics { problems, ..Diagnostics::default() };
         let (origins, events) = scan::scan(&files, kept_detail.unwrap_or(Detail::Index), options, &mut diagnostics);
-        let (sessions, places) = resolve::resolve(&origins, &events, options.want.is_some(), &mut diagnostics);
+        if !is_small {
+            // The allocator would keep the room of the files' buffers for a while, and put the indexes beside it.
+            rayon::broadcast(|_| mimalloc::collect(true));
+        }
+        let (sessions, places, kept) = resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics);
         diagnostics.problems.sort();
-        let kept = if kept_detail.is_some() {
-            events.into_iter().enumerate().collect()
-        } else {
-            // Freeing millions of events need not hold up the result.
-            rayon::spawn(move || drop(events));
-            BTreeMap::new()
-        };
         Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
     }
 
     /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
     pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
-        let caught = self.places[session].iter().map(|run| self.origins[run.origin as usize].caught);
+        let caught = self.places[session].iter().map(|run| self.origins[run.fragment as usize].caught);
         sieve.has_all(caught.fold(sieve::Caught::default(), sieve::Caught::union))
     }
 }

@@ -2,27 +2,35 @@
 
 use rayon::prelude::*;
 
-use super::{Origin, Run};
-use crate::formats::{EventRef, Events, FORMATS, Findings, Resolved};
+use super::{Kept, Origin};
+use crate::formats::{Events, FORMATS, Findings, Resolved, Run};
 use crate::session::text::counted;
 use crate::session::{Diagnostics, SessionIndex};
 
+/// Returns the sessions, the places of their events, and the events too if it `keeps` them.
 pub fn resolve(
     origins: &[Origin],
-    events: &[Box<dyn Events>],
-    needs_places: bool,
+    events: Vec<Box<dyn Events>>,
+    keeps: bool,
     diagnostics: &mut Diagnostics,
-) -> (Vec<SessionIndex>, Vec<Vec<Run>>) {
-    let by_format = FORMATS.par_iter().enumerate().map(|(number, format)| {
-        let own: Vec<usize> = (0..origins.len()).filter(|origin| origins[*origin].format == number).collect();
-        let files: Vec<_> =
-            own.iter().map(|&at| (&origins[at].path, origins[at].folder.as_ref(), &*events[at])).collect();
+) -> (Vec<SessionIndex>, Vec<Vec<Run>>, Kept) {
+    let mut by_format: Vec<Kept> = FORMATS.iter().map(|_| Vec::new()).collect();
+    events.into_iter().enumerate().for_each(|(at, events)| by_format[origins[at].format].push((at, events)));
+    let resolved = FORMATS.par_iter().zip(&mut by_format).map(|(format, own)| {
+        let files = own.iter().map(|(at, events)| (&origins[*at].path, origins[*at].folder.as_ref(), &**events));
         let mut findings = Findings::default();
-        let place = |Resolved { index, events }| (index, if needs_places { runs(&events, &own) } else { Vec::new() });
-        (format.resolve(&files, &mut findings).into_iter().map(place).collect::<Vec<_>>(), findings)
+        let among_all = |run: Run| Run { fragment: own[run.fragment as usize].0 as u32, ..run };
+        let place = |Resolved { index, events }| (index, events.runs.into_iter().map(among_all).collect::<Vec<_>>());
+        let found: Vec<_> = format.resolve(&files.collect::<Vec<_>>(), &mut findings).into_iter().map(place).collect();
+        if !keeps {
+            // The formats that take longer can use the room, and need not wait for it.
+            let used = std::mem::take(own);
+            rayon::spawn(move || drop(used));
+        }
+        (found, findings)
     });
     let mut sessions = Vec::new();
-    for ((found, findings), format) in by_format.collect::<Vec<_>>().into_iter().zip(FORMATS) {
+    for ((found, findings), format) in resolved.collect::<Vec<_>>().into_iter().zip(FORMATS) {
         if let Some(tally) = diagnostics.formats.get_mut(format.name()) {
             (tally.duplicate_events, tally.duplicate_calls) = (findings.duplicate_events, findings.duplicate_calls);
             tally.sessions = found.iter().filter(|(index, _)| !index.catch_all).count() as u64;
@@ -39,7 +47,7 @@ pub fn resolve(
         if is_copy {
             *set_aside.entry((kept.format, copy.format)).or_insert(0u64) += 1;
             diagnostics.formats.entry(copy.format).or_default().duplicate_calls +=
-                copy.calls.iter().filter(|call| call.usage.is_some()).count() as u64;
+                copy.calls.iter().filter(|call| call.usage.is_known()).count() as u64;
         }
         is_copy
     });
@@ -47,16 +55,6 @@ pub fn resolve(
         let count = counted(count, "session");
         diagnostics.notes.push(format!("{count} held both as {kept} and as {copy} counted once, from {kept}; --input-format {copy} reads the other."));
     }
-    sessions.into_iter().unzip()
-}
-
-fn runs(events: &[EventRef], origins: &[usize]) -> Vec<Run> {
-    let adjoining = events.chunk_by(|a, b| a.fragment == b.fragment && a.index + 1 == b.index);
-    adjoining
-        .map(|run| Run {
-            origin: origins[run[0].fragment as usize] as u32,
-            first: run[0].index,
-            length: run.len() as u32,
-        })
-        .collect()
+    let (sessions, places) = sessions.into_iter().map(|(index, runs)| (*index, runs)).unzip();
+    (sessions, places, by_format.into_iter().flatten().collect())
 }

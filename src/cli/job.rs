@@ -1,6 +1,7 @@
 //! What every command that reads sessions does before and after its own work.
 
 use std::io::Read;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -45,7 +46,8 @@ impl Needs<'_> {
 }
 
 pub struct Job {
-    pub archive: Archive,
+    /// It lives until the process ends, which frees it faster than dropping would.
+    pub archive: ManuallyDrop<Archive>,
     pub filter: Filter,
     pub prices: Prices,
     pub look: Look,
@@ -127,7 +129,7 @@ impl Job {
         let (is_strict, requires_prices) = (input.strict, input.require_prices);
         Ok((
             Job {
-                archive,
+                archive: ManuallyDrop::new(archive),
                 filter,
                 prices,
                 look,
@@ -227,7 +229,7 @@ fn assess(archive: &mut Archive, filter: &Filter, scope: Scope) {
     let Archive { sessions, diagnostics, .. } = archive;
     let chosen: Vec<&SessionIndex> = filter.whole_sessions(sessions).into_iter().map(|at| &sessions[at]).collect();
     let mut tally = |call: &Call| {
-        diagnostics.incomplete_calls += u64::from(call.incomplete || call.usage.is_none());
+        diagnostics.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
         if call.is_unpriced() {
             diagnostics.unpriced_calls += 1;
             diagnostics.unpriced_models.insert(call.labels.model.clone());

@@ -9,12 +9,15 @@ mod capture;
 mod claude_code;
 mod codex;
 mod cortex;
+mod places;
 mod registry;
 mod remarks;
 mod shared;
 
 use std::path::{Path, PathBuf};
 
+use places::EventRef;
+pub use places::{Places, Run};
 pub use registry::{AnyEvent, Events, FORMATS, Scanner, Sighting};
 pub use remarks::Remarks;
 
@@ -29,6 +32,8 @@ pub trait Reader: Sized + 'static {
     const FORMAT: &'static str;
     /// Keys that mark a file as this format's even when none of its records can be parsed.
     const TELLTALES: &'static [&'static str];
+    /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
+    const RESENDS_HISTORY: bool = false;
 
     type Event: Send + Sync + 'static;
 
@@ -108,30 +113,10 @@ pub struct Fragment<'a, E> {
     pub events: &'a [E],
 }
 
-/// The position of an event among the fragments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct EventRef {
-    pub fragment: u32,
-    pub index: u32,
-}
-
-impl EventRef {
-    fn of<'a, E>(self, fragments: &[Fragment<'a, E>]) -> &'a E {
-        &fragments[self.fragment as usize].events[self.index as usize]
-    }
-
-    /// Every event of the fragments, with its position.
-    fn all<'f, 'a, E>(fragments: &'f [Fragment<'a, E>]) -> impl Iterator<Item = (EventRef, &'a E)> + 'f {
-        fragments.iter().zip(0..).flat_map(|(file, fragment)| {
-            file.events.iter().zip(0..).map(move |(event, index)| (EventRef { fragment, index }, event))
-        })
-    }
-}
-
-/// A session, and its events in the order that numbers them.
 pub struct Resolved {
-    pub index: SessionIndex,
-    pub events: Vec<EventRef>,
+    /// Boxed, for thousands pass through several lists while memory is at its peak.
+    pub index: Box<SessionIndex>,
+    pub events: Places,
 }
 
 /// What resolving found besides sessions.

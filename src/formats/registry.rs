@@ -22,6 +22,7 @@ pub type AnyEvent = Box<dyn Any + Send>;
 pub trait Format: Sync {
     fn name(&self) -> &'static str;
     fn telltales(&self) -> &'static [&'static str];
+    fn resends_history(&self) -> bool;
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
     fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner>;
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
@@ -69,6 +70,10 @@ impl<R: Reader> Format for Erased<R> {
         R::TELLTALES
     }
 
+    fn resends_history(&self) -> bool {
+        R::RESENDS_HISTORY
+    }
+
     fn claim(&self, record: Json<'_>, path: &str) -> Claim {
         R::claim(record, path)
     }
@@ -84,8 +89,8 @@ impl<R: Reader> Format for Erased<R> {
         });
         let mut sessions = R::resolve(&typed.collect::<Vec<_>>(), findings);
         for Resolved { index, events } in &mut sessions {
-            (index.format, index.events) = (R::FORMAT, events.len() as u32);
-            index.folder = events.first().and_then(|first| files[first.fragment as usize].1.cloned());
+            (index.format, index.events) = (R::FORMAT, events.count);
+            index.folder = events.runs.first().and_then(|first| files[first.fragment as usize].1.cloned());
             index.break_agent_cycles();
         }
         sessions
@@ -131,8 +136,10 @@ impl<R: Reader> Scanner for Scanning<R> {
     }
 
     fn finish(mut self: Box<Self>) -> Box<dyn Events> {
-        self.events.shrink_to_fit();
-        Box::new(self.events)
+        // The allocator may ignore `shrink_to_fit`, and these lists are most of what a run holds.
+        let mut fitted = Vec::with_capacity(self.events.len());
+        fitted.append(&mut self.events);
+        Box::new(fitted)
     }
 }
 

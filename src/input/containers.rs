@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::decompress::{Compression, Decompressor};
 use super::mapped::Mapped;
 use super::read_ahead::read_ahead;
-use super::{Fault, InputFile, Visitor, lines};
+use super::{Fault, InputFile, Visitor, lines, whole_gzip};
 use crate::session::ProblemKind;
 
 /// Enough to reach the magic of a tar header.
@@ -52,27 +52,28 @@ pub fn read(file: &InputFile, visit: Visit<'_>) {
 }
 
 fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
-    if let Some(bytes) = file.held.get() {
+    if let Some(bytes) = &file.held {
         from_memory(bytes, visit);
     } else if file.is_pipe {
         unwrap(&mut file.open_pipe()?, None, 0, visit);
-    } else if file.size <= SMALL_FILE_BYTES {
-        let mut bytes = Vec::with_capacity(file.size as usize + 1);
-        File::open(&file.path)?.take(u64::MAX).read_to_end(&mut bytes)?;
-        from_memory(&bytes, visit);
     } else {
-        // Plain files may be live and rewritten, so only compressed ones are mapped.
-        let mut plain = Peeked::new(File::open(&file.path)?);
-        let Some(compression) = Compression::of(plain.head()) else {
-            unwrap(&mut plain, None, 0, visit);
-            return Ok(());
-        };
-        let bytes = Decompressor::new(Mapped::new(plain.rest), compression);
-        let mut bytes = StopOnFailure(Some(bytes));
-        if rayon::current_num_threads() > 1 {
-            read_ahead(bytes, |bytes| unwrap(bytes, None, 1, visit));
-        } else {
-            unwrap(&mut bytes, None, 1, visit);
+        let mut opened = Peeked::new(File::open(&file.path)?);
+        match Compression::of(opened.head()) {
+            // Plain files may be live and rewritten, so only compressed ones are mapped.
+            None => unwrap(&mut opened, None, 0, visit),
+            Some(_) if file.size <= SMALL_FILE_BYTES => {
+                let mut bytes = Vec::with_capacity(file.size as usize + 1);
+                opened.read_to_end(&mut bytes)?;
+                from_memory(&bytes, visit);
+            }
+            Some(compression) => {
+                let mut bytes = StopOnFailure(Some(Decompressor::new(Mapped::new(opened.rest), compression)));
+                if rayon::current_num_threads() > 1 {
+                    read_ahead(bytes, |bytes| unwrap(bytes, None, 1, visit));
+                } else {
+                    unwrap(&mut bytes, None, 1, visit);
+                }
+            }
         }
     }
     Ok(())
@@ -80,6 +81,7 @@ fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
 
 fn from_memory(mut bytes: &[u8], visit: Visit<'_>) {
     match Compression::of(bytes) {
+        Some(_) if whole_gzip::inflate(bytes, |mut content| unwrap(&mut content, None, 1, visit)) => {}
         Some(compression) => unwrap(&mut Decompressor::new(bytes, compression), None, 1, visit),
         None => unwrap(&mut bytes, None, 0, visit),
     }

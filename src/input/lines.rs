@@ -10,7 +10,7 @@ use super::{MAX_RECORD_BYTES, Visitor};
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A buffer that a long line grew beyond this is not kept for the next file.
-const KEPT_BYTES: usize = 2 << 20;
+const KEPT_BYTES: usize = 512 << 10;
 
 thread_local! {
     static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };

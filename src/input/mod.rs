@@ -9,13 +9,17 @@ mod decompress;
 mod json;
 mod lines;
 mod mapped;
+mod parser;
 mod read_ahead;
 mod records;
+mod skim;
 mod walk;
+mod whole_gzip;
 
 pub use containers::{is_compressed, read};
+pub use json::Json;
 pub(crate) use json::fields;
-pub use json::{Json, with_json};
+pub use parser::with_json;
 pub use records::{Record, Visitor};
 pub use walk::{InputFile, find};
 

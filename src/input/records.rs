@@ -4,8 +4,8 @@
 //! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
 
 use super::brackets::{Brackets, Progress};
-use super::json::{Json, Parser};
-use super::{Fault, MAX_DEPTH, MAX_RECORD_BYTES};
+use super::parser::Parser;
+use super::{Fault, Json, MAX_DEPTH, MAX_RECORD_BYTES};
 use crate::session::ProblemKind;
 use crate::session::text::counted;
 
@@ -23,6 +23,8 @@ pub struct Record<'a> {
 }
 
 pub trait Visitor {
+    /// Whether most long strings of the next record will go unread. It is a hint, for speed alone.
+    fn skims(&self) -> bool;
     fn record(&mut self, record: &Record<'_>);
     /// `text` is what could not be read, if there is any to show.
     fn fault(&mut self, fault: Fault, text: &[u8]);
@@ -221,13 +223,13 @@ impl<'v> Framer<'v> {
 
     fn deliver(&mut self, raw: &[u8], line: u32, is_salvaged: bool) -> Result<(), Cause> {
         let (visitor, records) = (&mut self.visitor, &mut self.records);
-        let before = *records;
+        let (before, skims) = (*records, visitor.skims());
         let mut visit = |json: Json<'_>, is_whole| {
             let is_first = *records == before;
             *records += 1;
             visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged });
         };
-        let parsed = self.parser.parse(raw, |json| {
+        let parsed = self.parser.parse(raw, skims, |json| {
             if json.is_array() { json.items().for_each(|item| visit(item, false)) } else { visit(json, true) }
         });
         parsed.map_err(|error| match error.error() {

@@ -1,13 +1,12 @@
 //! Finds the files under the paths that the user named.
 
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use super::TEMPORARY_PREFIX;
 use crate::session::{Name, Problem, ProblemKind};
@@ -21,12 +20,12 @@ pub struct InputFile {
     pub size: u64,
     /// Standard input or a named pipe, which can be read only once.
     pub(super) is_pipe: bool,
-    pub(super) held: OnceLock<Vec<u8>>,
+    pub(super) held: Option<Box<[u8]>>,
 }
 
 impl InputFile {
-    fn new(path: PathBuf, folder: Option<Name>, is_pipe: bool) -> InputFile {
-        InputFile { path, folder, size: 0, is_pipe, held: OnceLock::new() }
+    fn new(path: PathBuf, folder: Option<Name>, size: u64) -> InputFile {
+        InputFile { path, folder, size, is_pipe: false, held: None }
     }
 
     /// The path as messages show it.
@@ -40,7 +39,7 @@ impl InputFile {
             let mut bytes = Vec::new();
             self.open_pipe()?.read_to_end(&mut bytes)?;
             self.size = bytes.len() as u64;
-            self.held = OnceLock::from(bytes);
+            self.held = Some(bytes.into());
         }
         Ok(())
     }
@@ -52,53 +51,87 @@ impl InputFile {
 
 /// Lists the files under `paths`, sorted and each once. `companions` names what a file named directly brings along.
 pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Result<(Vec<InputFile>, Vec<Problem>)> {
-    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    let walk = Walk::default();
     for path in paths {
         if path == Path::new(STDIN) {
-            files.push(InputFile::new(path.clone(), None, true));
+            walk.add(InputFile { is_pipe: true, ..InputFile::new(path.clone(), None, 0) });
             continue;
         }
         let metadata = fs::metadata(path).with_context(|| path.display().to_string())?;
         if metadata.is_dir() {
-            walk(path, true, &mut files, &mut problems);
+            walk.enter(path, Place { depth: 0, folder: None, names_folders: true });
         } else {
-            files.push(InputFile::new(path.clone(), None, !metadata.is_file()));
-            for companion in companions(path).iter().filter(|companion| companion.exists()) {
-                walk(companion, false, &mut files, &mut problems);
+            walk.add(InputFile { is_pipe: !metadata.is_file(), ..InputFile::new(path.clone(), None, metadata.len()) });
+            for companion in companions(path).into_iter().filter(|companion| companion.exists()) {
+                walk.visit(fs::metadata(&companion), companion, Place { depth: 0, folder: None, names_folders: false });
             }
         }
     }
+    let (mut files, problems) = walk.0.into_inner().expect("no thread panics while it holds a lock");
     // Of two ways to reach a file the one with a folder wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
     files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-    files.par_iter_mut().for_each(|file| file.size = fs::metadata(&file.path).map_or(0, |metadata| metadata.len()));
     Ok((files, problems))
 }
 
-fn walk(root: &Path, names_folders: bool, files: &mut Vec<InputFile>, problems: &mut Vec<Problem>) {
-    let mut folder = None;
-    for entry in WalkDir::new(root).follow_links(true) {
-        match entry {
-            Ok(entry) => {
-                if entry.depth() == 1 && names_folders {
-                    folder = entry.file_type().is_dir().then(|| Name::from(entry.file_name().to_string_lossy()));
-                }
-                // Opening a pipe or a socket that lies in a folder could block for ever.
-                if entry.file_type().is_file()
-                    && !entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
-                {
-                    files.push(InputFile::new(entry.into_path(), folder.clone(), false));
+/// What has been found. Folders are listed in parallel, which an archive of many small files waits for otherwise.
+#[derive(Default)]
+struct Walk(Mutex<(Vec<InputFile>, Vec<Problem>)>);
+
+/// Where under a named path the walk is.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    depth: usize,
+    folder: Option<&'a Name>,
+    names_folders: bool,
+}
+
+impl Walk {
+    fn add(&self, file: InputFile) {
+        self.0.lock().expect("no thread panics while it holds a lock").0.push(file);
+    }
+
+    fn report(&self, path: &Path, cause: &io::Error) {
+        let leads_nowhere = path.is_symlink() && !path.exists();
+        if !leads_nowhere && cause.kind() != io::ErrorKind::NotFound {
+            let (path, message) = (path.to_string_lossy().into(), format!("cannot be read: {cause}"));
+            let problem = Problem::in_file(&path, ProblemKind::Unreadable, message);
+            self.0.lock().expect("no thread panics while it holds a lock").1.push(problem);
+        }
+    }
+
+    fn enter(&self, path: &Path, place: Place<'_>) {
+        let is_input =
+            |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes());
+        let listed = fs::read_dir(path).and_then(|entries| {
+            let entries = entries.filter(|entry| entry.as_ref().map_or(true, is_input));
+            entries.map(|entry| entry.map(|entry| (entry.metadata(), entry.path()))).collect::<io::Result<Vec<_>>>()
+        });
+        let place = Place { depth: place.depth + 1, ..place };
+        match listed {
+            Ok(entries) => entries.into_par_iter().for_each(|(metadata, path)| self.visit(metadata, path, place)),
+            Err(cause) => self.report(path, &cause),
+        }
+    }
+
+    fn visit(&self, metadata: io::Result<Metadata>, path: PathBuf, place: Place<'_>) {
+        match metadata {
+            Ok(metadata) if metadata.is_symlink() => {
+                let target = fs::canonicalize(&path).ok();
+                let mut walked = path.ancestors().skip(1).take(place.depth);
+                if !walked.any(|folder| target.is_some() && fs::canonicalize(folder).ok() == target) {
+                    self.visit(fs::metadata(&path), path, place);
                 }
             }
-            Err(error) => {
-                let path = error.path().unwrap_or(root);
-                let leads_nowhere = path.is_symlink() && !path.exists();
-                let vanished = error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound);
-                if let Some(cause) = error.io_error().filter(|_| !leads_nowhere && !vanished) {
-                    let message = format!("cannot be read: {cause}");
-                    problems.push(Problem::in_file(&path.to_string_lossy().into(), ProblemKind::Unreadable, message));
-                }
+            Ok(metadata) if metadata.is_dir() => {
+                let name = path.file_name().filter(|_| place.names_folders && place.depth == 1);
+                let name = name.map(|name| Name::from(name.to_string_lossy()));
+                self.enter(&path, Place { folder: name.as_ref().or(place.folder), ..place });
             }
+            Ok(metadata) if metadata.is_file() => self.add(InputFile::new(path, place.folder.cloned(), metadata.len())),
+            // Opening a pipe or a socket that lies in a folder could block for ever.
+            Ok(_) => {}
+            Err(cause) => self.report(&path, &cause),
         }
     }
 }

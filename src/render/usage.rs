@@ -165,7 +165,7 @@ pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
         .data("start", |(_, call)| call.span.start)
         .data("end", |(_, call)| call.span.end)
         .spend(Some(Need::Medium), |(_, call)| Spend::of([*call]))
-        .data("cache_write_1h_tokens", |(_, call)| call.usage.map(|usage| usage.cache_write_1h))
+        .data("cache_write_1h_tokens", |(_, call)| call.usage.get().map(|usage| usage.cache_write_1h))
         .data("web_searches", |(_, call)| call.web_searches)
         .data("tier", |(_, call)| call.labels.tier.as_deref().unwrap_or("standard"))
         .data("cost_source", |(_, call)| call.cost.source())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{AgentNo, EventNo, Money, Name, Span, Time, TurnNo, Usage};
+use super::{AgentNo, EventNo, Money, Name, PackedUsage, Span, Time, TurnNo};
 
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -17,8 +17,7 @@ pub struct Call {
     pub span: Span,
     /// The instant that dates the call for days, windows and prices: normally its end.
     pub at: Option<Time>,
-    /// `None` if the source recorded none.
-    pub usage: Option<Usage>,
+    pub usage: PackedUsage,
     /// The largest single prompt. Below `usage.prompt()` when the server made several passes.
     pub context_tokens: u64,
     pub web_searches: u32,
@@ -35,7 +34,7 @@ pub struct Call {
 impl Call {
     /// It used tokens, and what they cost is unknown.
     pub fn is_unpriced(&self) -> bool {
-        self.cost == Cost::Unpriced && self.usage.is_some_and(|usage| usage.total() > 0)
+        self.cost == Cost::Unpriced && self.usage.get().is_some_and(|usage| usage.total() > 0)
     }
 }
 

@@ -16,7 +16,7 @@ pub use call::{Call, Cost, Labels, Purpose};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
 pub use index::{Agent, AgentNo, EventNo, Gap, MAIN, SessionIndex, Standing, Turn, TurnNo};
 pub use time::{Span, Time, Window};
-pub use usage::{Money, Usage};
+pub use usage::{Money, PackedUsage, Usage};
 
 /// A string that many values share.
 pub type Name = Arc<str>;

@@ -39,6 +39,39 @@ impl AddAssign for Usage {
     }
 }
 
+/// The usage of one call, or that it has none, in little room: an archive has millions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PackedUsage(Option<[[u8; 5]; 7]>);
+
+impl PackedUsage {
+    /// Five bytes hold more than the largest counter that a reader accepts.
+    const MAX_COUNT: u64 = (1 << 40) - 1;
+
+    #[inline]
+    pub fn get(self) -> Option<Usage> {
+        let counts = self.0?.map(|[a, b, c, d, e]| u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]));
+        let [input, cache_read, cache_write, cache_write_1h, output, reasoning, unsplit] = counts;
+        Some(Usage { input, cache_read, cache_write, cache_write_1h, output, reasoning, unsplit })
+    }
+
+    pub fn is_known(self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl From<Option<Usage>> for PackedUsage {
+    fn from(usage: Option<Usage>) -> PackedUsage {
+        PackedUsage(usage.map(
+            |Usage { input, cache_read, cache_write, cache_write_1h, output, reasoning, unsplit }| {
+                [input, cache_read, cache_write, cache_write_1h, output, reasoning, unsplit].map(|count| {
+                    let [a, b, c, d, e, ..] = count.min(Self::MAX_COUNT).to_le_bytes();
+                    [a, b, c, d, e]
+                })
+            },
+        ))
+    }
+}
+
 /// An amount in billionths of a currency's unit. Being an integer, a sum does not depend on its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Money(u64);

@@ -55,6 +55,22 @@ fn every_member_and_frame_is_read_whatever_the_name() {
 }
 
 #[test]
+fn a_gzip_file_that_ends_as_its_first_member_does_is_read_to_its_end() {
+    assert_eq!(read([gzip(good(0)), gzip(good(1)), gzip(good(0))].concat()), clean(3));
+    assert_eq!(good(1).len(), good(2).len());
+    assert_eq!(read([gzip(good(1)), gzip(good(2))].concat()), clean(6));
+}
+
+#[test]
+fn damage_deep_inside_a_long_string_is_reported() {
+    let long = jsonl(&[result(1, "t1", &format!("{0}HERE{0}", "word ".repeat(1000)))]);
+    assert_eq!(read([good(0), long.clone()].concat()), clean(1));
+    for damage in ["\x01", "\\x", "\"", "\\u12"] {
+        assert_eq!(read(good(0) + &long.replace("HERE", damage)), (json!(1), json!([[2, "malformed"]])), "{damage}");
+    }
+}
+
+#[test]
 fn a_cut_stream_keeps_earlier_records() {
     let packs: [fn(String) -> Vec<u8>; 2] = [|text| gzip(text), |text| zstd(text)];
     for pack in packs {

@@ -27,7 +27,7 @@ fn pack(scratch: &Scratch) -> Value {
 fn many_files() -> Scratch {
     let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
     for file in 0..40 {
-        scratch.write(&format!("live/{file}.jsonl"), (0..100_000).map(|_| random.u8(b'a'..b'z')).collect::<Vec<_>>());
+        scratch.write(&format!("live/{file}.jsonl"), (0..100_000).map(|_| random.u8(b'a'..=b'z')).collect::<Vec<_>>());
     }
     scratch
 }

@@ -167,7 +167,7 @@ impl Prices {
                 let model = self.model(&calls[0].labels.model);
                 for call in calls.iter_mut().filter(|call| call.cost == Cost::Unpriced) {
                     // A bare total cannot be priced, since its parts have different rates.
-                    if let Some(usage) = call.usage.filter(|usage| usage.unsplit == 0)
+                    if let Some(usage) = call.usage.get().filter(|usage| usage.unsplit == 0)
                         && let Some(quote) = model.and_then(|model| model.quote(call))
                     {
                         call.cost = Cost::Listed(quote.cost(&usage, call.web_searches));

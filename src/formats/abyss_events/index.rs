@@ -51,7 +51,10 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
     );
     placed
         .into_par_iter()
-        .map(|session| Resolved { index: session.index(fragments, &lineage), events: session.places })
+        .map(|session| Resolved {
+            index: Box::new(session.index(fragments, &lineage)),
+            events: session.places.into_iter().collect(),
+        })
         .collect()
 }
 
@@ -211,7 +214,7 @@ impl<'a> Placed<'a> {
             span,
             at: span.end.or(span.start),
             // The collector sends zeros where it saw no usage.
-            usage: (usage.total() > 0).then_some(usage),
+            usage: (usage.total() > 0).then_some(usage).into(),
             context_tokens: usage.prompt(),
             incomplete: !is_whole && purpose != Purpose::Warmup,
             ..Call::default()

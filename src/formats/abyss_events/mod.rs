@@ -55,6 +55,7 @@ fn page_has_more(record: Json<'_>) -> Option<bool> {
 impl Reader for AbyssEvents {
     const FORMAT: &'static str = "abyss-events";
     const TELLTALES: &'static [&'static str] = &["\"observed_at\"", "\"occurred_at\""];
+    const RESENDS_HISTORY: bool = true;
 
     type Event = Record;
 

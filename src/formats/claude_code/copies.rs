@@ -5,12 +5,42 @@ use rayon::prelude::*;
 
 use super::event::{Event, Kind};
 use super::log::{Draft, Log};
+use super::stretch::Stretch;
 use crate::formats::Fragment;
 use crate::formats::shared::{hash, mix};
 use crate::session::Time;
 
 /// The position of a draft: its log, and its place in that log.
 type Holder = (usize, usize);
+
+/// Splits sorted stretches into groups that can be settled apart, which keeps few logs in memory at a time: one of all
+/// the sessions that share a message id with another, and one for each of the rest.
+pub fn groups<'a>(stretches: Vec<Stretch<'a>>, fragments: &[Fragment<'a, Event>]) -> Vec<Vec<Stretch<'a>>> {
+    let mut sessions: Vec<Vec<Stretch<'a>>> = Vec::new();
+    for stretch in stretches {
+        match sessions.last_mut() {
+            Some(session) if session[0].context.session == stretch.context.session => session.push(stretch),
+            _ => sessions.push(vec![stretch]),
+        }
+    }
+    let keys = sessions.par_iter().enumerate().flat_map_iter(|(number, session)| {
+        let responses = session.iter().flat_map(Stretch::places).filter_map(|place| place.of(fragments).response());
+        let mut keys: Vec<_> = responses.map(|response| (response.key, number)).collect();
+        keys.dedup();
+        keys
+    });
+    let mut keys: Vec<_> = keys.collect();
+    keys.par_sort_unstable();
+    let mut shares = vec![false; sessions.len()];
+    for pair in keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
+        (shares[pair[0].1], shares[pair[1].1]) = (true, true);
+    }
+    let mut groups = vec![Vec::new()];
+    for (session, shares) in sessions.into_iter().zip(shares) {
+        if shares { groups[0].extend(session) } else { groups.push(session) }
+    }
+    groups
+}
 
 /// Marks the copies as not owned, and returns how many there are.
 pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u64 {

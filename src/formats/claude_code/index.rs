@@ -1,26 +1,37 @@
 //! Builds each session's index from its agents' logs.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Event, Kind, Mark, Meta, Sender, TitleRank};
 use super::links::{Links, Subagent};
 use super::log::{self, Draft, Log};
+use super::stretch::stretches;
 use super::{ClaudeCode, copies};
 use crate::formats::shared::{SharedLabels, file_stem, hash, path_parts};
-use crate::formats::{EventRef, Findings, Fragment, Reader, Resolved};
-use crate::session::{AgentNo, Call, EventNo, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
+use crate::formats::{EventRef, Findings, Fragment, Places, Reader, Resolved};
+use crate::session::{AgentNo, Call, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
 use crate::session::{Turn, TurnNo};
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-    let (sidecars, mut logs) = rayon::join(|| Sidecars::gather(fragments), || log::logs(fragments));
-    findings.duplicate_calls = copies::settle(&mut logs, fragments);
-    for log in &logs {
-        findings.duplicate_calls += log.duplicate_calls;
-        findings.duplicate_events += log.duplicate_lines;
-    }
-    let sessions = logs.par_chunk_by_mut(|a, b| a.context.session == b.context.session);
-    sessions.filter_map(|logs| Indexer::index(logs, fragments, &sidecars)).collect()
+    let (sidecars, groups) =
+        rayon::join(|| Sidecars::gather(fragments), || copies::groups(stretches(fragments), fragments));
+    let (duplicate_calls, duplicate_events) = (AtomicU64::new(0), AtomicU64::new(0));
+    let resolved = groups.into_par_iter().flat_map_iter(|stretches| {
+        let mut logs = log::logs(&stretches, fragments);
+        let copies = copies::settle(&mut logs, fragments) + logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
+        duplicate_calls.fetch_add(copies, Relaxed);
+        duplicate_events.fetch_add(logs.iter().map(|log| log.duplicate_lines).sum(), Relaxed);
+        let sessions = logs.par_chunk_by(|a, b| a.context.session == b.context.session);
+        sessions.filter_map(|logs| Indexer::index(logs, fragments, &sidecars)).collect::<Vec<_>>()
+    });
+    let resolved = resolved.collect();
+    (findings.duplicate_calls, findings.duplicate_events) =
+        (duplicate_calls.into_inner(), duplicate_events.into_inner());
+    resolved
 }
 
 /// What is said about sessions outside their own lines.
@@ -61,17 +72,13 @@ struct Indexer<'s, 'a> {
     fragments: &'s [Fragment<'a, Event>],
     sidecars: &'s Sidecars<'a>,
     index: SessionIndex,
-    events: Vec<EventRef>,
+    events: Places,
     labels: SharedLabels,
     provider: Name,
 }
 
 impl<'s, 'a> Indexer<'s, 'a> {
-    fn index(
-        logs: &mut [Log<'a>],
-        fragments: &'s [Fragment<'a, Event>],
-        sidecars: &'s Sidecars<'a>,
-    ) -> Option<Resolved> {
+    fn index(logs: &[Log<'a>], fragments: &'s [Fragment<'a, Event>], sidecars: &'s Sidecars<'a>) -> Option<Resolved> {
         let agents = logs.iter().map(|log| {
             let inherited = log.lines_around(fragments, |draft| !draft.is_owned);
             Lines { log, events: log.lines.iter().map(|line| line.place.of(fragments)).zip(inherited).collect() }
@@ -91,20 +98,16 @@ impl<'s, 'a> Indexer<'s, 'a> {
             ..SessionIndex::default()
         };
         index.calls.reserve_exact(logs.iter().map(|log| log.drafts.len()).sum());
-        let events = Vec::with_capacity(logs.iter().map(|log| log.lines.len()).sum());
         let mut indexer = Indexer {
             fragments,
             sidecars,
             index,
-            events,
+            events: Places::default(),
             labels: SharedLabels::default(),
             provider: "anthropic".into(),
         };
         indexer.add_agents(main.pop(), subagents);
-        let Indexer { index, events, .. } = indexer;
-        // Indexes take the room that logs leave.
-        logs.iter_mut().for_each(|log| (log.lines, log.drafts) = Default::default());
-        Some(Resolved { index, events })
+        Some(Resolved { index: Box::new(indexer.index), events: indexer.events })
     }
 
     fn add_agents(&mut self, main: Option<Lines<'_, 'a>>, subagents: Vec<Lines<'_, 'a>>) {
@@ -232,8 +235,8 @@ impl<'s, 'a> Indexer<'s, 'a> {
     ) {
         let mut awaits_summary = false;
         for (at, (line, &(event, inherited))) in lines.log.lines.iter().zip(&lines.events).enumerate() {
-            self.events.push(line.place);
-            let (number, turn) = (self.events.len() as EventNo, turn_of(at));
+            self.events.extend([line.place]);
+            let (number, turn) = (self.events.count, turn_of(at));
             self.index.standings.push(number, Standing { agent, turn, inherited });
             if inherited {
                 continue;
@@ -277,7 +280,7 @@ impl<'s, 'a> Indexer<'s, 'a> {
         let others = special.into_iter().flat_map(|special| &special.other_models).map(|(model, usage)| Call {
             labels: self.labels.of(Labels { model: model.clone(), ..labels.clone() }),
             purpose: Purpose::Side,
-            usage: Some(*usage),
+            usage: Some(*usage).into(),
             context_tokens: usage.prompt(),
             ..common.clone()
         });

@@ -1,14 +1,13 @@
 //! One agent's lines, merged from every file that holds some, and the responses that they make up.
 
-use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
-use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
+use super::stretch::Stretch;
 use crate::formats::{EventRef, Fragment};
 use crate::session::{Span, Time};
 
@@ -61,46 +60,12 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// The lines that one file has of one agent.
-struct Stretch<'a> {
-    context: &'a Context,
-    fragment: u32,
-    ranges: Vec<Range<u32>>,
-    start: Option<Time>,
-    length: usize,
-}
-
-/// The logs of all agents that took part in a conversation, by session and then by agent, the main one first.
-pub fn logs<'a>(fragments: &[Fragment<'a, Event>]) -> Vec<Log<'a>> {
-    let mut stretches: Vec<_> =
-        fragments.par_iter().enumerate().flat_map_iter(|(at, file)| stretches(at as u32, file)).collect();
-    // The earliest stretch leads. Of equal starts the longest does, as the others are older copies of it.
-    stretches.par_sort_unstable_by_key(|stretch| {
-        let Stretch { context, fragment, start, length, .. } = *stretch;
-        (&context.session, &context.agent, context.is_embedded, start, Reverse(length), fragment)
-    });
+/// The logs of the agents that have sorted `stretches`: by session and then by agent, the main one first.
+pub fn logs<'a>(stretches: &[Stretch<'a>], fragments: &[Fragment<'a, Event>]) -> Vec<Log<'a>> {
     let same_agent = |a: &Stretch<'_>, b: &Stretch<'_>| {
         (&a.context.session, &a.context.agent) == (&b.context.session, &b.context.agent)
     };
     stretches.par_chunk_by(same_agent).map(|stretches| Merger::merge(stretches, fragments)).collect()
-}
-
-fn stretches<'a>(fragment: u32, file: &Fragment<'a, Event>) -> Vec<Stretch<'a>> {
-    let mut by_agent = HashMap::default();
-    let mut end = 0;
-    for run in file.events.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.context, &b.context)) {
-        let range = end..end + run.len() as u32;
-        end = range.end;
-        if !matches!(run[0].kind, Kind::Sidecar) {
-            let context = &*run[0].context;
-            let stretch = by_agent.entry((&context.session, &context.agent, context.is_embedded));
-            let stretch = stretch.or_insert(Stretch { context, fragment, ranges: Vec::new(), start: None, length: 0 });
-            stretch.start = stretch.start.or_else(|| run.iter().find_map(|event| event.at));
-            stretch.length += run.len();
-            stretch.ranges.push(range);
-        }
-    }
-    by_agent.into_values().collect()
 }
 
 struct Merger<'a> {
@@ -121,13 +86,7 @@ impl<'a> Merger<'a> {
         let log = Log { context, path, lines, drafts: Vec::new(), duplicate_lines: 0, duplicate_calls: 0 };
         let seen = HashMap::with_capacity_and_hasher(length, Default::default());
         let mut merger = Merger { log, seen, open: HashMap::default(), searches: HashMap::default(), last_input: None };
-        for stretch in stretches {
-            for index in stretch.ranges.iter().cloned().flatten() {
-                let place = EventRef { fragment: stretch.fragment, index };
-                merger.add(place, place.of(fragments));
-            }
-        }
-        merger.log.drafts.shrink_to_fit();
+        stretches.iter().flat_map(Stretch::places).for_each(|place| merger.add(place, place.of(fragments)));
         merger.log
     }
 

@@ -14,6 +14,7 @@ mod log;
 mod prompt;
 mod response;
 mod scan;
+mod stretch;
 
 use std::path::{Path, PathBuf};
 
@@ -56,7 +57,7 @@ impl Reader for ClaudeCode {
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
         each(record);
-        let data = record.get("data");
+        let data = if record.get("type").text() == "progress" { record.get("data") } else { return };
         if data.get("type").text() == "agent_progress" && data.get("message").is_object() {
             each(data.get("message"));
         }

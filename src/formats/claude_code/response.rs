@@ -3,7 +3,7 @@
 use crate::formats::Remarks;
 use crate::formats::shared::{Names, hash};
 use crate::input::{Json, fields};
-use crate::session::{Labels, Name, Usage};
+use crate::session::{Labels, Name, PackedUsage, Usage};
 
 #[derive(PartialEq, Eq)]
 pub struct Response {
@@ -15,7 +15,7 @@ pub struct Response {
     pub is_aborted: bool,
     pub has_bad_counter: bool,
     pub model: Name,
-    pub usage: Option<Usage>,
+    pub usage: PackedUsage,
     pub web_searches: u32,
     /// What few responses have.
     pub special: Option<Box<Special>>,
@@ -51,7 +51,7 @@ impl Response {
             is_aborted: line.get("isAbortedMidStream").is_true(),
             has_bad_counter: false,
             model: names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL)),
-            usage: usage.is_object().then(|| counters(usage, remarks)),
+            usage: usage.is_object().then(|| counters(usage, remarks)).into(),
             web_searches: remarks.counter("web_search_requests", server_tools.get("web_search_requests")) as u32,
             special: None,
         };
@@ -72,9 +72,9 @@ impl Response {
     /// The top-level counters cover the ordinary passes, but not an advisor, a compaction or a declined attempt.
     fn add_iterations(&mut self, passes: Json<'_>, special: &mut Special, names: &mut Names, remarks: &mut Remarks) {
         let fallback = passes.items().filter(|pass| pass.get("type").text() == "fallback_message").last();
-        let requested = self.model.clone();
+        let (requested, mut own) = (self.model.clone(), self.usage.get());
         if let Some(fallback) = fallback {
-            self.usage = Some(Usage::default());
+            own = Some(Usage::default());
             self.model = names.maybe(fallback.get("model").nonempty()).unwrap_or(requested.clone());
         }
         for pass in passes.items() {
@@ -92,20 +92,21 @@ impl Response {
             }
             match special.other_models.iter_mut().find(|(other, _)| *other == model) {
                 _ if !is_extra => {}
-                _ if model == self.model => *self.usage.get_or_insert_default() += usage,
+                _ if model == self.model => *own.get_or_insert_default() += usage,
                 Some((_, sum)) => *sum += usage,
                 None => special.other_models.push((model, usage)),
             }
         }
+        self.usage = own.into();
     }
 
     pub fn prompt_tokens(&self) -> u64 {
-        self.usage.map_or(0, |usage| usage.prompt())
+        self.usage.get().map_or(0, |usage| usage.prompt())
     }
 
     /// Early lines hold a streaming count and late copies can hold zeros, so the largest report is the true one.
     pub fn weight(&self) -> Option<(u64, u64)> {
-        self.usage.map(|usage| (usage.output, usage.prompt()))
+        self.usage.get().map(|usage| (usage.output, usage.prompt()))
     }
 }
 

@@ -137,7 +137,7 @@ pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Nam
 }
 
 fn with_usage(call: Call, usage: Usage) -> Call {
-    Call { usage: Some(usage), context_tokens: usage.prompt(), ..call }
+    Call { usage: Some(usage).into(), context_tokens: usage.prompt(), ..call }
 }
 
 impl Pairing<'_> {

@@ -10,7 +10,7 @@ use super::copied::{self, Inheritance};
 use super::event::{Event, Evidence, Header, Kind, Link};
 use super::threads::{self, Thread};
 use super::{Codex, turns};
-use crate::formats::{EventRef, Findings, Fragment, Reader, Resolved};
+use crate::formats::{EventRef, Findings, Fragment, Places, Reader, Resolved};
 use crate::session::text::counted;
 use crate::session::{Agent, AgentNo, Call, EventNo, Gap, MAIN, Name, SessionIndex, Standing, TurnNo};
 
@@ -143,7 +143,7 @@ fn index(title: Option<&str>, id: Name, mut members: Vec<Member<'_>>) -> Resolve
     } else {
         index.gaps.insert(Gap::MainAgent);
     }
-    let mut events = Vec::new();
+    let mut events = Places::default();
     for (member, agent) in members.into_iter().zip(if has_main { MAIN } else { 1 }..) {
         // All of a subagent's work was caused by the turn that started it.
         let whole = [(0, index.turn_at(member.own_events().find_map(|event| event.at)))];
@@ -153,18 +153,18 @@ fn index(title: Option<&str>, id: Name, mut members: Vec<Member<'_>>) -> Resolve
         index.gaps.insert(Gap::Times);
         index.span.end = None;
     }
-    Resolved { index, events }
+    Resolved { index: Box::new(index), events }
 }
 
 fn add_thread(
     index: &mut SessionIndex,
-    events: &mut Vec<EventRef>,
+    events: &mut Places,
     member: Member<'_>,
     agent: AgentNo,
     turn_starts: &[(usize, Option<TurnNo>)],
 ) {
     let Member { thread, inheritance, calls } = member;
-    let first = events.len() as EventNo + 1;
+    let first = events.count + 1;
     let turn_of = |line: usize| turn_starts[..turn_starts.partition_point(|(start, _)| *start <= line)].last()?.1;
     for (line, (event, &inherited)) in thread.events.iter().zip(&inheritance.lines).enumerate() {
         index
@@ -192,14 +192,11 @@ fn link_agents(index: &mut SessionIndex, members: &[Member<'_>], has_main: bool)
     for link in members.iter().flat_map(Member::own_events).filter_map(|event| event.link.as_deref()) {
         match link {
             Link::Spawn { call, kind } => drop(spawns.insert(call, kind)),
-            Link::Child { evidence, call, child } if *evidence != Evidence::Output || spawns.contains_key(call) => {
-                claims.entry(child).or_default().push((*evidence, call));
-            }
-            Link::Child { .. } => {}
+            Link::Child { evidence, call, child } => claims.entry(child).or_default().push((*evidence, call)),
         }
     }
     let mut childless: HashSet<&Name> = claims.values().flatten().map(|(_, call)| *call).collect();
-    index.agents.push(Agent::main());
+    index.agents = vec![Agent::main()];
     for member in &members[usize::from(has_main)..] {
         let mut agent = Agent::subagent(member.thread.id.clone());
         if let Some(header) = member.thread.header {

@@ -21,6 +21,8 @@ pub struct Codex {
     is_past_headers: bool,
     is_named_rollout: bool,
     running_total: RawUsage,
+    /// The calls whose output names a subagent.
+    spawns: HashSet<u64>,
 }
 
 /// Counters as Codex gives them: input includes the cache.
@@ -81,6 +83,7 @@ impl Codex {
             is_past_headers: false,
             is_named_rollout: super::threads::thread_in_name(path).is_some(),
             running_total: RawUsage::default(),
+            spawns: HashSet::default(),
         }
     }
 
@@ -92,7 +95,7 @@ impl Codex {
         let kind = match record {
             "session_meta" => self.header(payload, at, ordinal, remarks),
             "turn_context" => self.settings(payload.get("model"), None),
-            "response_item" => response_item(payload, &mut link, remarks),
+            "response_item" => response_item(payload, &mut self.spawns, &mut link, remarks),
             "event_msg" => self.message(payload, &mut link, remarks),
             "token_usage_record" => self.record(payload, remarks),
             "compacted" => Kind::Compacted { response: payload.get("compaction_response_id").nonempty().map(hash) },
@@ -257,7 +260,7 @@ fn title(content: Json<'_>) -> Option<Box<str>> {
     headline(&body::text_of(content)).map(Box::from)
 }
 
-fn response_item(item: Json<'_>, link: &mut Option<Link>, remarks: &mut Remarks) -> Kind {
+fn response_item(item: Json<'_>, spawns: &mut HashSet<u64>, link: &mut Option<Link>, remarks: &mut Remarks) -> Kind {
     fields!(item; kind = "type", role = "role", content = "content", call = "call_id", name = "name", output = "output");
     match (kind.text(), role.text()) {
         ("message", "assistant") | ("reasoning", _) => Kind::ModelItem,
@@ -268,17 +271,18 @@ fn response_item(item: Json<'_>, link: &mut Option<Link>, remarks: &mut Remarks)
                 let kind = with_json(item.get("arguments").text(), |arguments| {
                     arguments.get("agent_type").nonempty().map(Name::from)
                 });
+                spawns.insert(hash(call.text()));
                 *link = Some(Link::Spawn { call: call.text().into(), kind });
             }
             Kind::ModelItem
         }
         (kind, _) if kind.ends_with("_output") => {
-            // A spawn's acknowledgement is short, which spares parsing every other output.
-            let acknowledgement = Some(body::text_of(output)).filter(|text| text.len() < 1000);
-            *link = with_json(acknowledgement.as_deref().unwrap_or_default(), |output| {
-                let child = output.get("agent_id").or(output.get("task_name")).nonempty()?.into();
-                Some(Link::Child { evidence: Evidence::Output, call: call.text().into(), child })
-            });
+            if spawns.contains(&hash(call.text())) {
+                *link = with_json(&body::text_of(output), |output| {
+                    let child = output.get("agent_id").or(output.get("task_name")).nonempty()?.into();
+                    Some(Link::Child { evidence: Evidence::Output, call: call.text().into(), child })
+                });
+            }
             Kind::ToolOutput
         }
         (other, _) => {

@@ -39,7 +39,7 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
         paired.iter().flat_map(|(.., exchanges)| main_work(exchanges)).map(|work| (work.first.1.at, work.sent())),
     );
     let build = |(id, session, exchanges): &(&Name, &Gathered<'_>, Vec<Exchange<'_>>)| Resolved {
-        index: index(id, session, exchanges, fragments, &lineage),
+        index: Box::new(index(id, session, exchanges, fragments, &lineage)),
         events: session.events.iter().map(|(place, _)| *place).collect(),
     };
     paired.par_iter().map(build).collect()
@@ -142,7 +142,7 @@ fn index(
             standings[answer as usize - 1] = Standing { agent, turn: call.turn, inherited: false };
         }
         standings[number as usize - 1] = Standing { agent, turn: call.turn, inherited };
-        if call.purpose == Purpose::Work || call.usage.is_some() || call.cost != Cost::Unpriced {
+        if call.purpose == Purpose::Work || call.usage.is_known() || call.cost != Cost::Unpriced {
             index.calls.push(call);
         }
     }
@@ -234,7 +234,7 @@ fn call(session: &str, exchange: &Exchange<'_>, folder: Option<&Name>, labels: &
         },
         span,
         at: span.end.or(span.start),
-        usage,
+        usage: usage.into(),
         context_tokens: usage.map_or(0, |usage| usage.prompt()),
         cost: if let Some((usd, None)) = amount { Cost::Recorded(usd) } else { Cost::Unpriced },
         other_cost: amount.and_then(|(amount, currency)| Some(Box::new((currency?, amount)))),

@@ -64,6 +64,7 @@ fn shape(record: Json<'_>) -> Shape {
 impl Reader for Cortex {
     const FORMAT: &'static str = "cortex";
     const TELLTALES: &'static [&'static str] = &["\"direction\"", "\"k\":\"s\""];
+    const RESENDS_HISTORY: bool = true;
 
     type Event = Record;
 

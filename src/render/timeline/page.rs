@@ -83,7 +83,7 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
             ToolKind::Question => "question",
         };
         let cost =
-            span.call.filter(|call| call.usage.is_some()).map(|call| usage::cost(&Spend::of([call])).for_people(look));
+            span.call.filter(|call| call.usage.is_known()).map(|call| usage::cost(&Spend::of([call])).for_people(look));
         json!({
             "start": ms(start), "end": ms(end), "row": row, "kind": kind,
             "label": human::line(&span.description()), "outcome": span.outcome(), "event": span.event, "cost": cost,

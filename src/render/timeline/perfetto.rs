@@ -106,7 +106,7 @@ impl Trace {
             let args = json!({
                 "event": span.event, "tool_id": span.id, "preview": span.preview, "status": span.status,
                 "error": span.error, "lost": span.span.lost,
-                "total_tokens": span.call.and_then(|call| call.usage).map(|usage| usage.total()),
+                "total_tokens": span.call.and_then(|call| call.usage.get()).map(|usage| usage.total()),
                 "cost_usd": span.call.and_then(|call| call.cost.usd()).map(|usd| usd.units()),
             });
             let known = args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());

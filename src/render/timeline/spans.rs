@@ -44,7 +44,7 @@ impl SpanRow<'_> {
     /// Its name, with the most telling thing known about it.
     pub fn description(&self) -> String {
         let tokens =
-            self.call.and_then(|call| call.usage).map(|usage| format!("{} tokens", human::tokens(usage.total())));
+            self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));
         let detail = self.preview.map(str::to_owned).or(tokens).or(self.status.map(|status| status.to_string()));
         let name = if self.kind == "job" && self.preview.is_some() { "background job" } else { &self.name };
         detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
@@ -129,7 +129,7 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .data("lost", |row| row.span.lost)
         .shown("Result", Need::Medium, |row| Cell::from(row.outcome()))
         .data("status", |row| row.status.map(u32::from))
-        .data("total_tokens", |row| row.call.and_then(|call| call.usage).map(|usage| usage.total()))
+        .data("total_tokens", |row| row.call.and_then(|call| call.usage.get()).map(|usage| usage.total()))
         .data("cost_usd", |row| usage::cost(&Spend::of(row.call)))
         .table()
 }

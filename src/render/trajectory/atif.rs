@@ -169,7 +169,7 @@ fn step(id: usize, Step { event, call, items }: &Step<'_>, spawned: &HashMap<&st
 
 /// In this format the prompt includes what was read from the cache and written to it.
 fn metrics(call: &Call) -> Option<Value> {
-    let usage = call.usage.or(call.cost.usd().map(|_| Default::default()))?;
+    let usage = call.usage.get().or(call.cost.usd().map(|_| Default::default()))?;
     let extra = json!({"cache_creation_input_tokens": usage.cache_write, "reasoning_tokens": usage.reasoning, "total_tokens": usage.total()});
     Some(without_nulls(json!({
         "prompt_tokens": usage.prompt(),

@@ -1,0 +1,57 @@
+//! Where events are among the fragments, by which the second pass finds them again.
+
+use super::Fragment;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EventRef {
+    pub fragment: u32,
+    pub index: u32,
+}
+
+impl EventRef {
+    pub fn of<'a, E>(self, fragments: &[Fragment<'a, E>]) -> &'a E {
+        &fragments[self.fragment as usize].events[self.index as usize]
+    }
+
+    /// Every event of the fragments, with its position.
+    pub fn all<'f, 'a, E>(fragments: &'f [Fragment<'a, E>]) -> impl Iterator<Item = (EventRef, &'a E)> + 'f {
+        fragments.iter().zip(0..).flat_map(|(file, fragment)| {
+            file.events.iter().zip(0..).map(move |(event, index)| (EventRef { fragment, index }, event))
+        })
+    }
+}
+
+/// Events that follow one another both in their session and in their fragment.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub fragment: u32,
+    pub first: u32,
+    pub length: u32,
+}
+
+/// The events of a session, in the order that numbers them.
+#[derive(Default)]
+pub struct Places {
+    pub runs: Vec<Run>,
+    pub count: u32,
+}
+
+impl Extend<EventRef> for Places {
+    fn extend<I: IntoIterator<Item = EventRef>>(&mut self, events: I) {
+        for EventRef { fragment, index } in events {
+            self.count += 1;
+            match self.runs.last_mut() {
+                Some(run) if run.fragment == fragment && run.first + run.length == index => run.length += 1,
+                _ => self.runs.push(Run { fragment, first: index, length: 1 }),
+            }
+        }
+    }
+}
+
+impl FromIterator<EventRef> for Places {
+    fn from_iter<I: IntoIterator<Item = EventRef>>(events: I) -> Places {
+        let mut places = Places::default();
+        places.extend(events);
+        places
+    }
+}

@@ -1,0 +1,190 @@
+//! Turns the bytes of one record into [`Json`], with buffers that are reused.
+
+use std::cell::{Cell, OnceCell};
+use std::sync::LazyLock;
+
+use memchr::memchr;
+use regex::{Captures, Regex};
+use simd_json::{Buffers, INPUT_PADDING, Node, Tape};
+
+use super::skim::{self, GAP};
+use super::{Json, MAX_DEPTH};
+
+/// Looks into JSON that a record holds in a string. Text that is not JSON reads as nothing.
+pub fn with_json<T>(text: &str, look: impl FnOnce(Json<'_>) -> T) -> T {
+    let (mut look, mut seen) = (Some(look), None);
+    if text.trim_start().starts_with(['{', '[']) {
+        Parser::default().parse(text.as_bytes(), false, |json| seen = look.take().map(|look| look(json))).ok();
+    }
+    seen.or_else(|| look.map(|look| look(Json::default()))).expect("looked exactly once")
+}
+
+/// What parsing allocates, reused from record to record and from file to file.
+struct Scratch {
+    text: Vec<u8>,
+    buffers: Buffers,
+    tape: Tape<'static>,
+}
+
+/// Buffers that a long record grew beyond this are not kept for the next file.
+const KEPT_BYTES: usize = 256 << 10;
+
+thread_local! {
+    static SPARE: Cell<Vec<Scratch>> = const { Cell::new(Vec::new()) };
+}
+
+#[derive(Default)]
+pub(super) struct Parser(Option<Scratch>);
+
+impl Parser {
+    /// Whether it `skims` changes nothing but the speed: it pays where few of the long strings are looked at.
+    pub fn parse(&mut self, raw: &[u8], skims: bool, mut visit: impl FnMut(Json<'_>)) -> simd_json::Result<()> {
+        let scratch = self.0.get_or_insert_with(|| {
+            let mut spare = SPARE.take();
+            let scratch = spare.pop();
+            SPARE.set(spare);
+            scratch.unwrap_or_else(|| Scratch {
+                text: Vec::new(),
+                buffers: Buffers::with_max_depth(0, MAX_DEPTH),
+                tape: Tape::null(),
+            })
+        });
+        if skims && raw.len() >= skim::MIN_RECORD_BYTES && scratch.parse(raw, true, &mut visit).is_ok() {
+            return Ok(());
+        }
+        scratch.parse(raw, false, &mut visit).or_else(|error| match repair(raw) {
+            Some(repaired) => scratch.parse(repaired.as_bytes(), false, &mut visit),
+            None => Err(error),
+        })
+    }
+}
+
+impl Drop for Parser {
+    fn drop(&mut self) {
+        let mut spare = SPARE.take();
+        spare.extend(self.0.take().filter(|scratch| scratch.text.capacity() <= KEPT_BYTES));
+        SPARE.set(spare);
+    }
+}
+
+impl Scratch {
+    fn parse(&mut self, raw: &[u8], skims: bool, visit: &mut impl FnMut(Json<'_>)) -> simd_json::Result<()> {
+        // Strings are unescaped in place, so the parser gets a copy.
+        self.text.clear();
+        let has_gaps = if skims {
+            skim::skim(raw, &mut self.text)
+        } else {
+            self.text.reserve(raw.len() + INPUT_PADDING);
+            self.text.extend_from_slice(raw);
+            false
+        };
+        let length = self.text.len();
+        self.text.extend_from_slice(&[0; INPUT_PADDING]);
+        let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
+        let parsed = simd_json::fill_tape_padded(&mut self.text, length, &mut self.buffers, &mut tape);
+        if parsed.is_ok() {
+            let skimmed = Skimmed { raw, nodes: &tape.0, strings: OnceCell::new() };
+            visit(Json { nodes: &tape.0, skimmed: has_gaps.then_some(&skimmed) });
+        }
+        self.tape = tape.reset();
+        parsed
+    }
+}
+
+/// A record that was parsed with gaps in its long strings. It is parsed again, whole, if one of those is looked at.
+pub(super) struct Skimmed<'a> {
+    raw: &'a [u8],
+    nodes: &'a [Node<'a>],
+    /// Those with a gap, by the address of their node.
+    strings: OnceCell<Vec<(usize, String)>>,
+}
+
+impl Skimmed<'_> {
+    /// All of the string that `node` gives as `text`.
+    pub fn whole<'s>(&'s self, node: &Node<'_>, text: &'s str) -> &'s str {
+        if memchr(GAP, text.as_bytes()).is_none() {
+            return text;
+        }
+        let strings = self.strings.get_or_init(|| self.parse_whole());
+        let found = strings.binary_search_by_key(&address(node), |(address, _)| *address);
+        found.map_or(text, |at| &strings[at].1)
+    }
+
+    fn parse_whole(&self) -> Vec<(usize, String)> {
+        let mut strings = Vec::new();
+        let collect = |whole: Json<'_>| {
+            strings.extend(self.nodes.iter().zip(whole.nodes).filter_map(|nodes| match nodes {
+                (node @ Node::String(text), Node::String(whole)) if text.as_bytes().contains(&GAP) => {
+                    Some((address(node), (*whole).to_owned()))
+                }
+                _ => None,
+            }));
+        };
+        let parsed = Parser::default().parse(self.raw, false, collect);
+        debug_assert!(parsed.is_ok(), "only valid text is left out");
+        strings
+    }
+}
+
+fn address(node: &Node<'_>) -> usize {
+    std::ptr::from_ref(node).addr()
+}
+
+/// Replaces invalid UTF-8 and lone surrogates, which agents write when they cut text inside a character.
+fn repair(raw: &[u8]) -> Option<String> {
+    // Escaped backslashes and whole pairs are matched only to step over them.
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\\\|\\u(?i-u:d[89ab][0-9a-f]{2})\\u(?i-u:d[c-f][0-9a-f]{2})|\\u(?i-u:d[89a-f][0-9a-f]{2})")
+            .expect("a valid pattern")
+    });
+    let text = String::from_utf8_lossy(raw);
+    let keep_or_replace =
+        |found: &Captures<'_>| if found[0].len() == 6 { "\u{fffd}".to_owned() } else { found[0].to_owned() };
+    let repaired = ESCAPES.replace_all(&text, keep_or_replace);
+    (repaired.as_bytes() != raw).then(|| repaired.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// All that a reader could see of a record, and whether it was skimmed.
+    fn read(raw: &[u8], skims: bool) -> (Option<(String, u64)>, bool) {
+        let (mut seen, mut has_gaps) = (None, false);
+        let look = |json: Json<'_>| {
+            (seen, has_gaps) = (Some((json.to_text().into_owned(), json.fingerprint(0))), json.skimmed.is_some());
+        };
+        Parser::default().parse(raw, skims, look).ok();
+        (seen, has_gaps)
+    }
+
+    #[test]
+    fn skimming_changes_neither_a_record_nor_whether_it_is_valid() {
+        let in_string = r#"\n \t \r \" \\ \\\" \\n \/ \u00e9 \ud83d\ude00 é 缓 😀"#.split(' ');
+        let valid: Vec<_> =
+            in_string.chain(["\x7f", r#"","key":""#, r#"","key":[1],"":""#]).map(str::as_bytes).collect();
+        let spoiling: [&[u8]; 9] = [b"\\ud83d", b"\"", b"\\", b"\\x", b"\\u12", b"\t", b"\x01", b"\xff", b"\xe7\xbc"];
+        let (mut random, mut skimmed, mut refused) = (fastrand::Rng::with_seed(7), 0, 0);
+        for _ in 0..2000 {
+            let mut raw = b"{\"text\":\"".to_vec();
+            while raw.len() < 2 * skim::MIN_RECORD_BYTES {
+                raw.extend(std::iter::repeat_n(b'a', random.usize(..150) * random.usize(..3)));
+                raw.extend(
+                    if random.u8(..40) == 0 { random.choice(spoiling) } else { random.choice(&valid).copied() }
+                        .unwrap(),
+                );
+            }
+            raw.extend(b"\"}");
+            let ((whole, _), (seen, has_gaps)) = (read(&raw, false), read(&raw, true));
+            assert_eq!(seen, whole, "{}", raw.escape_ascii());
+            (skimmed, refused) = (skimmed + u32::from(has_gaps), refused + u32::from(whole.is_none()));
+        }
+        assert!(skimmed > 300 && refused > 300, "{skimmed} were skimmed and {refused} refused");
+    }
+
+    #[test]
+    fn a_long_run_outside_any_string_is_not_left_out() {
+        let numbers = format!("{{\"list\":[{}1],\"after\":2}}", "12,".repeat(1000));
+        assert_eq!(read(numbers.as_bytes(), true).0.unwrap().0, numbers);
+    }
+}
