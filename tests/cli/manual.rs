@@ -1,1 +1,169 @@
+//! The README and the manual say what the binary does.
 
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::exports::python;
+use crate::harness::{Scratch, files_under, gunzip, list, pluck, repository};
+
+const COMMANDS: &str = "summary sessions calls timeline trajectory outline event search time tools cache report pack \
+    check man completions";
+
+fn page(path: &str) -> String {
+    fs::read_to_string(repository(path)).unwrap()
+}
+
+/// The fenced blocks of a page that are in one language.
+fn blocks(path: &str, language: &str) -> Vec<String> {
+    let text = page(path);
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
+}
+
+/// A scratch folder with a copy of the example archive at `place`.
+fn with_archive(place: &str) -> Scratch {
+    let (scratch, archive) = (Scratch::new(), repository("testdata/archive"));
+    for file in files_under(&archive) {
+        scratch.write(&format!("{place}/{}", file.strip_prefix(&archive).unwrap().display()), fs::read(&file).unwrap());
+    }
+    scratch
+}
+
+#[test]
+fn the_readme_shows_what_its_examples_print() {
+    let (scratch, examples) = (with_archive("testdata/archive"), blocks("README.md", "console").concat());
+    let examples: Vec<_> = examples.split("$ abyss ").skip(1).map(|text| text.split_once('\n').unwrap()).collect();
+    assert!(examples.len() >= 3);
+    for (line, shown) in examples {
+        assert_eq!(scratch.run(&format!("{line} --width 100")).exits(0).stdout.trim_end(), shown.trim_end(), "{line}");
+    }
+}
+
+#[test]
+fn the_roff_pages_are_those_of_the_binary() {
+    let scratch = Scratch::new();
+    scratch.run("man --out-dir man").exits(0);
+    let pages = |folder| {
+        let roff = files_under(folder).into_iter().filter(|file| file.extension().is_some_and(|it| it == "1"));
+        roff.map(|file| (file.file_name().unwrap().to_owned(), fs::read(file).unwrap())).collect::<Vec<_>>()
+    };
+    let (fresh, committed) = (scratch.path("man"), repository("man"));
+    assert_eq!(pages(&fresh).len(), COMMANDS.split(' ').count() + 1);
+    assert!(pages(&fresh) == pages(&committed), "man/ is stale; run `cargo run -- man --out-dir man`");
+    assert_eq!(scratch.run("man timeline").exits(0).stdout, page("man/abyss-timeline.1"));
+}
+
+#[test]
+fn every_command_has_examples_and_they_run() {
+    let scratch = with_archive("archive");
+    let session = "archive/ana/claude-code/projects/-home-ana-src-shop/7f3a9c1e-52d4-4b8a-9e61-0c2d7b5a4f10.jsonl.gz";
+    scratch.write("session.jsonl.gz", fs::read(scratch.path(session)).unwrap());
+    scratch.write("home/.claude/projects/shop/session.jsonl", gunzip(&scratch.path(session)));
+    for command in COMMANDS.split(' ') {
+        let help = scratch.run(&format!("{command} --help")).exits(0).stdout;
+        let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  abyss ")).collect();
+        assert!(!examples.is_empty(), "{command}");
+        for example in examples {
+            let own_part = example.split(['|', '>']).next().unwrap().replace('~', "home").replace(" /", " ");
+            let ran = scratch.run(&format!("{own_part} --now 2026-10-26"));
+            assert!(ran.code == Some(0) || (command, ran.code) == ("search", Some(1)), "{example}: {}", ran.stderr);
+        }
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Scratch::new().run(&format!("completions {shell}")).exits(0).stdout;
+        assert!(script.contains("trajectory") && script.contains("budget-usd"), "{shell}");
+    }
+}
+
+#[test]
+fn the_listed_json_keys_are_the_ones_written() {
+    let (scratch, contract) = (Scratch::new(), page("man/output.md"));
+    let quoted = |text: &str| text.split('`').skip(1).step_by(2).map(str::to_owned).collect::<Vec<_>>();
+    let abbreviation = |name| contract.split_once(&format!("{name} stands for")).unwrap().1.split('.').next().unwrap();
+    let table = contract.split_once("| Keys of each element |").unwrap().1.lines().skip(2);
+    let rows: Vec<Vec<_>> = table.take_while(|row| !row.is_empty()).map(|row| row.split('|').collect()).collect();
+    assert!(rows.len() > 10);
+    for row in rows {
+        let keys = ["USAGE", "STATES", "SPAN"]
+            .iter()
+            .fold(row[3].to_owned(), |keys, name| keys.replace(name, abbreviation(name)));
+        let document = scratch.json(&format!("{} --session 7f3a @testdata/archive", quoted(row[1])[0]));
+        let element = &document.pointer(&format!("/{}/0", quoted(row[2])[0])).unwrap().as_object().unwrap();
+        let mut written: BTreeSet<_> = element.keys().cloned().collect();
+        let dimensions = document["group_by"].as_array().cloned().unwrap_or_default();
+        written.retain(|key| !dimensions.contains(&json!(key)));
+        written.retain(|key| !(keys.contains("six counters") && key.ends_with("_tokens")));
+        assert_eq!(BTreeSet::from_iter(quoted(&keys)), written, "{}{}", row[1], row[2]);
+    }
+}
+
+#[test]
+fn the_example_price_file_overrides_its_model() {
+    let scratch = Scratch::new();
+    scratch.write("prices.json", &blocks("man/prices.md", "json")[0]);
+    let total = &scratch.json("summary --model gpt-5.5 --prices prices.json @testdata/archive")["total"];
+    let number = |key: &str| total[key].as_f64().unwrap();
+    let millionths = number("input_tokens") * 4.0 + number("cache_read_tokens") * 0.4 + number("output_tokens") * 24.0;
+    assert!((number("cost_usd") - millionths / 1e6).abs() < 1e-8, "{total}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_nightly_job_reports_a_day_of_25_hours_and_gives_the_same_bytes_twice() {
+    let scratch = Scratch::new();
+    let homes = [("ana/claude-code", ".claude"), ("ben/codex", ".codex")];
+    for (from, to) in homes.map(|(from, to)| (repository("testdata/archive").join(from), to)) {
+        for file in files_under(&from).iter().filter(|file| file.extension().unwrap() == "gz") {
+            let name = file.strip_prefix(&from).unwrap().with_extension("");
+            scratch.write(&format!("home/{to}/{}", name.display()), gunzip(file));
+        }
+    }
+    let [keep, report] = &blocks("man/nightly.md", "sh")[..] else { panic!("the page has two scripts") };
+    scratch.write("nightly.sh", report);
+    let night = |out: &str, budget: &str| {
+        let run = format!("sh nightly.sh archive {out} --now 2026-10-26T03:00:00+01:00");
+        let ran = scratch.shell(&format!("export ARCHIVE=archive USER=ana BUDGET_USD={budget}\n{keep}{run}"));
+        (ran.code, ["ledger.csv", "report.html", "report.md"].map(|name| scratch.read(&format!("{out}/{name}"))))
+    };
+    let (code, files) = night("first", "200");
+    assert_eq!((code, &files), (Some(0), &night("second", "200").1));
+    // Berlin's 25 October runs from 22:00 to 23:00 UTC. One session has calls on both sides of its end.
+    let ledger =
+        csv::Reader::from_reader(files[0].as_bytes()).into_deserialize::<std::collections::HashMap<String, String>>();
+    let dates: Vec<_> = ledger.map(|row| row.unwrap()["dated_at"].clone()).collect();
+    let all = scratch.json("calls archive");
+    let all = list(&all["rows"]).iter().map(|row| row["dated_at"].as_str().unwrap());
+    assert_eq!(dates, all.clone().filter(|at| ("2026-10-24T22".."2026-10-25T23").contains(at)).collect::<Vec<_>>());
+    assert!(dates.iter().any(|at| at.starts_with("2026-10-25T22")) && all.max() > Some("2026-10-25T23"));
+    let (code, files) = night("third", "0.01");
+    assert_eq!(code, Some(3));
+    assert!(files[2].contains("Over budget") && !files[2].contains("release notes"), "{}", files[2]);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs ABYSS_PYTHON"]
+fn the_duckdb_query_over_overlapping_ledgers_equals_the_summary_of_the_whole() {
+    let scratch = with_archive("all");
+    let ledger = &blocks("man/many-machines.md", "sh")[0];
+    let split = "mkdir one two; cp -r all/ana one; cp -r all/ben all/ana two; rm -r two/ana/*/*/*/7f3a*/";
+    scratch.shell(&format!("{split}\nfor MACHINE in one two; do ARCHIVE=$MACHINE\n{ledger}done")).exits(0);
+    let rows = ["one", "two"].map(|machine| scratch.read(&format!("ledgers/{machine}.csv")).lines().count() - 1);
+    let whole = scratch.json("summary --by model all");
+    let calls = whole["total"]["calls"].as_u64().unwrap() as usize;
+    assert!(rows[0] < calls && rows[1] < calls && rows[0] + rows[1] > calls, "the ledgers overlap: {rows:?}");
+    scratch.write("merge.sql", blocks("man/many-machines.md", "sql")[..2].concat());
+    let merged =
+        python(&scratch, "import duckdb, json; print(json.dumps(duckdb.sql(open('merge.sql').read()).fetchall()))");
+    let mut expected = pluck(&whole["rows"], "model calls total_tokens cost_usd unpriced_calls");
+    for row in expected.as_array_mut().unwrap() {
+        row[3] = json!((row[3].as_f64().unwrap() * 1e6).round() / 1e6);
+    }
+    assert_eq!(serde_json::from_str::<Value>(&merged).unwrap(), expected);
+}
