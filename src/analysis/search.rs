@@ -1,6 +1,7 @@
 //! Finds the items of a trajectory that hold all of some terms.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -104,11 +105,13 @@ impl Query {
     fn excerpt(&self, item: &Item) -> Option<Match> {
         const OUTPUT: usize = 2;
         let texts = self.texts(item);
-        let first_hit = |text: &str| self.terms.iter().filter_map(|term| term.find(text)).map(|hit| hit.start()).min();
-        let (field, text, start) = texts.iter().enumerate().find_map(|(field, text)| {
+        let found = texts.iter().enumerate().filter_map(|(field, text)| {
             let text = text.as_deref()?;
-            Some((field, text, first_hit(text)?))
-        })?;
+            let starts: Vec<_> = self.terms.iter().filter_map(|term| Some(term.find(text)?.start())).collect();
+            Some((Reverse(starts.len()), field, text, *starts.iter().min()?))
+        });
+        // The first of the texts that hold the most terms.
+        let (_, field, text, start) = found.min()?;
         let from = start - suffix(&text[..start], CHARS_BEFORE).len();
         let shown = prefix(&text[from..], FRAGMENT_CHARS);
         let (opening, closing) =

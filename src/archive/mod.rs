@@ -23,7 +23,9 @@ use crate::input::{self, InputFile};
 use crate::session::{Diagnostics, Name, SessionIndex};
 
 /// Input up to this size on disk is read once, and its events kept for loading.
-const KEEP_BYTES: u64 = 4 << 20;
+const SMALL_BYTES: u64 = 4 << 20;
+/// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
+const ONE_SESSION: (usize, u64) = (100, 32 << 20);
 
 pub struct Options<'a> {
     /// Read only the format of this name.
@@ -92,7 +94,8 @@ impl Archive {
                 file.hold().with_context(|| file.name().to_string())?;
             }
         }
-        let is_small = files.iter().map(|file| file.size).sum::<u64>() <= KEEP_BYTES;
+        let bytes: u64 = files.iter().map(|file| file.size).sum();
+        let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
         let kept_detail = options.want.and_then(Want::detail).filter(|_| is_small);
         let mut diagnostics = Diagnostics { problems, ..Diagnostics::default() };
         let (origins, events) = scan::scan(&files, kept_detail.unwrap_or(Detail::Index), options, &mut diagnostics);

@@ -16,10 +16,16 @@ pub fn suffix(text: &str, chars: usize) -> &str {
 
 /// The text on one line of at most 80 characters, or `None` if it is blank.
 pub fn headline(text: &str) -> Option<String> {
-    let spaced = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
-    let mut line: String = spaced.take(HEADLINE_CHARS + 1).collect();
-    if line.chars().count() > HEADLINE_CHARS {
-        line = format!("{}…", prefix(&line, HEADLINE_CHARS - 1));
+    let (mut line, mut chars) = (String::with_capacity(text.len().min(HEADLINE_CHARS + 16)), 0);
+    for word in text.split_whitespace() {
+        let (space, word) = (if line.is_empty() { "" } else { " " }, prefix(word, HEADLINE_CHARS + 1));
+        line.extend([space, word]);
+        chars += space.len() + word.chars().count();
+        if chars > HEADLINE_CHARS {
+            line.truncate(prefix(&line, HEADLINE_CHARS - 1).len());
+            line.push('…');
+            break;
+        }
     }
     (!line.is_empty()).then_some(line)
 }

@@ -107,6 +107,11 @@ fn tool_names_input_and_output_are_searched_and_lead_to_their_events() {
     let found = |terms: &str| pluck(&scratch.rows(&format!("search {terms}"), "matches")[0], "kind event");
     assert_eq!(found("'bash seq'"), json!([["tool_call", 2]]));
     assert_eq!(found("'\"line 77\"'"), json!([["tool_call", 3]]));
+    assert_eq!(
+        found("'1 \"line 77\"'"),
+        json!([["tool_call", 3]]),
+        "the output holds more of the terms than the input"
+    );
     assert_eq!(found("100 --kind message"), json!([["message", 1]]));
 }
 

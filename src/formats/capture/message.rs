@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use crate::formats::Detail;
 use crate::formats::shared::markers::{self, Notice, ResultMarks};
 use crate::formats::shared::tools::ToolResult;
-use crate::formats::shared::{Names, hash, hash_with};
+use crate::formats::shared::{Names, finder, hash, hash_with};
 use crate::session::Name;
 
 pub struct Message {
@@ -86,13 +86,13 @@ pub fn is_instruction(role: &str) -> bool {
 
 /// Where Claude Code's billing header and its count of tokens left stand, in order and with their line breaks.
 fn per_request_lines(text: &str) -> Vec<Range<usize>> {
-    let lines_with = |start: &'static str, end: &'static str| {
-        let starts = memmem::find_iter(text.as_bytes(), start).filter(|at| *at == 0 || text[..*at].ends_with('\n'));
+    let lines_with = |start: &'static Finder<'_>, end: &'static str| {
+        let starts = start.find_iter(text.as_bytes()).filter(|at| *at == 0 || text[..*at].ends_with('\n'));
         let lines = starts.map(|at| at..text[at..].find('\n').map_or(text.len(), |length| at + length + 1));
         lines.filter(move |line| text[line.clone()].trim_end().ends_with(end))
     };
-    let billing = lines_with("x-anthropic-billing-header:", "");
-    let mut lines: Vec<_> = billing.chain(lines_with("<total_tokens>", "</total_tokens>")).collect();
+    let billing = lines_with(finder!("x-anthropic-billing-header:"), "");
+    let mut lines: Vec<_> = billing.chain(lines_with(finder!("<total_tokens>"), "</total_tokens>")).collect();
     lines.sort_unstable_by_key(|line| line.start);
     lines
 }

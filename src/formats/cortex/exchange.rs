@@ -14,6 +14,8 @@ pub struct Exchange<'a> {
     pub first: Numbered<'a>,
     pub answer: Option<Numbered<'a>>,
     pub inference: &'a Inference,
+    /// An agent stood waiting for it. Other exchanges count as usage only.
+    pub is_work: bool,
 }
 
 /// In order of their first events.
@@ -27,9 +29,11 @@ pub fn exchanges<'a>(events: &[Numbered<'a>]) -> Vec<Exchange<'a>> {
             exchanges[at].answer = Some((number, event));
         } else if let Some(inference) = &event.inference {
             waiting.extend(key.filter(|_| !answers).map(|key| (key, exchanges.len())));
-            exchanges.push(Exchange { first: (number, event), answer: answers.then_some((number, event)), inference });
+            let answer = answers.then_some((number, event));
+            exchanges.push(Exchange { first: (number, event), answer, inference, is_work: false });
         }
     }
+    exchanges.iter_mut().for_each(|exchange| exchange.is_work = exchange.holds_up_its_agent());
     exchanges
 }
 
@@ -47,8 +51,7 @@ impl<'a> Exchange<'a> {
         self.inference.subagent.as_deref().or((self.inference.role == Some(Role::Subagent)).then_some(Agent::UNNAMED))
     }
 
-    /// Whether an agent stood waiting for it. Other exchanges count as usage only.
-    pub fn is_work(&self) -> bool {
+    fn holds_up_its_agent(&self) -> bool {
         let (Inference { role, subagent, is_imported, offers_tools, sent, .. }, (_, event)) =
             (self.inference, self.first);
         let is_agents = role.is_some() || subagent.is_some() || event.client.is_some();

@@ -46,7 +46,7 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
 }
 
 fn main_work<'e, 'a>(exchanges: &'e [Exchange<'a>]) -> impl Iterator<Item = &'e Exchange<'a>> {
-    exchanges.iter().filter(|exchange| exchange.subagent().is_none() && exchange.is_work())
+    exchanges.iter().filter(|exchange| exchange.subagent().is_none() && exchange.is_work)
 }
 
 /// Groups events by session. A manifest names the session of its folder, whose events may have an older id.
@@ -154,7 +154,7 @@ fn index(
     let has_row = |id: &str| index.agents.iter().any(|agent| *agent.id == *id);
     let gaps = [
         (Gap::Times, index.span.start.is_none()),
-        (Gap::Bodies, exchanges.iter().any(|exchange| exchange.is_work() && exchange.first.1.form != Form::Full)),
+        (Gap::Bodies, exchanges.iter().any(|exchange| exchange.is_work && exchange.first.1.form != Form::Full)),
         (Gap::MainAgent, index.agents.len() > 1 && previous[MAIN as usize].is_none()),
         (Gap::SubagentIds, index.agents.len() == 2 && has_row(Agent::UNNAMED)),
         (Gap::Hosts, all().all(|event| event.host.is_none())),
@@ -166,7 +166,7 @@ fn index(
 /// Returns the agent of each exchange. A subagent that made only side requests has no row, and main answers for it.
 fn add_agents(index: &mut SessionIndex, exchanges: &[Exchange<'_>]) -> Vec<AgentNo> {
     let (mut roster, mut previous) = (Roster::new(), HashMap::<AgentNo, &Exchange<'_>>::default());
-    for exchange in exchanges.iter().filter(|exchange| exchange.is_work()) {
+    for exchange in exchanges.iter().filter(|exchange| exchange.is_work) {
         let (at, inference) = (exchange.first.1.at, exchange.inference);
         let agent = exchange.subagent().map_or(MAIN, |id| roster.enter(id, inference.parent.as_deref(), at));
         if inference.is_subtask && agent != MAIN {
@@ -189,7 +189,7 @@ fn add_agents(index: &mut SessionIndex, exchanges: &[Exchange<'_>]) -> Vec<Agent
 /// A turn starts with a request of the main agent whose last user message is new, and is a person's.
 fn add_turns(index: &mut SessionIndex, exchanges: &[Exchange<'_>]) {
     let (mut previous, mut worked) = (None, Vec::new());
-    for exchange in exchanges.iter().filter(|exchange| exchange.is_work()) {
+    for exchange in exchanges.iter().filter(|exchange| exchange.is_work) {
         if exchange.subagent().is_none() {
             let last = exchange.sent().body.tail(0).rev().find(|(_, message)| message.is_from("user"));
             if last.is_some_and(|(_, message)| message.cue == Cue::Suggestion) {
@@ -227,7 +227,7 @@ fn call(session: &str, exchange: &Exchange<'_>, folder: Option<&Name>, labels: &
         key: identity.into_iter().fold(mix(hash(session), u64::from(last.phase == Phase::Request)), mix),
         labels: labels.of(Labels { model, provider, folder: folder.cloned(), ..Labels::default() }),
         event: number,
-        purpose: match exchange.is_work() {
+        purpose: match exchange.is_work {
             true => Purpose::Work,
             false if charge.is_some_and(|charge| charge.is_keep_alive) => Purpose::Warmup,
             false => Purpose::Side,

@@ -26,7 +26,7 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], detail: Detail)
     exchanges.iter().for_each(|exchange| loader.add(exchange));
     let mut follower = loader.follower;
     follower.out.activity.hosts = hosts::hosts(&events);
-    let work = exchanges.iter().filter(|exchange| exchange.is_work());
+    let work = exchanges.iter().filter(|exchange| exchange.is_work);
     outages::end_at_outages(&mut follower, &work.flat_map(|exchange| &exchange.first.1.host).collect());
     follower.add_foreground_returns();
     follower.out.activity
@@ -52,7 +52,7 @@ struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     fn add(&mut self, exchange: &'a Exchange<'a>) {
-        let ((number, first), model, is_work) = (exchange.first, &exchange.inference.model, exchange.is_work());
+        let ((number, first), model, is_work) = (exchange.first, &exchange.inference.model, exchange.is_work);
         let out = &mut self.follower.out;
         out.begin(number, first.at, model.clone());
         let agent = out.here.standing.agent;

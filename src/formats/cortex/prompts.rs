@@ -2,14 +2,16 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use crate::formats::capture::message::Cue;
+use crate::formats::shared::finder;
 use crate::session::text::headline;
 
 const SUMMARY_OPENING: &str = "This session is being continued from a previous conversation";
-const ASIDES: [&str; 2] = ["Describe your most recent action in 3-5 words", "The user stepped away and is coming back"];
+const LABEL_REQUEST: &str = "Describe your most recent action in 3-5 words";
+const RECAP_REQUEST: &str = "The user stepped away and is coming back";
 const PROGRAM_ELEMENTS: [&str; 14] = [
     "system-reminder",
     "command-name",
@@ -34,12 +36,12 @@ const PROGRAM_LINES: [&str; 4] = [
 ];
 
 pub fn cue(text: &str) -> Cue {
-    let contains = |words: &str| memmem::find(text.as_bytes(), words.as_bytes()).is_some();
+    let contains = |words: &Finder<'_>| words.find(text.as_bytes()).is_some();
     if text.trim_start().starts_with(SUMMARY_OPENING) {
         Cue::Summary
-    } else if ASIDES.into_iter().any(contains) {
+    } else if contains(finder!(LABEL_REQUEST)) || contains(finder!(RECAP_REQUEST)) {
         Cue::Aside
-    } else if contains("[SUGGESTION MODE") {
+    } else if contains(finder!("[SUGGESTION MODE")) {
         Cue::Suggestion
     } else {
         Cue::None

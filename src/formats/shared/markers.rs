@@ -1,6 +1,6 @@
 //! The wording by which Claude Code announces subagents and background jobs, in transcripts and captures alike.
 
-use super::hash;
+use super::{finder, hash};
 use crate::session::Name;
 
 /// Whether a tool of this name starts a subagent.
@@ -37,7 +37,7 @@ impl ResultMarks {
 /// The agents that a spawn's result names. The real one comes last; earlier ones are part of the subagent's answer.
 pub fn named_agents(result: &str) -> impl Iterator<Item = &str> {
     const LABEL: &str = "agentId: ";
-    memchr::memmem::find_iter(result.as_bytes(), LABEL).filter_map(|at| leading_id(&result[at + LABEL.len()..]))
+    finder!(LABEL).find_iter(result.as_bytes()).filter_map(|at| leading_id(&result[at + LABEL.len()..]))
 }
 
 /// Word from a subagent or a background job, inside a message.
@@ -60,12 +60,12 @@ pub fn notices(text: &str) -> Vec<Notice> {
         let end = (text.len() - after_id.len() + FINGERPRINT_BYTES..text.len()).find(|at| text.is_char_boundary(*at));
         Notice { from: from.into(), tool_id, is_message, fingerprint: hash(&text[start..end.unwrap_or(text.len())]) }
     };
-    let messages = memchr::memmem::find_iter(text.as_bytes(), MESSAGE).filter_map(|start| {
+    let messages = finder!(MESSAGE).find_iter(text.as_bytes()).filter_map(|start| {
         let rest = &text[start + MESSAGE.len()..];
         let from = leading_id(rest)?;
         Some(notice(start, rest[from.len()..].strip_prefix('"')?, from, None, true))
     });
-    let notifications = memchr::memmem::find_iter(text.as_bytes(), NOTIFICATION).filter_map(|start| {
+    let notifications = finder!(NOTIFICATION).find_iter(text.as_bytes()).filter_map(|start| {
         let rest = text[start + NOTIFICATION.len()..].trim_start().strip_prefix("<task-id>")?;
         let from = leading_id(rest)?;
         let rest = rest[from.len()..].strip_prefix("</task-id>")?;

@@ -34,6 +34,16 @@ pub fn mix(seed: u64, value: u64) -> u64 {
     xxh3_64_with_seed(&value.to_le_bytes(), seed)
 }
 
+/// A searcher for fixed words that is built only once, as building it takes longer than most searches.
+macro_rules! finder {
+    ($words:expr) => {{
+        static FINDER: std::sync::LazyLock<memchr::memmem::Finder<'static>> =
+            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($words));
+        &*FINDER
+    }};
+}
+pub(crate) use finder;
+
 /// Hands out one shared copy of each distinct string.
 #[derive(Default)]
 pub struct Names(HashSet<Name>);
