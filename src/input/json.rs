@@ -112,12 +112,13 @@ impl<'a> Json<'a> {
         self.str().filter(|text| !text.is_empty())
     }
 
+    /// A number, also when a tool has put it in quotes.
     pub fn float(self) -> Option<f64> {
         match self.nodes {
             [Node::Static(StaticNode::F64(number))] => Some(*number),
             [Node::Static(StaticNode::I64(number))] => Some(*number as f64),
             [Node::Static(StaticNode::U64(number))] => Some(*number as f64),
-            _ => None,
+            _ => self.str()?.parse().ok().filter(|number: &f64| number.is_finite()),
         }
     }
 

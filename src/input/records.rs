@@ -234,7 +234,13 @@ impl<'v> Framer<'v> {
         });
         parsed.map_err(|error| match error.error() {
             simd_json::ErrorType::DepthLimitExceeded => too_deep(),
-            _ => (ProblemKind::Malformed, format!("not valid JSON, near byte {}", error.index() + 1)),
+            _ => {
+                let place = match raw.iter().take(error.index()).filter(|byte| **byte == b'\n').count() {
+                    0 => format!("byte {}", error.index() + 1),
+                    lines => format!("line {}", line as usize + lines),
+                };
+                (ProblemKind::Malformed, format!("not valid JSON, near {place}"))
+            }
         })
     }
 

@@ -71,6 +71,22 @@ fn damage_deep_inside_a_long_string_is_reported() {
 }
 
 #[test]
+fn a_counter_in_quotes_counts() {
+    assert_eq!(read(jsonl(&[using(0, "m1", json!({"output_tokens": "12"}))])), clean(12));
+    for nonsense in ["n/a", "", "NaN", "-1"] {
+        let found = read(jsonl(&[using(0, "m1", json!({"output_tokens": nonsense}))]));
+        assert_eq!(found, (json!(0), json!([[1, "bad_value"]])), "{nonsense}");
+    }
+}
+
+#[test]
+fn a_fault_in_indented_json_is_placed_by_its_line() {
+    let scratch = Scratch::new();
+    scratch.write("a.jsonl", good(0) + "{\n  \"a\": 1,\n  \"b\": NaN\n}\n");
+    assert!(scratch.run("summary a.jsonl").stderr.contains("a.jsonl:2: not valid JSON, near line 4"));
+}
+
+#[test]
 fn a_cut_stream_keeps_earlier_records() {
     let packs: [fn(String) -> Vec<u8>; 2] = [|text| gzip(text), |text| zstd(text)];
     for pack in packs {
@@ -116,7 +132,7 @@ fn sums_are_wider_than_32_bits() {
 
 #[test]
 fn an_impossible_value_is_left_out_and_the_rest_kept() {
-    for counter in [json!(-5), json!(1e30), json!("12"), json!(1.5)] {
+    for counter in [json!(-5), json!(1e30), json!("many"), json!(1.5)] {
         let line = using(1, "m", json!({"input_tokens": counter, "output_tokens": 7}));
         assert_eq!(read(jsonl(std::slice::from_ref(&line))), (json!(7), json!([[1, "bad_value"]])));
         assert_eq!(Scratch::of(&[line]).total("input_tokens"), 0);

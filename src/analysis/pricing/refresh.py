@@ -88,7 +88,9 @@ def main() -> None:
     # Sonnet 4 had the same long-context rates as Sonnet 4.5, but the package does not list them.
     long_context = {key: value for key, value in entries["claude-sonnet-4-5"]["cards"][0].items() if "long" in key}
     entries["claude-sonnet-4-0"]["cards"][0].update(long_context)
-    rows = ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries.values() if entry["cards"][0]["rates"])
+    rows = ",\n".join(
+        json.dumps(entry, separators=(",", ":")) for entry in entries.values() if entry["cards"][0]["rates"]
+    )
     print(f'{{"date":"{sys.argv[1]}","source":"genai-prices {version("genai-prices")}","models":[\n{rows}\n]}}')
 
 

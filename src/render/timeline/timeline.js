@@ -9,7 +9,7 @@
  * @typedef {{label: string, points: [number, number, string][]}} Counter
  * @typedef {{from: number, to: number, isTimed: boolean, folds: [number, number][], turns: Span[], lanes: Lane[],
  *   links: {from: number, to: number, at: number}[], counters: Counter[], eventArguments: string}} Data
- * @typedef {{lane: Lane, span: Span}} Pick
+ * @typedef {{lane: Lane, span: Span}} Picked
  */
 
 const ROW = 18;
@@ -87,7 +87,7 @@ class Chart {
     this.fullHeight = this.tops[this.tops.length - 1];
     this.left = this.width = this.height = this.gutter = this.scroll = this.drawnSpans = 0;
     this.span = this.axis.length;
-    /** @type {Pick | undefined} */
+    /** @type {Picked | undefined} */
     this.selected = undefined;
     /** @type {Record<string, string>} */
     this.hues = {};
@@ -125,7 +125,7 @@ class Chart {
     return [this.tops[lane] + LANE_PADDING + row * height - this.scroll, height - 2];
   }
 
-  /** @param {number} x @param {number} y @returns {Pick | undefined} */
+  /** @param {number} x @param {number} y @returns {Picked | undefined} */
   pick(x, y) {
     const at = this.tops.findIndex((top) => top > y + this.scroll) - 1;
     if (at < 0 || y < this.header || x < this.gutter) return undefined;
@@ -307,7 +307,7 @@ class Chart {
   }
 }
 
-/** @param {Pick} pick @param {Data} data */
+/** @param {Picked} pick @param {Data} data */
 function describe({ lane, span }, data) {
   const length = span.outcome === "lost" || !data.isTimed ? "" : duration(span.end - span.start);
   const facts = [lane.label, `at ${duration(span.start)}`, length, span.cost, span.outcome];
@@ -336,7 +336,7 @@ function attach(card) {
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(draw);
   };
-  const select = (/** @type {Pick | undefined} */ pick) => {
+  const select = (/** @type {Picked | undefined} */ pick) => {
     chart.selected = pick;
     const command = Object.assign(document.createElement("code"), {
       textContent: pick?.span.event ? `abyss event ${pick.span.event} ${data.eventArguments}` : "",
