@@ -27,6 +27,10 @@ pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
             held = 0;
         }
         if buffer.len() < held + BLOCK_BYTES {
+            // Doubling would end at twice the limit, which matters under a cap on memory.
+            if held > MAX_RECORD_BYTES / 8 {
+                buffer.reserve_exact(MAX_RECORD_BYTES + BLOCK_BYTES - buffer.len());
+            }
             buffer.resize(held + BLOCK_BYTES, 0);
         }
         let end = match text.read(&mut buffer[held..held + BLOCK_BYTES]) {

@@ -22,14 +22,29 @@ pub fn read_ahead(mut source: impl Read + Send, consume: impl FnOnce(&mut dyn Re
             loop {
                 let mut buffer = spare.try_recv().unwrap_or_default();
                 buffer.resize(BLOCK_BYTES, 0);
-                let read = source.read(&mut buffer);
-                if matches!(read, Ok(0)) || send_full.send(read.map(|length| (buffer, 0..length))).is_err() {
+                let (length, last_read) = fill(&mut buffer, &mut source);
+                let has_ended = matches!(last_read, Ok(0));
+                let block = (length > 0).then_some(Ok((buffer, 0..length)));
+                let mut news = block.into_iter().chain(last_read.err().map(Err));
+                if news.any(|news| send_full.send(news).is_err()) || has_ended {
                     return;
                 }
             }
         });
         consume(&mut Blocks { full, send_spare, current: Block::default() });
     });
+}
+
+/// Reads until the buffer is full, the source ends or it fails. Returns how much came, and how the last read went.
+fn fill(buffer: &mut [u8], source: &mut impl Read) -> (usize, io::Result<usize>) {
+    let mut length = 0;
+    loop {
+        let read = source.read(&mut buffer[length..]);
+        length += read.as_ref().unwrap_or(&0);
+        if length == buffer.len() || !matches!(read, Ok(1..)) {
+            return (length, read);
+        }
+    }
 }
 
 struct Blocks {

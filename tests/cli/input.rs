@@ -87,6 +87,26 @@ fn a_fault_in_indented_json_is_placed_by_its_line() {
 }
 
 #[test]
+fn a_large_compressed_file_is_read_past_its_damage_with_any_number_of_threads() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(1_500_000).collect();
+    let long = |number: u32| jsonl(&[user(100 + number as i32, &*noise)]) + &good(number);
+    let packs: [fn(String) -> Vec<u8>; 2] = [|text| gzip(text), |text| zstd(text)];
+    for pack in packs {
+        let (scratch, last) = (Scratch::new(), pack(good(2) + &long(3)));
+        scratch.write("file", [&pack(long(0)), &b"stray bytes"[..], &pack(long(1)), &last[..last.len() / 2]].concat());
+        for threads in [1, 2] {
+            let summary = scratch.json(&format!("summary -j {threads} file"));
+            assert_eq!(summary["total"]["output_tokens"], 7);
+            assert_eq!(
+                pluck(&summary["diagnostics"]["problems"], "line kind"),
+                json!([[3, "corrupt"], [6, "truncated"]])
+            );
+        }
+    }
+}
+
+#[test]
 fn a_cut_stream_keeps_earlier_records() {
     let packs: [fn(String) -> Vec<u8>; 2] = [|text| gzip(text), |text| zstd(text)];
     for pack in packs {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
+use clap_mangen::roff::{Roff, roman};
 
 use crate::cli::output::Sink;
 use crate::cli::{Cli, Status};
@@ -31,8 +32,7 @@ impl Man {
         root.build();
         let write = |command: &clap::Command, path: Option<PathBuf>| {
             let mut sink = Sink::open(path.as_deref())?;
-            let page = clap_mangen::Man::new(command.clone()).source(concat!("abyss ", env!("CARGO_PKG_VERSION")));
-            sink.write(|out| page.render(out))?;
+            sink.write(|out| write_page(command, out))?;
             sink.finish(false)
         };
         match (&self.out_dir, &self.command) {
@@ -50,6 +50,19 @@ impl Man {
         }
         Ok(Status::Done)
     }
+}
+
+/// The blocks at the end of `--help` become sections of their own, whose lines stay as they are.
+fn write_page(command: &clap::Command, out: &mut dyn io::Write) -> io::Result<()> {
+    let page = clap_mangen::Man::new(command.clone().after_help(None::<&str>));
+    page.source(concat!("abyss ", env!("CARGO_PKG_VERSION"))).render(out)?;
+    let (mut sections, blocks) = (Roff::new(), command.get_after_help().map(ToString::to_string).unwrap_or_default());
+    for (title, lines) in blocks.split("\n\n").filter_map(|block| block.split_once(":\n")) {
+        sections.control("SH", [title.to_uppercase().as_str()]).control("nf", []);
+        lines.lines().for_each(|line| _ = sections.text([roman(line.trim_start())]));
+        sections.control("fi", []);
+    }
+    sections.to_writer(out)
 }
 
 /// Print a shell's completion script
