@@ -194,11 +194,11 @@ class Chart {
     const lane = this.data.lanes[at];
     this.box("rule", 0, this.tops[at + 1] - this.scroll, this.width, 1);
     // A span that would add nothing to the pixels before it is skipped, which keeps thousands of them fast.
-    const covered = new Array(lane.rows).fill(-Infinity);
+    const [covered, coveredByStates] = [new Array(lane.rows).fill(-Infinity), [-Infinity]];
     for (const span of lane.states) {
       const isEcho = span.kind === "tools" || span.kind === "model";
       this.pen.globalAlpha = isEcho ? 0.35 : span.kind === "subagents" ? 0.55 : 1;
-      if (this.data.isTimed) this.drawSpan(at, span, span.kind === "tools" ? "waiting on tools" : span.label, []);
+      if (this.data.isTimed) this.drawSpan(at, span, span.kind === "tools" ? "waiting on tools" : span.label, coveredByStates);
     }
     this.pen.globalAlpha = 1;
     for (const span of lane.spans) this.drawnSpans += +this.drawSpan(at, span, span.label, covered);
@@ -210,7 +210,7 @@ class Chart {
     if (end < this.gutter || start > this.width) return false;
     const [top, height] = this.rowBox(at, row);
     const left = Math.max(start, this.gutter);
-    const width = Math.max(span.row === undefined ? 0 : 2, Math.min(end, this.width) - left - 0.5);
+    const width = Math.max(span.row === undefined ? 1 : 2, Math.min(end, this.width) - left - 0.5);
     const hue = HUE_OF_KIND[span.kind] ?? span.kind;
     if (span.outcome !== "lost" && !(left + width - covered[row] < 1)) {
       this.box(hue, left, top, width, height);
@@ -262,10 +262,13 @@ class Chart {
     }
     for (const [at, { points }] of this.counters.entries()) {
       const [floor, highest] = [AXIS + (at + 1) * COUNTER - 3, points.reduce((most, [, value]) => Math.max(most, value), 1e-9)];
-      const steps = points.map(([time, value]) => `H${this.x(time)}V${floor - (value / highest) * (COUNTER - 6)}`);
+      // Of the points in one column of pixels, or outside the view, only the last is drawn.
+      const column = (/** @type {number} */ time) => Math.round(Math.min(this.width, Math.max(this.gutter, this.x(time))));
+      const lastInColumn = new Map(points.map(([time, value]) => [column(time), value]));
+      const steps = [...lastInColumn].map(([x, value]) => `H${x}V${floor - (value / highest) * (COUNTER - 6)}`);
       this.pen.fillStyle = this.hues.unknown;
       this.pen.globalAlpha = 0.5;
-      this.pen.fill(new Path2D(`M${this.x(points[0][0])} ${floor}${steps.join("")}H${this.x(this.data.to)}V${floor}z`));
+      this.pen.fill(new Path2D(`M${column(points[0][0])} ${floor}${steps.join("")}H${column(this.data.to)}V${floor}z`));
       this.pen.globalAlpha = 1;
     }
     for (const turn of this.data.turns) {
