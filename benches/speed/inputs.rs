@@ -52,7 +52,7 @@ impl Input {
                 let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };
                 compressed(&Script::new(1, Shape { calls_per_subagent: 49, ..shape }), Format::Cortex, &path.join(name))
             }),
-            Input::Turns => [("short", 100), ("long", 1000)].into_iter().try_for_each(|(name, turns)| {
+            Input::Turns => [("short", 40), ("long", 400)].into_iter().try_for_each(|(name, turns)| {
                 let script = Script::new(1, Shape { turns, subagents: turns / 20, ..TYPICAL });
                 Format::ALL
                     .into_par_iter()

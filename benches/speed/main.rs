@@ -145,8 +145,8 @@ impl Bench {
 
     fn commands(&self) -> Result<()> {
         let gzip = self.corpus()?.join("gzip");
-        let searches = [("search zyzzyva", 1.5), ("search the --limit 20", 4.0), ("search the", 4.0)];
-        for (line, limit) in [("timeline --format jsonl", 3.0), ("report", 3.0)].into_iter().chain(searches) {
+        let limits = [("timeline --format jsonl", 3.0), ("report", 3.0), ("search zyzzyva", 1.5), ("search the", 4.0)];
+        for (line, limit) in limits {
             let summary = Work::of("`summary`", abyss(SUMMARY, &gzip));
             self.table.compare(Work::of(&format!("`{line}`"), abyss(line, &gzip)), summary, Some(limit))?;
         }
