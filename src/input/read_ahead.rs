@@ -2,13 +2,17 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, TryRecvError, TrySendError, channel, sync_channel};
 use std::thread;
+use std::time::Duration;
 
 /// Smaller blocks cost more in waking the other thread, and in the decoder's copying of its window.
 const BLOCK_BYTES: usize = 512 << 10;
 /// Some stretches are slow to inflate and others to parse, and neither thread should wait through them.
 const BLOCKS_AHEAD: usize = 16;
+
+/// A thread that the other wakes is often moved to the other's core, where they take turns. So each waits by the clock.
+const NAP: Duration = Duration::from_micros(200);
 
 /// A buffer, and the part of it that is still to be read.
 type Block = (Vec<u8>, Range<usize>);
@@ -26,7 +30,7 @@ pub fn read_ahead(mut source: impl Read + Send, consume: impl FnOnce(&mut dyn Re
                 let has_ended = matches!(last_read, Ok(0));
                 let block = (length > 0).then_some(Ok((buffer, 0..length)));
                 let mut news = block.into_iter().chain(last_read.err().map(Err));
-                if news.any(|news| send_full.send(news).is_err()) || has_ended {
+                if news.any(|news| !send(&send_full, news)) || has_ended {
                     return;
                 }
             }
@@ -47,6 +51,26 @@ fn fill(buffer: &mut [u8], source: &mut impl Read) -> (usize, io::Result<usize>)
     }
 }
 
+/// Returns whether the other thread is still there.
+fn send<T>(sender: &SyncSender<T>, mut news: T) -> bool {
+    loop {
+        match sender.try_send(news) {
+            Err(TrySendError::Full(unsent)) => news = unsent,
+            sent => return sent.is_ok(),
+        }
+        thread::sleep(NAP);
+    }
+}
+
+fn receive<T>(receiver: &Receiver<T>) -> Option<T> {
+    loop {
+        match receiver.try_recv() {
+            Err(TryRecvError::Empty) => thread::sleep(NAP),
+            received => return received.ok(),
+        }
+    }
+}
+
 struct Blocks {
     full: Receiver<io::Result<Block>>,
     send_spare: Sender<Vec<u8>>,
@@ -56,7 +80,7 @@ struct Blocks {
 impl Read for Blocks {
     fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
         if self.current.1.is_empty() {
-            let Ok(block) = self.full.recv() else { return Ok(0) };
+            let Some(block) = receive(&self.full) else { return Ok(0) };
             let (used, _) = std::mem::replace(&mut self.current, block?);
             // The other thread has finished if this fails, and needs no more blocks.
             self.send_spare.send(used).ok();
