@@ -49,12 +49,15 @@ fn fitted(columns: Vec<Shown>, room: usize) -> Vec<(Shown, usize)> {
     let fits = |columns: &[(usize, Shown)], limit| {
         columns.iter().map(|column| cut(column, limit) + GAP).sum::<usize>() <= room + GAP
     };
+    let mut given_up = Vec::new();
     while !fits(&columns, COMFORTABLE_TEXT) {
         let least_needed = columns.iter().enumerate().rev().min_by_key(|(_, (_, column))| column.need);
         let Some((at, _)) = least_needed.filter(|(_, (_, column))| column.need < Need::Always) else { break };
-        match BUCKETS.contains(&columns[at].1.heading) {
-            true => columns.retain(|(_, column)| !BUCKETS.contains(&column.heading)),
-            false => drop(columns.remove(at)),
+        given_up.push((at, columns.remove(at)));
+        // The buckets go together, which may leave room for columns that went before them.
+        if given_up.last().is_some_and(|(_, (_, column))| BUCKETS.contains(&column.heading)) {
+            given_up.drain(..).rev().for_each(|(at, column)| columns.insert(at, column));
+            columns.retain(|(_, column)| !BUCKETS.contains(&column.heading));
         }
     }
     let limit = (NARROWEST_TEXT..=room).rev().find(|limit| fits(&columns, *limit)).unwrap_or(NARROWEST_TEXT);

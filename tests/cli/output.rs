@@ -59,6 +59,14 @@ fn output_for_people_fits_the_width() {
 }
 
 #[test]
+fn room_left_by_the_token_buckets_goes_to_the_counts() {
+    let text = Scratch::new().run("summary --by day,model @testdata/archive --width 80").exits(0).stdout;
+    let headings = text.lines().find(|line| line.contains("Model")).unwrap();
+    assert!(!headings.contains("Output"), "{text}");
+    assert!(["Sessions", "Turns", "Calls"].iter().all(|count| headings.contains(count)), "{text}");
+}
+
+#[test]
 fn control_characters_never_reach_a_terminal() {
     let scratch = hostile();
     scratch.write("bad\u{1b}[31m.jsonl", "{\"sessionId\": \n");
