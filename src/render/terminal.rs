@@ -53,9 +53,10 @@ fn fitted(columns: Vec<Shown>, room: usize) -> Vec<(Shown, usize)> {
     while !fits(&columns, COMFORTABLE_TEXT) {
         let least_needed = columns.iter().enumerate().rev().min_by_key(|(_, (_, column))| column.need);
         let Some((at, _)) = least_needed.filter(|(_, (_, column))| column.need < Need::Always) else { break };
+        let is_bucket = BUCKETS.contains(&columns[at].1.heading);
         given_up.push((at, columns.remove(at)));
         // The buckets go together, which may leave room for columns that went before them.
-        if given_up.last().is_some_and(|(_, (_, column))| BUCKETS.contains(&column.heading)) {
+        if is_bucket {
             given_up.drain(..).rev().for_each(|(at, column)| columns.insert(at, column));
             columns.retain(|(_, column)| !BUCKETS.contains(&column.heading));
         }

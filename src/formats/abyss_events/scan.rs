@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
 use super::event::{Content, Context, Event, Record, TurnId};
 use super::shape::Fields;
 use super::{contents, is_event, page_has_more};
 use crate::formats::capture::message::{Message, Outcome, is_instruction};
 use crate::formats::capture::sequence::{Pool, Sequence};
 use crate::formats::capture::{Asked, Sent};
-use crate::formats::shared::{Names, check_total, hash, hash_with};
+use crate::formats::shared::{Interned, Names, check_total, hash, hash_with};
 use crate::formats::{Detail, Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
@@ -23,7 +21,7 @@ pub struct AbyssEvents {
     /// The session of the saved timeline being read. An outline's events do not name it themselves.
     envelope: Option<Envelope>,
     names: Names,
-    contexts: HashSet<Arc<Context>>,
+    contexts: Interned<Context>,
     messages: Pool<Message>,
     results: Pool<Outcome>,
 }
@@ -132,11 +130,7 @@ impl AbyssEvents {
             subagent: name(fields.subagent),
             parent: name(fields.parent),
         };
-        self.contexts.get(&context).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(context);
-            self.contexts.insert(shared.clone());
-            shared
-        })
+        self.contexts.of(context)
     }
 
     /// The event's messages, if it has them whole.

@@ -58,6 +58,11 @@ pub fn threads<'a>(fragments: &[Fragment<'a, Event>], findings: &mut Findings) -
     rollouts.chunk_by_mut(|a, b| a.thread == b.thread).map(|segments| join(segments, findings)).collect()
 }
 
+/// What a line has in common with its copy in a twin.
+fn stamp(event: &Event) -> (Option<Time>, Discriminant<Kind>) {
+    (event.at, discriminant(&event.kind))
+}
+
 fn rollouts<'a>(file: &Fragment<'a, Event>, fragment: u32) -> Vec<Rollout<'a>> {
     let events = file.events;
     let (mut found, mut start) = (Vec::<Rollout<'a>>::new(), 0);
@@ -66,7 +71,7 @@ fn rollouts<'a>(file: &Fragment<'a, Event>, fragment: u32) -> Vec<Rollout<'a>> {
             Kind::Header(_) | Kind::Title(_) => true,
             // A rollout joined to a copy of itself starts over, line for line.
             Kind::RepeatedHeader => {
-                let stamp = |at: usize| events.get(at).map(|event| (event.at, discriminant(&event.kind)));
+                let stamp = |at: usize| events.get(at).map(stamp);
                 event.at == events[start].at && (1..4).all(|step| stamp(start + step) == stamp(end + step))
             }
             _ => matches!(events[start].kind, Kind::Title(_)),
@@ -98,11 +103,11 @@ fn join<'a>(segments: &mut [Rollout<'a>], findings: &mut Findings) -> Thread<'a>
     segments.sort_by_key(|segment| (segment.identity().0, segment.events[0].at));
     let header = segments.iter().find_map(|segment| segment.header);
     let mut thread = Thread { id: segments[0].thread.clone(), header, places: Vec::new(), events: Vec::new() };
-    let stamp = |event: &Event| (event.at, discriminant(&event.kind));
+
     for segment in segments {
         // Without its header a rollout may be a damaged twin as well as a later part.
         let held = thread.events.iter().take_while(|_| segment.header.is_none());
-        let held: HashSet<(Option<Time>, Discriminant<Kind>)> = held.map(|event| stamp(event)).collect();
+        let held: HashSet<_> = held.map(|event| stamp(event)).collect();
         for (event, index) in segment.events.iter().zip(segment.first.index..) {
             if held.contains(&stamp(event)) && !matches!(event.kind, Kind::Count(_) | Kind::Record(_)) {
                 findings.duplicate_events += 1;

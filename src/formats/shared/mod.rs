@@ -62,14 +62,21 @@ impl Names {
     }
 }
 
-/// Hands out one shared copy of each distinct set of labels.
-#[derive(Default)]
-pub struct SharedLabels(HashSet<Arc<Labels>>);
+/// Hands out one shared copy of each distinct value.
+pub struct Interned<T>(HashSet<Arc<T>>);
 
-impl SharedLabels {
-    pub fn of(&mut self, labels: Labels) -> Arc<Labels> {
-        self.0.get(&labels).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(labels);
+pub type SharedLabels = Interned<Labels>;
+
+impl<T> Default for Interned<T> {
+    fn default() -> Self {
+        Interned(HashSet::default())
+    }
+}
+
+impl<T: Eq + std::hash::Hash> Interned<T> {
+    pub fn of(&mut self, value: T) -> Arc<T> {
+        self.0.get(&value).cloned().unwrap_or_else(|| {
+            let shared = Arc::new(value);
             self.0.insert(shared.clone());
             shared
         })

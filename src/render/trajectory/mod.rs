@@ -6,7 +6,7 @@ mod passage;
 mod text;
 
 use super::json::{Node, fields};
-use super::listing::window_node;
+use super::listing::{Block, window_node};
 use super::table::{Columns, Table};
 use super::view::{self, Envelope};
 use super::{Format, Look};
@@ -36,6 +36,15 @@ pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: 
         Format::Html => page::render(trajectory, is_full, look),
         _ => text::render(trajectory, is_full, format, look),
     }
+}
+
+/// What people read before the conversation.
+fn heading<'a>(trajectory: &Trajectory<'_>, look: &Look) -> Vec<Block<'a>> {
+    let Trajectory { index, window, items, is_partial, .. } = trajectory;
+    let mut heading = view::heading(index, *window, look);
+    heading.extend(view::text_caveats(index).into_iter().map(Block::Note));
+    heading.extend(items.is_empty().then(|| Block::Text(view::nothing_here("items", *is_partial))));
+    heading
 }
 
 fn table<'a>(columns: Columns<'a, Item>, index: &'a SessionIndex) -> Table<'a> {

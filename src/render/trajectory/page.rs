@@ -4,8 +4,7 @@ use maud::{Markup, html};
 
 use super::passage::{Entry, Excerpt, Passage, passages};
 use crate::analysis::trajectory::Trajectory;
-use crate::render::listing::Block;
-use crate::render::{Look, html, view};
+use crate::render::{Look, html};
 use crate::session::ItemKind;
 use crate::session::text::headline;
 
@@ -13,10 +12,8 @@ use crate::session::text::headline;
 const LONG: Excerpt = Excerpt { lines: 300, chars: 20_000, has_input: true };
 
 pub fn render(trajectory: &Trajectory<'_>, is_full: bool, look: &Look) -> String {
-    let (index, passages) = (trajectory.index, passages(trajectory, if is_full { Excerpt::ALL } else { LONG }, look));
-    let mut heading = view::heading(index, trajectory.window, look);
-    heading.extend(view::text_caveats(index).into_iter().map(Block::Note));
-    heading.extend(passages.is_empty().then(|| Block::Text(view::nothing_here("items", trajectory.is_partial))));
+    let passages = passages(trajectory, if is_full { Excerpt::ALL } else { LONG }, look);
+    let heading = super::heading(trajectory, look);
     let (mut page, mut in_turn) = (format!("<article class=\"trajectory\">{}", html::blocks(heading, look).0), false);
     let summary = |heading: &str| html! { summary { (heading) } }.0;
     for passage in &passages {

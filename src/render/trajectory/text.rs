@@ -6,8 +6,8 @@ use unicode_width::UnicodeWidthStr;
 use super::passage::{Body, Entry, Excerpt, Passage, passages};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::human::{self, BOLD, DIM};
-use crate::render::listing::{Block, for_people};
-use crate::render::{Format, Look, markdown, view};
+use crate::render::listing::for_people;
+use crate::render::{Format, Look, markdown};
 use crate::session::ItemKind;
 
 const SHORT: Excerpt = Excerpt { lines: 5, chars: 400, has_input: false };
@@ -15,10 +15,8 @@ const SHORT: Excerpt = Excerpt { lines: 5, chars: 400, has_input: false };
 const DEEPEST: usize = 6;
 
 pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: &Look) -> String {
-    let (index, passages) = (trajectory.index, passages(trajectory, if is_full { Excerpt::ALL } else { SHORT }, look));
-    let mut heading = view::heading(index, trajectory.window, look);
-    heading.extend(view::text_caveats(index).into_iter().map(Block::Note));
-    heading.extend(passages.is_empty().then(|| Block::Text(view::nothing_here("items", trajectory.is_partial))));
+    let passages = passages(trajectory, if is_full { Excerpt::ALL } else { SHORT }, look);
+    let heading = super::heading(trajectory, look);
     let (mut text, mut depth) = (for_people(heading, format, look), 0);
     for passage in &passages {
         let outer = depth.min(DEEPEST);
@@ -28,7 +26,7 @@ pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: 
             Passage::Turn(_) | Passage::Entry(_) => {}
         }
         let (margin, lines) = match format {
-            Format::Markdown => ("> ".repeat(depth.min(DEEPEST).min(outer)), in_markdown(passage)),
+            Format::Markdown => ("> ".repeat(depth.min(outer)), in_markdown(passage)),
             _ => {
                 let levels = depth.min(outer);
                 let room = look.width.saturating_sub(2 * levels).max(16);
