@@ -6,24 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+pub use super::caveats::Scope;
 use super::flags::{Global, Input, Output, Selection};
 use super::output::{self, Sink};
 use super::progress::Bar;
 use super::when::Clock;
-use super::{Status, warn};
+use super::{Status, caveats, warn};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::archive::{self, Archive, Options, Sieve, Want};
 use crate::render::{self, Context, Format, Listing, Look};
 use crate::session::text::counted;
-use crate::session::{Call, Gap, Problem, Session, SessionIndex, Window};
-
-/// What a command's filters choose.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    Calls,
-    Sessions,
-}
+use crate::session::{Problem, Session, SessionIndex, Window};
 
 /// What a command needs of the input.
 #[derive(Clone, Copy)]
@@ -117,10 +111,8 @@ impl Job {
             window,
         };
         archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
-        for (model, tier) in prices.apply(&mut archive.sessions) {
-            archive.diagnostics.notes.push(format!("No {tier} rate is known for {model}; its standard rate was used."));
-        }
-        assess(&mut archive, &filter, needs.scope);
+        archive.diagnostics.notes.extend(prices.apply(&mut archive.sessions));
+        caveats::assess(&mut archive, &filter, needs.scope);
         let (width, has_color) = output::screen(global, output.output.is_none());
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
         look.paths = input.paths.iter().map(|path| path.display().to_string()).collect();
@@ -222,36 +214,4 @@ pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
 
 fn default_paths() -> Result<Vec<PathBuf>> {
     Ok(default_sources()?.into_iter().map(|(_, path)| path).collect())
-}
-
-/// Adds to the diagnostics what is missing from the chosen calls and sessions.
-fn assess(archive: &mut Archive, filter: &Filter, scope: Scope) {
-    let Archive { sessions, diagnostics, .. } = archive;
-    let chosen: Vec<&SessionIndex> = filter.whole_sessions(sessions).into_iter().map(|at| &sessions[at]).collect();
-    let mut tally = |call: &Call| {
-        diagnostics.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
-        if call.is_unpriced() {
-            diagnostics.unpriced_calls += 1;
-            diagnostics.unpriced_models.insert(call.labels.model.clone());
-        }
-    };
-    match scope {
-        Scope::Calls => sessions.iter().flat_map(|session| filter.calls(session)).for_each(&mut tally),
-        Scope::Sessions => chosen.iter().flat_map(|session| &session.calls).for_each(&mut tally),
-    }
-    let sum = |count: fn(&SessionIndex) -> u64| {
-        Some(chosen.iter().map(|session| count(session)).sum::<u64>()).filter(|sum| *sum > 0)
-    };
-    let notes = [
-        sum(|session| session.missing_subagents.into())
-            .map(|count| format!("Not counted: {} whose records are not in the input.", counted(count, "subagent"))),
-        sum(|session| session.inherited_tokens).map(|count| {
-            format!("Not counted: {} inherited from a parent that is not in the input.", counted(count, "token"))
-        }),
-        sum(|session| session.lacks(Gap::Bodies).into())
-            .map(|count| format!("{} captured without {}.", counted(count, "session"), Gap::Bodies.explanation())),
-        sum(|session| session.truncated.into())
-            .map(|count| format!("{} had more events than the input holds.", counted(count, "session"))),
-    ];
-    diagnostics.notes.extend(notes.into_iter().flatten());
 }

@@ -159,8 +159,8 @@ impl Prices {
         self.model(&call.labels.model)?.quote(call)
     }
 
-    /// Gives a list price to each call that has no recorded cost. Returns the models and tiers that have no rate.
-    pub fn apply(&self, sessions: &mut [SessionIndex]) -> BTreeSet<(Name, Name)> {
+    /// Gives a list price to each call that has no recorded cost. Returns notes on the rates that were missing.
+    pub fn apply(&self, sessions: &mut [SessionIndex]) -> Vec<String> {
         let price_session = |session: &mut SessionIndex| {
             let mut unlisted_tiers = BTreeSet::new();
             for calls in session.calls.chunk_by_mut(|a, b| Arc::ptr_eq(&a.labels, &b.labels)) {
@@ -183,7 +183,9 @@ impl Prices {
             }
             unlisted_tiers
         };
-        sessions.par_iter_mut().flat_map_iter(price_session).collect()
+        let unlisted_tiers: BTreeSet<(Name, Name)> = sessions.par_iter_mut().flat_map_iter(price_session).collect();
+        let note = |(model, tier)| format!("No {tier} rate is known for {model}; its standard rate was used.");
+        unlisted_tiers.into_iter().map(note).collect()
     }
 }
 
