@@ -10,6 +10,7 @@ use super::exchange::{Exchange, Numbered, exchanges};
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::message::Cue;
 use crate::formats::capture::spawns::Roster;
+use crate::formats::shared::providers::maker_of;
 use crate::formats::shared::{SharedLabels, hash, mix, path_parts};
 use crate::formats::{EventRef, Findings, Fragment, Resolved};
 use crate::session::text::prefix;
@@ -244,13 +245,11 @@ fn call(session: &str, exchange: &Exchange<'_>, folder: Option<&Name>, labels: &
     }
 }
 
-/// Cortex names no provider. The host tells it, or behind a gateway the model does.
+/// Cortex names no provider. The model tells it or, where its name does not, the host may.
 fn provider(host: Option<&str>, model: &str) -> Option<&'static str> {
-    match host {
+    maker_of(model).or(match host {
         Some("api.anthropic.com") => Some("anthropic"),
         Some("api.openai.com" | "chatgpt.com") => Some("openai"),
-        _ if model.contains("claude") => Some("anthropic"),
-        _ if model.starts_with("gpt-") => Some("openai"),
         _ => None,
-    }
+    })
 }

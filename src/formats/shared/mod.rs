@@ -2,6 +2,7 @@
 
 pub mod assembler;
 pub mod markers;
+pub mod providers;
 pub mod tools;
 
 use std::env;
