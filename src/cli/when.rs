@@ -18,6 +18,8 @@ enum End {
 
 pub struct Clock {
     pub now: ZonedDateTime,
+    /// `--now` set it.
+    is_fixed: bool,
 }
 
 /// A flag's name and its value, if it was given.
@@ -30,7 +32,7 @@ impl Clock {
                 .map_err(|_| anyhow!("--timezone {name} is unknown; use an IANA name such as Europe/Berlin, or UTC"))?,
             None => TimeZone::system(),
         };
-        let mut clock = Clock { now: Timestamp::now().to_zoned_datetime(zone.clone()) };
+        let mut clock = Clock { now: Timestamp::now().to_zoned_datetime(zone.clone()), is_fixed: global.now.is_some() };
         if let Some(text) = &global.now {
             let now = clock
                 .absolute(text, End::Start)
@@ -84,13 +86,17 @@ impl Clock {
                 }
             }
         };
-        let window = Window { from: resolve(since, End::Start)?, to: resolve(until, End::Finish)? };
+        let mut window = Window { from: resolve(since, End::Start)?, to: resolve(until, End::Finish)? };
         ensure!(
             window.from.zip(window.to).is_none_or(|(from, to)| from < to),
             "--{} must be before --{}",
             since.0,
             until.0
         );
+        // The real clock ends no window: whatever is dated after it has happened, on a machine whose clock is ahead.
+        if window.to.is_none() && self.is_fixed && since.1.is_some_and(|since| self.is_relative(since)) {
+            window.to = Some(self.now.timestamp().into());
+        }
         Ok(window)
     }
 

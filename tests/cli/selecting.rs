@@ -37,10 +37,23 @@ fn filters_choose_calls() {
         ("--since yesterday --until yesterday --now 2026-11-12T01:00:00Z", 2),
         ("--since today --now 2026-11-12T23:00:00Z", 12),
         ("--since 90m --now 2026-11-12T11:30:30Z", 8),
+        ("--since 1d --now 2026-11-11T12:00:00Z", 2),
+        ("--since today --now 2026-11-11T12:00:00Z", 2),
+        ("--from yesterday --now 2026-11-11T12:00:00Z", 3),
+        ("--since today --now 2026-11-11", 0),
+        ("--since 1d --until 2026-11-12 --now 2026-11-11T12:00:00Z", 14),
+        ("--since 2026-11-11 --now 2026-11-11T12:00:00Z", 14),
         ("--since 2030-01-01", 0),
     ] {
         assert_eq!(scratch.json(&format!("summary . {flags}"))["total"]["output_tokens"], output, "{flags}");
     }
+}
+
+#[test]
+fn a_call_from_a_clock_that_is_ahead_counts_as_recent() {
+    let ahead = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(3);
+    let scratch = Scratch::of(&[answer(0, "m", 7).with(json!({"timestamp": ahead.to_string()}))]);
+    assert_eq!(scratch.json("summary --since 1h .")["total"]["output_tokens"], 7);
 }
 
 #[test]
