@@ -15,7 +15,7 @@ use super::states::StateTimes;
 use super::summary::{Grouped, Groups, Row, Spend, Totals, counted_calls, summarize};
 use super::time;
 use super::tools::{ToolStats, ToolUse};
-use crate::session::{Money, Session, SessionIndex, Time, Tool, Window};
+use crate::session::{Diagnostics, Money, Problem, ProblemKind, Session, SessionIndex, Time, Tool, Window};
 
 /// How many sessions, tools and tool calls a report names.
 pub const LISTED: usize = 10;
@@ -34,6 +34,42 @@ impl Budget {
     pub fn is_exceeded_by(self, spend: &Spend) -> bool {
         self.usd.is_some_and(|usd| spend.cost > Some(usd)) || self.tokens.is_some_and(|tokens| spend.tokens() > tokens)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BudgetStatus {
+    Over,
+    Within,
+    /// What was counted is within the budget, but more may have been spent.
+    Unknown,
+}
+
+impl BudgetStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            BudgetStatus::Over => "over",
+            BudgetStatus::Within => "within",
+            BudgetStatus::Unknown => "unknown",
+        }
+    }
+
+    /// The status once the damage to the input is taken into account.
+    pub fn given(self, diagnostics: &Diagnostics) -> BudgetStatus {
+        if self == BudgetStatus::Within && has_unread_data(diagnostics) { BudgetStatus::Unknown } else { self }
+    }
+}
+
+/// Whether an unknown amount of session data was lost. A bad line hides one call at most, and most archives have one.
+fn has_unread_data(diagnostics: &Diagnostics) -> bool {
+    let is_bad_line = |problem: &Problem| {
+        problem.spoils_line && matches!(problem.kind, ProblemKind::Malformed | ProblemKind::BadValue)
+    };
+    !diagnostics.damage().all(is_bad_line)
+}
+
+/// Whether anything at all was counted. The number of calls cannot tell, since not all usage is itemised.
+pub fn has_data(spend: &Spend) -> bool {
+    spend.usage.is_some() || spend.cost.is_some()
 }
 
 /// The groupings of a report's tables.
@@ -99,6 +135,8 @@ pub struct Report<'a> {
     pub total: Totals,
     pub previous: Option<(Window, Totals)>,
     pub budget: Budget,
+    /// The calls in the window that did not fail, but recorded neither usage nor cost.
+    pub calls_without_usage: u64,
     /// In the order of [`Groupings::spend`].
     pub spend: [Grouped<'a, Compared>; 4],
     pub by_day_and_model: Grouped<'a, Totals>,
@@ -137,7 +175,7 @@ impl<'a> Report<'a> {
             .iter()
             .filter(|session| !session.catch_all)
             .map(|session| (session, Spend::of(counted_calls(session, filter))));
-        let mut costliest: Vec<_> = spent.filter(|(_, spend)| spend.calls > 0).collect();
+        let mut costliest: Vec<_> = spent.filter(|(_, spend)| has_data(spend)).collect();
         costliest.sort_by_key(|(_, spend)| Reverse((spend.cost, spend.tokens())));
         costliest.truncate(LISTED);
         let mut slow_tools = tools.take_rows(&by.none);
@@ -151,6 +189,7 @@ impl<'a> Report<'a> {
             total: spend[0].total.value.totals.clone(),
             previous: earlier.map(|earlier| (earlier.window, summarize(sessions, &earlier, &by.none).total.value)),
             budget,
+            calls_without_usage: count_calls_without_usage(sessions, filter),
             spend,
             changes,
             by_day_and_model: summarize(sessions, filter, &by.day_and_model),
@@ -166,6 +205,42 @@ impl<'a> Report<'a> {
     pub fn is_over_budget(&self) -> bool {
         self.budget.is_exceeded_by(&self.total.spend)
     }
+
+    /// `None` without a budget. It goes by the calls alone; [`BudgetStatus::given`] adds what could not be read.
+    pub fn budget_status(&self) -> Option<BudgetStatus> {
+        if !self.budget.is_set() {
+            return None;
+        }
+        let spend = &self.total.spend;
+        let lacks_prices = self.budget.usd.is_some() && spend.unpriced_calls > 0;
+        let lacks_tokens = self.budget.tokens.is_some() && spend.usage.is_none();
+        Some(if self.is_over_budget() {
+            BudgetStatus::Over
+        } else if !has_data(spend) || lacks_prices || lacks_tokens || self.could_calls_without_usage_exceed_budget() {
+            BudgetStatus::Unknown
+        } else {
+            BudgetStatus::Within
+        })
+    }
+
+    /// Most archives have a few calls without usage. They cast doubt only if, at the average of the other calls, they
+    /// would use up the rest of the budget.
+    fn could_calls_without_usage_exceed_budget(&self) -> bool {
+        if self.calls_without_usage == 0 {
+            return false;
+        }
+        let spend = &self.total.spend;
+        let scale = 1.0 + self.calls_without_usage as f64 / spend.calls.max(1) as f64;
+        let likely_usd = spend.cost.unwrap_or_default().units() * scale;
+        let likely_tokens = spend.tokens() as f64 * scale;
+        self.budget.usd.is_some_and(|usd| likely_usd > usd.units())
+            || self.budget.tokens.is_some_and(|tokens| likely_tokens > tokens as f64)
+    }
+}
+
+fn count_calls_without_usage(sessions: &[SessionIndex], filter: &Filter) -> u64 {
+    let calls = sessions.iter().flat_map(|session| filter.calls(session));
+    calls.filter(|call| !call.error && !call.usage.is_known() && call.cost.usd().is_none()).count() as u64
 }
 
 fn largest_changes<'a>(

@@ -1,10 +1,10 @@
 //! The nightly report and its budget gate.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::build::With;
 use crate::build::claude::*;
-use crate::harness::{Scratch, pluck, read_json};
+use crate::harness::{Scratch, gzip, pluck, read_json};
 
 /// A million output tokens cost $25 on 2026-11-10, and three million $75 the day after.
 fn two_days() -> Scratch {
@@ -55,10 +55,61 @@ fn over_budget_the_report_is_written_and_the_exit_status_is_3() {
 }
 
 #[test]
-fn a_verdict_over_unpriced_calls_says_that_it_is_a_lower_bound() {
-    let scratch = Scratch::of(&[answer(1, "m", 1).with(json!({"message": {"model": "homegrown"}}))]);
-    let report = scratch.run("report --budget-usd 5 --width 200 .").exits(0).stdout;
-    assert!(report.contains("Within budget: ≥$0.00 of $5.00. This rests on a lower bound"), "{report}");
+fn a_relative_window_ends_at_now_and_so_does_its_comparison() {
+    let report = two_days().json("report --since 12h --now 2026-11-10T12:00:00Z .");
+    assert_eq!(report["window"], json!({"from": "2026-11-10T00:00:00Z", "to": "2026-11-10T12:00:00Z"}));
+    assert_eq!(report["previous"]["window"], json!({"from": "2026-11-09T12:00:00Z", "to": "2026-11-10T00:00:00Z"}));
+    assert_eq!(report["total"]["cost_usd"], 25.0);
+}
+
+/// The status in JSON, after checking that every format for people says "Within budget" only if it is `within`.
+#[track_caller]
+fn status(scratch: &Scratch, flags: &str) -> Value {
+    let status = scratch.run(&format!("report --json {flags} .")).json()["budget"]["status"].clone();
+    for format in ["table", "json", "markdown", "html"] {
+        let ran =
+            scratch.run(&format!("report --format {format} {flags} .")).exits(if status == "over" { 3 } else { 0 });
+        assert_eq!(ran.stdout.contains("Within budget"), status == "within", "{}", ran.stdout);
+    }
+    status
+}
+
+#[test]
+fn unpriced_tokens_leave_a_budget_in_dollars_unknown() {
+    let scratch =
+        Scratch::of(&[answer(1, "m", 1).with(json!({"message": {"model": "homegrown"}})), answer(2, "n", 1000)]);
+    assert_eq!(status(&scratch, "--budget-usd 5"), "unknown");
+    assert_eq!(status(&scratch, "--budget-usd 5 --budget-tokens 5000"), "unknown");
+    assert_eq!(status(&scratch, "--budget-usd 0.01"), "over");
+    assert_eq!(status(&scratch, "--budget-tokens 5000"), "within");
+    assert_eq!(status(&scratch, ""), Value::Null);
+    let verdict = scratch.json("report --budget-usd 5 .")["budget"]["verdict"].to_string();
+    assert!(verdict.contains("lower bound, with 1 unpriced call"), "{verdict}");
+}
+
+#[test]
+fn a_window_without_data_is_not_within_budget() {
+    for budget in ["--budget-usd 5", "--budget-tokens 5"] {
+        assert_eq!(status(&two_days(), &format!("{budget} --since 2030-01-01")), "unknown");
+    }
+}
+
+#[test]
+fn a_call_without_usage_matters_only_near_the_budget() {
+    // Two calls cost $100, so a third like them would make it $150.
+    assert_eq!(status(&two_days(), "--budget-usd 149"), "unknown");
+    assert_eq!(status(&two_days(), "--budget-usd 151"), "within");
+}
+
+#[test]
+fn a_file_that_is_cut_leaves_the_budget_unknown_but_a_bad_line_does_not() {
+    let scratch = two_days();
+    let lines = format!("{}\n{{bad\n{}\n", answer(8, "m8", 1), answer(9, "m9", 1));
+    scratch.write("s2.jsonl", &lines);
+    assert_eq!(status(&scratch, "--budget-usd 1000"), "within");
+    let packed = gzip(lines);
+    scratch.write("s3.jsonl.gz", &packed[..packed.len() / 2]);
+    assert_eq!(status(&scratch, "--budget-usd 1000"), "unknown");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The nightly report: its sections, declared once for every format.
 
 mod page;
+mod verdict;
 
 use std::io::{self, Write};
 
@@ -11,7 +12,7 @@ use super::listing::{Block, for_people, window_node};
 use super::table::{Columns, Need, Table};
 use super::{Context, Format, Listing, diagnostics, human, usage};
 use crate::analysis::dimension::Dimension;
-use crate::analysis::report::{Compared, Report};
+use crate::analysis::report::{BudgetStatus, Compared, Report, has_data};
 use crate::analysis::summary::{Row, Spend, Totals};
 use crate::session::Money;
 use crate::session::text::counted;
@@ -83,6 +84,7 @@ impl<'a> Page<'a> {
             "exceeded" => self.report.is_over_budget(),
             "lower_bound" => total.spend.unpriced_calls > 0,
             "verdict" => self.verdict(),
+            "status" => self.budget_status().map(BudgetStatus::name),
         ];
         let mut document = fields![
             "window" => window_node(*window),
@@ -106,24 +108,14 @@ impl<'a> Page<'a> {
         ]
     }
 
-    /// Whether the budget held, if there is one.
+    /// Whether the budget held, if there is one, given what could not be read.
+    pub fn budget_status(&self) -> Option<BudgetStatus> {
+        Some(self.report.budget_status()?.given(self.context.diagnostics))
+    }
+
+    /// The budget's status in words, with its figures and what they lack.
     pub fn verdict(&self) -> Option<String> {
-        let (budget, spend) = (self.report.budget, &self.report.total.spend);
-        let is_lower_bound = spend.unpriced_calls > 0;
-        let spent = human::dollars(spend.cost.unwrap_or_default(), is_lower_bound);
-        let usd = budget.usd.map(|usd| format!("{spent} of {}", human::dollars(usd, false)));
-        let tokens =
-            budget.tokens.map(|tokens| format!("{} of {} tokens", human::count(spend.tokens()), human::count(tokens)));
-        let figures = usd.into_iter().chain(tokens).collect::<Vec<_>>().join(", ");
-        let caveat = match is_lower_bound {
-            true => format!(
-                " This rests on a lower bound of the cost, with {}.",
-                counted(spend.unpriced_calls, "unpriced call")
-            ),
-            false => String::new(),
-        };
-        let verdict = if self.report.is_over_budget() { "Over budget" } else { "Within budget" };
-        budget.is_set().then(|| format!("{verdict}: {figures}.{caveat}"))
+        Some(verdict::sentences(self.budget_status()?, self.report, self.context.diagnostics))
     }
 
     fn headlines(&self) -> Vec<Headline> {
@@ -223,7 +215,7 @@ fn usd(spend: &Spend) -> f64 {
 
 /// A period without calls cost nothing, which is known.
 fn cost(spend: &Spend) -> Cell<'static> {
-    if spend.calls == 0 { Cell::Dollars(spend.cost.or(Some(Money::default())), false) } else { usage::cost(spend) }
+    if has_data(spend) { usage::cost(spend) } else { Cell::Dollars(Some(Money::default()), false) }
 }
 
 fn change(now: f64, before: Option<f64>) -> Cell<'static> {

@@ -8,6 +8,7 @@ use maud::{Markup, html};
 
 use super::{Page, Section, cost, usd};
 use crate::analysis::dimension::Key;
+use crate::analysis::report::BudgetStatus;
 use crate::analysis::summary::Spend;
 use crate::render::html::charts::{self, SERIES};
 use crate::render::listing::Block;
@@ -26,9 +27,10 @@ pub fn render(page: &Page<'_>) -> String {
         html! { details { summary { "All figures" } (html::blocks([Block::Table(section.table)], look)) } }
     };
     let mut spend = spend.into_iter().enumerate().filter(|(_, section)| section.table.rows > 0);
+    let needs_attention = page.budget_status() != Some(BudgetStatus::Within);
     let content = html! {
         (html::blocks(page.heading(), look))
-        @if let Some(verdict) = page.verdict() { div.card.verdict.over[report.is_over_budget()] { (verdict) } }
+        @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         div.tiles {
             @for headline in page.headlines() {
                 div.card {
