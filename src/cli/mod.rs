@@ -5,6 +5,7 @@ mod commands;
 mod flags;
 mod job;
 mod output;
+mod overwrite;
 mod progress;
 mod views;
 mod when;

@@ -4,15 +4,26 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ColorChoice;
-use tempfile::TempPath;
 
 use super::flags::{Global, Output};
+use super::overwrite;
+use crate::archive::pack::{Audience, Draft};
 use crate::render::Format;
 
 const DEFAULT_WIDTH: usize = 120;
 const NARROWEST: usize = 20;
+
+/// Extensions that promise a format which abyss cannot write. A table under such a name would only seem broken.
+const UNWRITABLE: &[&str] = &[
+    "xlsx", "xlsm", "xlsb", "xls", "ods", "numbers", "tsv", // spreadsheets
+    "parquet", "arrow", "feather", "avro", "orc", "sqlite", "sqlite3", "db", "duckdb", "xml", "yaml",
+    "yml", // data
+    "pdf", "docx", "doc", "odt", "rtf", "pptx", // documents
+    "png", "svg", "jpg", "jpeg", "gif", "webp", // pictures
+    "gz", "tgz", "zst", "xz", "bz2", "zip", "7z", "tar", // containers
+];
 
 impl Output {
     /// `own` are the formats that the command has besides the common ones.
@@ -21,6 +32,14 @@ impl Output {
         let name = self.output.as_ref().map(|path| path.to_string_lossy().to_ascii_lowercase()).unwrap_or_default();
         let is_implied = |format: &Format| format.extensions().iter().any(|known| name.ends_with(&format!(".{known}")));
         let implied = own.iter().copied().chain(Format::all()).find(is_implied);
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if named.is_none() && UNWRITABLE.contains(&extension) {
+            let usual: Vec<_> = Format::COMMON.iter().chain(own).map(|format| format.extensions()[0]).collect();
+            bail!(
+                "cannot write .{extension} files; end the name in .{}, or keep it and choose with --format",
+                usual.join(", .")
+            );
+        }
         let format = named.or(implied).unwrap_or(Format::Table);
         ensure!(
             Format::COMMON.contains(&format) || own.contains(&format),
@@ -28,6 +47,15 @@ impl Output {
             format.name()
         );
         Ok(format)
+    }
+
+    /// Fails if `-o` leads to one of `inputs`, and keeps every later [`Sink`] from replacing them.
+    pub fn refuse_input(&self, inputs: &[PathBuf]) -> Result<()> {
+        overwrite::protect(inputs);
+        match &self.output {
+            Some(path) if path != Path::new("-") => overwrite::check(path),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -47,14 +75,15 @@ pub fn screen(global: &Global, is_stdout: bool) -> (usize, bool) {
 pub struct Sink {
     writer: BufWriter<Box<dyn Write>>,
     name: String,
-    /// The file being written, a handle on it, and the path that it is to have.
-    pending: Option<(TempPath, File, PathBuf)>,
+    /// The file being written, and the path that it is to have.
+    pending: Option<(Draft, PathBuf)>,
     pub is_terminal: bool,
     /// The reader has gone, as `head` does, which is no error.
     pub is_closed: bool,
 }
 
 impl Sink {
+    /// Refuses to replace an input or session data.
     pub fn open(path: Option<&Path>) -> Result<Sink> {
         let sink = |writer: Box<dyn Write>, name, pending, is_terminal| Sink {
             writer: BufWriter::with_capacity(64 << 10, writer),
@@ -66,6 +95,7 @@ impl Sink {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(sink(Box::new(io::stdout()), "the output".to_owned(), None, io::stdout().is_terminal()));
         };
+        overwrite::check(path)?;
         let open = || -> io::Result<Sink> {
             let name = path.display().to_string();
             let earlier = fs::metadata(path).ok();
@@ -73,15 +103,11 @@ impl Sink {
                 return Ok(sink(Box::new(File::options().write(true).open(path)?), name, None, false));
             }
             let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
-            let (file, temporary) = tempfile::Builder::new()
-                .prefix(crate::input::TEMPORARY_PREFIX)
-                .make_in(target.parent().unwrap_or(&target), create)?
-                .into_parts();
+            let draft = Draft::new(target.parent().unwrap_or(&target), Audience::Output)?;
             if let Some(earlier) = earlier {
-                file.set_permissions(earlier.permissions())?;
+                draft.file().set_permissions(earlier.permissions())?;
             }
-            Ok(sink(Box::new(file.try_clone()?), name, Some((temporary, file, target)), false))
+            Ok(sink(Box::new(draft.file().try_clone()?), name, Some((draft, target)), false))
         };
         open().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -102,8 +128,8 @@ impl Sink {
     /// Puts a file in its place. `is_durable` waits for the disk, which is the last that can report it full.
     pub fn finish(&mut self, is_durable: bool) -> Result<()> {
         self.write(|out| out.flush())?;
-        let Some((temporary, file, target)) = self.pending.take() else { return Ok(()) };
-        let synced = if is_durable { file.sync_all() } else { Ok(()) };
-        synced.and_then(|()| Ok(temporary.persist(target)?)).with_context(|| format!("cannot write {}", self.name))
+        let Some((draft, target)) = self.pending.take() else { return Ok(()) };
+        let synced = if is_durable { draft.file().sync_all() } else { Ok(()) };
+        synced.and_then(|()| draft.publish(&target)).with_context(|| format!("cannot write {}", self.name))
     }
 }

@@ -1,5 +1,6 @@
 //! Output formats and where they go.
 
+use std::fs;
 use std::io::Read;
 use std::process::Stdio;
 
@@ -8,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::build::With;
 use crate::build::claude::*;
-use crate::harness::{Scratch, files_under};
+use crate::harness::{Scratch, files_under, gzip, jsonl, repository, zstd};
 
 /// Every command whose output for people is made of tables and text.
 const COMMANDS: &[&str] = &["summary --by session,project", "sessions", "calls", "timeline"];
@@ -110,6 +111,100 @@ fn a_file_takes_its_format_from_its_extension_and_survives_a_failed_run() {
     scratch.run("summary nowhere -o out.csv").exits(2);
     assert_eq!((scratch.read("out.csv"), files_under(&scratch.path("")).len()), (written, 1));
     assert!(scratch.run("summary @testdata/archive -o no/such/folder.csv").exits(2).stderr.contains("cannot write"));
+}
+
+#[test]
+fn a_name_that_promises_another_format_is_refused() {
+    let scratch = Scratch::of(&[answer(1, "m", 1)]);
+    for name in ["a.xlsx", "a.parquet", "a.PDF", "a.csv.gz"] {
+        assert!(scratch.run(&format!("summary s1.jsonl -o {name}")).exits(2).stderr.contains("--format"));
+        assert!(!scratch.path(name).exists());
+    }
+    for flags in ["a.log", "pdf", "a.2026-10-08", "a.xlsx --csv"] {
+        scratch.run(&format!("summary s1.jsonl -o {flags}")).exits(0);
+    }
+}
+
+#[test]
+fn no_session_data_is_replaced_even_if_it_is_no_input() {
+    let text = jsonl(&[user(0, "hi"), answer(1, "m", 1)]);
+    let mut tar = tar::Builder::new(Vec::new());
+    tar.append_dir_all("archive", repository("testdata/archive")).unwrap();
+    let mut files: Vec<(String, Vec<u8>)> = [
+        ("one-line.jsonl", jsonl(&[answer(1, "m", 1)]).into_bytes()),
+        ("renamed.csv", text.clone().into_bytes()),
+        ("windows.txt", format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes()),
+        ("headless.txt", text[20..].into()),
+        ("cut.txt", text[..text.find("cwd").unwrap()].into()),
+        ("stub.jsonl", text[..9].into()),
+        ("long.txt", jsonl(&[user(0, "x".repeat(2 << 20))]).into_bytes()),
+        ("rollout-1.jsonl", "garbled".into()),
+        ("crashed.jsonl", vec![0; 99]),
+        ("cut.gz", gzip(&text)[..20].into()),
+        ("a.zst", zstd(&text)),
+        ("a.tar", tar.into_inner().unwrap()),
+    ]
+    .map(|(name, bytes)| (name.to_owned(), bytes))
+    .into();
+    for file in files_under(&repository("testdata")) {
+        let name = file.file_name().unwrap().to_str().unwrap();
+        if !["README.md", "expected.json", "timeline.corrected.json"].contains(&name) {
+            files.push((name.to_owned(), fs::read(&file).unwrap()));
+        }
+    }
+    let scratch = Scratch::of(&[answer(1, "m", 1)]);
+    for (name, bytes) in files {
+        scratch.write(&name, &bytes);
+        let ran = scratch.run(&format!("summary s1.jsonl --csv -o {name}"));
+        assert!(ran.code == Some(2) && ran.stderr.contains("session data"), "{name}: {}", ran.stderr);
+        assert!(fs::read(scratch.path(&name)).unwrap() == bytes, "{name}");
+    }
+    scratch.write("out/claude-code_s1.jsonl", &text);
+    scratch.run("timeline s1.jsonl --format jsonl --out-dir out").exits(2);
+    assert_eq!(scratch.read("out/claude-code_s1.jsonl"), text);
+}
+
+#[test]
+fn earlier_results_are_replaced_even_if_they_quote_session_data() {
+    let quoted = jsonl(&[user(0, "hi"), answer(1, "m", 1)]);
+    let input = json!({"command": quoted, "sessionId": "s", "direction": "up"});
+    let lines = [user(0, quoted.as_str()), tool(1, "t", "Bash", input), result(2, "t", &quoted), answer(3, "m", 1)];
+    let scratch = Scratch::of(&lines);
+    let common = ["txt", "json", "jsonl", "csv", "md"];
+    let commands = ["summary", "sessions", "calls", "check", "tools --slowest 3", "outline", "search hi"];
+    let mut runs: Vec<_> = commands.iter().flat_map(|command| common.map(|extension| (*command, extension))).collect();
+    for command in ["timeline", "trajectory", "report"] {
+        runs.extend(common.into_iter().chain(["html"]).map(|extension| (command, extension)));
+    }
+    runs.extend([("timeline", "trace.json"), ("trajectory", "atif.json"), ("event 1 --session s1", "json")]);
+    for (command, extension) in runs {
+        for _ in 0..2 {
+            let ran = scratch.run(&format!("{command} -o out.{extension} ."));
+            assert_eq!(ran.code, Some(0), "{command} as {extension}: {}", ran.stderr);
+        }
+        fs::remove_file(scratch.path(&format!("out.{extension}"))).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_leaves_no_file() {
+    use std::io::Write;
+    use std::os::unix::process::ExitStatusExt;
+    for (name, signal) in [("TERM", 15), ("KILL", 9)] {
+        let scratch = Scratch::new();
+        let mut child = scratch.command("summary - -o out.csv").stdin(Stdio::piped()).spawn().unwrap();
+        // This is more than a pipe holds, so the run is reading by now, and has opened its output.
+        child.stdin.as_mut().unwrap().write_all(&vec![b'\n'; 1 << 20]).unwrap();
+        let has_nameless_draft = files_under(&scratch.path("")).is_empty();
+        scratch.shell(&format!("kill -{name} {}", child.id())).exits(0);
+        let _stdin = child.stdin.take();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert!(!scratch.path("out.csv").exists());
+        if name != "KILL" || has_nameless_draft {
+            assert!(files_under(&scratch.path("")).is_empty(), "{name}");
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Copies live files into an archive of ordinary gzip files, and never loses a byte that it once held.
 
+mod draft;
+mod identity;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -12,8 +15,11 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
+pub use draft::{Audience, Draft};
+pub use identity::FileId;
+
 use super::{Progress, companions};
-use crate::input::{self, InputFile, TEMPORARY_PREFIX};
+use crate::input::{self, InputFile};
 use crate::session::{Problem, ProblemKind};
 
 /// A file or folder to pack, and the folder inside the archive that its content goes to.
@@ -98,7 +104,7 @@ fn open_exclusively(archive: &Path) -> io::Result<File> {
     lock.lock()?;
     for entry in fs::read_dir(archive)? {
         let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with(&format!("{TEMPORARY_PREFIX}pack-")) {
+        if entry.file_name().to_string_lossy().starts_with(&Audience::Archive.prefix()) {
             fs::remove_file(entry.path())?;
         }
     }
@@ -136,36 +142,39 @@ fn versions(target: &Path, suffix: &'static str) -> impl Iterator<Item = PathBuf
 fn pack_file(path: &Path, target: &Path, archive: &Path) -> io::Result<Outcome> {
     let mut source = BufReader::new(File::open(path)?);
     let is_compressed = input::is_compressed(source.fill_buf()?);
-    let content = |copy: &Path| -> io::Result<Box<dyn Read>> {
-        let file = File::open(copy)?;
-        Ok(if is_compressed { Box::new(file) } else { Box::new(MultiGzDecoder::new(file)) })
+    let content = |mut copy: File| -> io::Result<Box<dyn Read>> {
+        copy.rewind()?;
+        Ok(if is_compressed { Box::new(copy) } else { Box::new(MultiGzDecoder::new(copy)) })
     };
     let mut names = versions(target, if is_compressed { "" } else { ".gz" }).peekable();
     let held: Vec<PathBuf> = std::iter::from_fn(|| names.next_if(|name| name.exists())).collect();
     for copy in held.iter().rev() {
-        if compare(content(copy)?, &mut source)? == Outcome::Unchanged {
+        if compare(content(File::open(copy)?)?, &mut source)? == Outcome::Unchanged {
             return Ok(Outcome::Unchanged);
         }
         source.rewind()?;
     }
-    let mut fresh = tempfile::Builder::new().prefix(&format!("{TEMPORARY_PREFIX}pack-")).tempfile_in(archive)?;
+    let fresh = Draft::new(archive, Audience::Archive)?;
     if is_compressed {
-        io::copy(&mut source, fresh.as_file_mut())?;
+        io::copy(&mut source, &mut fresh.file())?;
     } else {
-        let mut encoder = GzEncoder::new(fresh.as_file_mut(), Compression::default());
+        let mut encoder = GzEncoder::new(fresh.file(), Compression::default());
         io::copy(&mut source, &mut encoder)?;
         encoder.finish()?;
     }
-    fresh.as_file().sync_all()?;
+    fresh.file().sync_all()?;
     // The source can change at any moment, so only the finished copy can show that it holds all of an earlier one.
     for copy in held.iter().rev() {
-        if compare(content(copy)?, BufReader::new(content(fresh.path())?))? != Outcome::Rewritten {
-            fresh.persist(copy)?;
+        let fresh_content = BufReader::new(content(fresh.file().try_clone()?)?);
+        if compare(content(File::open(copy)?)?, fresh_content)? != Outcome::Rewritten {
+            fresh.publish(copy)?;
             return Ok(Outcome::Grown);
         }
     }
     create_private_folders(target.parent().unwrap_or(archive))?;
-    fresh.persist_noclobber(names.next().expect("there is no last version"))?;
+    let name = names.next().expect("there is no last version");
+    // The lock keeps other runs away, but where case is ignored two sources can come to one name.
+    fresh.publish_new(&name)?;
     Ok(if held.is_empty() { Outcome::Added } else { Outcome::Rewritten })
 }
 

@@ -39,8 +39,12 @@ pub struct Pack {
 impl Pack {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (format, zone) = (self.output.format(&[])?, Clock::new(global)?.zone().clone());
-        let (mut sink, progress) = (Sink::open(self.output.output.as_deref())?, Bar::new());
-        let packed = pack(&self.sources()?, &self.into, &progress);
+        let sources = self.sources()?;
+        let inputs: Vec<PathBuf> = sources.iter().map(|source| source.path.clone()).collect();
+        self.output.refuse_input(&inputs)?;
+        let mut sink = Sink::open(self.output.output.as_deref())?;
+        let progress = Bar::new();
+        let packed = pack(&sources, &self.into, &progress);
         progress.clear();
         let packed = packed?;
         ensure!(packed.files() > 0, "no session data: the sources hold no files");
