@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Scratch, files_under, gunzip, gzip, plain_copy, pluck, repository};
+use crate::build::claude::answer;
+use crate::harness::{Scratch, files_under, gunzip, gzip, jsonl, plain_copy, pluck, repository};
 
 /// Checks that the archive holds a gzipped copy of each source file and nothing else, and returns their number.
 #[track_caller]
@@ -81,6 +82,126 @@ fn without_a_source_the_agents_folders_are_packed() {
     scratch.run("pack --into archive").exits(0);
     let packed = ["archive/claude-code/projects/shop/a.jsonl.gz", "archive/codex/sessions/b.jsonl.gz"];
     assert_eq!(files_under(&scratch.path("archive")), packed.map(|name| scratch.path(name)));
+}
+
+fn with_files(names: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    names.iter().for_each(|name| scratch.write(name, name));
+    scratch
+}
+
+/// The names of the files whose copies are in `archive/`.
+fn held(scratch: &Scratch) -> Vec<String> {
+    let archive = scratch.path("archive");
+    let name =
+        |file: &std::path::PathBuf| file.strip_prefix(&archive).unwrap().with_extension("").display().to_string();
+    files_under(&archive).iter().map(name).collect()
+}
+
+fn tar_of(name: &str) -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
+    header.set_size(2);
+    tar.append_data(&mut header, name, &b"{}"[..]).unwrap();
+    tar.into_inner().unwrap()
+}
+
+#[test]
+fn of_a_home_only_the_sessions_are_packed_and_the_rest_is_named() {
+    let taken = ["archived_sessions/b.jsonl", "session_index.jsonl", "sessions/2026/a.jsonl", "sessions/odd.bin"];
+    let scratch = Scratch::new();
+    for name in taken.into_iter().chain(["auth.json", "config.toml", "log/tui.log"]) {
+        scratch.write(&format!("work/{name}"), name);
+    }
+    let ran = scratch.run("pack work --into archive --json").exits(0);
+    assert_eq!(held(&scratch), taken);
+    assert!(ran.stderr.contains("Left: auth.json, config.toml, log/."), "{}", ran.stderr);
+    assert!(ran.json()["diagnostics"]["notes"][0].as_str().unwrap().contains("auth.json"));
+}
+
+#[test]
+fn homes_are_found_at_any_depth_and_under_any_name() {
+    let taken = [
+        "ana/.claude/old/projects/p/b.jsonl",
+        "ana/.claude/projects/p/a.jsonl",
+        "ana/notes.txt",
+        "ana/projects/c.jsonl",
+        "ben/backup/sessions/d.jsonl",
+        "cy/sessions/e.jsonl",
+    ];
+    let left = [
+        "ana/.claude.json",
+        "ana/.claude/CLAUDE.md",
+        "ana/.claude/old/.credentials.json",
+        "ana/.claude/old/CLAUDE.md",
+        "ana/.claude/history.jsonl",
+        "ana/.claude/sessions/7.key",
+        "ben/backup/config.toml",
+        "cy/history.jsonl",
+    ];
+    let scratch = Scratch::new();
+    taken.iter().chain(&left).for_each(|name| scratch.write(&format!("live/{name}"), name));
+    pack(&scratch);
+    assert_eq!(held(&scratch), taken);
+}
+
+#[test]
+fn credentials_are_left_wherever_they_lie() {
+    let scratch = with_files(&[
+        "live/a.jsonl",
+        "live/auth.jsonl",
+        "live/auth.json.bak",
+        "live/config.json",
+        "live/.gemini/oauth_creds.json",
+        "live/.copilot/config.json",
+        "live/.pi/agent/models.json",
+        "live/opencode/auth.json",
+        "live/opencode/opencode.db-wal",
+    ]);
+    scratch.write("live/home.tar.gz", gzip(tar_of(".codex/auth.json")));
+    scratch.write("live/notes.tar", tar_of("notes.json"));
+    pack(&scratch);
+    let ran = scratch.run("pack live/opencode/auth.json --into archive").exits(2);
+    assert!(ran.stderr.contains("credentials are never packed"), "{}", ran.stderr);
+    assert_eq!(held(&scratch), ["a.jsonl", "auth.jsonl", "config.json", "notes.tar"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_link_brings_credentials_into_the_archive() {
+    let scratch = with_files(&["codex/auth.json", "codex/sessions/a.jsonl", "far/.credentials.json"]);
+    fs::hard_link(scratch.path("codex/auth.json"), scratch.path("codex/sessions/hard")).unwrap();
+    std::os::unix::fs::symlink(scratch.path("far/.credentials.json"), scratch.path("codex/sessions/soft")).unwrap();
+    scratch.run("pack codex/sessions --into archive").exits(0);
+    assert_eq!(held(&scratch), ["a.jsonl"]);
+}
+
+#[test]
+fn check_warns_of_credentials_in_every_format_but_finds_no_damage() {
+    let scratch = Scratch::new();
+    scratch.write("old/s1.jsonl", jsonl(&[answer(1, "m", 1)]));
+    let files = ["auth.json.gz", "auth.v2.json.gz", ".credentials.v3.json.gz"];
+    files.iter().for_each(|name| scratch.write(&format!("old/{name}"), gzip("{}")));
+    scratch.write("old/home.tar", tar_of(".claude.json"));
+    for format in ["table", "markdown", "json", "jsonl", "csv"] {
+        let ran = scratch.run(&format!("check old --width 300 --format {format}")).exits(0);
+        let text = if ["table", "markdown"].contains(&format) { ran.stdout } else { ran.stderr };
+        assert_eq!(text.matches("agent's credentials").count(), 4, "{text}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn its_result_replaces_no_source() {
+    let scratch = with_files(&["notes.txt"]);
+    fs::hard_link(scratch.path("notes.txt"), scratch.path("hard")).unwrap();
+    std::os::unix::fs::symlink("notes.txt", scratch.path("soft")).unwrap();
+    for name in ["./notes.txt", "hard", "soft"] {
+        assert!(
+            scratch.run(&format!("pack notes.txt --into archive -o {name}")).exits(2).stderr.contains("being read")
+        );
+        assert_eq!(scratch.read(name), "notes.txt");
+    }
 }
 
 #[cfg(unix)]

@@ -1,7 +1,9 @@
 //! Copies live files into an archive of ordinary gzip files, and never loses a byte that it once held.
 
 mod draft;
+mod homes;
 mod identity;
+mod selection;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -16,7 +18,9 @@ use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
 pub use draft::{Audience, Draft};
+pub use homes::is_credentials;
 pub use identity::FileId;
+use selection::Selection;
 
 use super::{Progress, companions};
 use crate::input::{self, InputFile};
@@ -43,6 +47,8 @@ pub enum Outcome {
 pub struct Packed {
     pub outcomes: BTreeMap<Outcome, u64>,
     pub problems: Vec<Problem>,
+    /// What was left out on purpose.
+    pub notes: Vec<String>,
 }
 
 impl Packed {
@@ -52,11 +58,14 @@ impl Packed {
 }
 
 pub fn pack(sources: &[Source], into: &Path, progress: &dyn Progress) -> Result<Packed> {
-    let (mut packed, mut found) = (Packed::default(), Vec::new());
+    let mut packed = Packed::default();
+    let mut selection = Selection::default();
+    let mut found = Vec::new();
     for source in sources {
         let (files, problems) = input::find(std::slice::from_ref(&source.path), companions)?;
         ensure!(source.path.is_dir() || source.path.is_file(), "{} is no file or folder", source.path.display());
-        packed.problems.extend(problems);
+        selection.learn_credentials(&source.path, &files);
+        packed.problems.extend(problems.into_iter().filter(|problem| selection.misses(problem, &source.path)));
         found.push((source, files));
     }
     let _lock = open_exclusively(into).with_context(|| format!("cannot write to {}", into.display()))?;
@@ -70,11 +79,13 @@ pub fn pack(sources: &[Source], into: &Path, progress: &dyn Progress) -> Result<
         for file in files {
             let relative = file.path.strip_prefix(root)?;
             let (target, real) = (into.join(&source.under).join(relative), real_root.join(relative));
-            if !(archive.starts_with(&real_root) && real.starts_with(&archive) && archive != real_root) {
+            let is_in_archive = archive.starts_with(&real_root) && real.starts_with(&archive) && archive != real_root;
+            if !is_in_archive && selection.takes(&file, &source.path) {
                 namesakes.entry(target.with_file_name(split_name(&target).0)).or_default().push((file, target));
             }
         }
     }
+    packed.notes = selection.notes();
     progress.start("packing", namesakes.values().flatten().map(|(file, _)| file.size).sum());
     let results = namesakes.into_values().par_bridge().flat_map_iter(|files| {
         files.into_iter().map(|(file, target)| {

@@ -1,16 +1,21 @@
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::Status;
+use crate::archive::pack::is_credentials;
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::{Job, Needs, Scope};
+use crate::cli::{Status, warn};
 use crate::render::Format;
 use crate::render::inventory::Inventory;
+use crate::session::Diagnostics;
 
 /// What was read, what was skipped, and why
 ///
 /// Lists every damaged file and line with its cause, and exits with 4 if there is one. Files that are not session
-/// data, and records of unknown types, are listed too but are no damage.
+/// data, and records of unknown types, are listed too but are no damage. Nor are agents' credentials files, which get a warning.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -28,6 +33,24 @@ impl Check {
         let (mut job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         job.is_strict = true;
         job.warns = matches!(job.format, Format::Jsonl | Format::Csv);
+        let warnings = credentials_warnings(&job.archive.diagnostics);
+        // They are notes in the result too, but a result that goes to a program or a file may never be read.
+        if !job.warns && (job.format == Format::Json || self.output.output.is_some()) {
+            warnings.iter().for_each(|warning| warn(warning));
+        }
+        job.archive.diagnostics.notes.extend(warnings);
         job.list(Inventory::new(&job.archive.diagnostics).listing(), &[], sink)
     }
+}
+
+fn credentials_warnings(diagnostics: &Diagnostics) -> Vec<String> {
+    let damaged = diagnostics.problems.iter().map(|problem| &problem.path);
+    let paths = diagnostics.other_files.iter().chain(damaged).map(|path| &**path);
+    let found: BTreeSet<&str> = paths.filter(|path| is_credentials(Path::new(path))).collect();
+    let warning = |path| {
+        format!(
+            "Warning: {path} is named like an agent's credentials. Keep it out of archives, and renew them if it was shared."
+        )
+    };
+    found.into_iter().map(warning).collect()
 }

@@ -19,7 +19,7 @@ use crate::session::{Diagnostics, Window};
 ///
 /// Each file becomes ordinary gzip of its exact bytes, at the same place under DIR, readable by its owner only. A file
 /// that was rewritten is kept beside its earlier version. Nothing is ever deleted, and a run that was cut short is
-/// completed by the next.
+/// completed by the next. Of an agent's home only the session folders are taken, and credentials never are.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -47,9 +47,14 @@ impl Pack {
         let packed = pack(&sources, &self.into, &progress);
         progress.clear();
         let packed = packed?;
-        ensure!(packed.files() > 0, "no session data: the sources hold no files");
-        let diagnostics =
-            &Diagnostics { files: packed.files(), problems: packed.problems.clone(), ..Diagnostics::default() };
+        packed.notes.iter().for_each(|note| warn(note));
+        ensure!(packed.files() > 0, "no session data: the sources hold no files to pack");
+        let diagnostics = &Diagnostics {
+            files: packed.files(),
+            problems: packed.problems.clone(),
+            notes: packed.notes.clone(),
+            ..Diagnostics::default()
+        };
         let (width, has_color) = screen(global, self.output.output.is_none());
         let (look, prices) = (&Look::new(zone, width, has_color, &[]), &Prices::embedded());
         let context = Context { look, window: Window::default(), prices, price_file: None, diagnostics };
