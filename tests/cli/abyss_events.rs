@@ -108,3 +108,31 @@ fn a_timeline_says_when_there_is_no_latency() {
     let ran = Scratch::new().run(&format!("timeline --session cc-login --width 200 {EVENTS}")).exits(0);
     assert!(ran.stdout.contains("Not recorded: latency"), "{}", ran.stdout);
 }
+
+/// A first-generation request, whose total is its input count.
+fn old_request(agent: &str, provider: &str, model: &str, input: u64) -> Scratch {
+    Scratch::of(&[json!({
+        "event_id": "q", "event_type": "request", "observed_at": "2026-10-26T12:00:00Z", "session_id": "old",
+        "agent": {"name": agent}, "llm": {"provider": provider, "model": model}, "turn_index": 1,
+        "token_usage": {"input_tokens": input, "cache_read_tokens": 900, "total_tokens": input},
+    })])
+}
+
+#[test]
+fn cached_input_of_the_first_generation_counts_once() {
+    let counted = |scratch: Scratch| {
+        let summary = scratch.json("summary .");
+        json!([summary["total"]["input_tokens"], list(&summary["diagnostics"]["problems"]).len()])
+    };
+    assert_eq!(counted(old_request("codex", "openai", "gpt-5.5", 1000)), json!([100, 0]));
+    assert_eq!(counted(old_request("other", "anthropic", "claude-opus-5", 1000)), json!([1000, 0]));
+    assert_eq!(counted(old_request("claude-code", "gateway", "glm-5", 1000)), json!([1000, 0]));
+    assert_eq!(counted(old_request("codex", "openai", "gpt-5.5", 800)), json!([800, 1]));
+}
+
+#[test]
+fn a_provider_named_after_the_protocol_gives_way_to_the_models_maker() {
+    let provider = |named| old_request("claude-code", named, "glm-5", 1000).rows("summary --by provider", "provider");
+    assert_eq!(provider("anthropic"), json!(["zai"]));
+    assert_eq!(provider("openrouter"), json!(["openrouter"]));
+}

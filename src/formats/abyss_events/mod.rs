@@ -8,6 +8,7 @@ mod load;
 mod scan;
 mod shape;
 mod threads;
+mod usage;
 
 pub use scan::AbyssEvents;
 

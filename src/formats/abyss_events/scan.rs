@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use super::event::{Content, Context, Event, Record, TurnId};
 use super::shape::Fields;
+use super::usage::usage;
 use super::{contents, is_event, page_has_more};
 use crate::formats::capture::message::{Message, Outcome, is_instruction};
 use crate::formats::capture::sequence::{Pool, Sequence};
 use crate::formats::capture::{Asked, Sent};
-use crate::formats::shared::{Interned, Names, check_total, hash, hash_with};
+use crate::formats::shared::providers::maker_of;
+use crate::formats::shared::{Interned, Names, hash, hash_with};
 use crate::formats::{Detail, Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
-use crate::session::{Labels, Name, ProblemKind, Purpose, Usage};
+use crate::session::{Labels, Name, ProblemKind, Purpose};
 
 const UNKNOWN: &str = "unknown";
 
@@ -102,7 +104,7 @@ impl AbyssEvents {
             is_naming,
             purpose,
             title: fields.title.str().map(Into::into).or(outlined_title),
-            usage: usage(fields.usage, remarks),
+            usage: usage(fields, remarks),
             content,
             text: text.str().filter(|_| self.detail == Detail::Text && (is_flat || is_response)).map(Name::from),
             sent,
@@ -111,6 +113,7 @@ impl AbyssEvents {
     }
 
     fn context(&mut self, fields: &Fields<'_>, remarks: &mut Remarks) -> Arc<Context> {
+        let provider = self.names.maybe(provider(fields));
         let names = &mut self.names;
         let mut name = |value: Json<'_>| names.maybe(value.str());
         let outlined = self.envelope.as_ref().filter(|_| fields.event.get("text_chars").exists());
@@ -124,7 +127,7 @@ impl AbyssEvents {
             session: session.unwrap_or_else(|| UNKNOWN.into()),
             host: name(fields.host),
             platform: name(fields.platform),
-            provider: name(fields.provider),
+            provider,
             model: name(fields.model).unwrap_or_else(|| Labels::UNKNOWN_MODEL.into()),
             stream: name(fields.event.get("stream_id")),
             subagent: name(fields.subagent),
@@ -182,6 +185,14 @@ impl AbyssEvents {
     }
 }
 
+/// A collector may name the provider after the protocol that it saw, which other makers' models speak too.
+fn provider<'a>(fields: &Fields<'a>) -> Option<&'a str> {
+    match fields.provider.str() {
+        named @ (None | Some("anthropic" | "openai")) => maker_of(fields.model.text()).or(named),
+        named => named,
+    }
+}
+
 /// An event's tool calls or results. For a while the collector sent them both as entries and as lists.
 fn tools<'a>(fields: &Fields<'a>, kind: &'a str, list: &str) -> impl Iterator<Item = Json<'a>> + use<'a> {
     let mut listed = fields.listed(kind, list).peekable();
@@ -192,17 +203,4 @@ fn tools<'a>(fields: &Fields<'a>, kind: &'a str, list: &str) -> impl Iterator<It
 /// A control message of the broker, an empty turn, or the last line of a query's output.
 fn is_framing(record: Json<'_>) -> bool {
     ["protocol_version", "reason", "command", "events"].iter().any(|key| record.get(key).exists())
-}
-
-fn usage(counters: Json<'_>, remarks: &mut Remarks) -> Usage {
-    let mut counter = |name| remarks.counter(name, counters.get(name));
-    let usage = Usage {
-        input: counter("input_tokens"),
-        cache_read: counter("cache_read_tokens"),
-        cache_write: counter("cache_write_tokens"),
-        output: counter("output_tokens"),
-        reasoning: counter("reasoning_tokens"),
-        ..Usage::default()
-    };
-    check_total(usage, "total_tokens", counters.get("total_tokens"), remarks)
 }
