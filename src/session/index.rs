@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
-use super::{Call, Money, Name, Purpose, Span, Time};
+use super::{Call, Cost, Money, Name, Purpose, Span, Time};
 
 /// A position in [`SessionIndex::agents`].
 pub type AgentNo = u32;
@@ -33,6 +33,8 @@ pub struct SessionIndex {
     /// The source is known to have held more events than the input does.
     pub truncated: bool,
     pub gaps: BTreeSet<Gap>,
+    /// The source counts cache writes without saying how long they were kept.
+    pub lacks_cache_lifetimes: bool,
     pub agents: Vec<Agent>,
     pub turns: Vec<Turn>,
     /// The calls that this session owns, in the order of their events.
@@ -70,6 +72,14 @@ impl SessionIndex {
 
     pub fn lacks(&self, gap: Gap) -> bool {
         self.gaps.contains(&gap)
+    }
+
+    /// Whether a call's list price takes cache writes for five-minute ones that may have been dearer one-hour ones.
+    pub fn assumes_short_cache_writes(&self, call: &Call) -> bool {
+        self.lacks_cache_lifetimes
+            && matches!(call.cost, Cost::Listed(_))
+            && call.usage.get().is_some_and(|usage| usage.cache_write > 0)
+            && call.labels.model.to_ascii_lowercase().contains("claude")
     }
 
     /// Whether durations in this session say anything about where its time went.

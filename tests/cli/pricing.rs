@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::build::claude::*;
-use crate::build::{With, codex};
+use crate::build::{With, codex, cortex};
 use crate::harness::Scratch;
 
 fn call(model: &str, day: &str, usage: Value) -> Value {
@@ -80,12 +80,30 @@ fn names_match_whole_or_through_their_known_decorations() {
     for name in [
         "claude-sonnet-4-5-20250929",
         "anthropic/claude-sonnet-4-5[1m]",
-        "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "global.anthropic.claude-sonnet-4-5-20250929-v1:0",
+        "arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-sonnet-4-5-20250929-v1:0",
         "claude-sonnet-4-5@20250929",
+        "vertex_ai/claude-sonnet-4-6@default",
+        "claude-3-5-sonnet-v2@20241022",
+        "projects/p/locations/global/publishers/anthropic/models/claude-sonnet-4-6",
+        "azure_ai/Claude-Sonnet-4-6",
+        "anthropic/claude-4.6-sonnet-20260217",
+        "openrouter/anthropic/claude-sonnet-4.5:nitro",
     ] {
         assert_eq!(cost(name, json!({"input_tokens": 1000})), 0.003, "{name}");
     }
-    for name in ["claude-opus-5-9", "gpt-5.3-codex-spark", "codex-auto-review", "gpt-5-chat-latest"] {
+    for name in [
+        "claude-opus-5-9",
+        "gpt-5.3-codex-spark",
+        "codex-auto-review",
+        "gpt-5-chat-latest",
+        "my-claude-opus-5",
+        "glm-4.6-tuned",
+        "z-ai/glm-4.6:free",
+        "ollama/gpt-oss-20b",
+        "arn:aws:bedrock:us-east-1:1:application-inference-profile/a1b2c3",
+    ] {
         assert_eq!(cost(name, json!({"input_tokens": 1000})), Value::Null, "{name}");
     }
 }
@@ -128,4 +146,151 @@ fn a_litellm_file_overrides_the_models_that_it_has() {
             .stderr
             .contains("model mine: input_cost_per_token is -1")
     );
+}
+
+fn input(tokens: u64) -> Value {
+    json!({"input_tokens": tokens})
+}
+
+#[test]
+fn the_newest_claude_models_cost_what_the_client_says() {
+    // Per million: 10 × 4 + 1000 × 0.20 + 100 × 5 + 200 × 8 + 50 × 20, and half of that for Sonnet.
+    assert_eq!(cost("claude-opus-5-6", every_bucket()), 0.00334);
+    assert_eq!(cost("claude-sonnet-5-6", every_bucket()), 0.00167);
+}
+
+#[test]
+fn other_makers_models_have_their_makers_rates_however_they_are_written() {
+    let usage = json!({"input_tokens": 20_000, "cache_read_input_tokens": 80_000, "output_tokens": 2000});
+    for (names, usd) in [
+        ("glm-5.1 GLM-5.1 z-ai/glm-5.1", 0.0576),
+        ("kimi-k2.5 moonshotai/Kimi-K2.5 moonshotai.kimi-k2.5", 0.026),
+        ("deepseek-chat deepseek/deepseek-chat", 0.00868),
+        ("qwen3-coder-plus qwen/qwen3-coder-plus", 0.0684),
+        ("MiniMax-M2 minimax/minimax-m2.5", 0.0108),
+        ("gemini-3.1-pro-preview models/gemini-3.1-pro-preview", 0.08),
+        ("openai.gpt-5.5 azure/gpt-5.5", 0.2),
+    ] {
+        for name in names.split(' ') {
+            assert_eq!(cost(name, usage.clone()), usd, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_model_can_have_several_steps_of_prompt_size() {
+    let costs = [32_000, 100_000, 200_000, 300_000].map(|tokens| cost("qwen3-coder-plus", input(tokens)));
+    assert_eq!(costs, [0.032, 0.18, 0.6, 1.8]);
+}
+
+#[test]
+fn deepseek_costs_double_in_peak_hours_on_weekdays() {
+    let cost_at = |time: &str| {
+        let line = call("deepseek-v4-pro", "2026-12-10", input(1_000_000)).with(json!({"timestamp": time}));
+        Scratch::of(&[line]).total("cost_usd")
+    };
+    assert_eq!(cost_at("2026-12-10T09:59:00Z"), 1.32);
+    assert_eq!(cost_at("2026-12-10T10:00:00Z"), 0.66);
+    assert_eq!(cost_at("2026-12-12T09:59:00Z"), 0.66, "a Saturday");
+    assert_eq!(cost_at("2026-08-10T09:59:00Z"), 0.435, "before there were peak hours");
+}
+
+#[test]
+fn a_region_in_the_name_adds_its_premium() {
+    for (name, usd) in [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 0.33),
+        ("arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-sonnet-4-6", 0.33),
+        ("us-gov.anthropic.claude-sonnet-4-5-20250929-v1:0", 0.36),
+        ("us.anthropic.claude-sonnet-4-20250514-v1:0", 0.3),
+        ("projects/p/locations/us-east5/publishers/anthropic/models/claude-sonnet-4-6", 0.33),
+        ("us.openai.gpt-5.5", 0.55),
+        ("azure/eu/gpt-6-astra", 1.2),
+    ] {
+        assert_eq!(cost(name, input(100_000)), usd, "{name}");
+    }
+}
+
+#[test]
+fn before_a_tier_was_listed_it_is_a_multiple_of_that_days_standard_rate() {
+    let fast = || input(100_000).with(json!({"speed": "fast"}));
+    assert_eq!(cost_on("2026-08-05", "gpt-5.6-sol", fast()), 1.0);
+    assert_eq!(cost_on("2026-09-05", "gpt-5.6-sol", fast()), 0.8);
+    assert_eq!(cost_on("2026-07-01", "gpt-5.6-luna", fast()), 0.2);
+}
+
+/// The cost of one call under a price file, and what abyss says about it.
+fn cost_with_file(prices: &Value, model: &str, usage: Value) -> (Value, String) {
+    let scratch = Scratch::of(&[call(model, "2026-12-10", usage)]);
+    scratch.write("prices.json", prices.to_string());
+    let summary = scratch.json("summary --prices prices.json .");
+    (summary["total"]["cost_usd"].clone(), summary["diagnostics"]["notes"].to_string())
+}
+
+fn entry(provider: &str, input: f64) -> Value {
+    json!({"litellm_provider": provider, "input_cost_per_token": input, "output_cost_per_token": 0})
+}
+
+#[test]
+fn a_file_has_a_model_under_its_makers_prefix_or_its_gateways_key() {
+    let step = |from: u64, input: f64| json!({"range": [from, 1e6], "input_cost_per_token": input, "output_cost_per_token": 0});
+    let prices = json!({
+        "dashscope/glm-5": entry("dashscope", 9e-6),
+        "zai/glm-5": entry("zai", 2e-6),
+        "openrouter/z-ai/glm-5": entry("openrouter", 3e-6),
+        "glm-4.6": entry("fireworks_ai", 4e-6),
+        "minimax/MiniMax-M9": entry("minimax", 5e-6),
+        "dashscope/qwen9": {"tiered_pricing": [step(0, 1e-6), step(32_000, 6e-6), step(128_000, 9e-6)]},
+        "us.anthropic.claude-opus-5": entry("bedrock", 7e-6),
+        "claude-opus-5": entry("anthropic", 8e-6),
+    });
+    for (name, usd) in [
+        ("GLM-5", 0.2),
+        ("openrouter/z-ai/glm-5", 0.3),
+        ("glm-4.6", 0.4),
+        ("MiniMax-M9", 0.5),
+        ("qwen9", 0.6),
+        ("bedrock/us.anthropic.claude-opus-5", 0.7),
+        ("eu.anthropic.claude-opus-5", 0.88),
+    ] {
+        assert_eq!(cost_with_file(&prices, name, input(100_000)), (json!(usd), "[]".to_owned()), "{name}");
+    }
+}
+
+#[test]
+fn a_file_that_is_silent_on_long_context_or_speed_keeps_the_built_in_multiple() {
+    let flat = entry("anthropic", 1e-6).with(json!({"input_cost_per_token_above_200k_tokens": 1e-6}));
+    let prices = json!({
+        "claude-sonnet-4-5": entry("anthropic", 1e-6),
+        "claude-opus-4-8": entry("anthropic", 1e-6),
+        "claude-sonnet-4": flat,
+    });
+    let (usd, notes) = cost_with_file(&prices, "claude-sonnet-4-5-20250929", input(300_000));
+    assert_eq!(usd, 0.6);
+    assert!(notes.contains("no long-context rate for claude-sonnet-4-5-20250929"), "{notes}");
+    let (usd, notes) = cost_with_file(&prices, "claude-opus-4-8", input(300_000).with(json!({"speed": "fast"})));
+    assert_eq!(usd, 0.6);
+    assert!(notes.contains("no fast rate for claude-opus-4-8"), "{notes}");
+    assert_eq!(cost_with_file(&prices, "claude-sonnet-4-5", input(100_000)), (json!(0.1), "[]".to_owned()));
+    assert_eq!(cost_with_file(&prices, "claude-sonnet-4", input(300_000)), (json!(0.3), "[]".to_owned()));
+}
+
+/// A Cortex capture of one call that wrote to the cache.
+fn captured(model: &str, plugins: Value) -> Scratch {
+    let inference = json!({"model": model, "cacheWriteTokens": 1000, "totalTokens": null});
+    let response = cortex::response(1, "r").with(json!({"inference": inference, "plugins": plugins}));
+    Scratch::of(&[cortex::request(0, "r", &["go"]), response])
+}
+
+#[test]
+fn list_prices_on_a_captures_claude_cache_writes_are_said_to_be_low() {
+    let is_noted = |scratch: Scratch| scratch.run("summary .").stderr.contains("one-hour cache writes");
+    assert!(is_noted(captured("claude-opus-5", json!({}))));
+    assert!(!is_noted(captured("claude-opus-5", json!({"cost": {"cost_usd": 0.5}}))));
+    assert!(!is_noted(captured("gpt-6-astra", json!({}))));
+    assert!(!is_noted(Scratch::of(&[call("claude-opus-5", "2026-12-10", every_bucket())])));
+}
+
+#[test]
+fn in_a_capture_the_provider_is_the_models_maker() {
+    assert_eq!(captured("GLM-4.6", json!({})).rows("summary --by provider", "provider"), json!(["zai"]));
 }

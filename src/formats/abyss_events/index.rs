@@ -122,6 +122,7 @@ impl<'a> Placed<'a> {
             device: latest.host.clone(),
             platform: latest.platform.clone(),
             turns: self.turns.clone(),
+            lacks_cache_lifetimes: true,
             ..SessionIndex::default()
         };
         let agents = self.add_agents(&mut index);

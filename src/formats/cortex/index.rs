@@ -118,6 +118,7 @@ fn index(
         catch_all: &**id == "default" || id.starts_with("pending:"),
         truncated: holdings.iter().any(|holding| holding.oldest_seq.is_some() && holding.oldest_seq < first_seq),
         title: holdings.iter().find_map(|holding| holding.title.clone()),
+        lacks_cache_lifetimes: true,
         ..SessionIndex::default()
     };
     all().for_each(|event| index.span.include(event.at));
