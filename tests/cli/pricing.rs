@@ -240,6 +240,7 @@ fn a_file_has_a_model_under_its_makers_prefix_or_its_gateways_key() {
         "glm-4.6": entry("fireworks_ai", 4e-6),
         "minimax/MiniMax-M9": entry("minimax", 5e-6),
         "dashscope/qwen9": {"tiered_pricing": [step(0, 1e-6), step(32_000, 6e-6), step(128_000, 9e-6)]},
+        "dashscope/qwen3-coder-plus": {"tiered_pricing": [step(0, 1e-6)]},
         "us.anthropic.claude-opus-5": entry("bedrock", 7e-6),
         "claude-opus-5": entry("anthropic", 8e-6),
     });
@@ -249,6 +250,7 @@ fn a_file_has_a_model_under_its_makers_prefix_or_its_gateways_key() {
         ("glm-4.6", 0.4),
         ("MiniMax-M9", 0.5),
         ("qwen9", 0.6),
+        ("qwen3-coder-plus", 0.1),
         ("bedrock/us.anthropic.claude-opus-5", 0.7),
         ("eu.anthropic.claude-opus-5", 0.88),
     ] {

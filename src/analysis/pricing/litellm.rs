@@ -145,6 +145,10 @@ fn steps_by_range(entry: &Value) -> Result<Steps> {
         }
     }
     steps.sort_by_key(|(above, _)| *above);
+    // One range says that the price is flat, which is not the same as saying nothing of long prompts.
+    if let [only] = steps[..] {
+        steps.push(only);
+    }
     Ok(steps)
 }
 
