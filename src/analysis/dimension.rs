@@ -132,6 +132,10 @@ impl<'z> Grouping<'z> {
         }
     }
 
+    pub fn has_period(&self) -> bool {
+        self.dimensions.iter().any(|dimension| dimension.is_period())
+    }
+
     pub fn keyer(&self) -> Keyer<'_> {
         Keyer { grouping: self, periods: vec![Cell::new(None); self.dimensions.len()] }
     }

@@ -6,7 +6,19 @@ use super::dimension::{Grouping, Subject};
 use super::filter::Filter;
 use super::states::{self, State, StateTimes, Stretch};
 use super::summary::Groups;
-use crate::session::{MAIN, Name, Session, Time, ToolKind, Window};
+use crate::session::{MAIN, Name, Session, SessionIndex, Time, ToolKind, Window};
+
+/// A longer stretch without an event comes of a wrong clock, and a row for each of its hours would fill memory.
+const LONGEST_DATED_MS: u64 = 366 * 24 * 3_600_000;
+
+fn is_too_long_to_date((start, end): (Time, Time)) -> bool {
+    end.ms_since(start) > LONGEST_DATED_MS
+}
+
+/// Whether a session is so long, within the window, that [`split`] may leave some of its time without a period.
+pub fn may_have_undated_time(session: &SessionIndex, window: Window) -> bool {
+    session.span.bounds().and_then(|(start, end)| window.trim(start, end)).is_some_and(is_too_long_to_date)
+}
 
 /// Each instant belongs to its own period, and to the call that the main agent had last started.
 pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>) -> Groups<'a, StateTimes> {
@@ -19,9 +31,13 @@ pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>
         while start < last {
             let started = calls.partition_point(|(at, _)| *at <= start).max(1);
             let (call, next) = (calls.get(started - 1).map(|(_, call)| *call), calls.get(started).map(|(at, _)| *at));
-            let end = next.into_iter().chain(keyer.next_boundary(start)).fold(last, Time::min);
+            let mut end = next.map_or(last, |next| next.min(last));
+            let at = if is_too_long_to_date((start, end)) { None } else { Some(start) };
+            if let Some(boundary) = at.and_then(|at| keyer.next_boundary(at)) {
+                end = end.min(boundary);
+            }
             if filter.admits_model(call) {
-                let keys = keyer.keys(Subject { session: index, agent: MAIN, call, at: Some(start) }).collect();
+                let keys = keyer.keys(Subject { session: index, agent: MAIN, call, at }).collect();
                 groups.add(keys, StateTimes::of([Stretch { start, end, ..*stretch }]));
             }
             start = end;

@@ -1,14 +1,17 @@
 //! Hands each record of a text to the reader that it belongs to. Both passes do this in the same way.
 
-use memchr::memmem;
+use std::io::Read;
 
+use super::problems::{Problems, TextProblems};
 use super::sieve::{Caught, Sieve};
+use super::signatures::Signatures;
+use super::verdict::{Evidence, Verdict};
 use crate::formats::{Claim, Detail, Events, FORMATS, Remarks, Scanner, Sighting};
 use crate::input::{Fault, Json, Record, Visitor};
-use crate::session::{FormatTally, Name, Problem, ProblemKind};
+use crate::session::{FormatTally, Name, Problem};
 
-/// A file that is not known to be session data can have a fault in every line.
-const MAX_UNCLAIMED_PROBLEMS: usize = 10_000;
+/// No transcript begins with this many records that only resemble its own, and another program's must not fill memory.
+const MAX_WEAK_RECORDS: u64 = 10_000;
 
 /// Tells whether a second reading of some events found them as they were.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -30,8 +33,23 @@ pub struct Yield {
     pub format: usize,
     pub events: Box<dyn Events>,
     pub digest: Digest,
-    /// `None` if its records alone do not make the text session data.
-    pub tally: Option<FormatTally>,
+    pub tally: FormatTally,
+}
+
+/// What became of a text. Only session data and sidecars have yields.
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub yields: Vec<Yield>,
+    pub problems: Problems,
+}
+
+/// Whether a text may go unparsed, from its first large record on, if it has no signature there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shortcut {
+    Forbidden,
+    Allowed,
+    /// It was taken, and a signature came later. The text must be read again without it.
+    Failed,
 }
 
 /// Is told of each event: its format, the digest up to and including it, and its record.
@@ -43,17 +61,14 @@ pub struct Dispatcher<'a> {
     observer: Observer<'a>,
     pub sieve: Option<&'a Sieve>,
     pub caught: Caught,
+    pub shortcut: Shortcut,
     lanes: Vec<Option<Lane>>,
     current: Option<usize>,
     remarks: Remarks,
-    problems: Vec<Problem>,
+    problems: TextProblems,
     /// The problem of an unfinished zstd frame, which some files are meant to have.
     open_frame: Option<Problem>,
-    unsupported: Option<&'static str>,
-    has_records: bool,
-    /// Something that could not be read may well have been session data.
-    is_suspect: bool,
-    has_foreign_text: bool,
+    evidence: Evidence<'a>,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -64,56 +79,54 @@ impl<'a> Dispatcher<'a> {
             observer,
             sieve: None,
             caught: Caught::default(),
+            shortcut: Shortcut::Forbidden,
             lanes: FORMATS.iter().map(|_| None).collect(),
             current: None,
             remarks: Remarks::default(),
-            problems: Vec::new(),
+            problems: TextProblems::default(),
             open_frame: None,
-            unsupported: None,
-            has_records: false,
-            is_suspect: false,
-            has_foreign_text: false,
+            evidence: Evidence::new(path),
         }
     }
 
-    /// Formats can alternate within a text that was joined by `cat`. A record that none claims stays with the last.
-    fn route(&mut self, record: Json<'_>) -> Option<(usize, Claim)> {
+    /// The format with the strongest claim on a record. Formats can alternate within a text that was joined by `cat`.
+    fn strongest_claim(&self, record: Json<'_>) -> (usize, Claim) {
         if let Some(format) = self.current.filter(|format| FORMATS[*format].claim(record, self.path) == Claim::Yes) {
-            return Some((format, Claim::Yes));
+            return (format, Claim::Yes);
         }
         let claims = FORMATS.iter().enumerate().rev().map(|(at, format)| (at, format.claim(record, self.path)));
-        match claims.max_by_key(|(_, claim)| *claim)? {
-            (_, Claim::Unsupported(what)) if self.current.is_none() => {
-                self.unsupported = Some(what);
-                None
-            }
-            (_, Claim::No | Claim::Unsupported(_)) => self.current.map(|format| (format, Claim::No)),
-            claimed => Some(claimed),
+        claims.max_by_key(|(_, claim)| *claim).expect("there are formats")
+    }
+
+    /// The reader that gets a record, and its claim. A record that none claims stays with the last.
+    fn route(&mut self, record: &Record<'_>) -> Option<(usize, Claim)> {
+        let (format, claim) = self.strongest_claim(record.json);
+        self.evidence.saw_record(claim, record.is_salvaged);
+        let (format, claim) = match claim {
+            Claim::No | Claim::Unsupported(_) if record.is_salvaged => return None,
+            Claim::No | Claim::Unsupported(_) => (self.current?, Claim::No),
+            Claim::Weak | Claim::Maybe | Claim::Yes => (format, claim),
+        };
+        let is_full = |lane: &Lane| lane.claim.max(claim) <= Claim::Weak && lane.tally.records >= MAX_WEAK_RECORDS;
+        if self.lanes[format].as_ref().is_some_and(is_full) {
+            return None;
         }
+        Some((format, claim))
     }
 
-    fn is_session_data(&self) -> bool {
-        self.lanes.iter().flatten().any(|lane| lane.claim == Claim::Yes)
-    }
-
-    /// What the readers found, and the problems that matter: none of a file that is plainly something else.
-    pub fn finish(mut self) -> (Vec<Yield>, Vec<Problem>) {
+    pub fn finish(mut self) -> Outcome {
         let may_be_open = self.lanes.iter().flatten().any(|lane| lane.scanner.may_be_open());
-        self.problems.extend(self.open_frame.take().filter(|_| !may_be_open));
-        // A crash can leave nothing but NUL bytes. Binary files have them too, among other things.
-        self.is_suspect |= self.path.contains(".jsonl") && !self.has_foreign_text && !self.has_records;
-        let has_bookkeeping = self.current.is_some();
-        if !self.is_session_data() && !(self.is_suspect && (has_bookkeeping || !self.has_records)) {
-            self.problems.retain(|problem| problem.kind == ProblemKind::Unsupported);
-            let named = self.unsupported.map(|what| format!("{what} is not read; give the agent's own session files"));
-            self.problems.extend(named.map(|message| Problem::in_file(self.path, ProblemKind::Unsupported, message)));
+        if !may_be_open && let Some(problem) = self.open_frame {
+            self.problems.push(problem);
         }
+        let (verdict, problems) = self.evidence.judge(self.problems);
         let mut yields = Vec::with_capacity(self.lanes.iter().flatten().count());
-        yields.extend(self.lanes.into_iter().enumerate().filter_map(|(format, lane)| {
-            let Lane { scanner, claim, digest, tally } = lane?;
-            Some(Yield { format, events: scanner.finish(), digest, tally: (claim == Claim::Yes).then_some(tally) })
-        }));
-        (yields, self.problems)
+        for (format, lane) in self.lanes.into_iter().enumerate() {
+            if let Some(Lane { scanner, claim: Claim::Maybe | Claim::Yes, digest, tally }) = lane {
+                yields.push(Yield { format, events: scanner.finish(), digest, tally });
+            }
+        }
+        Outcome { verdict, yields, problems }
     }
 }
 
@@ -123,15 +136,10 @@ impl Visitor for Dispatcher<'_> {
     }
 
     fn record(&mut self, record: &Record<'_>) {
-        self.has_records |= !record.is_salvaged;
         if let Some(sieve) = self.sieve {
             sieve.shake(record, &mut self.caught);
         }
-        let Some((format, claim)) =
-            self.route(record.json).filter(|(_, claim)| *claim != Claim::No || !record.is_salvaged)
-        else {
-            return;
-        };
+        let Some((format, claim)) = self.route(record) else { return };
         self.current = Some(format);
         let lane = self.lanes[format].get_or_insert_with(|| Lane {
             scanner: FORMATS[format].scanner(self.path, self.detail),
@@ -155,22 +163,24 @@ impl Visitor for Dispatcher<'_> {
     }
 
     fn fault(&mut self, fault: Fault, text: &[u8]) {
-        let Fault { kind, message, line, spoils_line, in_stream, open_frame } = fault;
-        if !self.is_session_data() {
-            let head = &text[..text.len().min(64 << 10)];
-            let is_json = matches!(head.trim_ascii_start().first(), Some(b'{' | b'['));
-            let mut telltales = FORMATS.iter().flat_map(|format| format.telltales());
-            self.has_foreign_text |= !is_json && !head.is_empty();
-            self.is_suspect |= self.current.is_some()
-                || (is_json
-                    && (kind == ProblemKind::OverLimit
-                        || telltales.any(|key| memmem::find(head, key.as_bytes()).is_some())))
-                || ((in_stream || is_json && self.path.contains(".jsonl")) && !self.has_foreign_text);
-            if self.problems.len() >= MAX_UNCLAIMED_PROBLEMS {
-                return;
-            }
-        }
+        self.evidence.saw_fault(&fault, text);
+        let Fault { kind, message, line, spoils_line, open_frame, .. } = fault;
         let problem = Problem { path: self.path.clone(), line, kind, message, spoils_line };
         if open_frame && !spoils_line { self.open_frame = Some(problem) } else { self.problems.push(problem) }
+    }
+
+    fn passes_by(&mut self, start: &[u8], rest: &mut dyn Read) -> bool {
+        if self.shortcut != Shortcut::Allowed || self.evidence.is_claimed() {
+            return false;
+        }
+        let mut signatures = Signatures::new();
+        if signatures.found_in(start) {
+            return false;
+        }
+        if signatures.found_in_rest(start, rest) {
+            self.shortcut = Shortcut::Failed;
+        }
+        self.evidence.passed_by();
+        true
     }
 }

@@ -62,7 +62,7 @@ struct Loading<'a, T, F> {
 
 impl Archive {
     /// Loads the sessions at the positions `chosen`. `build` turns each into a result, on any thread, and `consume`
-    /// gets the results in order. Returns the problems of files that have changed since the first pass.
+    /// gets the results in order. Files that have changed since the first pass are added to the diagnostics.
     pub fn load<'a, T: Send>(
         &'a self,
         chosen: &'a [usize],
@@ -70,7 +70,7 @@ impl Archive {
         progress: &dyn Progress,
         build: impl Fn(Session<'a>) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
-    ) -> Result<Vec<Problem>> {
+    ) -> Result<()> {
         let loading = Loading::new(self, chosen, want, build);
         let kept = std::mem::take(&mut *lock(&self.kept));
         let files_of = |slots: &[usize]| -> BTreeSet<usize> {
@@ -85,7 +85,7 @@ impl Archive {
         kept.into_par_iter().filter(|(origin, _)| loading.orders.contains_key(origin)).for_each(|(origin, events)| {
             events.into_each().zip(0..).for_each(|(event, at)| loading.deliver(origin, at, |_| (Some(event), None)));
         });
-        let (mut problems, mut start) = (Vec::new(), 0);
+        let mut start = 0;
         while start < chosen.len() {
             let mut events = 0;
             let fits = |session: &&usize| {
@@ -98,7 +98,7 @@ impl Archive {
             let mut files: Vec<usize> =
                 files_of(&chosen[start..end]).into_iter().filter(|file| unswept.remove(file)).collect();
             files.sort_by_key(|file| std::cmp::Reverse(self.files[*file].size));
-            problems.par_extend(files.into_iter().par_bridge().flat_map_iter(|file| loading.sweep(file, progress)));
+            files.into_iter().par_bridge().for_each(|file| loading.sweep(file, progress));
             for slot in start..end {
                 loading.finish(slot);
                 if let Slot::Done(result) = std::mem::replace(&mut *lock(&loading.slots[slot]), Slot::Building) {
@@ -107,25 +107,36 @@ impl Archive {
             }
             start = end;
         }
-        Ok(problems)
+        Ok(())
     }
 
-    /// The text of one event as its file has it, or `None` if the session has no such event.
+    /// The text of one event as its file has it, or `None` if the session or its file has no such event.
     pub fn verbatim(&self, session: usize, event: EventNo) -> Option<String> {
         let mut skipped = event.checked_sub(1)?;
         let run = self.places[session]
             .iter()
             .find(|run| skipped.checked_sub(run.length).map(|rest| skipped = rest).is_none())?;
+        let wanted = run.fragment as usize;
         let mut text = None;
-        self.sweep(self.origins[run.fragment as usize].file, Detail::Text, &mut |origin, digest, record, event| {
-            if origin == run.fragment as usize && digest.events - 1 == run.first + skipped {
+        let mut is_confirmed = false;
+        self.sweep(self.origins[wanted].file, Detail::Text, &mut |origin, digest, record, event| {
+            is_confirmed |= origin == wanted && digest == self.origins[wanted].digest;
+            if origin == wanted && digest.events - 1 == run.first + skipped {
                 let is_all = record.is_whole && event.json().is(record.json);
                 let as_written =
                     || if is_all { String::from_utf8_lossy(record.raw) } else { event.json().to_text() }.into_owned();
                 text = Some(event.restored().unwrap_or_else(as_written));
             }
         });
+        if !is_confirmed {
+            self.report_change(wanted);
+        }
         text
+    }
+
+    fn report_change(&self, origin: usize) {
+        let message = "was cut, rewritten or removed while it was being read; its sessions may be shown in part";
+        self.diagnostics.report_change(Problem::in_file(&self.origins[origin].path, ProblemKind::Changed, message));
     }
 
     /// Reads a file again, and shows `each` every event with its origin.
@@ -173,7 +184,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         Loading { archive, chosen, want, build, orders, slots }
     }
 
-    fn sweep(&self, file: usize, progress: &dyn Progress) -> Vec<Problem> {
+    fn sweep(&self, file: usize, progress: &dyn Progress) {
         let origins = &self.archive.origins;
         let (first, end) = (
             origins.partition_point(|origin| origin.file < file),
@@ -193,11 +204,9 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             });
         });
         progress.advance(self.archive.files[file].size);
-        let message = "was cut, rewritten or removed while it was being read; its sessions may be shown in part";
-        unconfirmed
-            .into_iter()
-            .map(|origin| Problem::in_file(&origins[origin].path, ProblemKind::Changed, message))
-            .collect()
+        for origin in unconfirmed {
+            self.archive.report_change(origin);
+        }
     }
 
     /// Gives the event at a position in its origin to the session that waits for it, if one does.

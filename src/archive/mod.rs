@@ -5,10 +5,14 @@
 
 mod dispatch;
 mod load;
+mod overflow;
 pub mod pack;
+mod problems;
 mod resolve;
 mod scan;
 mod sieve;
+mod signatures;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -16,6 +20,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 
 pub use load::Want;
+use problems::Problems;
 pub use sieve::Sieve;
 
 use crate::formats::{Detail, Events, FORMATS, Run};
@@ -88,7 +93,7 @@ fn companions(path: &Path) -> Vec<PathBuf> {
 
 impl Archive {
     pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
-        let (mut files, problems) = input::find(paths, companions)?;
+        let (mut files, unreadable) = input::find(paths, companions)?;
         if options.want.is_some() {
             for file in &mut files {
                 file.hold().with_context(|| file.name().to_string())?;
@@ -97,14 +102,18 @@ impl Archive {
         let bytes: u64 = files.iter().map(|file| file.size).sum();
         let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
         let kept_detail = options.want.and_then(Want::detail).filter(|_| is_small);
-        let mut diagnostics = Diagnostics { problems, ..Diagnostics::default() };
-        let (origins, events) = scan::scan(&files, kept_detail.unwrap_or(Detail::Index), options, &mut diagnostics);
+        let mut diagnostics = Diagnostics::default();
+        let mut problems = Problems::default();
+        problems.extend(unreadable);
+        let detail = kept_detail.unwrap_or(Detail::Index);
+        let (origins, events) = scan::scan(&files, detail, options, &mut diagnostics, &mut problems);
         if !is_small {
             // The allocator would keep the room of the files' buffers for a while, and put the indexes beside it.
             rayon::broadcast(|_| mimalloc::collect(true));
         }
-        let (sessions, places, kept) = resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics);
-        diagnostics.problems.sort();
+        let (sessions, places, kept) =
+            resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics, &mut problems);
+        problems.write_to(&mut diagnostics);
         Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
     }
 

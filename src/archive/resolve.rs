@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::problems::Problems;
 use super::{Kept, Origin};
 use crate::formats::{Events, FORMATS, Findings, Resolved, Run};
 use crate::session::text::counted;
@@ -13,6 +14,7 @@ pub fn resolve(
     events: Vec<Box<dyn Events>>,
     keeps: bool,
     diagnostics: &mut Diagnostics,
+    problems: &mut Problems,
 ) -> (Vec<SessionIndex>, Vec<Vec<Run>>, Kept) {
     let mut by_format: Vec<Kept> = FORMATS.iter().map(|_| Vec::new()).collect();
     events.into_iter().enumerate().for_each(|(at, events)| by_format[origins[at].format].push((at, events)));
@@ -35,7 +37,7 @@ pub fn resolve(
             (tally.duplicate_events, tally.duplicate_calls) = (findings.duplicate_events, findings.duplicate_calls);
             tally.sessions = found.iter().filter(|(index, _)| !index.catch_all).count() as u64;
         }
-        diagnostics.problems.extend(findings.problems);
+        problems.extend(findings.problems);
         diagnostics.notes.extend(findings.notes);
         sessions.extend(found);
     }

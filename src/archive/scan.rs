@@ -2,23 +2,27 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::dispatch::{Dispatcher, Yield};
+use super::dispatch::{Dispatcher, Outcome, Shortcut, Yield};
+use super::problems::Problems;
 use super::sieve::Caught;
+use super::verdict::Verdict;
 use super::{Options, Origin};
 use crate::formats::{Detail, Events, FORMATS, Sighting};
 use crate::input::{self, InputFile, Record};
-use crate::session::{Diagnostics, Name, Problem};
+use crate::session::{Diagnostics, FormatTally, Name};
 
 struct ScannedText {
     path: Name,
     /// The folders that it lies in, if it is a member of a tar file. Two are enough to name its folder.
     member_folders: Option<Vec<Name>>,
+    verdict: Verdict,
     yields: Vec<Yield>,
     caught: Caught,
-    problems: Vec<Problem>,
+    shortcut: Shortcut,
 }
 
 /// The path by which messages name a text.
@@ -31,43 +35,36 @@ pub fn scan(
     detail: Detail,
     options: &Options<'_>,
     diagnostics: &mut Diagnostics,
+    problems: &mut Problems,
 ) -> (Vec<Origin>, Vec<Box<dyn Events>>) {
     options.progress.start("scanning", files.iter().map(|file| file.size).sum());
     // The largest go first, so that none is left to run alone at the end.
     let mut largest_first: Vec<usize> = (0..files.len()).collect();
     largest_first.sort_unstable_by_key(|file| Reverse(files[*file].size));
-    let scanned = largest_first.into_iter().par_bridge().map(|file| (file, scan_file(&files[file], detail, options)));
+    let problems = Mutex::new(problems);
+    let scanned = largest_first.into_iter().par_bridge().map(|file| {
+        let (texts, found) = scan_file(&files[file], detail, options);
+        problems.lock().expect("no thread panics while it holds a lock").merge(found);
+        options.progress.advance(files[file].size);
+        (file, texts)
+    });
     let mut scanned: Vec<_> = scanned.collect();
     scanned.sort_unstable_by_key(|(file, _)| *file);
 
     let (mut origins, mut events) = (Vec::new(), Vec::new());
     for (file, texts) in scanned {
         let folders = folders(&files[file], &texts);
-        for (text, (ScannedText { path, mut yields, caught, problems, .. }, folder)) in
+        for (text, (ScannedText { path, verdict, yields, caught, .. }, folder)) in
             texts.into_iter().zip(folders).enumerate()
         {
-            let is_other_format =
-                |found: &Yield| options.format.is_some_and(|wanted| wanted != FORMATS[found.format].name());
-            let is_passed_over = !yields.is_empty() && yields.iter().all(is_other_format);
-            yields.retain(|found| !is_other_format(found));
             diagnostics.files += 1;
-            if is_passed_over
-                || (yields.iter().all(|found| found.tally.is_none())
-                    && !problems.iter().any(|problem| problem.kind.is_damage()))
-            {
-                diagnostics.other_files.push(path.clone());
+            match verdict {
+                Verdict::SessionData | Verdict::Damaged => {}
+                Verdict::Sidecar => diagnostics.sidecar_files.push(path.clone()),
+                Verdict::Unsupported | Verdict::Foreign => diagnostics.other_files.push(path.clone()),
             }
-            diagnostics.problems.extend(problems.into_iter().filter(|_| !is_passed_over));
             for Yield { format, events: found, digest, tally } in yields {
-                if let Some(tally) = tally {
-                    let sum = diagnostics.formats.entry(FORMATS[format].name()).or_default();
-                    sum.files += 1;
-                    sum.records += tally.records;
-                    tally
-                        .unknown_types
-                        .into_iter()
-                        .for_each(|(kind, count)| *sum.unknown_types.entry(kind).or_default() += count);
-                }
+                add_file(diagnostics.formats.entry(FORMATS[format].name()).or_default(), tally);
                 origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest, caught });
                 events.push(found);
             }
@@ -76,8 +73,37 @@ pub fn scan(
     (origins, events)
 }
 
-fn scan_file(file: &InputFile, detail: Detail, options: &Options<'_>) -> Vec<ScannedText> {
+fn add_file(sum: &mut FormatTally, file: FormatTally) {
+    sum.files += 1;
+    sum.records += file.records;
+    for (kind, count) in file.unknown_types {
+        *sum.unknown_types.entry(kind).or_default() += count;
+    }
+}
+
+/// Reads a file, and reads it again if one of its texts was wrongly passed by.
+fn scan_file(file: &InputFile, detail: Detail, options: &Options<'_>) -> (Vec<ScannedText>, Problems) {
+    let shortcut = if file.can_be_read_again() { Shortcut::Allowed } else { Shortcut::Forbidden };
+    let (texts, problems) = scan_texts(file, detail, options, |_| shortcut);
+    if texts.iter().all(|text| text.shortcut != Shortcut::Failed) {
+        return (texts, problems);
+    }
+    let shortcuts: Vec<Shortcut> = texts.into_iter().map(|text| text.shortcut).collect();
+    scan_texts(file, detail, options, |text| match shortcuts.get(text) {
+        Some(Shortcut::Allowed) => Shortcut::Allowed,
+        _ => Shortcut::Forbidden,
+    })
+}
+
+/// `shortcut` is given the position of each text in the file.
+fn scan_texts(
+    file: &InputFile,
+    detail: Detail,
+    options: &Options<'_>,
+    shortcut: impl Fn(usize) -> Shortcut,
+) -> (Vec<ScannedText>, Problems) {
     let mut texts = Vec::with_capacity(1);
+    let mut problems = Problems::default();
     input::read(file, &mut |text| {
         let path = text_path(file, text.member);
         let member_folders = text
@@ -87,15 +113,25 @@ fn scan_file(file: &InputFile, detail: Detail, options: &Options<'_>) -> Vec<Sca
         let mut observer = |_, _, _: &Record<'_>, _: &mut dyn Sighting| {};
         let mut dispatcher = Dispatcher::new(&path, detail, &mut observer);
         dispatcher.sieve = options.sieve;
-        if !FORMATS.iter().any(|format| format.rules_out(&path)) {
+        dispatcher.shortcut = shortcut(texts.len());
+        let is_ruled_out = FORMATS.iter().any(|format| format.rules_out(&path));
+        if !is_ruled_out {
             text.records(&mut dispatcher);
         }
         let caught = dispatcher.caught;
-        let (yields, problems) = dispatcher.finish();
-        texts.push(ScannedText { path, member_folders, yields, caught, problems });
+        let shortcut = dispatcher.shortcut;
+        let Outcome { mut verdict, mut yields, problems: found } = dispatcher.finish();
+        let is_wanted = |found: &Yield| options.format.is_none_or(|wanted| wanted == FORMATS[found.format].name());
+        let is_other_format = !yields.is_empty() && !yields.iter().any(is_wanted);
+        yields.retain(is_wanted);
+        if is_ruled_out || is_other_format {
+            verdict = Verdict::Foreign;
+        } else {
+            problems.merge(found);
+        }
+        texts.push(ScannedText { path, member_folders, verdict, yields, caught, shortcut });
     });
-    options.progress.advance(file.size);
-    texts
+    (texts, problems)
 }
 
 /// The folder of each text. A tar file stands for the folder that it was made of.

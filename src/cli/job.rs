@@ -80,6 +80,8 @@ impl Job {
         let format = output.format(needs.formats)?;
         let prices = read_prices(input.prices.as_deref())?;
         let paths = if input.paths.is_empty() { default_paths()? } else { input.paths.clone() };
+        let inputs: Vec<PathBuf> = paths.iter().chain(&input.prices).cloned().collect();
+        output.refuse_input(&inputs)?;
         let sink = Sink::open(output.output.as_deref())?;
         let progress = Bar::new();
         let opened = Archive::open(
@@ -112,6 +114,7 @@ impl Job {
         };
         archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
         archive.diagnostics.notes.extend(prices.apply(&mut archive.sessions));
+        archive.report_overflow();
         caveats::assess(&mut archive, &filter, needs.scope);
         let (width, has_color) = output::screen(global, output.output.is_none());
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
@@ -147,14 +150,14 @@ impl Job {
         want: Want,
         analyse: impl Fn(Session<'a>) -> T + Sync,
         merge: impl Fn(T, T) -> T,
-    ) -> Result<(T, Vec<Problem>)> {
+    ) -> Result<T> {
         let mut sum = T::default();
-        let problems = self.archive.load(chosen, want, &self.progress, analyse, |part| {
+        self.archive.load(chosen, want, &self.progress, analyse, |part| {
             sum = merge(std::mem::take(&mut sum), part);
             Ok(())
         })?;
         self.progress.clear();
-        Ok((sum, problems))
+        Ok(sum)
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -163,25 +166,30 @@ impl Job {
     }
 
     /// Writes a result that is one table, and finishes.
-    pub fn list<'a>(&'a self, listing: Listing<'a>, late_problems: &[Problem], mut sink: Sink) -> Result<Status> {
+    pub fn show<'a>(&'a self, listing: Listing<'a>, mut sink: Sink) -> Result<Status> {
         sink.write(|out| listing.write(self.format, &self.context(), out))?;
-        self.finish(sink, late_problems)
+        self.finish(sink)
     }
 
-    /// Completes the output and gives the warnings. `late_problems` are those of the second pass.
-    pub fn finish(&self, mut sink: Sink, late_problems: &[Problem]) -> Result<Status> {
+    /// The same, after adding `problems` to the diagnostics.
+    pub fn list<'a>(&'a self, listing: Listing<'a>, problems: &[Problem], sink: Sink) -> Result<Status> {
+        problems.iter().for_each(|problem| self.archive.diagnostics.report_change(problem.clone()));
+        self.show(listing, sink)
+    }
+
+    /// Completes the output and gives the warnings.
+    pub fn finish(&self, mut sink: Sink) -> Result<Status> {
         self.progress.clear();
         sink.finish(true)?;
         if self.warns && !sink.is_closed {
-            let late = late_problems.iter().map(Problem::to_string);
-            render::warnings(&self.archive.diagnostics).into_iter().chain(late).for_each(|warning| warn(&warning));
+            render::warnings(&self.archive.diagnostics).iter().for_each(|warning| warn(warning));
         }
-        Ok(self.status(late_problems))
+        Ok(self.status())
     }
 
-    pub fn status(&self, late_problems: &[Problem]) -> Status {
+    fn status(&self) -> Status {
         let diagnostics = &self.archive.diagnostics;
-        let is_damaged = diagnostics.damage().chain(late_problems).next().is_some();
+        let is_damaged = diagnostics.damaged_files() > 0;
         let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && diagnostics.unpriced_calls > 0);
         if is_unreliable { Status::Unreliable } else { Status::Done }
     }
@@ -213,5 +221,8 @@ pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
 }
 
 fn default_paths() -> Result<Vec<PathBuf>> {
-    Ok(default_sources()?.into_iter().map(|(_, path)| path).collect())
+    let found = default_sources()?.into_iter();
+    // A link that leads nowhere is no absent agent, so the walk gets to report it.
+    let broken_links = archive::default_folders().into_iter().filter(|(_, path)| path.is_symlink() && !path.exists());
+    Ok(found.chain(broken_links).map(|(_, path)| path).collect())
 }

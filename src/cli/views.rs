@@ -17,7 +17,7 @@ use crate::archive::Want;
 use crate::render::view::Envelope;
 use crate::render::{Format, Look, html};
 use crate::session::text::{counted, prefix};
-use crate::session::{Problem, Session, SessionIndex};
+use crate::session::{Session, SessionIndex};
 
 #[derive(Args)]
 pub struct ViewArgs {
@@ -73,14 +73,14 @@ impl ViewArgs {
         let chosen = job.filter.whole_sessions(job.sessions());
         let canvas = Canvas { clip, format: job.format, look: &job.look };
         let view = View { job: &job, chosen: self.paging.of(&chosen), want, envelope: envelope(job.format) };
-        let problems = match &self.out_dir {
+        match &self.out_dir {
             Some(folder) => view.write_files(folder, |session| draw(session, &canvas))?,
             None => view.write_document(&mut sink, |session| draw(session, &canvas))?,
-        };
+        }
         if chosen.is_empty() {
             warn("No session matches.");
         }
-        job.finish(sink, &problems)
+        job.finish(sink)
     }
 }
 
@@ -92,7 +92,7 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    fn write_document(&self, sink: &mut Sink, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<Vec<Problem>> {
+    fn write_document(&self, sink: &mut Sink, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
         let only = if let [only] = self.chosen { Some(&self.job.sessions()[*only]) } else { None };
         sink.text(&self.envelope.opening(only))?;
         let mut separator = "";
@@ -105,14 +105,14 @@ impl View<'_> {
             ensure!(!sink.is_closed, Unwanted);
             Ok(())
         });
-        let problems = loaded.or_else(|error| error.downcast::<Unwanted>().map(|_| Vec::new()))?;
+        loaded.or_else(|error| error.downcast::<Unwanted>().map(drop))?;
         sink.text(&self.envelope.closing(&self.job.context()))?;
-        Ok(problems)
+        Ok(())
     }
 
-    fn write_files(&self, folder: &Path, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<Vec<Problem>> {
+    fn write_files(&self, folder: &Path, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let (format, closing) = (self.job.format, self.envelope.closing(&self.job.context()));
+        let format = self.job.format;
         let write = |name: &str, parts: &[&str]| {
             let mut sink = Sink::open(Some(&folder.join(name)))?;
             parts.iter().try_for_each(|part| sink.text(part))?;
@@ -120,10 +120,11 @@ impl View<'_> {
         };
         let write_session = |session: Session<'_>| {
             let (name, opening) = (file_name(session.index, format), self.envelope.opening(Some(session.index)));
+            // It holds the diagnostics, which grow if this session's file has changed.
+            let closing = self.envelope.closing(&self.job.context());
             write(&name, &[&opening, &draw(session), &closing])
         };
-        let problems =
-            self.job.archive.load(self.chosen, self.want, &self.job.progress, write_session, |written| written)?;
+        self.job.archive.load(self.chosen, self.want, &self.job.progress, write_session, |written| written)?;
         if format == Format::Html {
             let sessions = self.chosen.iter().map(|at| &self.job.sessions()[*at]);
             let pages: Vec<_> = sessions.map(|session| (session, file_name(session, format))).collect();
@@ -131,7 +132,7 @@ impl View<'_> {
         }
         self.job.progress.clear();
         warn(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
-        Ok(problems)
+        Ok(())
     }
 }
 

@@ -30,8 +30,11 @@ pub const ENCRYPTED: &str = "[encrypted]";
 pub trait Reader: Sized + 'static {
     /// The name that output and `--input-format` use.
     const FORMAT: &'static str;
-    /// Keys that mark a file as this format's even when none of its records can be parsed.
+    /// Keys that hint at this format in a record that cannot be parsed. Other programs use some of them too.
     const TELLTALES: &'static [&'static str];
+    /// What marks a text as this format's without parsing it: all the words of one entry, which spaces separate.
+    /// Every file of session data must match one, for a file of large records that matches none goes unparsed.
+    const SIGNATURES: &'static [&'static str] = Self::TELLTALES;
     /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
     const RESENDS_HISTORY: bool = false;
 
@@ -80,6 +83,11 @@ pub trait Reader: Sized + 'static {
         Vec::new()
     }
 
+    /// Whether `path` is named and placed like one of the program's transcripts, so that it should hold one.
+    fn expects_transcript(_path: &str) -> bool {
+        false
+    }
+
     /// Whether the file at `path` lies among sessions but is none, whatever it holds.
     fn rules_out(_path: &str) -> bool {
         false
@@ -91,9 +99,16 @@ pub enum Claim {
     No,
     /// It comes from the same program, but in a form that is not read.
     Unsupported(&'static str),
-    /// It could be bookkeeping of this format, which does not make its file session data.
+    /// Another program could have written it as well, so it counts only in a file that has a stronger claim.
+    Weak,
+    /// It is bookkeeping of this format, which makes its file a sidecar but not session data.
     Maybe,
     Yes,
+}
+
+/// Whether a file is named as JSON Lines, compressed or not.
+fn is_named_jsonl(path: &str) -> bool {
+    [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// How much a scan keeps.

@@ -22,6 +22,7 @@ pub type AnyEvent = Box<dyn Any + Send>;
 pub trait Format: Sync {
     fn name(&self) -> &'static str;
     fn telltales(&self) -> &'static [&'static str];
+    fn signatures(&self) -> &'static [&'static str];
     fn resends_history(&self) -> bool;
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
     fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner>;
@@ -29,6 +30,7 @@ pub trait Format: Sync {
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, detail: Detail) -> Activity;
     fn default_folders(&self) -> Vec<PathBuf>;
     fn companions(&self, path: &Path) -> Vec<PathBuf>;
+    fn expects_transcript(&self, path: &str) -> bool;
     fn rules_out(&self, path: &str) -> bool;
 }
 
@@ -70,6 +72,10 @@ impl<R: Reader> Format for Erased<R> {
         R::TELLTALES
     }
 
+    fn signatures(&self) -> &'static [&'static str] {
+        R::SIGNATURES
+    }
+
     fn resends_history(&self) -> bool {
         R::RESENDS_HISTORY
     }
@@ -108,6 +114,10 @@ impl<R: Reader> Format for Erased<R> {
 
     fn companions(&self, path: &Path) -> Vec<PathBuf> {
         R::companions(path)
+    }
+
+    fn expects_transcript(&self, path: &str) -> bool {
+        R::expects_transcript(path)
     }
 
     fn rules_out(&self, path: &str) -> bool {

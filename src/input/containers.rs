@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::decompress::{Compression, Decompressor};
-use super::mapped::Mapped;
+use super::mapped::MappedContent;
 use super::read_ahead::read_ahead;
 use super::{Fault, InputFile, Visitor, lines, whole_gzip};
 use crate::session::ProblemKind;
@@ -16,6 +16,7 @@ use crate::session::ProblemKind;
 const HEAD_BYTES: usize = 512;
 /// Below this size, reading a file costs less than mapping it or starting a thread for it.
 const SMALL_FILE_BYTES: u64 = 1 << 20;
+const TAR_BLOCK_BYTES: u64 = 512;
 /// A file can be made to decompress to itself.
 const MAX_LAYERS: usize = 8;
 
@@ -67,7 +68,7 @@ fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
                 from_memory(&bytes, visit);
             }
             Some(compression) => {
-                let mut bytes = StopOnFailure(Some(Decompressor::new(Mapped::new(opened.rest), compression)));
+                let mut bytes = StopOnFailure(Some(MappedContent::new(opened.rest, compression)?));
                 if rayon::current_num_threads() > 1 {
                     read_ahead(bytes, |bytes| unwrap(bytes, None, 1, visit));
                 } else {
@@ -98,13 +99,7 @@ fn unwrap(bytes: &mut dyn Read, member: Option<&Path>, layers: usize, visit: Vis
         let buffered = BufReader::with_capacity(SMALL_FILE_BYTES as usize / 4, bytes);
         unwrap(&mut Decompressor::new(buffered, compression), member, layers + 1, visit);
     } else if bytes.head().get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ") {
-        if let Err(error) = unwrap_tar(&mut bytes, member, layers, visit) {
-            let fault = error.downcast::<Fault>().unwrap_or_else(|error| {
-                Fault::in_stream(
-                    ProblemKind::Corrupt,
-                    format!("tar file is cut or corrupt ({error}); the rest is lost"),
-                )
-            });
+        if let Err(fault) = unwrap_tar(&mut bytes, member, layers, visit) {
             visit(Text { member, content: Err(fault) });
         }
     } else {
@@ -112,19 +107,40 @@ fn unwrap(bytes: &mut dyn Read, member: Option<&Path>, layers: usize, visit: Vis
     }
 }
 
-fn unwrap_tar(bytes: &mut dyn Read, outer: Option<&Path>, layers: usize, visit: Visit<'_>) -> io::Result<()> {
+fn unwrap_tar(bytes: &mut dyn Read, outer: Option<&Path>, layers: usize, visit: Visit<'_>) -> Result<(), Fault> {
+    let mut bytes = Counted { bytes, count: 0, has_ended: false };
+    let truncated = || Fault::in_stream(ProblemKind::Truncated, "tar file ends early; any later members are lost");
+    match unwrap_members(&mut bytes, outer, layers, visit).map_err(io::Error::downcast::<Fault>) {
+        // Two blocks of zeros close a tar file, and nothing else shows that one was not cut between its members.
+        Ok(members_end) if bytes.count.saturating_sub(members_end) >= 2 * TAR_BLOCK_BYTES => Ok(()),
+        Ok(_) => Err(truncated()),
+        Err(Ok(fault)) => Err(fault),
+        Err(Err(_)) if bytes.has_ended => Err(truncated()),
+        Err(Err(error)) => {
+            Err(Fault::in_stream(ProblemKind::Corrupt, format!("tar file is corrupt ({error}); the rest is lost")))
+        }
+    }
+}
+
+/// Returns where the last member ends.
+fn unwrap_members(bytes: &mut dyn Read, outer: Option<&Path>, layers: usize, visit: Visit<'_>) -> io::Result<u64> {
+    let mut members_end = 0;
     let mut archive = tar::Archive::new(bytes);
     // Reading past the end marker finds tar files joined by `cat`, and reaches the checksum of the compression.
     archive.set_ignore_zeros(true);
     for entry in archive.entries()? {
         let mut entry = entry?;
+        let is_sparse = entry.header().entry_type().is_gnu_sparse();
+        let stored_bytes = if is_sparse { entry.header().entry_size()? } else { entry.size() };
+        let padded_bytes = stored_bytes.div_ceil(TAR_BLOCK_BYTES).saturating_mul(TAR_BLOCK_BYTES);
+        members_end = entry.raw_file_position().saturating_add(padded_bytes);
         if entry.header().entry_type().is_file() {
             let inner: PathBuf =
                 entry.path()?.components().filter(|part| matches!(part, Component::Normal(_))).collect();
             unwrap(&mut entry, Some(&outer.unwrap_or(Path::new("")).join(inner)), layers + 1, visit);
         }
     }
-    Ok(())
+    Ok(members_end)
 }
 
 /// The name of a container that is not read, and the command that unpacks it.
@@ -165,6 +181,22 @@ impl<R: Read> Read for Peeked<R> {
             0 => self.error.take().map_or_else(|| self.rest.read(buffer), Err),
             amount => Ok(amount),
         }
+    }
+}
+
+/// A stream that knows how far it has been read.
+struct Counted<'a> {
+    bytes: &'a mut dyn Read,
+    count: u64,
+    has_ended: bool,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let amount = self.bytes.read(buffer)?;
+        self.count += amount as u64;
+        self.has_ended |= amount == 0 && !buffer.is_empty();
+        Ok(amount)
     }
 }
 

@@ -133,6 +133,10 @@ impl<R: BufRead> Decompressor<R> {
         }
     }
 
+    pub fn input(&self) -> &R {
+        &self.input
+    }
+
     /// Gives up the current member. `cause` is `None` if the input just ended.
     fn fail(&mut self, cause: Option<String>) {
         let name = self.compression.name();

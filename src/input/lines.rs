@@ -11,6 +11,8 @@ use super::{MAX_RECORD_BYTES, Visitor};
 const BLOCK_BYTES: usize = 128 << 10;
 /// A buffer that a long line grew beyond this is not kept for the next file.
 const KEPT_BYTES: usize = 512 << 10;
+/// Parsing takes up to twenty times the size of a record, so the visitor is asked before a larger one is gathered.
+const LARGE_RECORD_BYTES: usize = 512 << 10;
 
 thread_local! {
     static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -21,7 +23,14 @@ pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
     let mut framer = Framer::new(visitor);
     // The unfinished line is `buffer[..held]`.
     let mut held = 0;
+    let mut has_asked = false;
     loop {
+        if !has_asked && framer.unclosed_text().len() + held > LARGE_RECORD_BYTES {
+            has_asked = true;
+            if framer.is_passed_by(&buffer[..held], text) {
+                return;
+            }
+        }
         if held > MAX_RECORD_BYTES {
             framer.refuse_line(&buffer[..held]);
             held = 0;

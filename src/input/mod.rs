@@ -4,6 +4,7 @@
 //! one of those into records. Damage at any level is a [`Fault`], after which reading goes on.
 
 mod brackets;
+mod bus_error;
 mod containers;
 mod decompress;
 mod json;

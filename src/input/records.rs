@@ -3,11 +3,16 @@
 //! Nearly every line is one record. The rest of this file is for those that are not: indented JSON, values joined
 //! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
 
+use std::io::Read;
+
 use super::brackets::{Brackets, Progress};
 use super::parser::Parser;
 use super::{Fault, Json, MAX_DEPTH, MAX_RECORD_BYTES};
 use crate::session::ProblemKind;
 use crate::session::text::counted;
+
+/// Enough of a cut record to tell what it was.
+const SHOWN_BYTES: usize = 64 << 10;
 
 pub struct Record<'a> {
     pub json: Json<'a>,
@@ -28,6 +33,9 @@ pub trait Visitor {
     fn record(&mut self, record: &Record<'_>);
     /// `text` is what could not be read, if there is any to show.
     fn fault(&mut self, fault: Fault, text: &[u8]);
+    /// Is asked once, when a record first grows large, whether the text can go unparsed from there on. It is given
+    /// the `start` of that record, and may read the `rest` of the text only if it says yes.
+    fn passes_by(&mut self, start: &[u8], rest: &mut dyn Read) -> bool;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,6 +113,17 @@ impl<'v> Framer<'v> {
         }
     }
 
+    /// The earlier lines of the record that is being read.
+    pub fn unclosed_text(&self) -> &[u8] {
+        self.unclosed.as_ref().map_or(&[], |unclosed| &unclosed.text)
+    }
+
+    /// Whether the visitor does without the record that is being read, and without all that follows it.
+    pub fn is_passed_by(&mut self, unfinished_line: &[u8], rest: &mut dyn Read) -> bool {
+        let start = [self.unclosed_text(), unfinished_line].concat();
+        self.visitor.passes_by(&start, rest)
+    }
+
     /// Refuses a line that has grown past the limit, of which `start` is what has come so far.
     pub fn refuse_line(&mut self, start: &[u8]) {
         if !std::mem::replace(&mut self.skips_line, true) {
@@ -114,10 +133,12 @@ impl<'v> Framer<'v> {
 
     pub fn stream_broke(&mut self, unfinished_line: &[u8], fault: Fault) {
         self.broken_stream = Some(Fault { line: Some(self.line), ..fault });
+        let first_lines = self.unclosed_text();
+        let first_lines = first_lines[..first_lines.len().min(SHOWN_BYTES)].to_vec();
         self.line(unfinished_line, Ending::End);
         if let Some(mut fault) = self.broken_stream.take() {
             fault.message = format!("{}; kept {} before it", fault.message, counted(self.records, "record"));
-            self.visitor.fault(fault, unfinished_line);
+            self.visitor.fault(fault, if first_lines.is_empty() { unfinished_line } else { &first_lines });
         }
     }
 

@@ -33,6 +33,10 @@ impl InputFile {
         if self.path == Path::new(STDIN) { "(stdin)".into() } else { self.path.to_string_lossy().into() }
     }
 
+    pub fn can_be_read_again(&self) -> bool {
+        !self.is_pipe || self.held.is_some()
+    }
+
     /// Keeps a pipe's bytes as they came, so that it can be read again.
     pub fn hold(&mut self) -> io::Result<()> {
         if self.is_pipe {
@@ -57,21 +61,44 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
             walk.add(InputFile { is_pipe: true, ..InputFile::new(path.clone(), None, 0) });
             continue;
         }
-        let metadata = fs::metadata(path).with_context(|| path.display().to_string())?;
+        let metadata = match fs::metadata(path) {
+            Err(cause) if path.is_symlink() => {
+                walk.report(path, &cause);
+                continue;
+            }
+            metadata => metadata.with_context(|| path.display().to_string())?,
+        };
         if metadata.is_dir() {
             walk.enter(path, Place { depth: 0, folder: None, names_folders: true });
         } else {
             walk.add(InputFile { is_pipe: !metadata.is_file(), ..InputFile::new(path.clone(), None, metadata.len()) });
-            for companion in companions(path).into_iter().filter(|companion| companion.exists()) {
+            for companion in companions(path).into_iter().filter(|companion| may_exist(companion)) {
                 walk.visit(fs::metadata(&companion), companion, Place { depth: 0, folder: None, names_folders: false });
             }
         }
     }
-    let (mut files, problems) = walk.0.into_inner().expect("no thread panics while it holds a lock");
+    let (mut files, mut problems) = walk.0.into_inner().expect("no thread panics while it holds a lock");
     // Of two ways to reach a file the one with a folder wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
     files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    problems.sort();
+    problems.dedup();
     Ok((files, problems))
+}
+
+/// A path behind a closed folder, or behind a link that leads nowhere, is not known to be absent.
+fn may_exist(path: &Path) -> bool {
+    fs::symlink_metadata(path).map_or_else(|cause| cause.kind() == io::ErrorKind::PermissionDenied, |_| true)
+}
+
+/// Links that lead only to one another hide nothing.
+fn is_link_loop(cause: &io::Error) -> bool {
+    #[cfg(unix)]
+    let code = libc::ELOOP;
+    // Windows calls it ERROR_CANT_RESOLVE_FILENAME.
+    #[cfg(not(unix))]
+    let code = 1921;
+    cause.raw_os_error() == Some(code)
 }
 
 /// What has been found. Folders are listed in parallel, which an archive of many small files waits for otherwise.
@@ -92,12 +119,15 @@ impl Walk {
     }
 
     fn report(&self, path: &Path, cause: &io::Error) {
-        let leads_nowhere = path.is_symlink() && !path.exists();
-        if !leads_nowhere && cause.kind() != io::ErrorKind::NotFound {
-            let (path, message) = (path.to_string_lossy().into(), format!("cannot be read: {cause}"));
-            let problem = Problem::in_file(&path, ProblemKind::Unreadable, message);
-            self.0.lock().expect("no thread panics while it holds a lock").1.push(problem);
-        }
+        let message = match fs::read_link(path) {
+            _ if is_link_loop(cause) => return,
+            Ok(target) => format!("link to {} cannot be followed: {cause}", target.display()),
+            // It was removed after its folder was listed.
+            Err(_) if cause.kind() == io::ErrorKind::NotFound => return,
+            Err(_) => format!("cannot be read: {cause}"),
+        };
+        let problem = Problem::in_file(&path.to_string_lossy().into(), ProblemKind::Unreadable, message);
+        self.0.lock().expect("no thread panics while it holds a lock").1.push(problem);
     }
 
     fn enter(&self, path: &Path, place: Place<'_>) {

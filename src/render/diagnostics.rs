@@ -2,7 +2,6 @@
 
 use super::cell::Cell;
 use super::json::{Node, fields};
-use super::table::{Columns, Table};
 use crate::session::text::counted;
 use crate::session::{Diagnostics, Problem};
 
@@ -10,13 +9,13 @@ use crate::session::{Diagnostics, Problem};
 const LISTED_PROBLEMS: usize = 8;
 const LISTED_PER_FILE: usize = 3;
 
-fn problems(problems: &[Problem]) -> Table<'_> {
-    Columns::of(problems)
-        .data("path", |problem| &problem.path)
-        .data("line", |problem| problem.line)
-        .data("kind", |problem| problem.kind.name())
-        .data("message", |problem| &*problem.message)
-        .table()
+fn problem_node<'a>(problem: Problem) -> Node<'a> {
+    Node::Object(fields![
+        "path" => problem.path.to_string(),
+        "line" => problem.line,
+        "kind" => problem.kind.name(),
+        "message" => problem.message,
+    ])
 }
 
 pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
@@ -29,25 +28,28 @@ pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
         "files" => diagnostics.files,
         "other_files" => diagnostics.other_files.len(),
         "damaged_files" => diagnostics.damaged_files(),
-        "damaged_lines" => diagnostics.damaged_lines(),
+        "damaged_lines" => diagnostics.damaged_lines,
         "duplicate_calls" => diagnostics.duplicate_calls(),
         "incomplete_calls" => diagnostics.incomplete_calls,
         "unpriced_models" => Cell::List(diagnostics.unpriced_models.iter().map(|model| &**model).collect()),
         "unknown_types" => Node::List(unknown_types.collect()),
         "notes" => Cell::List(diagnostics.notes.iter().map(String::as_str).collect()),
-        "problems" => Node::Rows(problems(&diagnostics.problems)),
+        "problems" => Node::List(diagnostics.listed_problems().into_iter().map(problem_node).collect()),
+        "unlisted_problems" => diagnostics.unlisted_problems(),
     ])
 }
 
 /// A few lines on everything that makes the result less than whole, however much of it there is.
 pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
-    let by_file = diagnostics.problems.chunk_by(|a, b| a.path == b.path);
+    let problems = diagnostics.listed_problems();
+    let by_file = problems.chunk_by(|a, b| a.path == b.path);
     let listed = by_file.flat_map(|problems| problems.iter().take(LISTED_PER_FILE)).take(LISTED_PROBLEMS);
     let mut lines: Vec<String> = listed.map(Problem::to_string).collect();
-    let unlisted = diagnostics.problems.len() - lines.len();
+    let unlisted = (problems.len() - lines.len()) as u64 + diagnostics.unlisted_problems();
     if unlisted > 0 {
         let (more, files) = (counted(unlisted, "more problem"), counted(diagnostics.damaged_files(), "damaged file"));
-        lines.push(format!("{more}, {files} in all; `abyss check` lists them."));
+        let listed = if diagnostics.unlisted_problems() == 0 { "them".to_owned() } else { problems.len().to_string() };
+        lines.push(format!("{more}, {files} in all; `abyss check` lists {listed}."));
     }
     lines.into_iter().chain(unpriced(diagnostics)).chain(diagnostics.notes.iter().cloned()).collect()
 }

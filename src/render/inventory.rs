@@ -6,9 +6,25 @@ use super::table::{Columns, Need};
 use super::{Listing, diagnostics};
 use crate::archive::pack::{Outcome, Packed};
 use crate::session::text::counted;
-use crate::session::{Diagnostics, FormatTally};
+use crate::session::{Diagnostics, FormatTally, Name};
 
 const LISTED_FILES: usize = 30;
+
+fn file_lines(files: &[Name]) -> Vec<String> {
+    let mut lines: Vec<String> = files.iter().take(LISTED_FILES).map(ToString::to_string).collect();
+    if files.len() > LISTED_FILES {
+        lines.push(format!("and {} more, which --json lists", files.len() - LISTED_FILES));
+    }
+    lines
+}
+
+fn problem_lines(diagnostics: &Diagnostics) -> Vec<String> {
+    let mut lines: Vec<String> = diagnostics.listed_problems().iter().map(ToString::to_string).collect();
+    if diagnostics.unlisted_problems() > 0 {
+        lines.push(format!("and {}", counted(diagnostics.unlisted_problems(), "more problem")));
+    }
+    lines
+}
 
 /// The diagnostics' maps as lists, for tables to borrow.
 pub struct Inventory<'a> {
@@ -40,24 +56,22 @@ impl<'a> Inventory<'a> {
             .both("type", "Type", Need::Always, |(_, kind, _)| *kind)
             .both("records", "Records", Need::Always, |(.., count)| *count);
         let other_files = diagnostics.other_files.iter().map(|path| &**path);
-        let verdict = match (diagnostics.damaged_files(), diagnostics.damaged_lines()) {
+        let verdict = match (diagnostics.damaged_files(), diagnostics.damaged_lines) {
             (0, _) => format!("No damage in {}.", counted(diagnostics.files, "file")),
             (files, lines) => {
                 format!("Damaged: {} of {}, {}.", files, counted(diagnostics.files, "file"), counted(lines, "line"))
             }
         };
-        let unlisted = other_files
-            .len()
-            .checked_sub(LISTED_FILES + 1)
-            .map(|more| format!("and {} more, which --json lists", more + 1));
+        let sidecar_files = diagnostics.sidecar_files.iter().map(|path| &**path);
         // Paths and causes are never cut, so these are lines and no tables.
-        let lists = vec![
-            ("Not session data", other_files.clone().take(LISTED_FILES).map(str::to_owned).chain(unlisted).collect()),
-            ("Problems", diagnostics.problems.iter().map(ToString::to_string).collect()),
-        ];
+        let lists =
+            vec![("Not session data", file_lines(&diagnostics.other_files)), ("Problems", problem_lines(diagnostics))];
         let remarks = diagnostics::unpriced(diagnostics).into_iter().chain(diagnostics::incomplete(diagnostics));
         Listing {
-            fields: fields!["other_files" => Cell::List(other_files.collect())],
+            fields: fields![
+                "other_files" => Cell::List(other_files.collect()),
+                "sidecar_files" => Cell::List(sidecar_files.collect()),
+            ],
             appendices: vec![("unknown_types", "Unknown record types, skipped", unknown_types.table())],
             lists,
             notes: remarks.chain(diagnostics.notes.iter().cloned()).chain([verdict]).collect(),

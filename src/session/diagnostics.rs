@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::{Mutex, MutexGuard};
 
 use super::Name;
 
@@ -9,34 +10,68 @@ use super::Name;
 pub struct Diagnostics {
     /// Every file looked at, members of tar files included.
     pub files: u64,
-    /// The files that are not session data.
+    /// The files that are not session data, and add nothing to any result.
     pub other_files: Vec<Name>,
+    /// The files that hold no session, but tell something about one.
+    pub sidecar_files: Vec<Name>,
     pub formats: BTreeMap<&'static str, FormatTally>,
     /// Calls without usage, and those whose usage is a lower bound.
     pub incomplete_calls: u64,
     pub unpriced_calls: u64,
     pub unpriced_models: BTreeSet<Name>,
+    /// The problems that were kept, the most telling first. [`Diagnostics::listed_problems`] is what output shows.
     pub problems: Vec<Problem>,
+    /// How many more there were, and the files that they damage.
+    pub dropped_problems: u64,
+    pub dropped_damage: BTreeSet<Name>,
+    pub damaged_lines: u64,
+    /// The second pass finds these while its results borrow the archive, hence the lock.
+    pub changes: Mutex<BTreeSet<Problem>>,
     /// What a reader should know about the figures, though nothing is damaged.
     pub notes: Vec<String>,
 }
 
 impl Diagnostics {
+    /// Further problems are only counted, since a small compressed file can hold millions.
+    pub const MAX_LISTED_PROBLEMS: usize = 1000;
+
     pub fn duplicate_calls(&self) -> u64 {
         self.formats.values().map(|tally| tally.duplicate_calls).sum()
     }
 
+    /// Adds a problem of the second pass.
+    pub fn report_change(&self, problem: Problem) {
+        self.changes().insert(problem);
+    }
+
+    /// The problems of both passes, by path and line, up to the cap.
+    pub fn listed_problems(&self) -> Vec<Problem> {
+        let changes = self.changes();
+        let all = changes.iter().chain(&self.problems);
+        let mut listed: Vec<Problem> = all.take(Self::MAX_LISTED_PROBLEMS).cloned().collect();
+        listed.sort();
+        listed
+    }
+
+    pub fn unlisted_problems(&self) -> u64 {
+        let kept = self.problems.len() + self.changes().len();
+        self.dropped_problems + kept.saturating_sub(Self::MAX_LISTED_PROBLEMS) as u64
+    }
+
+    /// The kept damage of the first pass, which is the one that counts tokens and cost.
     pub fn damage(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.kind.is_damage())
     }
 
     pub fn damaged_files(&self) -> u64 {
-        self.damage().map(|problem| &problem.path).collect::<BTreeSet<_>>().len() as u64
+        let changes = self.changes();
+        let damage = changes.iter().chain(self.damage());
+        let paths: BTreeSet<&Name> = damage.map(|problem| &problem.path).chain(&self.dropped_damage).collect();
+        paths.len() as u64
     }
 
-    pub fn damaged_lines(&self) -> u64 {
-        let lines = self.damage().filter(|problem| problem.spoils_line).map(|problem| (&problem.path, problem.line));
-        lines.collect::<BTreeSet<_>>().len() as u64
+    fn changes(&self) -> MutexGuard<'_, BTreeSet<Problem>> {
+        self.changes.lock().expect("no thread panics while it holds a lock")
     }
 }
 

@@ -25,6 +25,11 @@ impl Usage {
     pub fn total(&self) -> u64 {
         self.prompt().saturating_add(self.output).saturating_add(self.unsplit)
     }
+
+    /// Whether a sum has stopped at the largest number that it can hold.
+    pub fn is_saturated(&self) -> bool {
+        self.total() == u64::MAX
+    }
 }
 
 impl AddAssign for Usage {
@@ -57,6 +62,11 @@ impl PackedUsage {
     pub fn is_known(self) -> bool {
         self.0.is_some()
     }
+
+    /// Whether a counter was too large to be held, as the sum of a response's parts can be.
+    pub fn is_saturated(self) -> bool {
+        self.0.is_some_and(|counts| counts.contains(&[u8::MAX; 5]))
+    }
 }
 
 impl From<Option<Usage>> for PackedUsage {
@@ -83,6 +93,11 @@ impl Money {
 
     pub fn saturating_sub(self, other: Money) -> Money {
         Money(self.0.saturating_sub(other.0))
+    }
+
+    /// Whether it has stopped at the largest amount that it can hold, about 18 billion units.
+    pub fn is_saturated(self) -> bool {
+        self.0 == u64::MAX
     }
 
     pub fn units(self) -> f64 {

@@ -1,5 +1,8 @@
 //! Archives from Windows shells, macOS zips and half-finished uploads, in every format.
 
+mod losses;
+mod verdicts;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -138,7 +141,7 @@ fn a_transcript_of_which_only_nul_bytes_are_left_is_damage() {
 fn loops_sockets_pipes_and_odd_names_do_no_harm() {
     use std::os::unix::ffi::OsStrExt;
     let scratch = Scratch::new();
-    scratch.shell("ln -s . loop; ln -s self self; ln -s nowhere dangling; mkfifo pipe.jsonl").exits(0);
+    scratch.shell("ln -s . loop; ln -s self self; ln -s there back; ln -s back there; mkfifo pipe.jsonl").exits(0);
     let _socket = std::os::unix::net::UnixListener::bind(scratch.path("socket")).unwrap();
     fs::write(scratch.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9.jsonl")), jsonl(&[answer(2, "m2", 2)]))
         .unwrap();

@@ -35,6 +35,6 @@ impl Cache {
         let grouping = Grouping::new(&self.by, &job.look.zone);
         let used = cache_use(job.sessions(), &job.filter, &grouping, &job.prices);
         let listing = render::activity::cache(self.paging.of(&used.rows), &used.total, &grouping);
-        job.list(listing.with_note(self.paging.note(used.rows.len())), &[], sink)
+        job.show(listing.with_note(self.paging.note(used.rows.len())), sink)
     }
 }

@@ -28,6 +28,6 @@ impl Calls {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         let calls = ledger(job.sessions(), &job.filter);
-        job.list(render::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), &[], sink)
+        job.show(render::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), sink)
     }
 }

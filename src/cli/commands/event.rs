@@ -2,10 +2,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::{Job, Needs, Scope};
-use crate::render::{Format, json};
+use crate::cli::{Status, warn};
+use crate::render::{self, Format, json};
 use crate::session::EventNo;
 use crate::session::text::counted;
 
@@ -44,8 +44,11 @@ impl Event {
         };
         let events = counted(job.sessions()[session].events, "event");
         let text = job.archive.verbatim(session, self.number);
+        if text.is_none() {
+            render::warnings(&job.archive.diagnostics).iter().for_each(|warning| warn(warning));
+        }
         let text = text.with_context(|| format!("there is no event {}; the session has {events}", self.number))?;
         sink.text(&(json::escape_controls(text.replace('\r', "")) + "\n"))?;
-        job.finish(sink, &[])
+        job.finish(sink)
     }
 }

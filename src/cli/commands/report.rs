@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::report::{self, Activities, Budget, Groupings, previous_period};
+use crate::analysis::report::{self, Activities, Budget, BudgetStatus, Groupings, previous_period};
 use crate::archive::Want;
 use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Selection, format_parser};
@@ -51,7 +51,7 @@ impl Report {
         let (window, by, chosen) =
             (job.filter.window, Groupings::new(&job.look.zone), job.filter.whole_sessions(job.sessions()));
         let analyse = |session| Activities::of(&session, &job.filter, &by);
-        let (activities, problems) = job.fold(&chosen, Want::Spans, analyse, Activities::merged)?;
+        let activities = job.fold(&chosen, Want::Spans, analyse, Activities::merged)?;
         // An open window from a fixed time ends with the archive, so that the same input always gives the same report.
         let since = input.since.as_deref().or(self.selection.from.as_deref());
         let now = (global.now.is_some() || since.is_some_and(|since| clock.is_relative(since)))
@@ -68,8 +68,9 @@ impl Report {
         let page =
             render::report::Page { report: &report, has_text: !self.no_text, blind_spots, context: &job.context() };
         sink.write(|out| page.write(job.format, out))?;
-        let status = job.finish(sink, &problems)?;
-        if report.is_over_budget() && (self.output.output.is_some() || job.format != Format::Table) {
+        let status = job.finish(sink)?;
+        let is_all_clear = matches!(page.budget_status(), None | Some(BudgetStatus::Within));
+        if !is_all_clear && (self.output.output.is_some() || job.format != Format::Table) {
             page.verdict().iter().for_each(|verdict| crate::cli::warn(verdict));
         }
         Ok(status.max(if report.is_over_budget() { Status::OverBudget } else { Status::Done }))

@@ -57,7 +57,7 @@ impl Search {
         let mut chosen = job.filter.whole_sessions(job.sessions());
         chosen.retain(|session| job.archive.may_hold(*session, &sieve));
         let search = |session| query.search(session).into_iter().collect::<Vec<Hit<'_>>>();
-        let (mut hits, problems) = job.fold(&chosen, Want::Text, search, |mut hits, more| {
+        let mut hits = job.fold(&chosen, Want::Text, search, |mut hits, more| {
             hits.extend(more);
             hits
         })?;
@@ -66,6 +66,6 @@ impl Search {
         }
         let (shown, note) = (self.paging.of(&hits), self.paging.note(hits.len()));
         sink.write(|out| render::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
-        Ok(job.finish(sink, &problems)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
+        Ok(job.finish(sink)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
     }
 }

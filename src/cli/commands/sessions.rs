@@ -30,6 +30,6 @@ impl Sessions {
         let chosen = job.filter.whole_sessions(job.sessions());
         let shown = self.paging.of(&chosen).iter().map(|at| &job.sessions()[*at]);
         let rows: Vec<_> = shown.map(|session| (session, Spend::of(&session.calls))).collect();
-        job.list(render::usage::sessions(&rows, chosen.len()).with_note(self.paging.note(chosen.len())), &[], sink)
+        job.show(render::usage::sessions(&rows, chosen.len()).with_note(self.paging.note(chosen.len())), sink)
     }
 }

@@ -36,6 +36,6 @@ impl Summary {
         let summary = summarize(job.sessions(), &job.filter, &grouping);
         let listing =
             render::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.archive.diagnostics);
-        job.list(listing.with_note(self.paging.note(summary.rows.len())), &[], sink)
+        job.show(listing.with_note(self.paging.note(summary.rows.len())), sink)
     }
 }

@@ -10,6 +10,7 @@ use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
 use crate::cli::job::{Job, Needs, Scope};
 use crate::render;
+use crate::session::text::counted;
 
 /// Where wall time went: model, tools, retries, subagents, or you
 ///
@@ -34,18 +35,27 @@ pub struct Time {
 
 impl Time {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
+        let (mut job, sink) =
+            Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
         let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let is_long = |at: &&usize| time::may_have_undated_time(&job.sessions()[**at], job.filter.window);
+        let long_sessions = chosen.iter().filter(is_long).count();
+        if grouping.has_period() && long_sessions > 0 {
+            job.archive.diagnostics.notes.push(format!(
+                "{} lasted over a year, as after a wrong clock; a pause that long is put in no period.",
+                counted(long_sessions, "session")
+            ));
+        }
         let split = |session| {
             let waits = if chosen.len() == 1 { time::longest_waits(&session, job.filter.window) } else { Vec::new() };
             (time::split(&session, &job.filter, &grouping), waits)
         };
-        let ((groups, waits), problems) =
+        let (groups, waits) =
             job.fold(&chosen, Want::Spans, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
         let time = groups.sorted(&grouping, StateTimes::total);
         let listing = render::activity::time(self.paging.of(&time.rows), &time.total, &grouping, &waits)
             .with_note(self.paging.note(time.rows.len()))
             .with_note(render::activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
-        job.list(listing, &problems, sink)
+        job.show(listing, sink)
     }
 }

@@ -39,13 +39,13 @@ impl Tools {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
         let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
         let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
-        let (mut used, problems) = job.fold(&chosen, Want::Spans, tally, ToolUse::merged)?;
+        let mut used = job.fold(&chosen, Want::Spans, tally, ToolUse::merged)?;
         let rows = used.take_rows(&grouping);
         let (listing, count) = match self.slowest {
             Some(_) => (activity::slowest(self.paging.of(&used.slowest)), used.slowest.len()),
             None => (activity::tools(self.paging.of(&rows), &grouping), rows.len()),
         };
         let blind_spots = activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
-        job.list(listing.with_note(self.paging.note(count)).with_note(blind_spots), &problems, sink)
+        job.show(listing.with_note(self.paging.note(count)).with_note(blind_spots), sink)
     }
 }

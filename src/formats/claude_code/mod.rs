@@ -21,14 +21,47 @@ use std::path::{Path, PathBuf};
 pub use scan::ClaudeCode;
 
 use super::shared::{file_stem, folders_in, in_home, path_parts};
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved, is_named_jsonl};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Event;
 
+/// The types of line that a file can consist of without holding a conversation.
+const SIDECAR_TYPES: [&str; 9] = [
+    "agent-name",
+    "ai-title",
+    "bridge-session",
+    "cost-state",
+    "custom-title",
+    "fork-context-ref",
+    "last-prompt",
+    "permission-mode",
+    "queue-operation",
+];
+
+/// Whether a line holds a message of the API, which shows what it is even if a tool has stripped its `uuid`.
+fn has_api_message(record: Json<'_>) -> bool {
+    fields!(record.get("message"); content = "content", usage = "usage");
+    content.is_some() || usage.is_object()
+}
+
+fn is_uuid(name: &str) -> bool {
+    name.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && name.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+}
+
 impl Reader for ClaudeCode {
     const FORMAT: &'static str = "claude-code";
     const TELLTALES: &'static [&'static str] = &["\"parentUuid\"", "\"isSidechain\"", "\"sessionId\"", "\"agentType\""];
+    const SIGNATURES: &'static [&'static str] = &[
+        r#""parentUuid""#,
+        r#""isSidechain""#,
+        r#""leafUuid""#,
+        r#""agentType""#,
+        r#""sessionId" "type" "uuid""#,
+        r#""sessionId" "type" "message" "content""#,
+        r#""sessionId" "type" "message" "usage""#,
+        r#""sessionId" "queue-operation""#,
+    ];
 
     type Event = Event;
 
@@ -37,13 +70,20 @@ impl Reader for ClaudeCode {
         match kind.text() {
             "user" | "assistant" | "system" | "attachment" if session.str().is_some() && uuid.is_some() => Claim::Yes,
             "progress" if session.str().is_some() && uuid.is_some() => Claim::Yes,
+            "user" | "assistant" if session.str().is_some() && has_api_message(record) => Claim::Yes,
             "" if path.contains(".meta.json") && file_stem(path).starts_with("agent-") && record.is_object() => {
-                Claim::Yes
+                Claim::Maybe
             }
             "" => Claim::No,
-            _ if session.is_some() => Claim::Maybe,
             "summary" if record.get("leafUuid").is_some() => Claim::Maybe,
-            "started" | "result" if file_stem(path) == "journal" && record.get("agentId").is_some() => Claim::Yes,
+            "file-history-snapshot" if record.get("snapshot").is_object() => Claim::Maybe,
+            "started" | "result" if file_stem(path) == "journal" && record.get("agentId").is_some() => Claim::Maybe,
+            "user" | "assistant" if session.is_some() => Claim::Weak,
+            // New types of bookkeeping come often, and the name of their file vouches for them.
+            kind if session.is_some() && (SIDECAR_TYPES.contains(&kind) || session.text() == file_stem(path)) => {
+                Claim::Maybe
+            }
+            _ if session.is_some() => Claim::Weak,
             "system" | "assistant" | "result" if record.get("session_id").is_some() => {
                 Claim::Unsupported("saved `claude --output-format stream-json` output")
             }
@@ -96,6 +136,20 @@ impl Reader for ClaudeCode {
         } else {
             vec![path.with_file_name(stem).join("subagents")]
         }
+    }
+
+    /// A project's folder lies in `projects`, and is named after its path with dashes for slashes.
+    fn expects_transcript(path: &str) -> bool {
+        let stem = file_stem(path);
+        let mut folders = path_parts(path).skip(1);
+        let is_in_project =
+            folders.next().is_some_and(|folder| folder.starts_with('-')) || folders.next() == Some("projects");
+        let is_in_place = if stem.starts_with("agent-") {
+            is_in_project || path_parts(path).any(|folder| folder == "subagents")
+        } else {
+            is_in_project && is_uuid(stem)
+        };
+        is_in_place && is_named_jsonl(path)
     }
 
     /// Oversized tool output is saved there, and can be a transcript that the agent happened to print.

@@ -18,8 +18,8 @@ use std::path::PathBuf;
 
 pub use scan::Codex;
 
-use super::shared::{folders_in, in_home};
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use super::shared::{file_stem, folders_in, in_home, path_parts};
+use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved, is_named_jsonl};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Event;
@@ -27,6 +27,15 @@ use event::Event;
 impl Reader for Codex {
     const FORMAT: &'static str = "codex";
     const TELLTALES: &'static [&'static str] = &["\"session_meta\"", "\"event_msg\"", "\"response_item\""];
+    const SIGNATURES: &'static [&'static str] = &[
+        r#""session_meta""#,
+        r#""event_msg""#,
+        r#""response_item""#,
+        r#""turn_context""#,
+        r#""token_usage_record""#,
+        r#""compacted" "payload""#,
+        r#""id" "timestamp" "instructions""#,
+    ];
 
     type Event = Event;
 
@@ -39,9 +48,8 @@ impl Reader for Codex {
             {
                 Claim::Yes
             }
-            "" if id.str().is_some() && (scan::is_bare_header(record) || record.get("thread_name").exists()) => {
-                Claim::Yes
-            }
+            "" if id.str().is_some() && scan::is_bare_header(record) => Claim::Yes,
+            "" if id.str().is_some() && record.get("thread_name").exists() => Claim::Maybe,
             "thread.started" | "turn.completed" | "item.completed" => {
                 Claim::Unsupported("saved `codex exec --json` output, which has no models or times,")
             }
@@ -67,6 +75,15 @@ impl Reader for Codex {
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
         load::load(index, events, detail)
+    }
+
+    /// Rollouts lie in `archived_sessions`, or in a folder for each day under `sessions`.
+    fn expects_transcript(path: &str) -> bool {
+        let is_in_place = path_parts(path).skip(1).any(|folder| {
+            let is_year = folder.len() == 4 && folder.bytes().all(|byte| byte.is_ascii_digit());
+            is_year || matches!(folder, "sessions" | "archived_sessions")
+        });
+        is_in_place && file_stem(path).starts_with("rollout-") && is_named_jsonl(path)
     }
 
     fn default_folders() -> Vec<PathBuf> {

@@ -1,0 +1,47 @@
+//! Looks for the words that mark a format, in text that is not parsed.
+
+use std::io::Read;
+
+use memchr::memmem;
+
+use crate::formats::FORMATS;
+
+const BLOCK_BYTES: u64 = 128 << 10;
+/// More than any word is long, so that none is missed where two blocks meet.
+const OVERLAP_BYTES: usize = 64;
+
+pub struct Signatures {
+    /// For each signature, its words that have not been seen yet.
+    missing: Vec<Vec<&'static str>>,
+}
+
+impl Signatures {
+    pub fn new() -> Signatures {
+        let signatures = FORMATS.iter().flat_map(|format| format.signatures());
+        Signatures { missing: signatures.map(|signature| signature.split(' ').collect()).collect() }
+    }
+
+    /// Whether `text`, with all that was shown before it, holds a signature.
+    pub fn found_in(&mut self, text: &[u8]) -> bool {
+        for words in &mut self.missing {
+            words.retain(|word| memmem::find(text, word.as_bytes()).is_none());
+        }
+        self.missing.iter().any(Vec::is_empty)
+    }
+
+    /// The same for the `rest` of a text, whose `start` was the last thing shown.
+    pub fn found_in_rest(&mut self, start: &[u8], rest: &mut dyn Read) -> bool {
+        let mut block = start[start.len().saturating_sub(OVERLAP_BYTES)..].to_vec();
+        loop {
+            // A stream goes on after damage, and one that fails for good ends with the next read.
+            let read = rest.take(BLOCK_BYTES).read_to_end(&mut block);
+            if self.found_in(&block) {
+                return true;
+            }
+            if matches!(read, Ok(0)) {
+                return false;
+            }
+            block.drain(..block.len().saturating_sub(OVERLAP_BYTES));
+        }
+    }
+}
