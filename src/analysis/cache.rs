@@ -96,8 +96,12 @@ pub fn cache_use<'a>(
                 *earlier = Some(Cached { call, tokens, lifetime_ms });
             }
             if filter.admits_call(call) {
-                let used =
-                    CacheUse { calls: 1, prompt_tokens: usage.prompt(), cache_read_tokens: usage.cache_read, ..used };
+                let used = CacheUse {
+                    calls: call.is_counted().into(),
+                    prompt_tokens: usage.prompt(),
+                    cache_read_tokens: usage.cache_read,
+                    ..used
+                };
                 groups.add(keyer.keys(Subject::call(session, call)).collect(), used);
             }
         }

@@ -13,7 +13,7 @@ use crate::session::{Call, Money, Name, SessionIndex, TurnNo, Usage};
 /// The sum of some calls.
 #[derive(Clone, Debug, Default)]
 pub struct Spend {
-    /// The calls that have usage.
+    /// The calls that have usage. Usage that is not itemised is no call.
     pub calls: u64,
     /// `None` if no call has any.
     pub usage: Option<Usage>,
@@ -34,7 +34,7 @@ impl Spend {
 
     fn of_call(call: &Call) -> Spend {
         Spend {
-            calls: call.usage.is_known().into(),
+            calls: call.is_counted().into(),
             usage: call.usage.get(),
             web_searches: call.web_searches.into(),
             cost: call.cost.usd(),

@@ -133,8 +133,8 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .both("subagents", "Subagents", Need::Medium, |(session, _)| session.agents.len() - 1)
         .spend(None, |(_, spend)| as_sum(spend))
         .other_costs(|(_, spend)| spend)
-        .both("calls_without_usage", "No usage", Need::High, |(session, spend)| {
-            Cell::Exception(session.calls.len() as u64 - spend.calls)
+        .both("calls_without_usage", "No usage", Need::High, |(session, _)| {
+            Cell::Exception(session.calls.iter().filter(|call| !call.usage.is_known()).count() as u64)
         })
         .data("compactions", |(session, _)| session.compactions.len())
         .data("missing_subagents", |(session, _)| session.missing_subagents)
@@ -153,7 +153,10 @@ pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
         .shown("Time", Need::Always, |(_, call)| call.at)
         .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
         .data("agent_id", |(session, call)| session.agent_id(call.agent))
-        .both("subagent", "Subagent", Need::Medium, |(session, call)| session.subagent(call.agent))
+        .data("subagent", |(session, call)| session.subagent(call.agent))
+        .shown("Subagent", Need::Medium, |(session, call)| {
+            if call.is_unitemised { Some("(not itemised)") } else { session.subagent(call.agent) }
+        })
         .both("turn", "Turn", Need::Medium, |(_, call)| call.turn)
         .both("purpose", "Purpose", Need::Low, |(_, call)| call.purpose.name())
         .data("provider", |(_, call)| call.labels.provider.as_ref())
@@ -173,6 +176,7 @@ pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
         .other_costs(|(_, call)| Spend::of([*call]))
         .data("dated_at", |(_, call)| call.at)
         .data("event", |(_, call)| call.event)
+        .data("itemised", |(_, call)| !call.is_unitemised)
         .table();
     Listing { shows_cost: true, ..Listing::new(table) }
 }

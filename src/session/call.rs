@@ -29,9 +29,16 @@ pub struct Call {
     pub error: bool,
     /// It repeats the agent's previous request.
     pub resent: bool,
+    /// It is no single call, but what the agent's own total holds beyond the calls that it recorded.
+    pub is_unitemised: bool,
 }
 
 impl Call {
+    /// Whether it adds to the number of calls.
+    pub fn is_counted(&self) -> bool {
+        self.usage.is_known() && !self.is_unitemised
+    }
+
     /// It used tokens, and what they cost is unknown.
     pub fn is_unpriced(&self) -> bool {
         self.cost == Cost::Unpriced && self.usage.get().is_some_and(|usage| usage.total() > 0)
@@ -89,15 +96,23 @@ impl Purpose {
 pub enum Cost {
     #[default]
     Unpriced,
+    /// What a proxy says was charged.
     Recorded(Money),
     Listed(Money),
+    /// The agent's own estimate, which stands only where no table has a price.
+    Agent(Money),
 }
 
 impl Cost {
+    /// Whether a list price, if there is one, takes its place.
+    pub fn yields_to_list_price(self) -> bool {
+        matches!(self, Cost::Unpriced | Cost::Agent(_))
+    }
+
     pub fn usd(self) -> Option<Money> {
         match self {
             Cost::Unpriced => None,
-            Cost::Recorded(usd) | Cost::Listed(usd) => Some(usd),
+            Cost::Recorded(usd) | Cost::Listed(usd) | Cost::Agent(usd) => Some(usd),
         }
     }
 
@@ -106,6 +121,7 @@ impl Cost {
             Cost::Unpriced => None,
             Cost::Recorded(_) => Some("recorded"),
             Cost::Listed(_) => Some("list"),
+            Cost::Agent(_) => Some("agent"),
         }
     }
 }

@@ -176,6 +176,25 @@ fn twins_count_once_and_segments_add_up() {
 }
 
 #[test]
+fn twins_that_diverge_count_what_they_share_once_and_both_continuations() {
+    let shared = [meta(0, "p", json!({})), model(0, "gpt-5.5"), prompt(1, "one"), count(2, 100, 100)];
+    let desk =
+        [&shared[..], &[model(20, "gpt-5.4"), prompt(20, "two"), count(21, 110, 10), count(22, 130, 20)]].concat();
+    let laptop = [&shared[..], &[prompt(10, "three"), count(11, 50_100, 50_000)]].concat();
+    let scratch = Scratch::with(&[("desk/r.jsonl", &desk), ("laptop/r.jsonl", &laptop), ("copy/r.jsonl", &laptop)]);
+    assert_eq!(scratch.rows("sessions", "turns calls input_tokens"), json!([[3, 4, 50_130]]));
+    assert_eq!(scratch.rows("summary", "model input_tokens"), json!([["gpt-5.5", 50_100], ["gpt-5.4", 30]]));
+}
+
+#[test]
+fn the_provider_follows_the_model_unless_one_was_set_up() {
+    for (configured, expected) in [("openai", "anthropic"), ("azure", "azure")] {
+        let lines = [meta(0, "p", json!({"model_provider": configured})), model(0, "claude-opus-5"), count(1, 1, 1)];
+        assert_eq!(Scratch::of(&lines).rows("calls", "provider"), json!([expected]));
+    }
+}
+
+#[test]
 fn work_that_was_rolled_back_is_marked_and_paid_for() {
     let lines = [
         task(1, "a"),

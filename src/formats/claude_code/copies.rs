@@ -54,12 +54,14 @@ pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u6
         let holders: Vec<Holder> = same_id.iter().map(|&(_, log, draft)| (log as usize, draft as usize)).collect();
         responses.extend(same_responses(&holders, logs).into_iter().filter(|holders| holders.len() > 1));
     }
-    for &(log, draft) in responses.iter().flatten() {
-        logs[log].drafts[draft].is_shared = true;
-    }
-    let diverged: Vec<_> = logs.par_iter().map(|log| first_unshared(log, fragments)).collect();
     for holders in &responses {
-        choose_owner(holders, logs, &diverged);
+        for &(log, draft) in holders {
+            logs[log].drafts[draft].holders = holders.len() as u32;
+        }
+    }
+    let departures: Vec<_> = logs.par_iter().map(|log| Departures::of(log, fragments)).collect();
+    for holders in &responses {
+        choose_owner(holders, logs, &departures);
     }
     logs.par_iter_mut().for_each(distinguish_reused_ids);
     responses.iter().map(|holders| holders.len() as u64 - 1).sum()
@@ -98,22 +100,52 @@ fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
     groups
 }
 
-/// When a log first went its own way. The original is taken to have done so first, or never.
-fn first_unshared<'a>(log: &Log<'a>, fragments: &[Fragment<'a, Event>]) -> Option<Time> {
-    if !log.drafts.iter().any(|draft| draft.is_shared) {
-        return None;
-    }
-    let shared = log.lines_around(fragments, |draft| draft.is_shared);
-    let unshared = log.lines.iter().zip(shared).filter(|(_, shared)| !shared).map(|(line, _)| line.place.of(fragments));
-    unshared.filter(|event| matches!(event.kind, Kind::Input { .. } | Kind::Response(_))).find_map(|event| event.at)
+/// When a log went its own way. The original is taken to have done so first, or never.
+#[derive(Default)]
+struct Departures {
+    /// For each response, the start of the next one that fewer logs hold. In a chain of resumes there is none in the
+    /// session that made the call, since all that it did was copied on.
+    after_draft: Vec<Option<Option<Time>>>,
+    /// The first prompt or response that no other log has.
+    first_unshared: Option<Time>,
 }
 
-fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], diverged: &[Option<Time>]) {
-    let rank = |&&(number, draft): &&Holder| {
+impl Departures {
+    fn of<'a>(log: &Log<'a>, fragments: &[Fragment<'a, Event>]) -> Departures {
+        if log.drafts.iter().all(|draft| draft.holders == 1) {
+            return Departures::default();
+        }
+        let mut after_draft = vec![None; log.drafts.len()];
+        let mut waiting: Vec<usize> = Vec::new();
+        for (at, draft) in log.drafts.iter().enumerate() {
+            while let Some(earlier) = waiting.pop_if(|earlier| log.drafts[*earlier].holders > draft.holders) {
+                after_draft[earlier] = Some(draft.span.start);
+            }
+            waiting.push(at);
+        }
+        let shared = log.lines_around(fragments, |draft| draft.holders > 1);
+        let unshared = log.lines.iter().zip(shared).filter(|(_, is_shared)| !is_shared);
+        let unshared = unshared.map(|(line, _)| line.place.of(fragments));
+        let mut conversation = unshared.filter(|event| matches!(event.kind, Kind::Input { .. } | Kind::Response(_)));
+        Departures { after_draft, first_unshared: conversation.find_map(|event| event.at) }
+    }
+}
+
+/// The owner is the copy that looks most like the original. The last three signs are guesses.
+fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], departures: &[Departures]) {
+    let rank = |&&(number, position): &&Holder| {
         let log = &logs[number];
-        let context = &log.drafts[draft].first.context;
+        let draft = &log.drafts[position];
+        let context = &draft.first.context;
         let is_elsewhere = !log.path.contains(&*context.session);
-        (context.agent.is_some(), context.is_forked, context.is_background, is_elsewhere, diverged[number], log.path)
+        let signs_of_a_copy = [
+            context.agent.is_some(),
+            context.is_forked,
+            context.is_background,
+            is_elsewhere,
+            !draft.has_request_record,
+        ];
+        (signs_of_a_copy, departures[number].after_draft[position], departures[number].first_unshared, log.path)
     };
     let Some(&(log, draft)) = holders.iter().min_by_key(rank) else { return };
     for &(other_log, other_draft) in holders.iter().filter(|holder| **holder != (log, draft)) {

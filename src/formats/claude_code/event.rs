@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::body::Piece;
 use super::response::Response;
+use super::totals::RunningTotal;
 use crate::session::{Money, Name, Time};
 
 pub struct Event {
@@ -25,6 +26,9 @@ impl Event {
         if let Kind::Response(response) = &self.kind { Some(response) } else { None }
     }
 }
+
+/// Stands where a subagent's id would, on the lines of calls that the main agent makes outside its conversation.
+pub const MODEL_CALLS: &str = "model-calls";
 
 /// The envelope, which runs of lines share.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -49,6 +53,8 @@ pub enum Kind {
         from: Sender,
         is_queued: bool,
     },
+    /// A request left, which its response names by this id.
+    Request(u64),
     Boundary,
     /// The summary that a compaction leaves.
     Summary,
@@ -95,8 +101,10 @@ pub enum Mark {
         leaf: u64,
         title: String,
     },
-    RunningCost(Money),
+    RunningTotal(Box<RunningTotal>),
     LineCost(Money),
+    /// The stream of the response before it broke off, whatever its stop reason says.
+    CutOff,
     SearchCall(u64),
     SearchResult {
         tool: u64,

@@ -6,14 +6,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::event::{Event, Kind, Mark, Meta, Sender, TitleRank};
+use super::event::{Event, Kind, MODEL_CALLS, Mark, Meta, Sender, TitleRank};
 use super::links::{Links, Subagent};
 use super::log::{self, Draft, Log};
 use super::stretch::stretches;
+use super::totals::{self, Account, Families, Fork, Reading};
 use super::{ClaudeCode, copies};
+use crate::formats::shared::providers::maker_of;
 use crate::formats::shared::{SharedLabels, file_stem, hash, path_parts};
 use crate::formats::{EventRef, Findings, Fragment, Places, Reader, Resolved};
-use crate::session::{AgentNo, Call, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
+use crate::session::text::counted;
+use crate::session::{AgentNo, Call, Cost, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
 use crate::session::{Turn, TurnNo};
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
@@ -28,10 +31,24 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
         let sessions = logs.par_chunk_by(|a, b| a.context.session == b.context.session);
         sessions.filter_map(|logs| Indexer::index(logs, fragments, &sidecars)).collect::<Vec<_>>()
     });
-    let resolved = resolved.collect();
-    (findings.duplicate_calls, findings.duplicate_events) =
-        (duplicate_calls.into_inner(), duplicate_events.into_inner());
+    let (mut resolved, accounts): (Vec<Resolved>, Vec<Account<'_>>) = resolved.unzip();
+    findings.duplicate_calls = duplicate_calls.into_inner();
+    findings.duplicate_events = duplicate_events.into_inner();
+    settle_totals(&mut resolved, &accounts, findings);
     resolved
+}
+
+fn settle_totals(sessions: &mut [Resolved], accounts: &[Account<'_>], findings: &mut Findings) {
+    let families = Families::new(accounts.iter());
+    let sessions = sessions.par_iter_mut().zip(accounts).enumerate();
+    let told = sessions.map(|(at, (session, account))| totals::settle(&mut session.index, at, account, &families));
+    let untold = told.filter(|is_told| !is_told).count();
+    if untold > 0 {
+        findings.notes.push(format!(
+            "Not counted: usage without a line in {}, as the agent's total there includes a parent's that is not in the input.",
+            counted(untold, "forked session")
+        ));
+    }
 }
 
 /// What is said about sessions outside their own lines.
@@ -68,29 +85,72 @@ struct Lines<'l, 'a> {
     events: Vec<(&'a Event, bool)>,
 }
 
+/// A line on its way into the index.
+struct Placed<'l, 'a> {
+    place: EventRef,
+    event: &'a Event,
+    is_inherited: bool,
+    turn: Option<TurnNo>,
+    /// The response that it is the first line of.
+    draft: Option<&'l Draft<'a>>,
+}
+
+impl<'l, 'a> Lines<'l, 'a> {
+    fn placed(&self, turn_of: impl Fn(usize) -> Option<TurnNo>) -> Vec<Placed<'l, 'a>> {
+        let place = |(at, (line, &(event, is_inherited))): (usize, (&log::Line, &(&'a Event, bool)))| {
+            let draft = self.log.drafts.get(line.draft as usize).filter(|draft| draft.line as usize == at);
+            Placed { place: line.place, event, is_inherited, turn: turn_of(at), draft }
+        };
+        self.log.lines.iter().zip(&self.events).enumerate().map(place).collect()
+    }
+}
+
+/// Puts the calls that the main agent made outside its conversation among its lines, by their times.
+fn interleave<'l, 'a>(main: Vec<Placed<'l, 'a>>, outside: Vec<Placed<'l, 'a>>) -> Vec<Placed<'l, 'a>> {
+    let mut lines: Vec<Placed<'l, 'a>> = Vec::with_capacity(main.len() + outside.len());
+    let mut outside = outside.into_iter().peekable();
+    for line in main {
+        while let Some(earlier) = outside.next_if(|outside| line.event.at.is_some() && outside.event.at < line.event.at)
+        {
+            lines.push(Placed { turn: lines.last().and_then(|last| last.turn), ..earlier });
+        }
+        lines.push(line);
+    }
+    let turn = lines.last().and_then(|last| last.turn);
+    lines.extend(outside.map(|line| Placed { turn, ..line }));
+    lines
+}
+
 struct Indexer<'s, 'a> {
     fragments: &'s [Fragment<'a, Event>],
     sidecars: &'s Sidecars<'a>,
     index: SessionIndex,
     events: Places,
     labels: SharedLabels,
-    provider: Name,
+    account: Account<'a>,
 }
 
 impl<'s, 'a> Indexer<'s, 'a> {
-    fn index(logs: &[Log<'a>], fragments: &'s [Fragment<'a, Event>], sidecars: &'s Sidecars<'a>) -> Option<Resolved> {
+    fn index(
+        logs: &[Log<'a>],
+        fragments: &'s [Fragment<'a, Event>],
+        sidecars: &'s Sidecars<'a>,
+    ) -> Option<(Resolved, Account<'a>)> {
         let agents = logs.iter().map(|log| {
             let inherited = log.lines_around(fragments, |draft| !draft.is_owned);
             Lines { log, events: log.lines.iter().map(|line| line.place.of(fragments)).zip(inherited).collect() }
         });
-        let converses =
-            |lines: &Lines<'_, '_>| lines.events.iter().any(|(event, _)| !matches!(event.kind, Kind::Bookkeeping));
+        let converses = |lines: &Lines<'_, '_>| {
+            lines.events.iter().any(|(event, _)| !matches!(event.kind, Kind::Bookkeeping | Kind::Request(_)))
+        };
         let (mut main, mut subagents): (Vec<_>, Vec<_>) = agents.partition(|lines| lines.log.context.agent.is_none());
         subagents.retain(converses);
         let has_main = main.iter().any(converses);
         if !has_main && subagents.is_empty() {
             return None;
         }
+        let is_model_calls = |lines: &Lines<'_, '_>| lines.log.context.agent.as_deref() == Some(MODEL_CALLS);
+        let model_calls = subagents.iter().position(is_model_calls).map(|at| subagents.remove(at));
         let mut index = SessionIndex {
             agent: ClaudeCode::FORMAT.into(),
             id: logs[0].context.session.clone(),
@@ -104,13 +164,18 @@ impl<'s, 'a> Indexer<'s, 'a> {
             index,
             events: Places::default(),
             labels: SharedLabels::default(),
-            provider: "anthropic".into(),
+            account: Account::default(),
         };
-        indexer.add_agents(main.pop(), subagents);
-        Some(Resolved { index: Box::new(indexer.index), events: indexer.events })
+        indexer.add_agents(main.pop(), model_calls, subagents);
+        Some((Resolved { index: Box::new(indexer.index), events: indexer.events }, indexer.account))
     }
 
-    fn add_agents(&mut self, main: Option<Lines<'_, 'a>>, subagents: Vec<Lines<'_, 'a>>) {
+    fn add_agents(
+        &mut self,
+        main: Option<Lines<'_, 'a>>,
+        model_calls: Option<Lines<'_, 'a>>,
+        subagents: Vec<Lines<'_, 'a>>,
+    ) {
         let numbered = || main.iter().map(|lines| (lines, MAIN)).chain(subagents.iter().zip(1..));
         let mut links = Links::default();
         for (lines, agent) in numbered() {
@@ -120,9 +185,17 @@ impl<'s, 'a> Indexer<'s, 'a> {
         }
         let described: Vec<_> = subagents.iter().filter_map(|lines| self.describe(lines.log)).collect();
         (self.index.agents, self.index.missing_subagents) = links.agents(&described);
+        let mut main_lines = Vec::new();
         if let Some(main) = &main {
             let turns = self.add_turns(main);
-            self.add_lines(main, MAIN, Purpose::Work, |line| turns[line]);
+            main_lines = main.placed(|line| turns[line]);
+        }
+        if let Some(model_calls) = &model_calls {
+            main_lines = interleave(main_lines, model_calls.placed(|_| None));
+        }
+        self.add_lines(&main_lines, MAIN, Purpose::Work);
+        if let Some(main) = &main {
+            self.account = account(main.log, &main_lines);
         }
         for ((lines, agent), subagent) in subagents.iter().zip(1..).zip(&described) {
             let purpose = self.purpose(lines, agent, subagent, links.briefing(agent));
@@ -133,9 +206,15 @@ impl<'s, 'a> Indexer<'s, 'a> {
             let turn = self
                 .index
                 .turn_at(lines.events.iter().filter(|(_, inherited)| !inherited).find_map(|(event, _)| event.at));
-            self.add_lines(lines, agent, purpose, |_| turn);
+            self.add_lines(&lines.placed(|_| turn), agent, purpose);
         }
-        let all_events = || numbered().flat_map(|(lines, _)| &lines.events).map(|(event, _)| *event);
+        let all_events = || {
+            numbered()
+                .map(|(lines, _)| lines)
+                .chain(&model_calls)
+                .flat_map(|lines| &lines.events)
+                .map(|(event, _)| *event)
+        };
         self.index.project = all_events().find_map(|event| event.context.cwd.clone());
         if self.index.span.start.is_none() {
             all_events().for_each(|event| self.index.span.include(event.at));
@@ -226,17 +305,11 @@ impl<'s, 'a> Indexer<'s, 'a> {
         stated.or_else(summary).or_else(first_prompt).map(str::to_owned)
     }
 
-    fn add_lines(
-        &mut self,
-        lines: &Lines<'_, 'a>,
-        agent: AgentNo,
-        purpose: Purpose,
-        turn_of: impl Fn(usize) -> Option<TurnNo>,
-    ) {
+    fn add_lines(&mut self, lines: &[Placed<'_, 'a>], agent: AgentNo, purpose: Purpose) {
         let mut awaits_summary = false;
-        for (at, (line, &(event, inherited))) in lines.log.lines.iter().zip(&lines.events).enumerate() {
-            self.events.extend([line.place]);
-            let (number, turn) = (self.events.count, turn_of(at));
+        for &Placed { place, event, is_inherited: inherited, turn, draft } in lines {
+            self.events.extend([place]);
+            let number = self.events.count;
             self.index.standings.push(number, Standing { agent, turn, inherited });
             if inherited {
                 continue;
@@ -251,14 +324,15 @@ impl<'s, 'a> Indexer<'s, 'a> {
                 _ => awaits_summary,
             };
             for mark in event.marks() {
-                match *mark {
-                    Mark::RunningCost(total) => self.index.reported_cost = Some(total),
-                    Mark::LineCost(cost) => *self.index.reported_cost.get_or_insert(Money::default()) += cost,
+                match mark {
+                    Mark::RunningTotal(total) => self.index.reported_cost = total.cost.or(self.index.reported_cost),
+                    Mark::LineCost(cost) => *self.index.reported_cost.get_or_insert(Money::default()) += *cost,
                     _ => {}
                 }
             }
-            if let Some(draft) = lines.log.drafts.get(line.draft as usize).filter(|draft| draft.line as usize == at) {
-                let folder = self.fragments[line.place.fragment as usize].folder;
+            if let Some(draft) = draft {
+                let folder = self.fragments[place.fragment as usize].folder;
+                let purpose = draft.best.purpose.unwrap_or(purpose);
                 self.add_calls(draft, folder, Call { agent, event: number, turn, purpose, ..Call::default() });
             }
         }
@@ -268,7 +342,7 @@ impl<'s, 'a> Indexer<'s, 'a> {
         let (best, special) = (draft.best, draft.best.special.as_deref());
         let labels = Labels {
             model: best.model.clone(),
-            provider: Some(self.provider.clone()),
+            provider: maker_of(&best.model).map(Name::from),
             tier: special.and_then(|special| special.tier.clone()),
             region: special.and_then(|special| special.region.clone()),
             branch: draft.first.context.branch.clone(),
@@ -278,7 +352,11 @@ impl<'s, 'a> Indexer<'s, 'a> {
         let span = Span::ending_at(draft.span.start, draft.span.end);
         let common = Call { key: draft.key, span, at: span.end.or(span.start), ..placed };
         let others = special.into_iter().flat_map(|special| &special.other_models).map(|(model, usage)| Call {
-            labels: self.labels.of(Labels { model: model.clone(), ..labels.clone() }),
+            labels: self.labels.of(Labels {
+                model: model.clone(),
+                provider: maker_of(model).map(Name::from),
+                ..labels.clone()
+            }),
             purpose: Purpose::Side,
             usage: Some(*usage).into(),
             context_tokens: usage.prompt(),
@@ -291,12 +369,40 @@ impl<'s, 'a> Indexer<'s, 'a> {
             context_tokens: special.and_then(|special| special.largest_pass).unwrap_or(best.prompt_tokens()),
             // The built-in search tool leaves the server's counter at zero.
             web_searches: if best.web_searches > 0 { best.web_searches } else { draft.searches },
-            incomplete: !draft.has_stopped || best.has_bad_counter,
+            cost: draft.cost.filter(|cost| *cost > Money::default()).map_or(Cost::Unpriced, Cost::Agent),
+            incomplete: !draft.has_stopped || draft.is_cut_off || best.has_bad_counter,
             error: draft.is_aborted,
             ..common
         });
         self.index.calls.extend(others);
     }
+}
+
+/// The running totals among the main agent's lines, which are the first of their session.
+fn account<'a>(log: &Log<'a>, lines: &[Placed<'_, 'a>]) -> Account<'a> {
+    let mut readings: Vec<Reading<'a>> = Vec::new();
+    let mut latest = None;
+    let mut first_open = 0;
+    for (line, number) in lines.iter().zip(1..) {
+        if line.event.at.is_some() {
+            readings[first_open..].iter_mut().for_each(|reading| reading.before = line.event.at);
+            first_open = readings.len();
+            latest = latest.max(line.event.at);
+        }
+        if let Some(Mark::RunningTotal(total)) = line.event.marks().first()
+            && !line.is_inherited
+        {
+            readings.push(Reading { total, id: line.event.id, event: number, after: latest, before: None });
+        }
+    }
+    if readings.is_empty() {
+        return Account::default();
+    }
+    let copied = log.copied_opening();
+    let fork = copied
+        .last()
+        .map(|last| Fork { copied_until: last.span.end, lacks_parent: copied.iter().any(|draft| draft.is_owned) });
+    Account { readings, began: log.drafts.get(copied.len()).and_then(|draft| draft.span.start), fork }
 }
 
 /// The lines that start a turn. A command does so only if the model answers it.

@@ -9,7 +9,7 @@ use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
 use super::stretch::Stretch;
 use crate::formats::{EventRef, Fragment};
-use crate::session::{Span, Time};
+use crate::session::{Money, Span, Time};
 
 pub struct Log<'a> {
     /// The context of its first line.
@@ -18,6 +18,8 @@ pub struct Log<'a> {
     /// Each line once, in order.
     pub lines: Vec<Line>,
     pub drafts: Vec<Draft<'a>>,
+    /// It has a record of at least one request.
+    pub records_requests: bool,
     pub duplicate_lines: u64,
     pub duplicate_calls: u64,
 }
@@ -43,8 +45,13 @@ pub struct Draft<'a> {
     pub has_request_id: bool,
     pub has_stopped: bool,
     pub is_aborted: bool,
-    /// Other logs have it too.
-    pub is_shared: bool,
+    pub is_cut_off: bool,
+    /// The record of its request is in this log, which shows that the call was made here: forks do not copy those.
+    pub has_request_record: bool,
+    /// What the earliest versions say that it cost.
+    pub cost: Option<Money>,
+    /// The number of logs that have it.
+    pub holders: u32,
     pub is_owned: bool,
 }
 
@@ -75,6 +82,8 @@ struct Merger<'a> {
     /// The latest draft with each key, and the position of its latest line.
     open: HashMap<u64, (u32, u32)>,
     searches: HashMap<u64, u32>,
+    /// When each request left.
+    requests: HashMap<u64, Option<Time>>,
     /// The position and time of the latest `user` line.
     last_input: Option<(u32, Option<Time>)>,
 }
@@ -83,9 +92,24 @@ impl<'a> Merger<'a> {
     fn merge(stretches: &[Stretch<'a>], fragments: &[Fragment<'a, Event>]) -> Log<'a> {
         let Stretch { context, fragment, length, .. } = stretches[0];
         let (path, lines) = (fragments[fragment as usize].path, Vec::with_capacity(length));
-        let log = Log { context, path, lines, drafts: Vec::new(), duplicate_lines: 0, duplicate_calls: 0 };
+        let log = Log {
+            context,
+            path,
+            lines,
+            drafts: Vec::new(),
+            records_requests: false,
+            duplicate_lines: 0,
+            duplicate_calls: 0,
+        };
         let seen = HashMap::with_capacity_and_hasher(length, Default::default());
-        let mut merger = Merger { log, seen, open: HashMap::default(), searches: HashMap::default(), last_input: None };
+        let mut merger = Merger {
+            log,
+            seen,
+            open: HashMap::default(),
+            searches: HashMap::default(),
+            requests: HashMap::default(),
+            last_input: None,
+        };
         stretches.iter().flat_map(Stretch::places).for_each(|place| merger.add(place, place.of(fragments)));
         merger.log
     }
@@ -112,8 +136,22 @@ impl<'a> Merger<'a> {
         if matches!(event.kind, Kind::Input { is_queued: false, .. } | Kind::Summary) {
             self.last_input = Some((position, event.at));
         }
+        if let Kind::Request(id) = event.kind {
+            self.requests.insert(id, event.at);
+            self.log.records_requests = true;
+        }
         for mark in event.marks() {
             match *mark {
+                Mark::CutOff => {
+                    if let Some(draft) = self.log.drafts.last_mut() {
+                        draft.is_cut_off = true;
+                    }
+                }
+                Mark::LineCost(cost) => {
+                    if let Some(draft) = self.log.drafts.get_mut(draft as usize) {
+                        draft.cost = draft.cost.max(Some(cost));
+                    }
+                }
                 Mark::SearchCall(tool) => drop(self.searches.insert(tool, draft)),
                 Mark::SearchResult { tool, searches } => {
                     if let Some(draft) = self.searches.remove(&tool) {
@@ -138,8 +176,10 @@ impl<'a> Merger<'a> {
         };
         let number = self.open.get(&response.key).copied().filter(continues).map(|(number, _)| number);
         let number = number.unwrap_or_else(|| {
-            // The start is not recorded: the request left after the latest input, and after the response before it.
-            let start = self.last_input.and_then(|(_, at)| at).max(drafts.last().and_then(|draft| draft.span.end));
+            let request = response.request.and_then(|request| self.requests.get(&request.get()));
+            // Without a record of it, the request left after the latest input, and after the response before it.
+            let inferred = self.last_input.and_then(|(_, at)| at).max(drafts.last().and_then(|draft| draft.span.end));
+            let start = request.copied().flatten().or(inferred);
             drafts.push(Draft {
                 key: response.key,
                 best: response,
@@ -150,7 +190,10 @@ impl<'a> Merger<'a> {
                 has_request_id: false,
                 has_stopped: false,
                 is_aborted: false,
-                is_shared: false,
+                is_cut_off: false,
+                has_request_record: request.is_some(),
+                cost: None,
+                holders: 1,
                 is_owned: true,
             });
             drafts.len() as u32 - 1
@@ -166,6 +209,15 @@ impl<'a> Merger<'a> {
 }
 
 impl<'a> Log<'a> {
+    /// The responses at its start that it marks as copies, or whose requests it lacks although it records requests.
+    pub fn copied_opening(&self) -> &[Draft<'a>] {
+        let is_copy = |draft: &&Draft<'a>| {
+            let lacks_request = self.records_requests && draft.best.request.is_some() && !draft.has_request_record;
+            !draft.is_owned || draft.first.context.is_forked || lacks_request
+        };
+        &self.drafts[..self.drafts.iter().take_while(is_copy).count()]
+    }
+
     /// For each line, whether it goes with a response that `is_marked`: results with the response before them, and
     /// everything else with the response that it leads to.
     pub fn lines_around(&self, fragments: &[Fragment<'a, Event>], is_marked: impl Fn(&Draft<'a>) -> bool) -> Vec<bool> {

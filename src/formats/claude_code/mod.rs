@@ -15,6 +15,7 @@ mod prompt;
 mod response;
 mod scan;
 mod stretch;
+mod totals;
 
 use std::path::{Path, PathBuf};
 

@@ -1,15 +1,21 @@
 //! The usage that one line of a response reports.
 
+use std::num::NonZeroU64;
+
 use crate::formats::Remarks;
 use crate::formats::shared::{Names, hash};
 use crate::input::{Json, fields};
-use crate::session::{Labels, Name, PackedUsage, Usage};
+use crate::session::{Labels, Name, PackedUsage, ProblemKind, Purpose, Usage};
 
 #[derive(PartialEq, Eq)]
 pub struct Response {
     /// A hash of the message id; failing that of the request id, or of the line's own.
     pub key: u64,
     pub has_request_id: bool,
+    /// A hash of the id of the record that was written when its request left.
+    pub request: Option<NonZeroU64>,
+    /// Set where the record says why the call was made.
+    pub purpose: Option<Purpose>,
     /// A line without a stop reason may have been written before the output was counted.
     pub has_stopped: bool,
     pub is_aborted: bool,
@@ -32,6 +38,7 @@ pub struct Special {
 }
 
 impl Response {
+    /// An `assistant` line.
     pub fn read(
         line: Json<'_>,
         ids: [Json<'_>; 2],
@@ -40,19 +47,46 @@ impl Response {
         remarks: &mut Remarks,
     ) -> Self {
         let [request_id, uuid] = ids;
+        fields!(line; request = "requestRef", is_aborted = "isAbortedMidStream");
         fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason");
+        let model = names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL));
+        Response {
+            key: hash(id.nonempty().or(request_id.nonempty()).unwrap_or(uuid.text())),
+            has_request_id: request_id.nonempty().is_some(),
+            request: request.nonempty().map(hash).and_then(NonZeroU64::new),
+            has_stopped: stop_reason.is_some(),
+            is_aborted: is_aborted.is_true(),
+            ..Response::of_usage(model, usage, names, remarks)
+        }
+    }
+
+    /// What `came` of a call outside the conversation. Only its request names the model.
+    pub fn of_model_call(came: Json<'_>, line_id: u64, model: Name, names: &mut Names, remarks: &mut Remarks) -> Self {
+        fields!(came; id = "requestId", usage = "usage", stop_reason = "stop_reason", is_aborted = "isAborted");
+        Response {
+            key: id.nonempty().map_or(line_id, hash),
+            has_request_id: id.nonempty().is_some(),
+            has_stopped: stop_reason.is_some(),
+            is_aborted: is_aborted.is_true(),
+            ..Response::of_usage(model, usage, names, remarks)
+        }
+    }
+
+    fn of_usage(model: Name, usage: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Self {
         fields!(usage; iterations = "iterations", speed = "speed", tier = "service_tier", region = "inference_geo",
             server_tools = "server_tool_use");
         let problems_before = remarks.problems.len();
         let mut response = Response {
-            key: hash(id.nonempty().or(request_id.nonempty()).unwrap_or(uuid.text())),
-            has_request_id: request_id.nonempty().is_some(),
-            has_stopped: stop_reason.is_some(),
-            is_aborted: line.get("isAbortedMidStream").is_true(),
+            key: 0,
+            has_request_id: false,
+            request: None,
+            purpose: None,
+            has_stopped: false,
+            is_aborted: false,
             has_bad_counter: false,
-            model: names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL)),
+            model,
             usage: usage.is_object().then(|| counters(usage, remarks)).into(),
-            web_searches: remarks.counter("web_search_requests", server_tools.get("web_search_requests")) as u32,
+            web_searches: web_searches(server_tools.get("web_search_requests"), remarks),
             special: None,
         };
         let unless_standard = |value: Json<'_>| value.nonempty().filter(|value| *value != "standard").map(Name::from);
@@ -108,6 +142,17 @@ impl Response {
     pub fn weight(&self) -> Option<(u64, u64)> {
         self.usage.get().map(|usage| (usage.output, usage.prompt()))
     }
+}
+
+fn web_searches(counter: Json<'_>, remarks: &mut Remarks) -> u32 {
+    let searches = remarks.counter("web_search_requests", counter);
+    u32::try_from(searches).unwrap_or_else(|_| {
+        remarks.problem(
+            ProblemKind::BadValue,
+            format!("web_search_requests is {searches}, not a possible count; left out"),
+        );
+        0
+    })
 }
 
 fn counters(usage: Json<'_>, remarks: &mut Remarks) -> Usage {

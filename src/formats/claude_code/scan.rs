@@ -1,18 +1,20 @@
 //! Reduces each line of a transcript to an [`Event`].
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::body::{self, Piece, push_message, text_of};
-use super::event::{Context, Event, Evidence, Extra, Kind, Mark, Meta, Sender, Spawn, TitleRank};
+use super::event::{Context, Event, Evidence, Extra, Kind, MODEL_CALLS, Mark, Meta, Sender, Spawn, TitleRank};
 use super::prompt;
 use super::response::Response;
+use super::totals::RunningTotal;
 use crate::formats::shared::{Names, file_stem, hash, markers, mix, path_parts};
 use crate::formats::{Detail, Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
-use crate::session::{Money, Name, ProblemKind};
+use crate::session::{Labels, Money, Name, ProblemKind, Purpose};
 
 /// Record types that hold nothing we count.
 const BOOKKEEPING: [&str; 8] = [
@@ -41,6 +43,8 @@ pub struct ClaudeCode {
     last_main_line: u64,
     /// The agent of each line of an inline sidechain.
     chains: HashMap<u64, Name>,
+    /// The request that each line of a call outside the conversation descends from, and its model.
+    model_calls: HashMap<u64, (u64, Name)>,
     /// Tool calls whose results matter to the index.
     searches: HashSet<u64>,
     spawns: HashSet<u64>,
@@ -60,6 +64,7 @@ impl ClaudeCode {
             response: None,
             last_main_line: 0,
             chains,
+            model_calls: HashMap::default(),
             searches,
             spawns,
         }
@@ -90,13 +95,20 @@ impl ClaudeCode {
         let mut extra = Extra::default();
         let is_main = context.agent.is_none();
         let kind = match kind.text() {
+            _ if context.agent.as_deref() == Some(MODEL_CALLS) => self.model_call(line, remarks),
+            "api-request" => Kind::Request(hash(line.get("id").text())),
             "assistant" => self.assistant(line, [request, uuid], message, &mut extra, remarks),
             "user" if summary.is_true() => {
                 let text = (self.detail == Detail::Text).then(|| text_of(message.get("content")).into());
                 self.piece(&mut extra, || Piece::Summary(text));
                 Kind::Summary
             }
-            "user" if meta.is_true() => self.injected(message.get("content"), &mut extra),
+            "user" if meta.is_true() => {
+                if text_of(message.get("content")).starts_with("Your response above was cut off") {
+                    extra.marks.push(Mark::CutOff);
+                }
+                self.injected(message.get("content"), &mut extra)
+            }
             "user" => self.user(line, message.get("content"), details, is_main, &mut extra),
             "attachment" => self.attachment(line, is_main, &mut extra),
             "system" => self.system(line, &mut extra),
@@ -105,7 +117,7 @@ impl ClaudeCode {
         };
         extra.marks.extend(cost.float().map(|usd| Mark::LineCost(Money::from_units(usd))));
         let id = uuid_hash.unwrap_or_else(|| mix(self.last_main_line, line.fingerprint(0)));
-        if is_main && (uuid_hash.is_some() || !matches!(kind, Kind::Bookkeeping)) {
+        if is_main && (uuid_hash.is_some() || !matches!(kind, Kind::Bookkeeping | Kind::Request(_))) {
             self.last_main_line = id;
         }
         // Injected lines can keep a time from hours before.
@@ -228,6 +240,29 @@ impl ClaudeCode {
         let response = Response::read(line, ids, message, &mut self.names, remarks);
         let shared = self.response.take().filter(|last| **last == response).unwrap_or_else(|| Arc::new(response));
         Kind::Response(self.response.insert(shared).clone())
+    }
+
+    /// A call outside the conversation is a chain of lines: what was `sent`, its prompt, and what `came`.
+    fn model_call(&mut self, line: Json<'_>, remarks: &mut Remarks) -> Kind {
+        fields!(line; uuid = "uuid", parent = "parentUuid", attachment = "attachment");
+        fields!(attachment; source = "source", sent = "sent", came = "came");
+        let id = hash(uuid.text());
+        let request = match sent.get("model").nonempty() {
+            Some(model) => Some((id, self.names.of(model))),
+            None => parent.str().and_then(|parent| self.model_calls.get(&hash(parent))).cloned(),
+        };
+        self.model_calls.extend(request.clone().map(|request| (id, request)));
+        if !came.is_object() {
+            return if sent.is_object() { Kind::Request(id) } else { Kind::Other };
+        }
+        let (request, model) = request.unwrap_or_else(|| (0, Labels::UNKNOWN_MODEL.into()));
+        let purpose = match source.text() {
+            "compact" => Purpose::Compaction,
+            source if source.contains("title") => Purpose::Title,
+            _ => Purpose::Side,
+        };
+        let response = Response::of_model_call(came, id, model, &mut self.names, remarks);
+        Kind::Response(Arc::new(Response { request: NonZeroU64::new(request), purpose: Some(purpose), ..response }))
     }
 
     fn user(&mut self, line: Json<'_>, content: Json<'_>, details: Json<'_>, is_main: bool, extra: &mut Extra) -> Kind {
@@ -365,9 +400,7 @@ impl ClaudeCode {
                     .marks
                     .extend(headline(line.get("summary").text()).map(|title| Mark::SummaryTitle { leaf, title }));
             }
-            "cost-state" => {
-                extra.marks.extend(line.get("totalCostUSD").float().map(Money::from_units).map(Mark::RunningCost))
-            }
+            "cost-state" => extra.marks.push(Mark::RunningTotal(Box::new(RunningTotal::read(line, remarks)))),
             "queue-operation" if line.get("operation").text() == "enqueue" => {
                 self.notices(&text_of(line.get("content")), false, extra);
             }

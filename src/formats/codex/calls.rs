@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 
 use super::copied::Inheritance;
-use super::event::{Event, Kind};
+use super::event::Kind;
 use super::threads::Thread;
+use crate::formats::shared::providers::maker_of;
 use crate::formats::shared::{SharedLabels, hash, mix};
 use crate::session::{Call, Labels, Name, Purpose, Span, Time, Usage};
 
@@ -18,20 +19,6 @@ pub struct ThreadCalls {
     pub copied_tokens: u64,
     /// For each line, whether it is part of a task that another agent did.
     pub imported: Vec<bool>,
-}
-
-/// The number of calls that a rollout reports, for telling how many a twin of it repeats.
-pub fn count_reported(events: &[Event]) -> u64 {
-    let (mut totals, mut is_covered) = (HashSet::default(), false);
-    let is_call = |event: &&Event| match &event.kind {
-        Kind::Record(_) => {
-            is_covered = true;
-            true
-        }
-        Kind::Count(count) => totals.insert(count.total) && count.usage.is_some() && !std::mem::take(&mut is_covered),
-        _ => false,
-    };
-    events.iter().filter(is_call).count() as u64
 }
 
 /// Model output that no usage line has closed yet.
@@ -56,7 +43,7 @@ struct Pairing<'t> {
 pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Name>) -> ThreadCalls {
     let labels = Labels {
         model: Labels::UNKNOWN_MODEL.into(),
-        provider: thread.header.and_then(|header| header.provider.clone()).or_else(|| Some("openai".into())),
+        provider: Some(provider(thread, Labels::UNKNOWN_MODEL)),
         branch: thread.header.and_then(|header| header.branch.clone()),
         folder: folder.cloned(),
         ..Labels::default()
@@ -80,6 +67,7 @@ pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Nam
             Kind::Settings(settings) => {
                 let labels = &mut pairing.labels;
                 labels.model = settings.model.clone().unwrap_or(labels.model.clone());
+                labels.provider = Some(provider(thread, &labels.model));
                 labels.tier = settings.tier.clone().unwrap_or(labels.tier.clone());
             }
             Kind::Count(count) => {
@@ -134,6 +122,14 @@ pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Nam
     }
     pairing.close_without_usage();
     pairing.found
+}
+
+/// Codex says `openai` unless another provider was set up, even where a gateway serves it another maker's model.
+fn provider(thread: &Thread<'_>, model: &str) -> Name {
+    match thread.header.and_then(|header| header.provider.as_ref()) {
+        Some(configured) if &**configured != "openai" => configured.clone(),
+        _ => maker_of(model).unwrap_or("openai").into(),
+    }
 }
 
 fn with_usage(call: Call, usage: Usage) -> Call {

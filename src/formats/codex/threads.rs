@@ -1,4 +1,4 @@
-//! Merges the rollouts of each thread: twins count once, and segments follow one another.
+//! Merges the rollouts of each thread: what twins share counts once, and segments follow one another.
 
 use std::cmp::Reverse;
 use std::mem::{Discriminant, discriminant};
@@ -47,20 +47,44 @@ pub fn threads<'a>(fragments: &[Fragment<'a, Event>], findings: &mut Findings) -
     rollouts.sort_by(|a, b| {
         (&a.thread, a.identity(), Reverse(a.events.len())).cmp(&(&b.thread, b.identity(), Reverse(b.events.len())))
     });
-    rollouts.dedup_by(|twin, longest| {
-        let is_twin = (&twin.thread, twin.identity()) == (&longest.thread, longest.identity()) && twin.header.is_some();
-        if is_twin {
-            findings.duplicate_events += twin.events.len() as u64;
-            findings.duplicate_calls += super::calls::count_reported(twin.events);
-        }
-        is_twin
-    });
-    rollouts.chunk_by_mut(|a, b| a.thread == b.thread).map(|segments| join(segments, findings)).collect()
+    rollouts.chunk_by(|a, b| a.thread == b.thread).map(|rollouts| join(rollouts, findings)).collect()
 }
 
 /// What a line has in common with its copy in a twin.
-fn stamp(event: &Event) -> (Option<Time>, Discriminant<Kind>) {
-    (event.at, discriminant(&event.kind))
+#[derive(PartialEq, Eq, Hash)]
+enum Stamp {
+    /// Usage is known by its own numbers, since a migration can give it a new time.
+    Usage(u64),
+    Line(Option<Time>, Discriminant<Kind>),
+}
+
+fn stamp(event: &Event) -> Stamp {
+    match &event.kind {
+        Kind::Count(count) if count.total.is_some() => Stamp::Usage(count.total.unwrap_or_default()),
+        Kind::Record(record) => Stamp::Usage(record.response),
+        kind => Stamp::Line(event.at, discriminant(kind)),
+    }
+}
+
+/// The number of calls that some lines report.
+fn count_reported<'a>(events: impl Iterator<Item = &'a Event>) -> u64 {
+    let mut totals = HashSet::default();
+    let mut is_covered = false;
+    let mut calls = 0;
+    for event in events {
+        match &event.kind {
+            Kind::Record(_) => {
+                is_covered = true;
+                calls += 1;
+            }
+            Kind::Count(count) if totals.insert(count.total) && count.usage.is_some() => {
+                calls += u64::from(!is_covered);
+                is_covered = false;
+            }
+            _ => {}
+        }
+    }
+    calls
 }
 
 fn rollouts<'a>(file: &Fragment<'a, Event>, fragment: u32) -> Vec<Rollout<'a>> {
@@ -99,23 +123,50 @@ fn rollouts<'a>(file: &Fragment<'a, Event>, fragment: u32) -> Vec<Rollout<'a>> {
     found
 }
 
-fn join<'a>(segments: &mut [Rollout<'a>], findings: &mut Findings) -> Thread<'a> {
-    segments.sort_by_key(|segment| (segment.identity().0, segment.events[0].at));
-    let header = segments.iter().find_map(|segment| segment.header);
-    let mut thread = Thread { id: segments[0].thread.clone(), header, places: Vec::new(), events: Vec::new() };
-
-    for segment in segments {
-        // Without its header a rollout may be a damaged twin as well as a later part.
-        let held = thread.events.iter().take_while(|_| segment.header.is_none());
-        let held: HashSet<_> = held.map(|event| stamp(event)).collect();
-        for (event, index) in segment.events.iter().zip(segment.first.index..) {
-            if held.contains(&stamp(event)) && !matches!(event.kind, Kind::Count(_) | Kind::Record(_)) {
-                findings.duplicate_events += 1;
-            } else {
-                thread.places.push(EventRef { index, ..segment.first });
-                thread.events.push(event);
+/// `rollouts` are those of one thread. Of twins the longest comes first.
+fn join<'a>(rollouts: &[Rollout<'a>], findings: &mut Findings) -> Thread<'a> {
+    let mut segments: Vec<&[Rollout<'a>]> =
+        rollouts.chunk_by(|a, b| a.identity() == b.identity() && b.header.is_some()).collect();
+    segments.sort_by_key(|twins| (twins[0].identity().0, twins[0].events[0].at));
+    let header = segments.iter().find_map(|twins| twins[0].header);
+    let mut thread = Thread { id: rollouts[0].thread.clone(), header, places: Vec::new(), events: Vec::new() };
+    for twins in segments {
+        for (nth, rollout) in twins.iter().enumerate() {
+            // Without its header a rollout may be a damaged twin as well as a later part.
+            let may_repeat = nth > 0 || (rollout.header.is_none() && !thread.events.is_empty());
+            let is_new = if may_repeat { new_lines(rollout, &thread) } else { vec![true; rollout.events.len()] };
+            let mut repeated = Vec::new();
+            for ((event, is_new), index) in rollout.events.iter().zip(is_new).zip(rollout.first.index..) {
+                if is_new {
+                    thread.places.push(EventRef { index, ..rollout.first });
+                    thread.events.push(event);
+                } else {
+                    repeated.push(event);
+                }
             }
+            findings.duplicate_events += repeated.len() as u64;
+            findings.duplicate_calls += count_reported(repeated.into_iter());
         }
     }
     thread
+}
+
+/// Which lines of a rollout add to a thread. Twins diverge when the thread went on in two places.
+fn new_lines(rollout: &Rollout<'_>, thread: &Thread<'_>) -> Vec<bool> {
+    let held: HashSet<Stamp> = thread.events.iter().map(|event| stamp(event)).collect();
+    let mut is_new: Vec<bool> = rollout.events.iter().map(|event| !held.contains(&stamp(event))).collect();
+    // A migration rewrites a rollout in other records, so only new usage or a new prompt shows new work.
+    let shows_work = |event: &Event| matches!(event.kind, Kind::Count(_) | Kind::Record(_) | Kind::Prompt(_));
+    let first_work = rollout.events.iter().zip(&is_new).position(|(event, is_new)| *is_new && shows_work(event));
+    let Some(first_work) = first_work else {
+        return if rollout.header.is_some() { vec![false; is_new.len()] } else { is_new };
+    };
+    // The other twin may have changed its model or tier since they parted, so this one's are stated again.
+    let shared = &rollout.events[..first_work];
+    let model = shared.iter().rposition(|event| matches!(&event.kind, Kind::Settings(it) if it.model.is_some()));
+    let tier = shared.iter().rposition(|event| matches!(&event.kind, Kind::Settings(it) if it.tier.is_some()));
+    for line in model.into_iter().chain(tier) {
+        is_new[line] = true;
+    }
+    is_new
 }
