@@ -9,6 +9,9 @@ use crate::render::human;
 use crate::session::text::counted;
 use crate::session::{Call, Cost, Diagnostics, Gap, SessionIndex};
 
+const SHORT_CACHE_WRITES: &str = "Captures do not tell one-hour cache writes from five-minute ones. Claude's were \
+    priced as five-minute writes, so their sessions' cost may be about 15% low.";
+
 /// What a command's filters choose.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -25,6 +28,13 @@ pub fn assess(archive: &mut Archive, filter: &Filter, scope: Scope) {
         Scope::Sessions => assess_calls(chosen.iter().flat_map(|session| &session.calls), diagnostics),
     }
     diagnostics.notes.extend(notes_on_sessions(&chosen));
+    let may_be_low = |session: &SessionIndex| match scope {
+        Scope::Calls => filter.calls(session).any(|call| session.assumes_short_cache_writes(call)),
+        Scope::Sessions => session.calls.iter().any(|call| session.assumes_short_cache_writes(call)),
+    };
+    if chosen.into_iter().any(may_be_low) {
+        diagnostics.notes.push(SHORT_CACHE_WRITES.to_owned());
+    }
 }
 
 fn assess_calls<'a>(calls: impl Iterator<Item = &'a Call>, diagnostics: &mut Diagnostics) {

@@ -22,10 +22,6 @@ pub use quote::Quote;
 use quote::{Listing, StandIn};
 use table::Table;
 
-/// For results with a call of which [`SessionIndex::assumes_short_cache_writes`] holds.
-pub const SHORT_CACHE_WRITES_NOTE: &str = "Captures do not tell one-hour cache writes from five-minute ones. Claude's \
-    were priced as five-minute writes, so their sessions' cost may be about 15% low.";
-
 pub struct Prices {
     /// When the embedded table was made, and from what.
     pub date: String,
@@ -60,16 +56,11 @@ impl Prices {
         self.listing(&call.labels.model)?.quote(call, self.table_date)
     }
 
-    /// Gives a list price to each call that has no recorded cost. Returns notes on what had to be assumed.
+    /// Gives a list price to each call whose cost no proxy recorded. Returns notes on what had to be assumed.
     pub fn apply(&self, sessions: &mut [SessionIndex]) -> Vec<String> {
         let missing: BTreeSet<_> = sessions.par_iter_mut().flat_map_iter(|session| self.price(session)).collect();
         let mut notes: Vec<String> = missing.iter().map(MissingRate::note).collect();
         notes.dedup();
-        let may_be_low =
-            |session: &SessionIndex| session.calls.iter().any(|call| session.assumes_short_cache_writes(call));
-        if sessions.iter().any(may_be_low) {
-            notes.push(SHORT_CACHE_WRITES_NOTE.to_owned());
-        }
         notes
     }
 
@@ -80,7 +71,7 @@ impl Prices {
             let labels = calls[0].labels.clone();
             let listing = listings.entry(labels.model.clone()).or_insert_with(|| self.listing(&labels.model));
             let Some(listing) = listing else { continue };
-            for call in calls.iter_mut().filter(|call| call.cost == Cost::Unpriced) {
+            for call in calls.iter_mut().filter(|call| call.cost.yields_to_list_price()) {
                 // A bare total cannot be priced, since its parts have different rates.
                 let Some(usage) = call.usage.get().filter(|usage| usage.unsplit == 0) else { continue };
                 let Some(quote) = listing.quote(call, self.table_date) else { continue };

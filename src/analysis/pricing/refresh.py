@@ -296,7 +296,7 @@ def main() -> None:
         add_tier_multiples(model)
         add_premiums(model, litellm)
     rows = ",\n".join(row(models[name]) for name in sorted(models))
-    source = f"genai-prices {version('genai-prices')}"
+    source = f"genai-prices {version('genai-prices')}, LiteLLM {version('litellm')}"
     print(f'{{"date":"{sys.argv[1]}","source":"{source}","models":[\n{rows}\n]}}')
 
 
