@@ -68,7 +68,8 @@ fn assess_calls<'a>(calls: impl Iterator<Item = &'a Call>, diagnostics: &mut Dia
 }
 
 fn notes_on_sessions(sessions: &[&SessionIndex]) -> Vec<String> {
-    let sum = |count: fn(&SessionIndex) -> u64| sessions.iter().map(|session| count(session)).sum::<u64>();
+    let sum =
+        |count: fn(&SessionIndex) -> u64| sessions.iter().map(|session| count(session)).fold(0, u64::saturating_add);
     let mut notes = Vec::new();
     let missing = sum(|session| if has_unitemised_usage(session) { 0 } else { session.missing_subagents.into() });
     if missing > 0 {

@@ -17,7 +17,7 @@ use crate::analysis::pricing::Prices;
 use crate::archive::{self, Archive, Options, Sieve, Want};
 use crate::render::{self, Context, Format, Listing, Look};
 use crate::session::text::counted;
-use crate::session::{Problem, Session, SessionIndex, Window};
+use crate::session::{Session, SessionIndex, Window};
 
 /// What a command needs of the input.
 #[derive(Clone, Copy)]
@@ -169,12 +169,6 @@ impl Job {
     pub fn show<'a>(&'a self, listing: Listing<'a>, mut sink: Sink) -> Result<Status> {
         sink.write(|out| listing.write(self.format, &self.context(), out))?;
         self.finish(sink)
-    }
-
-    /// The same, after adding `problems` to the diagnostics.
-    pub fn list<'a>(&'a self, listing: Listing<'a>, problems: &[Problem], sink: Sink) -> Result<Status> {
-        problems.iter().for_each(|problem| self.archive.diagnostics.report_change(problem.clone()));
-        self.show(listing, sink)
     }
 
     /// Completes the output and gives the warnings.

@@ -34,7 +34,7 @@ pub trait Reader: Sized + 'static {
     const TELLTALES: &'static [&'static str];
     /// What marks a text as this format's without parsing it: all the words of one entry, which spaces separate.
     /// Every file of session data must match one, for a file of large records that matches none goes unparsed.
-    const SIGNATURES: &'static [&'static str] = Self::TELLTALES;
+    const SIGNATURES: &'static [&'static str];
     /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
     const RESENDS_HISTORY: bool = false;
 

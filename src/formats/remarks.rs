@@ -6,10 +6,12 @@ use jiff::Timestamp;
 
 use crate::input::Json;
 use crate::session::text::prefix;
-use crate::session::{ProblemKind, Time};
+use crate::session::{Money, ProblemKind, Time};
 
 /// No counter, not even a session's running total, comes near a trillion tokens.
 const MAX_COUNTER: i64 = 1_000_000_000_000;
+/// No session costs a billion dollars.
+const MAX_USD: f64 = 1e9;
 /// The years 2000 to 2099, in seconds. Outside them a clock was unset or a field is garbled.
 const PLAUSIBLE_SECONDS: Range<i64> = 946_684_800..4_102_444_800;
 
@@ -42,6 +44,15 @@ impl Remarks {
     fn impossible_counter(&mut self, name: &str, value: Json<'_>) -> u64 {
         self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible count; left out", shown(value)));
         0
+    }
+
+    /// An amount in US dollars. An impossible one is reported and unknown.
+    pub(super) fn dollars(&mut self, name: &str, value: Json<'_>) -> Option<Money> {
+        let usd = value.float().filter(|usd| (0.0..MAX_USD).contains(usd));
+        if usd.is_none() && value.is_some() {
+            self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible amount; left out", shown(value)));
+        }
+        usd.map(Money::from_units)
     }
 
     /// An RFC 3339 time. An impossible one is reported and unknown; its record still counts.

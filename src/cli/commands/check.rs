@@ -14,8 +14,8 @@ use crate::session::Diagnostics;
 
 /// What was read, what was skipped, and why
 ///
-/// Lists every damaged file and line with its cause, and exits with 4 if there is one. Files that are not session
-/// data, and records of unknown types, are listed too but are no damage. Nor are agents' credentials files, which get a warning.
+/// Lists damaged files and lines with their causes, and exits with 4 if there is one. Files that are not session data,
+/// and records of unknown types, are listed too but are no damage. An agent's credentials file gets a warning.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -39,7 +39,7 @@ impl Check {
             warnings.iter().for_each(|warning| warn(warning));
         }
         job.archive.diagnostics.notes.extend(warnings);
-        job.list(Inventory::new(&job.archive.diagnostics).listing(), &[], sink)
+        job.show(Inventory::new(&job.archive.diagnostics).listing(), sink)
     }
 }
 

@@ -56,6 +56,7 @@ fn page_has_more(record: Json<'_>) -> Option<bool> {
 impl Reader for AbyssEvents {
     const FORMAT: &'static str = "abyss-events";
     const TELLTALES: &'static [&'static str] = &["\"observed_at\"", "\"occurred_at\""];
+    const SIGNATURES: &'static [&'static str] = &[r#""event_id" "event_type""#, r#""event_id" "side""#];
     const RESENDS_HISTORY: bool = true;
 
     type Event = Record;

@@ -14,7 +14,7 @@ use crate::formats::shared::{Names, file_stem, hash, markers, mix, path_parts};
 use crate::formats::{Detail, Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
-use crate::session::{Labels, Money, Name, ProblemKind, Purpose};
+use crate::session::{Labels, Name, ProblemKind, Purpose};
 
 /// Record types that hold nothing we count.
 const BOOKKEEPING: [&str; 8] = [
@@ -115,7 +115,7 @@ impl ClaudeCode {
             "progress" => self.progress(line, &context, &mut extra),
             other => self.bookkeeping(line, other, &mut extra, remarks),
         };
-        extra.marks.extend(cost.float().map(|usd| Mark::LineCost(Money::from_units(usd))));
+        extra.marks.extend(remarks.dollars("costUSD", cost).map(Mark::LineCost));
         let id = uuid_hash.unwrap_or_else(|| mix(self.last_main_line, line.fingerprint(0)));
         if is_main && (uuid_hash.is_some() || !matches!(kind, Kind::Bookkeeping | Kind::Request(_))) {
             self.last_main_line = id;

@@ -52,7 +52,7 @@ impl RunningTotal {
             since: since.int().map(Time::from_millis),
             models: by_model,
             has_guessed_cost: has_guessed_cost.is_true(),
-            cost: cost.float().map(Money::from_units),
+            cost: remarks.dollars("totalCostUSD", cost),
         }
     }
 
@@ -74,7 +74,7 @@ impl Amount {
             unsplit: 0,
         };
         let web_searches = counter("webSearchRequests");
-        Amount { usage, web_searches, cost: Money::from_units(counters.get("costUSD").float().unwrap_or(0.0)) }
+        Amount { usage, web_searches, cost: remarks.dollars("costUSD", counters.get("costUSD")).unwrap_or_default() }
     }
 
     fn of(call: &Call) -> Amount {

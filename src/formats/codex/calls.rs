@@ -78,7 +78,7 @@ pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Nam
                 {
                     if is_copy {
                         pairing.found.copies += 1;
-                        pairing.found.copied_tokens += usage.total();
+                        pairing.found.copied_tokens = pairing.found.copied_tokens.saturating_add(usage.total());
                     } else {
                         let call = pairing.close(line, event.at, false, usage, count.has_bad_counter);
                         let key = mix(hash(&thread.id), count.total.unwrap_or(line as u64));

@@ -176,7 +176,9 @@ fn add_thread(
         }
     }
     events.extend(thread.places);
-    index.inherited_tokens += if inheritance.is_orphaned { calls.copied_tokens } else { 0 };
+    if inheritance.is_orphaned {
+        index.inherited_tokens = index.inherited_tokens.saturating_add(calls.copied_tokens);
+    }
     index.calls.reserve_exact(calls.own.len());
     for call in calls.own {
         index.span.include(call.at);

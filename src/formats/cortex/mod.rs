@@ -64,6 +64,8 @@ fn shape(record: Json<'_>) -> Shape {
 impl Reader for Cortex {
     const FORMAT: &'static str = "cortex";
     const TELLTALES: &'static [&'static str] = &["\"direction\"", "\"k\":\"s\""];
+    const SIGNATURES: &'static [&'static str] =
+        &[r#""phase" "direction""#, r#""k" "h""#, r#""k" "e""#, r#""schema" "sessionId""#];
     const RESENDS_HISTORY: bool = true;
 
     type Event = Record;
