@@ -79,12 +79,12 @@ pub fn cache_use<'a>(
         // Calls outside the filter are followed too: the first one inside can miss what they cached.
         for (call, usage) in session.calls.iter().filter_map(|call| Some((call, call.usage.get()?))) {
             while let Some(event) = compactions.next_if(|event| **event < call.event) {
-                cached[session.standings.of(*event).agent as usize] = None;
+                cached[session.standings.of(*event).agent] = None;
             }
             let mut used = CacheUse::default();
             // Side requests and subagents without ids do not go on from the previous prompt.
             if call.purpose.is_drawn() && usage.prompt() > 0 && session.agent_id(call.agent) != Agent::UNNAMED {
-                let earlier = &mut cached[call.agent as usize];
+                let earlier = &mut cached[call.agent];
                 used = earlier.and_then(|earlier| miss(earlier, call, usage, prices)).unwrap_or_default();
                 let lifetime_ms = match usage {
                     Usage { cache_write_1h: 1.., .. } => LONG_LIFETIME_MS,

@@ -65,7 +65,7 @@ impl Query {
     }
 
     pub fn search<'a>(&self, session: Session<'a>) -> Option<Hit<'a>> {
-        let own = session.activity.items.iter().filter(|item| !item.inherited);
+        let own = session.activity.items.iter().filter(|item| !item.place.is_inherited);
         let mut scored: Vec<(f64, &Item)> = own.filter_map(|item| Some((self.score(item)?, item))).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         Some(Hit {
@@ -78,17 +78,21 @@ impl Query {
 
     /// The kind under which an item is searched. A paired call is also a result, of which only the output counts.
     fn kind(&self, item: &Item) -> Option<ItemKind> {
-        let as_result = (item.kind == ItemKind::ToolCall).then_some(ItemKind::ToolResult);
-        [item.kind].into_iter().chain(as_result).find(|kind| self.kinds.is_empty() || self.kinds.contains(kind))
+        let as_result = (item.kind() == ItemKind::ToolCall).then_some(ItemKind::ToolResult);
+        [item.kind()].into_iter().chain(as_result).find(|kind| self.kinds.is_empty() || self.kinds.contains(kind))
     }
 
     /// An item's text, input, output and name.
     fn texts<'i>(&self, item: &'i Item) -> [Option<Cow<'i, str>>; 4] {
-        let (kind, plain) = (self.kind(item), |text: &'i Option<_>| text.as_deref().map(Cow::Borrowed));
-        let is_whole = kind == Some(item.kind);
-        let input = item.input.as_deref().filter(|_| is_whole).map(unescaped);
-        let [text, name] = [&item.text, &item.name].map(|text| plain(text).filter(|_| is_whole));
-        [text, input, plain(&item.output).filter(|_| kind.is_some()), name]
+        let kind = self.kind(item);
+        let output = item.output_text().map(Cow::Borrowed);
+        if kind == Some(item.kind()) {
+            [item.text().map(Cow::Borrowed), item.input().map(unescaped), output, item.tool_name().map(Cow::Borrowed)]
+        } else if kind.is_some() {
+            [None, None, output, None]
+        } else {
+            Default::default()
+        }
     }
 
     fn score(&self, item: &Item) -> Option<f64> {
@@ -121,7 +125,7 @@ impl Query {
             self.terms.iter().flat_map(|term| term.find_iter(&fragment)).map(|hit| hit.range()).collect();
         highlights.sort_unstable_by_key(|range| range.start);
         highlights.dedup_by(|next, kept| (next.start <= kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
-        let event = item.output_event.filter(|_| field == OUTPUT).unwrap_or(item.event);
-        Some(Match { event, turn: item.turn, kind: self.kind(item)?, at: item.at, fragment, highlights })
+        let event = item.output().map(|output| output.event).filter(|_| field == OUTPUT).unwrap_or(item.place.event);
+        Some(Match { event, turn: item.place.turn, kind: self.kind(item)?, at: item.place.at, fragment, highlights })
     }
 }

@@ -7,7 +7,7 @@ use std::ops::{AddAssign, Index};
 
 use foldhash::HashSet;
 
-use crate::session::{Activity, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time, ToolKind};
+use crate::session::{Activity, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time, Awaited};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -111,7 +111,7 @@ pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
     let life = |(number, agent): (usize, &mut Evidence<'_>)| {
         // Without bodies a pause may be a tool as well as a person, and without latency nothing is known at all.
         if !index.lacks(Gap::Bodies) {
-            let is_main = number == MAIN as usize && !index.lacks(Gap::MainAgent);
+            let is_main = number == MAIN.position() && !index.lacks(Gap::MainAgent);
             agent.explain_pauses(is_main, &failures);
         }
         let claims = if index.is_timed() { &agent.claims[..] } else { &[] };
@@ -123,40 +123,40 @@ pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
 fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Evidence<'a>> {
     let mut agents: Vec<Evidence<'a>> = index.agents.iter().map(|_| Evidence::default()).collect();
     for call in index.calls.iter().filter(|call| call.purpose.is_drawn() && call.span.bounds().is_some()) {
-        let agent = &mut agents[call.agent as usize];
+        let agent = &mut agents[call.agent];
         agent.calls.push(call);
         agent.claims.push((call.span, Claim::Call));
         agent.life.include(call.span.start);
         agent.life.include(call.span.end);
     }
     let waiting_for = |kind, work| match kind {
-        ToolKind::Work => work,
-        ToolKind::Subagent => Claim::Subagent,
-        ToolKind::Question => Claim::User,
+        Awaited::Work => work,
+        Awaited::Subagent => Claim::Subagent,
+        Awaited::Person => Claim::User,
     };
     for tool in &activity.tools {
-        let agent = &mut agents[tool.agent as usize];
-        agent.claims.push((tool.span, waiting_for(tool.kind, Claim::Tool)));
+        let agent = &mut agents[tool.agent];
+        agent.claims.push((tool.span, waiting_for(tool.action.awaits(), Claim::Tool)));
         agent.life.include(tool.span.end);
         agent.lost_tools.extend(tool.span.start.filter(|_| tool.span.lost));
     }
     for job in &activity.jobs {
-        agents[job.agent as usize].claims.push((job.span, waiting_for(job.kind, Claim::Job)));
+        agents[job.agent].claims.push((job.span, waiting_for(job.awaits, Claim::Job)));
     }
     for interlude in &activity.interludes {
         let claim = if interlude.kind == InterludeKind::Retrying { Claim::FailedAttempts } else { Claim::Call };
-        agents[interlude.agent as usize].claims.push((interlude.span, claim));
+        agents[interlude.agent].claims.push((interlude.span, claim));
     }
     for back in &activity.returns {
-        agents[back.into as usize].returns.extend(back.at);
+        agents[back.into].returns.extend(back.at);
     }
     for (child, agent) in index.agents.iter().enumerate() {
         let life = agents[child].life;
         if let Some(parent) = agent.parent {
-            agents[parent as usize].claims.push((life, Claim::Subagent));
+            agents[parent].claims.push((life, Claim::Subagent));
         }
     }
-    agents[MAIN as usize].life = index.span;
+    agents[MAIN].life = index.span;
     agents
 }
 

@@ -6,7 +6,7 @@ use super::dimension::{Grouping, Subject};
 use super::filter::Filter;
 use super::states::{self, State, StateTimes, Stretch};
 use super::summary::Groups;
-use crate::session::{MAIN, Name, Session, SessionIndex, Time, ToolKind, Window};
+use crate::session::{MAIN, Name, Session, SessionIndex, Time, Awaited, Window};
 
 /// A longer stretch without an event comes of a wrong clock, and a row for each of its hours would fill memory.
 const LONGEST_DATED_MS: u64 = 366 * 24 * 3_600_000;
@@ -26,7 +26,7 @@ pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>
     let calls = index.calls.iter().filter(|call| call.agent == MAIN && call.purpose.is_drawn());
     let mut calls: Vec<_> = calls.filter_map(|call| Some((call.span.start?, call))).collect();
     calls.sort_by_key(|(start, _)| *start);
-    for stretch in &states::lives(index, &session.activity)[MAIN as usize].stretches {
+    for stretch in &states::lives(index, &session.activity)[MAIN].stretches {
         let Some((mut start, last)) = filter.window.trim(stretch.start, stretch.end) else { continue };
         while start < last {
             let started = calls.partition_point(|(at, _)| *at <= start).max(1);
@@ -59,7 +59,7 @@ pub struct Wait {
 pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
     const LISTED: usize = 5;
     let (index, lives) = (session.index, states::lives(session.index, &session.activity));
-    let stretches = &lives[MAIN as usize].stretches;
+    let stretches = &lives[MAIN].stretches;
     let waited = |state, (start, end): (Time, Time)| {
         let from = stretches.partition_point(|stretch| stretch.end <= start);
         let during = stretches[from..].iter().take_while(|stretch| stretch.start < end).filter(|it| it.state == state);
@@ -77,10 +77,10 @@ pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
             ms,
         })
     });
-    let tools = session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.kind == ToolKind::Work);
+    let tools = session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.action.awaits() == Awaited::Work);
     let tools = tools.filter_map(|tool| {
         let (ms, start) = (waited(State::Tools, tool.span.bounds()?), tool.span.start);
-        Some(Wait { kind: "tool", name: tool.name.clone(), preview: tool.preview.clone(), start, ms })
+        Some(Wait { kind: "tool", name: tool.name.clone(), preview: tool.preview(), start, ms })
     });
     let longest = |mut waits: Vec<Wait>| {
         waits.sort_by_key(|wait| Reverse(wait.ms));

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::states::{self, Life, StateTimes, Stretch};
-use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, ToolKind, Turn, Window};
+use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, Awaited, Turn, Window};
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
 const SHORTEST_IDLE_MS: u64 = 2 * 60_000;
@@ -82,7 +82,7 @@ impl<'a> Timeline<'a> {
     pub fn idle_stretches(&self) -> Vec<(Time, Time)> {
         let Some((start, end)) = self.shown() else { return Vec::new() };
         // Without latency a tool's span is only the pause between two calls.
-        let tools = self.activity.tools.iter().filter(|tool| tool.kind == ToolKind::Work && self.index.is_timed());
+        let tools = self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
         let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
         busy.sort_unstable();
@@ -114,22 +114,22 @@ impl<'a> Timeline<'a> {
             let mut span = lane.life.span;
             span.include(lane.returned_at);
             let mut next = self.window.overlaps(span).then_some(lane.number);
-            while let Some(agent) = next.filter(|agent| !std::mem::replace(&mut is_shown[*agent as usize], true)) {
-                next = self.lanes[agent as usize].agent.parent;
+            while let Some(agent) = next.filter(|agent| !std::mem::replace(&mut is_shown[*agent], true)) {
+                next = self.lanes[agent].agent.parent;
             }
         }
         let mut children = vec![Vec::new(); self.lanes.len()];
         for lane in &self.lanes {
             if let Some(parent) = lane.agent.parent {
-                children[parent as usize].push(lane);
+                children[parent].push(lane);
             }
         }
-        let mut pending = vec![Branch { lane: &self.lanes[MAIN as usize], depth: 0, is_last: true }];
+        let mut pending = vec![Branch { lane: &self.lanes[MAIN], depth: 0, is_last: true }];
         let mut tree = Vec::with_capacity(self.lanes.len());
         while let Some(branch) = pending.pop() {
-            let children = &mut children[branch.lane.number as usize];
+            let children = &mut children[branch.lane.number];
             children.sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
-            children.retain(|lane| is_shown[lane.number as usize]);
+            children.retain(|lane| is_shown[lane.number]);
             let last_first = children.iter().rev().enumerate();
             pending.extend(last_first.map(|(at, lane)| Branch { lane, depth: branch.depth + 1, is_last: at == 0 }));
             tree.push(branch);
@@ -154,7 +154,7 @@ fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Spa
 fn lanes<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Lane<'a>> {
     let tool_starts: HashMap<&str, Option<Time>> =
         activity.tools.iter().map(|tool| (&*tool.id, tool.span.start)).collect();
-    let lanes = index.agents.iter().zip(states::lives(index, activity)).zip(0..).map(|((agent, life), number)| {
+    let lanes = index.agents.iter().zip(states::lives(index, activity)).zip(AgentNo::all()).map(|((agent, life), number)| {
         // A capture often sees the child's first request before the response that asked for it has ended.
         let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
         let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
@@ -163,7 +163,7 @@ fn lanes<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Lane<'a>> {
     });
     let mut lanes: Vec<_> = lanes.collect();
     for back in &activity.returns {
-        let lane = &mut lanes[back.agent as usize];
+        let lane = &mut lanes[back.agent];
         if lane.agent.parent == Some(back.into) {
             lane.returned_at = lane.returned_at.max(back.at);
         }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::dimension::{Grouping, Key, Subject};
 use super::filter::Filter;
 use super::summary::{Row, add_known};
-use crate::session::{Name, Session, SessionIndex, Tool};
+use crate::session::{Name, Outcome, Session, SessionIndex, Tool};
 
 #[derive(Clone, Default)]
 pub struct ToolStats {
@@ -69,10 +69,10 @@ impl<'a> ToolUse<'a> {
                 *used.groups.entry((keys, tool.name.clone())).or_default() += ToolStats {
                     tool: tool.name.clone(),
                     count: 1,
-                    errors: (tool.error == Some(true)).into(),
+                    errors: tool.outcome.is_error().into(),
                     lost: tool.span.lost.into(),
-                    unknown_outcomes: (tool.error.is_none() && !tool.span.lost).into(),
-                    result_bytes: tool.result_bytes,
+                    unknown_outcomes: (tool.outcome == Outcome::Unknown && !tool.span.lost).into(),
+                    result_bytes: tool.result.map(|result| result.bytes),
                     durations_ms: duration.into_iter().collect(),
                 };
             }

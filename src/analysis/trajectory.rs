@@ -44,8 +44,8 @@ impl<'a> Trajectory<'a> {
         let mut items = std::mem::take(&mut activity.items);
         let all = items.len();
         items.retain(|item| {
-            let in_turn = choice.turns.is_empty() || item.turn.is_some_and(|turn| choice.turns.contains(&turn));
-            in_turn && window.contains(item.at) && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind))
+            let in_turn = choice.turns.is_empty() || item.place.turn.is_some_and(|turn| choice.turns.contains(&turn));
+            in_turn && window.contains(item.place.at) && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind()))
         });
         Trajectory { index, window, is_partial: items.len() < all, items, activity }
     }
@@ -57,19 +57,19 @@ impl<'a> Trajectory<'a> {
 
     /// A subagent follows the call that spawned it. Without one it stands where it began, as a side request does.
     pub fn reading_order(&self) -> Vec<Step<'_>> {
-        let thread = |item: &Item| if item.is_side { Thread::Side(item.stream) } else { Thread::Agent(item.agent) };
+        let thread = |item: &Item| if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) };
         let calls =
-            self.items.iter().enumerate().filter(|(_, item)| item.kind == ItemKind::ToolCall && !item.inherited);
-        let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id.as_deref()?, at))).collect();
+            self.items.iter().enumerate().filter(|(_, item)| item.kind() == ItemKind::ToolCall && !item.place.is_inherited);
+        let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id()?, at))).collect();
         // For each thread: its own items, and the first items of the threads nested in it, each with its place.
         let mut threads: HashMap<Thread, Vec<(usize, Step<'_>)>> = HashMap::default();
         let mut entered = foldhash::HashSet::from_iter([Thread::Agent(MAIN)]);
         for (at, item) in self.items.iter().enumerate() {
             if entered.insert(thread(item)) {
-                let agent = &self.index.agents[item.agent as usize];
+                let agent = &self.index.agents[item.place.agent];
                 let spawn = agent.spawn_tool.as_deref().and_then(|tool| calls.get(tool).copied());
                 let spawn = spawn.filter(|spawn| agent.parent.map(Thread::Agent) == Some(thread(&self.items[*spawn])));
-                let spawn = spawn.filter(|_| !item.is_side);
+                let spawn = spawn.filter(|_| !item.place.is_side);
                 let outer = spawn.map_or(Thread::Agent(MAIN), |spawn| thread(&self.items[spawn]));
                 threads.entry(outer).or_default().push((spawn.unwrap_or(at), Step::Enter(item)));
             }

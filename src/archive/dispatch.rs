@@ -6,9 +6,9 @@ use super::problems::{Problems, TextProblems};
 use super::sieve::{Caught, Sieve};
 use super::signatures::Signatures;
 use super::verdict::{Evidence, Verdict};
-use crate::formats::{Claim, Detail, Events, FORMATS, Remarks, Scanner, Sighting};
+use crate::formats::{Claim, Events, FORMATS, Remarks, Scanner, Sighting};
 use crate::input::{Fault, Json, Record, Visitor};
-use crate::session::{FormatTally, Name, Problem};
+use crate::session::{FormatTally, Intake, Name, Problem};
 
 /// No transcript begins with this many records that only resemble its own, and another program's must not fill memory.
 const MAX_WEAK_RECORDS: u64 = 10_000;
@@ -57,7 +57,7 @@ pub type Observer<'o> = &'o mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn S
 
 pub struct Dispatcher<'a> {
     path: &'a Name,
-    detail: Detail,
+    intake: Intake,
     observer: Observer<'a>,
     pub sieve: Option<&'a Sieve>,
     pub caught: Caught,
@@ -72,17 +72,17 @@ pub struct Dispatcher<'a> {
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(path: &'a Name, detail: Detail, observer: Observer<'a>) -> Self {
+    pub fn new(path: &'a Name, intake: Intake, observer: Observer<'a>) -> Self {
         Dispatcher {
             path,
-            detail,
+            intake,
             observer,
             sieve: None,
             caught: Caught::default(),
             shortcut: Shortcut::Forbidden,
             lanes: FORMATS.iter().map(|_| None).collect(),
             current: None,
-            remarks: Remarks::default(),
+            remarks: Remarks::new(intake),
             problems: TextProblems::default(),
             open_frame: None,
             evidence: Evidence::new(path),
@@ -132,7 +132,7 @@ impl<'a> Dispatcher<'a> {
 
 impl Visitor for Dispatcher<'_> {
     fn skims(&self) -> bool {
-        self.detail == Detail::Index && self.current.is_none_or(|format| !FORMATS[format].resends_history())
+        !self.intake.wants_spans() && self.current.is_none_or(|format| !FORMATS[format].resends_history())
     }
 
     fn record(&mut self, record: &Record<'_>) {
@@ -142,7 +142,7 @@ impl Visitor for Dispatcher<'_> {
         let Some((format, claim)) = self.route(record) else { return };
         self.current = Some(format);
         let lane = self.lanes[format].get_or_insert_with(|| Lane {
-            scanner: FORMATS[format].scanner(self.path, self.detail),
+            scanner: FORMATS[format].scanner(self.path, self.intake),
             claim,
             digest: Digest::default(),
             tally: FormatTally::default(),

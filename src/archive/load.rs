@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::dispatch::{Digest, Dispatcher};
 use super::scan::text_path;
 use super::{Archive, Progress};
-use crate::formats::{AnyEvent, Detail, FORMATS, Sighting};
+use crate::formats::{AnyEvent, FORMATS, Sighting};
 use crate::input::{self, Record};
-use crate::session::{Activity, EventNo, Outlined, Problem, ProblemKind, Session};
+use crate::session::{Activity, Detail, EventNo, Intake, Outlined, Problem, ProblemKind, Session};
 
 /// Results are handed over, and their memory freed, after about this many events.
 const BATCH_EVENTS: u32 = 20_000;
@@ -40,7 +40,7 @@ struct Order {
     first: u32,
     length: u32,
     slot: usize,
-    first_event: EventNo,
+    first_event: u32,
 }
 
 /// A session on its way from events to a result.
@@ -112,7 +112,7 @@ impl Archive {
 
     /// The text of one event as its file has it, or `None` if the session or its file has no such event.
     pub fn verbatim(&self, session: usize, event: EventNo) -> Option<String> {
-        let mut skipped = event.checked_sub(1)?;
+        let mut skipped = event.get() - 1;
         let run = self.places[session]
             .iter()
             .find(|run| skipped.checked_sub(run.length).map(|rest| skipped = rest).is_none())?;
@@ -157,7 +157,7 @@ impl Archive {
                 event.take();
             };
             if origins().next().is_some() {
-                text.records(&mut Dispatcher::new(&path, detail, &mut observer));
+                text.records(&mut Dispatcher::new(&path, Intake::new(detail), &mut observer));
             }
         });
     }
@@ -167,7 +167,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
     fn new(archive: &'a Archive, chosen: &'a [usize], want: Want, build: F) -> Self {
         let mut orders: BTreeMap<usize, Vec<Order>> = BTreeMap::new();
         for (slot, session) in chosen.iter().enumerate() {
-            let mut first_event = 1;
+            let mut first_event = 0;
             for run in &archive.places[*session] {
                 orders.entry(run.fragment as usize).or_default().push(Order {
                     first: run.first,
@@ -198,7 +198,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             self.deliver(origin, digest.events - 1, |number| match self.want {
                 Want::Outline => {
                     let (path, line) = (origins[origin].path.clone(), record.line);
-                    (None, Some(Outlined { event: number, path, line, glance: event.glance() }))
+                    (None, Some(Outlined { event: number, path, line, glance: event.glance(Intake::new(Detail::Text)) }))
                 }
                 Want::Spans | Want::Text => (event.take(), None),
             });
@@ -214,7 +214,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         let orders = self.orders.get(&origin).map_or(&[][..], Vec::as_slice);
         let order = orders[..orders.partition_point(|order| order.first <= at)].last();
         let Some(order) = order.filter(|order| at < order.first + order.length) else { return };
-        let number = order.first_event + at - order.first;
+        let number = EventNo::at((order.first_event + at - order.first) as usize);
         let (event, outlined) = make(number);
         let mut slot = lock(&self.slots[order.slot]);
         if let Slot::Gathering { events, outline } = &mut *slot {
@@ -242,7 +242,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         let format = FORMATS.iter().find(|format| format.name() == index.format);
         let activity = format
             .zip(self.want.detail())
-            .map_or_else(Activity::default, |(format, detail)| format.load(index, events, detail));
+            .map_or_else(Activity::default, |(format, detail)| format.load(index, events, Intake::new(detail)));
         *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline }));
     }
 }

@@ -23,14 +23,17 @@ pub use load::Want;
 use problems::Problems;
 pub use sieve::Sieve;
 
-use crate::formats::{Detail, Events, FORMATS, Run};
+use crate::formats::{Events, FORMATS, Run};
 use crate::input::{self, InputFile};
-use crate::session::{Diagnostics, Name, SessionIndex};
+use crate::session::{Detail, Diagnostics, Name, SessionIndex};
 
 /// Input up to this size on disk is read once, and its events kept for loading.
 const SMALL_BYTES: u64 = 4 << 20;
 /// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
 const ONE_SESSION: (usize, u64) = (100, 32 << 20);
+
+/// With this variable set, small input takes two passes too. It lets tests cover the way that archives are read.
+const READ_TWICE: &str = "ABYSS_READ_TWICE";
 
 pub struct Options<'a> {
     /// Read only the format of this name.
@@ -101,7 +104,8 @@ impl Archive {
         }
         let bytes: u64 = files.iter().map(|file| file.size).sum();
         let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
-        let kept_detail = options.want.and_then(Want::detail).filter(|_| is_small);
+        let reads_once = is_small && std::env::var_os(READ_TWICE).is_none();
+        let kept_detail = if reads_once { options.want.and_then(Want::detail) } else { None };
         let mut diagnostics = Diagnostics::default();
         let mut problems = Problems::default();
         problems.extend(unreadable);

@@ -11,9 +11,9 @@ use super::problems::Problems;
 use super::sieve::Caught;
 use super::verdict::Verdict;
 use super::{Options, Origin};
-use crate::formats::{Detail, Events, FORMATS, Sighting};
+use crate::formats::{Events, FORMATS, Sighting};
 use crate::input::{self, InputFile, Record};
-use crate::session::{Diagnostics, FormatTally, Name};
+use crate::session::{Detail, Intake, Diagnostics, FormatTally, Name};
 
 struct ScannedText {
     path: Name,
@@ -111,7 +111,7 @@ fn scan_texts(
             .and_then(Path::parent)
             .map(|folders| folders.iter().take(2).map(|name| name.to_string_lossy().into()).collect());
         let mut observer = |_, _, _: &Record<'_>, _: &mut dyn Sighting| {};
-        let mut dispatcher = Dispatcher::new(&path, detail, &mut observer);
+        let mut dispatcher = Dispatcher::new(&path, Intake::new(detail), &mut observer);
         dispatcher.sieve = options.sieve;
         dispatcher.shortcut = shortcut(texts.len());
         let is_ruled_out = FORMATS.iter().any(|format| format.rules_out(&path));

@@ -11,7 +11,8 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use crate::archive::pack::FileId;
-use crate::formats::{Claim, Detail, FORMATS, Remarks};
+use crate::formats::{Claim, FORMATS, Remarks};
+use crate::session::{Detail, Intake};
 use crate::input::{self, Json};
 
 /// How much of a file is looked at.
@@ -119,7 +120,8 @@ fn is_claimed(json: Json<'_>, path: &str) -> bool {
 fn is_single_event(json: Json<'_>) -> bool {
     let Some(format) = FORMATS.iter().find(|format| format.claim(json, "") >= Claim::Maybe) else { return false };
     let mut events = 0;
-    format.scanner("", Detail::Index).scan(json, &mut Remarks::default(), &mut |_| events += 1);
+    let intake = Intake::new(Detail::Index);
+    format.scanner("", intake).scan(json, &mut Remarks::new(intake), &mut |_| events += 1);
     events == 1 && !json.get("events").is_array()
 }
 

@@ -1,144 +1,31 @@
 //! One reader per format, behind one trait. Vendors' field names appear nowhere else.
 //!
-//! A reader works in three steps. [`Reader::scan`] reduces each record of a file to a compact event.
-//! [`Reader::resolve`] sees the events of all files, drops the copies and makes session indexes. [`Reader::load`] gets
-//! one session's events again, scanned with more [`Detail`], and builds its spans and items.
+//! The readers stand on a common middle: `index` makes a session's index, `activity` its tools and items, and
+//! `outline` the outline of an event. `agents` holds what is known of each program, for its own files and for captures.
 
+#[cfg(any())]
 mod abyss_events;
+mod activity;
+mod agents;
+#[cfg(any())]
 mod capture;
+#[cfg(any())]
 mod claude_code;
+#[cfg(any())]
 mod codex;
+#[cfg(any())]
 mod cortex;
+mod index;
+mod outline;
 mod places;
+mod reader;
 mod registry;
 mod remarks;
 mod shared;
 
-use std::path::{Path, PathBuf};
-
-use places::EventRef;
-pub use places::{Places, Run};
+pub use agents::codex::ENCRYPTED;
+pub use index::Resolved;
+pub use places::Run;
+pub use reader::{Claim, Findings};
 pub use registry::{AnyEvent, Events, FORMATS, Scanner, Sighting};
 pub use remarks::Remarks;
-
-use crate::input::Json;
-use crate::session::{Activity, EventNo, Glance, Name, Problem, SessionIndex};
-
-/// Stands for text that cannot be read. It is the only word in an item that does not come from a record.
-pub const ENCRYPTED: &str = "[encrypted]";
-
-pub trait Reader: Sized + 'static {
-    /// The name that output and `--input-format` use.
-    const FORMAT: &'static str;
-    /// Keys that hint at this format in a record that cannot be parsed. Other programs use some of them too.
-    const TELLTALES: &'static [&'static str];
-    /// What marks a text as this format's without parsing it: all the words of one entry, which spaces separate.
-    /// Every file of session data must match one, for a file of large records that matches none goes unparsed.
-    const SIGNATURES: &'static [&'static str];
-    /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
-    const RESENDS_HISTORY: bool = false;
-
-    type Event: Send + Sync + 'static;
-
-    /// Whether a top-level record of the file at `path` is in this format.
-    fn claim(record: Json<'_>, path: &str) -> Claim;
-
-    /// Starts on one file.
-    fn new(path: &str, detail: Detail) -> Self;
-
-    /// Yields the parts of a record that may be events. An envelope is yielded before its content.
-    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
-        each(record);
-    }
-
-    /// Whether a part gives an event must not depend on the detail: events are found again by their position.
-    fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
-
-    /// The outline of the part that was just scanned.
-    fn glance(&self, part: Json<'_>) -> Glance;
-
-    /// The part that was just scanned, if the file stores it in a shortened form.
-    fn restore(&self, _part: Json<'_>) -> Option<String> {
-        None
-    }
-
-    /// Whether this file is of a kind that is read while its compressed stream is still open.
-    fn may_be_open(&self) -> bool {
-        false
-    }
-
-    /// `fragments` are sorted by path.
-    fn resolve(fragments: &[Fragment<'_, Self::Event>], findings: &mut Findings) -> Vec<Resolved>;
-
-    /// `events` are in order. Some are missing if a file has changed since it was indexed.
-    fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, detail: Detail) -> Activity;
-
-    /// Where the program keeps its sessions.
-    fn default_folders() -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// The files and folders that belong to the same session as a file that the user named.
-    fn companions(_path: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// Whether `path` is named and placed like one of the program's transcripts, so that it should hold one.
-    fn expects_transcript(_path: &str) -> bool {
-        false
-    }
-
-    /// Whether the file at `path` lies among sessions but is none, whatever it holds.
-    fn rules_out(_path: &str) -> bool {
-        false
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
-    No,
-    /// It comes from the same program, but in a form that is not read.
-    Unsupported(&'static str),
-    /// Another program could have written it as well, so it counts only in a file that has a stronger claim.
-    Weak,
-    /// It is bookkeeping of this format, which makes its file a sidecar but not session data.
-    Maybe,
-    Yes,
-}
-
-/// Whether a file is named as JSON Lines, compressed or not.
-fn is_named_jsonl(path: &str) -> bool {
-    [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
-}
-
-/// How much a scan keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    /// What indexes need: no text beyond titles.
-    Index,
-    /// What timelines need as well: tools, previews and markers.
-    Spans,
-    Text,
-}
-
-/// The events of one file.
-pub struct Fragment<'a, E> {
-    pub path: &'a Name,
-    pub folder: Option<&'a Name>,
-    pub events: &'a [E],
-}
-
-pub struct Resolved {
-    /// Boxed, for thousands pass through several lists while memory is at its peak.
-    pub index: Box<SessionIndex>,
-    pub events: Places,
-}
-
-/// What resolving found besides sessions.
-#[derive(Default)]
-pub struct Findings {
-    pub duplicate_events: u64,
-    pub duplicate_calls: u64,
-    pub problems: Vec<Problem>,
-    pub notes: Vec<String>,
-}

@@ -1,6 +1,13 @@
 //! Where events are among the fragments, by which the second pass finds them again.
 
-use super::Fragment;
+use crate::session::Name;
+
+/// The events of one file.
+pub struct Fragment<'a, E> {
+    pub path: &'a Name,
+    pub folder: Option<&'a Name>,
+    pub events: &'a [E],
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EventRef {

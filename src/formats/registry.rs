@@ -4,15 +4,22 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use super::index::Resolved;
+use super::places::Fragment;
+use super::reader::{Claim, Findings, Reader};
+use super::remarks::Remarks;
 use crate::input::Json;
-use crate::session::{Activity, EventNo, Glance, Name, SessionIndex};
+use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 
 /// A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
+    #[cfg(any())]
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
+    #[cfg(any())]
     &Erased::<super::codex::Codex>(PhantomData),
+    #[cfg(any())]
     &Erased::<super::cortex::Cortex>(PhantomData),
+    #[cfg(any())]
     &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
 ];
 
@@ -25,9 +32,9 @@ pub trait Format: Sync {
     fn signatures(&self) -> &'static [&'static str];
     fn resends_history(&self) -> bool;
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
-    fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner>;
+    fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner>;
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
-    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, detail: Detail) -> Activity;
+    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity;
     fn default_folders(&self) -> Vec<PathBuf>;
     fn companions(&self, path: &Path) -> Vec<PathBuf>;
     fn expects_transcript(&self, path: &str) -> bool;
@@ -45,7 +52,7 @@ pub trait Scanner {
 /// An event that has just been scanned.
 pub trait Sighting {
     fn json(&self) -> Json<'_>;
-    fn glance(&self) -> Glance;
+    fn glance(&self, intake: Intake) -> Glance;
     fn restored(&self) -> Option<String>;
     fn take(&mut self) -> Option<AnyEvent>;
 }
@@ -84,8 +91,8 @@ impl<R: Reader> Format for Erased<R> {
         R::claim(record, path)
     }
 
-    fn scanner(&self, path: &str, detail: Detail) -> Box<dyn Scanner> {
-        Box::new(Scanning { reader: R::new(path, detail), events: Vec::new() })
+    fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner> {
+        Box::new(Scanning { reader: R::new(path, intake), events: Vec::new() })
     }
 
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved> {
@@ -95,17 +102,16 @@ impl<R: Reader> Format for Erased<R> {
         });
         let mut sessions = R::resolve(&typed.collect::<Vec<_>>(), findings);
         for Resolved { index, events } in &mut sessions {
-            (index.format, index.events) = (R::FORMAT, events.count);
+            index.format = R::FORMAT;
             index.folder = events.runs.first().and_then(|first| files[first.fragment as usize].1.cloned());
-            index.break_agent_cycles();
         }
         sessions
     }
 
-    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, detail: Detail) -> Activity {
+    fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity {
         let typed =
             events.into_iter().map(|(number, event)| (number, *event.downcast().expect("scanned by this format")));
-        R::load(index, typed.collect(), detail)
+        R::load(index, typed.collect(), intake)
     }
 
     fn default_folders(&self) -> Vec<PathBuf> {
@@ -164,8 +170,8 @@ impl<R: Reader> Sighting for Sighted<'_, R> {
         self.json
     }
 
-    fn glance(&self) -> Glance {
-        self.reader.glance(self.json)
+    fn glance(&self, intake: Intake) -> Glance {
+        self.reader.outline(self.json).into_glance(intake)
     }
 
     fn restored(&self) -> Option<String> {

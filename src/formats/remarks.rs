@@ -5,8 +5,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use crate::input::Json;
-use crate::session::text::prefix;
-use crate::session::{Money, ProblemKind, Time};
+use crate::session::{Intake, Money, ProblemKind, Text, Time, Usage};
 
 /// No counter, not even a session's running total, comes near a trillion tokens.
 const MAX_COUNTER: i64 = 1_000_000_000_000;
@@ -15,19 +14,23 @@ const MAX_USD: f64 = 1e9;
 /// The years 2000 to 2099, in seconds. Outside them a clock was unset or a field is garbled.
 const PLAUSIBLE_SECONDS: Range<i64> = 946_684_800..4_102_444_800;
 
-#[derive(Default)]
 pub struct Remarks {
+    intake: Intake,
     pub problems: Vec<(ProblemKind, String)>,
     pub unknown_type: Option<String>,
 }
 
 impl Remarks {
+    pub fn new(intake: Intake) -> Remarks {
+        Remarks { intake, problems: Vec::new(), unknown_type: None }
+    }
+
     pub(super) fn problem(&mut self, kind: ProblemKind, message: impl Into<String>) {
         self.problems.push((kind, message.into()));
     }
 
     pub(super) fn unknown(&mut self, kind: &str) {
-        self.unknown_type = Some(if kind.is_empty() { "(no type)" } else { prefix(kind, 60) }.to_owned());
+        self.unknown_type = Some(if kind.is_empty() { "(no type)".to_owned() } else { self.intake.quoted(kind).to_string() });
     }
 
     /// A token count. An absent one is zero; an impossible one is reported and left out.
@@ -42,7 +45,7 @@ impl Remarks {
 
     #[cold]
     fn impossible_counter(&mut self, name: &str, value: Json<'_>) -> u64 {
-        self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible count; left out", shown(value)));
+        self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible count; left out", self.shown(value)));
         0
     }
 
@@ -50,27 +53,51 @@ impl Remarks {
     pub(super) fn dollars(&mut self, name: &str, value: Json<'_>) -> Option<Money> {
         let usd = value.float().filter(|usd| (0.0..MAX_USD).contains(usd));
         if usd.is_none() && value.is_some() {
-            self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible amount; left out", shown(value)));
+            self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible amount; left out", self.shown(value)));
         }
         usd.map(Money::from_units)
     }
 
+    /// A source's own total counts only where it gives no counters. One that contradicts them is reported.
+    pub(super) fn check_total(&mut self, mut usage: Usage, name: &str, total: Json<'_>) -> Usage {
+        match (self.counter(name, total), usage.total()) {
+            (total, 0) => usage.unsplit = total,
+            (total, sum) if total != sum && total > 0 => {
+                let message = format!("{name} is {total}, but the counters add up to {sum}; counted those");
+                self.problem(ProblemKind::Inconsistent, message);
+            }
+            _ => {}
+        }
+        usage
+    }
+
     /// An RFC 3339 time. An impossible one is reported and unknown; its record still counts.
     pub(super) fn time(&mut self, value: Json<'_>) -> Option<Time> {
-        if !value.is_some() {
-            return None;
+        let time = plausible_time(value);
+        if time.is_none() && value.is_some() {
+            self.impossible_time(value);
         }
-        let cause = match value.text().trim_ascii().parse::<Timestamp>() {
-            Ok(time) if PLAUSIBLE_SECONDS.contains(&time.as_second()) => return Some(time.into()),
-            Ok(_) => "is impossible",
-            Err(_) if value.text().parse::<jiff::civil::DateTime>().is_ok() => "is ambiguous without a UTC offset",
-            Err(_) => "is not an RFC 3339 time",
+        time
+    }
+
+    #[cold]
+    fn impossible_time(&mut self, value: Json<'_>) {
+        let cause = if value.text().trim_ascii().parse::<Timestamp>().is_ok() {
+            "is impossible"
+        } else if value.text().parse::<jiff::civil::DateTime>().is_ok() {
+            "is ambiguous without a UTC offset"
+        } else {
+            "is not an RFC 3339 time"
         };
-        self.problem(ProblemKind::BadValue, format!("timestamp {} {cause}; kept the record undated", shown(value)));
-        None
+        self.problem(ProblemKind::BadValue, format!("timestamp {} {cause}; kept the record undated", self.shown(value)));
+    }
+
+    fn shown(&self, value: Json<'_>) -> Text {
+        self.intake.quoted(&serde_json::to_string(&value).unwrap_or_default())
     }
 }
 
-fn shown(value: Json<'_>) -> String {
-    prefix(&serde_json::to_string(&value).unwrap_or_default(), 40).to_owned()
+pub(super) fn plausible_time(value: Json<'_>) -> Option<Time> {
+    let time = value.str()?.trim_ascii().parse::<Timestamp>().ok()?;
+    PLAUSIBLE_SECONDS.contains(&time.as_second()).then(|| time.into())
 }

@@ -137,6 +137,15 @@ impl<'a> Json<'a> {
         self.str().map_or_else(|| Cow::Owned(serde_json::to_string(&self).unwrap_or_default()), Cow::Borrowed)
     }
 
+    /// The size of the strings in it.
+    pub fn text_bytes(self) -> u64 {
+        match self.nodes.first() {
+            Some(Node::Object { .. }) => self.entries().map(|(_, value)| value.text_bytes()).sum(),
+            Some(Node::Array { .. }) => self.items().map(Json::text_bytes).sum(),
+            _ => self.text().len() as u64,
+        }
+    }
+
     /// A hash that spacing, escaping and the order of keys do not change.
     pub fn fingerprint(self, seed: u64) -> u64 {
         match self.nodes.first() {

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Look, human};
 use crate::analysis::filter::project_name;
-use crate::session::{Money, Name, Time};
+use crate::session::{EventNo, Money, Name, Text, Time};
 
 #[derive(Clone, Debug)]
 pub enum Cell<'a> {
@@ -153,6 +153,18 @@ impl<'a> From<&'a Name> for Cell<'a> {
     }
 }
 
+impl<'a> From<&'a Text> for Cell<'a> {
+    fn from(text: &'a Text) -> Self {
+        Cell::Text(Cow::Borrowed(text))
+    }
+}
+
+impl From<EventNo> for Cell<'_> {
+    fn from(event: EventNo) -> Self {
+        event.get().into()
+    }
+}
+
 impl From<String> for Cell<'_> {
     fn from(text: String) -> Self {
         Cell::Text(Cow::Owned(text))
@@ -171,7 +183,7 @@ impl From<usize> for Cell<'_> {
     }
 }
 
-/// Events and lines are numbered with these.
+/// Lines are numbered with these.
 impl From<u32> for Cell<'_> {
     fn from(number: u32) -> Self {
         Cell::Number(number.into())

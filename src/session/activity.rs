@@ -1,6 +1,12 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
-use super::{AgentNo, EventNo, Name, SessionIndex, Span, Time, TurnNo};
+use super::glance::Outlined;
+use super::index::SessionIndex;
+use super::item::Item;
+use super::numbers::{AgentNo, EventNo};
+use super::text::Name;
+use super::time::{Span, Time};
+use super::tool::{Awaited, Tool};
 
 pub struct Session<'a> {
     pub index: &'a SessionIndex,
@@ -22,34 +28,6 @@ pub struct Activity {
     pub items: Vec<Item>,
 }
 
-/// One tool call, from the response that asked for it to its result.
-#[derive(Clone, Debug)]
-pub struct Tool {
-    pub agent: AgentNo,
-    pub event: EventNo,
-    pub id: Name,
-    pub name: Name,
-    pub kind: ToolKind,
-    pub preview: Option<String>,
-    pub span: Span,
-    /// `None` if nothing tells whether it failed.
-    pub error: Option<bool>,
-    /// The user or a policy refused it.
-    pub denied: bool,
-    pub result_bytes: Option<u64>,
-    /// For a step, the id of the script tool that ran it.
-    pub within: Option<Name>,
-}
-
-/// What an agent is waiting for while a tool runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ToolKind {
-    #[default]
-    Work,
-    Subagent,
-    Question,
-}
-
 /// A subagent's result reaching another agent.
 #[derive(Clone, Copy, Debug)]
 pub struct Return {
@@ -67,7 +45,7 @@ pub struct Job {
     pub id: Name,
     pub tool_id: Name,
     /// `Subagent` for a workflow, or a subagent that has no records in the input.
-    pub kind: ToolKind,
+    pub awaits: Awaited,
     pub span: Span,
 }
 
@@ -116,89 +94,3 @@ pub enum InterludeKind {
     Compacting,
 }
 
-/// One piece of a conversation.
-#[derive(Clone, Debug, Default)]
-pub struct Item {
-    pub kind: ItemKind,
-    pub role: Option<Name>,
-    pub stream: u32,
-    /// Its stream is a request made beside its agent's work.
-    pub is_side: bool,
-    pub agent: AgentNo,
-    pub turn: Option<TurnNo>,
-    pub event: EventNo,
-    /// The first event of the call whose response it is part of.
-    pub call: Option<EventNo>,
-    pub at: Option<Time>,
-    pub model: Option<Name>,
-    pub text: Option<Name>,
-    pub name: Option<Name>,
-    pub tool_id: Option<Name>,
-    pub input: Option<Name>,
-    pub output: Option<Name>,
-    pub output_event: Option<EventNo>,
-    pub inherited: bool,
-    /// The program wrote it, although its role may say `user`.
-    pub injected: bool,
-    /// A tool's result is an error.
-    pub error: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ItemKind {
-    #[default]
-    Message,
-    /// Text that a capture could not split into messages.
-    Text,
-    ToolCall,
-    /// A result whose call is not in the input.
-    ToolResult,
-    Compaction,
-}
-
-impl ItemKind {
-    pub const ALL: [ItemKind; 5] =
-        [ItemKind::Message, ItemKind::Text, ItemKind::ToolCall, ItemKind::ToolResult, ItemKind::Compaction];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            ItemKind::Message => "message",
-            ItemKind::Text => "text",
-            ItemKind::ToolCall => "tool_call",
-            ItemKind::ToolResult => "tool_result",
-            ItemKind::Compaction => "compaction",
-        }
-    }
-}
-
-/// An event without its body.
-#[derive(Clone, Debug, Default)]
-pub struct Glance {
-    pub at: Option<Time>,
-    pub kind: String,
-    pub model: Option<String>,
-    pub text_chars: u64,
-    pub preview: Option<String>,
-    pub attachments: u64,
-    pub counters: Counters,
-}
-
-/// Token counters exactly as an event gives them, whether or not they count towards a total.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counters {
-    pub input: Option<i64>,
-    pub cache_read: Option<i64>,
-    pub cache_write: Option<i64>,
-    pub output: Option<i64>,
-    pub reasoning: Option<i64>,
-    pub total: Option<i64>,
-}
-
-/// A glance at an event, and where the event is.
-#[derive(Clone, Debug)]
-pub struct Outlined {
-    pub event: EventNo,
-    pub path: Name,
-    pub line: u32,
-    pub glance: Glance,
-}

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{AgentNo, EventNo, Money, Name, PackedUsage, Span, Time, TurnNo};
+use super::numbers::{AgentNo, EventNo, TurnNo};
+use super::text::Name;
+use super::time::{Span, Time};
+use super::usage::{Money, PackedUsage};
 
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -57,6 +60,8 @@ pub struct Labels {
     pub branch: Option<Name>,
     pub device: Option<Name>,
     pub folder: Option<Name>,
+    /// Of the agent. One session can span several.
+    pub version: Option<Name>,
 }
 
 impl Labels {

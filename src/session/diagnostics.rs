@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Mutex, MutexGuard};
 
-use super::Name;
+use super::text::Name;
 
 #[derive(Debug, Default)]
 pub struct Diagnostics {

@@ -1,19 +1,14 @@
 //! A session's index: what is known of it without keeping its text.
 
 use std::collections::BTreeSet;
-use std::num::NonZeroU32;
 
-use super::{Call, Cost, Money, Name, Purpose, Span, Time};
-
-/// A position in [`SessionIndex::agents`].
-pub type AgentNo = u32;
-/// An event's number in its session, from 1.
-pub type EventNo = u32;
-/// A turn's number in its session, from 1.
-pub type TurnNo = NonZeroU32;
-
-/// The main agent is always the first.
-pub const MAIN: AgentNo = 0;
+use super::agent::Agent;
+use super::call::{Call, Cost, Purpose};
+use super::intake::Text;
+use super::numbers::{AgentNo, EventNo, MAIN, TurnNo};
+use super::text::Name;
+use super::time::{Span, Time};
+use super::usage::Money;
 
 #[derive(Debug, Default)]
 pub struct SessionIndex {
@@ -21,7 +16,7 @@ pub struct SessionIndex {
     pub agent: Name,
     pub id: Name,
     pub format: &'static str,
-    pub title: Option<String>,
+    pub title: Option<Text>,
     pub purpose: Purpose,
     pub project: Option<Name>,
     pub device: Option<Name>,
@@ -43,7 +38,7 @@ pub struct SessionIndex {
     pub standings: Standings,
     /// The events at which a history was compacted, in order.
     pub compactions: Vec<EventNo>,
-    /// The agent's own running total: a cross-check, never added to anything.
+    /// The agent's own running total as it last wrote it, for comparison.
     pub reported_cost: Option<Money>,
     /// Tokens of a copied history whose original is not in the input. They are in no total.
     pub inherited_tokens: u64,
@@ -56,12 +51,12 @@ impl SessionIndex {
     const CALLS_SEARCHED: usize = 1000;
 
     pub fn agent_id(&self, agent: AgentNo) -> &str {
-        &self.agents[agent as usize].id
+        &self.agents[agent].id
     }
 
     /// The subagent's type, or `main`.
     pub fn subagent(&self, agent: AgentNo) -> Option<&str> {
-        if agent == MAIN { Some("main") } else { self.agents[agent as usize].kind.as_deref() }
+        if agent == MAIN { Some("main") } else { self.agents[agent].kind.as_deref() }
     }
 
     /// The call that an event of `agent` is part of, or follows.
@@ -96,49 +91,10 @@ impl SessionIndex {
         turn.and_then(|turn| self.turns.get(turn.get() as usize - 1)).is_some_and(|turn| turn.abandoned)
     }
 
-    /// Makes the agents a tree under the main one, whatever parents the input declared.
-    pub fn break_agent_cycles(&mut self) {
-        let mut reached_from = vec![None; self.agents.len()];
-        for start in 0..self.agents.len() {
-            let mut agent = start;
-            while reached_from[agent].is_none() {
-                reached_from[agent] = Some(start);
-                let Some(parent) = self.agents[agent].parent else { break };
-                if reached_from[parent as usize] == Some(start) {
-                    self.agents[agent].parent = Some(MAIN);
-                }
-                agent = parent as usize;
-            }
-        }
-    }
-}
-
-/// Who acted inside a session.
-#[derive(Clone, Debug, Default)]
-pub struct Agent {
-    pub id: Name,
-    pub parent: Option<AgentNo>,
-    pub label: Name,
-    /// A subagent's type.
-    pub kind: Option<Name>,
-    /// The id of the tool call that started it.
-    pub spawn_tool: Option<Name>,
-    /// The evidence for `spawn_tool`.
-    pub linked_by: Option<&'static str>,
-}
-
-impl Agent {
-    /// The id of the row for subagents that a capture cannot tell apart.
-    pub const UNNAMED: &str = "subagents";
-
-    pub fn main() -> Agent {
-        Agent { id: "main".into(), label: "main agent".into(), ..Agent::default() }
-    }
-
-    /// A child of the main agent of which nothing is known but its id.
-    pub fn subagent(id: Name) -> Agent {
-        let label = format!("subagent {}", super::text::prefix(&id, 8)).into();
-        Agent { id, parent: Some(MAIN), label, ..Agent::default() }
+    /// The version of the program that made its latest call.
+    pub fn version(&self) -> Option<&str> {
+        let versioned = self.calls.iter().filter(|call| call.labels.version.is_some());
+        versioned.max_by_key(|call| call.at)?.labels.version.as_deref()
     }
 }
 
@@ -197,7 +153,7 @@ pub struct Standing {
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
     /// It is history copied from another session or agent.
-    pub inherited: bool,
+    pub is_inherited: bool,
 }
 
 /// The standing of every event, stored only where it changes.

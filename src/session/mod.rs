@@ -1,22 +1,29 @@
 //! The model that every format is read into: plain values that know no format and no output.
 
 mod activity;
+mod agent;
 mod call;
 mod diagnostics;
+mod glance;
 mod index;
+mod intake;
+mod item;
+mod numbers;
 pub mod text;
 mod time;
+mod tool;
 mod usage;
 
-use std::sync::Arc;
-
-pub use activity::{Activity, Counters, Glance, Host, HostKind, Item, ItemKind, Job, Outlined, Return};
-pub use activity::{Interlude, InterludeKind, Session, Tool, ToolKind};
+pub use activity::{Activity, Host, HostKind, Interlude, InterludeKind, Job, Return, Session};
+pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
-pub use index::{Agent, AgentNo, EventNo, Gap, MAIN, SessionIndex, Standing, Turn, TurnNo};
+pub use glance::{Counters, Glance, Outlined};
+pub use index::{Gap, SessionIndex, Standing, Turn};
+pub use intake::{Detail, Intake, Text};
+pub use item::{Body, Item, ItemKind, Output, Place, Role};
+pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};
+pub use text::Name;
 pub use time::{Span, Time, Window};
+pub use tool::{Action, Awaited, Outcome, Tool, ToolResult};
 pub use usage::{Money, PackedUsage, Usage};
-
-/// A string that many values share.
-pub type Name = Arc<str>;

@@ -1,4 +1,7 @@
-//! Short forms of long text.
+//! Names, and short forms of long text.
+
+/// An identifier that many values share: an id, a model, a path. What was said is a `Text`.
+pub type Name = std::sync::Arc<str>;
 
 /// The length of a title or a tool's preview, in characters.
 const HEADLINE_CHARS: usize = 80;

@@ -17,6 +17,9 @@ const TESTDATA: &str = "@testdata";
 
 const BINARY: &str = env!("CARGO_BIN_EXE_abyss");
 
+/// Makes small input take two passes, as archives do. Where it is set, the whole suite runs that way.
+pub const READ_TWICE: &str = "ABYSS_READ_TWICE";
+
 pub struct Scratch(TempDir);
 
 pub struct Ran {
@@ -146,6 +149,7 @@ impl Scratch {
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_clear().env("HOME", self.path("home")).env("TZ", "UTC");
+        command.envs(std::env::var_os(READ_TWICE).map(|value| (READ_TWICE, value)));
         command
     }
 

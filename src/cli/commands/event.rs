@@ -21,7 +21,7 @@ Examples:
 pub struct Event {
     /// The event's number in its session, from 1
     #[arg(value_name = "N")]
-    number: EventNo,
+    number: u32,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -43,7 +43,7 @@ impl Event {
             }
         };
         let events = counted(job.sessions()[session].events, "event");
-        let text = job.archive.verbatim(session, self.number);
+        let text = EventNo::new(self.number).and_then(|event| job.archive.verbatim(session, event));
         if text.is_none() {
             render::warnings(&job.archive.diagnostics).iter().for_each(|warning| warn(warning));
         }

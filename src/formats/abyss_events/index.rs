@@ -9,8 +9,10 @@ use super::event::{Content, Event, Record, TurnId};
 use super::threads::{Pair, Threads, pairs};
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::spawns::Roster;
-use crate::formats::shared::{SharedLabels, hash, hash_with, mix};
-use crate::formats::{EventRef, Findings, Fragment, Resolved};
+use crate::formats::shared::hash::{hash, hash_with, mix};
+use crate::formats::places::{EventRef, Fragment};
+use crate::formats::reader::{Findings};
+use crate::formats::index::{Resolved};
 use crate::session::{AgentNo, Call, Gap, Labels, MAIN, Name, Purpose, SessionIndex, Span, Standing, Turn, TurnNo};
 
 /// Older collectors stamp both events of a call once it is over. Events this far apart were stamped as they happened.

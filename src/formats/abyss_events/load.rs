@@ -4,19 +4,19 @@ use foldhash::HashMap;
 
 use super::event::{Content, Event, Record};
 use super::threads::{Threads, pairs};
-use crate::formats::Detail;
+use crate::session::{Intake};
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::Message;
-use crate::formats::shared::assembler::Assembler;
+use crate::formats::activity::Assembler;
 use crate::session::{Activity, EventNo, Item, ItemKind, Purpose, SessionIndex};
 
-pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], detail: Detail) -> Activity {
+pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake) -> Activity {
     let (numbers, events): (Vec<EventNo>, Vec<&Event>) =
         records.iter().filter_map(|(number, record)| Some((*number, record.event()?))).unzip();
     let threads = Threads::new(&events);
     let mut loader = Loader {
-        follower: Follower::new(Assembler::new(index, detail)),
+        follower: Follower::new(Assembler::new(index, intake)),
         histories: vec![History::default(); threads.streams.len()],
         compactions: HashMap::default(),
     };
@@ -52,7 +52,7 @@ impl<'a> Loader<'a> {
     fn request(&mut self, event: &'a Event) {
         let (new, is_side) = (self.new_messages(event), self.follower.out.here.is_side);
         let (follower, is_compaction) = (&mut self.follower, event.purpose == Some(Purpose::Compaction));
-        let opens_inherited = std::mem::take(&mut follower.out.here.standing.inherited);
+        let opens_inherited = std::mem::take(&mut follower.out.here.is_inherited);
         if new.is_none() {
             flat_text(&mut follower.out, event, |text| !text.is_empty());
         }
@@ -62,7 +62,7 @@ impl<'a> Loader<'a> {
         let (new, mut compaction) = (new.unwrap_or_default(), None);
         let inherited = if opens_inherited { inherited_count(&new) } else { 0 };
         for (at, message) in new.iter().enumerate() {
-            follower.out.here.standing.inherited = at < inherited;
+            follower.out.here.is_inherited = at < inherited;
             if !(is_compaction && message.is_from("user")) {
                 follower.out.message(message.role.clone(), message.text().unwrap_or_default(), false);
             } else if compaction.is_none() {
@@ -77,7 +77,7 @@ impl<'a> Loader<'a> {
             let item = compaction.unwrap_or_else(|| follower.out.compaction(None));
             self.compactions.extend(event.response.map(|response| (response, item)));
         }
-        follower.out.here.standing.inherited = opens_inherited;
+        follower.out.here.is_inherited = opens_inherited;
         event.sent.results.iter().for_each(|outcome| follower.tool_result(outcome));
     }
 

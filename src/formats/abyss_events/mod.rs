@@ -12,7 +12,11 @@ mod usage;
 
 pub use scan::AbyssEvents;
 
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use crate::formats::reader::{Claim, Findings, Reader};
+use crate::session::{Intake};
+use crate::formats::places::{Fragment};
+use crate::formats::remarks::{Remarks};
+use crate::formats::index::{Resolved};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Record;
@@ -72,8 +76,8 @@ impl Reader for AbyssEvents {
         }
     }
 
-    fn new(_path: &str, detail: Detail) -> Self {
-        AbyssEvents::start(detail)
+    fn new(_path: &str, intake: Intake) -> Self {
+        AbyssEvents::start(intake)
     }
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
@@ -95,7 +99,7 @@ impl Reader for AbyssEvents {
         index::resolve(fragments, findings)
     }
 
-    fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, detail: Detail) -> Activity {
-        load::load(index, &events, detail)
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {
+        load::load(index, &events, intake)
     }
 }

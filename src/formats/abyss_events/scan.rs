@@ -10,8 +10,10 @@ use crate::formats::capture::message::{Message, Outcome, is_instruction};
 use crate::formats::capture::sequence::{Pool, Sequence};
 use crate::formats::capture::{Asked, Sent};
 use crate::formats::shared::providers::maker_of;
-use crate::formats::shared::{Interned, Names, hash, hash_with};
-use crate::formats::{Detail, Remarks};
+use crate::formats::shared::intern::{Interned, Names};
+use crate::formats::shared::hash::{hash, hash_with};
+use crate::session::{Intake};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
 use crate::session::{Labels, Name, ProblemKind, Purpose};
@@ -19,7 +21,7 @@ use crate::session::{Labels, Name, ProblemKind, Purpose};
 const UNKNOWN: &str = "unknown";
 
 pub struct AbyssEvents {
-    detail: Detail,
+    intake: Intake,
     /// The session of the saved timeline being read. An outline's events do not name it themselves.
     envelope: Option<Envelope>,
     names: Names,
@@ -36,9 +38,9 @@ struct Envelope {
 }
 
 impl AbyssEvents {
-    pub(super) fn start(detail: Detail) -> Self {
+    pub(super) fn start(intake: Intake) -> Self {
         let (names, contexts, messages, results) = Default::default();
-        AbyssEvents { detail, envelope: None, names, contexts, messages, results }
+        AbyssEvents { intake, envelope: None, names, contexts, messages, results }
     }
 
     pub(super) fn record(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Record> {
@@ -106,7 +108,7 @@ impl AbyssEvents {
             title: fields.title.str().map(Into::into).or(outlined_title),
             usage: usage(fields, remarks),
             content,
-            text: text.str().filter(|_| self.detail == Detail::Text && (is_flat || is_response)).map(Name::from),
+            text: text.str().filter(|_| self.intake.wants_bodies() && (is_flat || is_response)).map(Name::from),
             sent,
             asked: if is_response { self.asked(fields) } else { Asked::default() },
         })
@@ -157,7 +159,7 @@ impl AbyssEvents {
             is_declared && !fields.is_response()
         };
         let mut make = |(role, text, id): (&str, &str, _)| {
-            let mut message = Message::new(role, text, &mut self.names, self.detail);
+            let mut message = Message::new(role, text, &mut self.names, self.intake);
             (message.id, message.title) = (id, (role == "user").then(|| headline(text)).flatten());
             message
         };
@@ -172,14 +174,14 @@ impl AbyssEvents {
             let output = output.or(text).text();
             (hash_with(hash(id.text()), output), (id.nonempty(), output))
         });
-        self.results.sequence(results, |(id, output)| Outcome::new(id, output, None, self.detail))
+        self.results.sequence(results, |(id, output)| Outcome::new(id, output, None, self.intake))
     }
 
     fn asked(&self, fields: &Fields<'_>) -> Asked {
         let mut asked = Asked::default();
         for call in tools(fields, "tool_call", "tool_calls") {
             fields!(call; id = "call_id", name = "name", input = "input", text = "text");
-            asked.add(id.text(), name.text(), input.or(text), self.detail);
+            asked.add(id.text(), name.text(), input.or(text), self.intake);
         }
         asked
     }

@@ -1,6 +1,6 @@
 //! Finds an event's fields, wherever its generation and its shape have put them.
 
-use crate::formats::shared::{PREVIEW_CHARS, join_texts};
+use crate::formats::shared::strings::{join_texts};
 use crate::input::{Json, fields};
 use crate::session::text::{prefix, suffix};
 use crate::session::{Counters, Glance};

@@ -1,8 +1,7 @@
 //! The tokens of an event.
 
 use super::shape::Fields;
-use crate::formats::Remarks;
-use crate::formats::shared::check_total;
+use crate::formats::remarks::{Remarks};
 use crate::session::Usage;
 
 pub fn usage(fields: &Fields<'_>, remarks: &mut Remarks) -> Usage {
@@ -28,7 +27,7 @@ pub fn usage(fields: &Fields<'_>, remarks: &mut Remarks) -> Usage {
             return Usage { input, ..usage };
         }
     }
-    check_total(usage, "total_tokens", total, remarks)
+    remarks.check_total(usage, "total_tokens", total)
 }
 
 fn is_counted_by_anthropic(fields: &Fields<'_>) -> bool {

@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::message::{Message, Outcome};
-use crate::formats::shared::assembler::Assembler;
-use crate::formats::shared::tools::ToolCall;
-use crate::session::{AgentNo, Job, Name, Return, Span, Time, ToolKind};
+use crate::formats::activity::Assembler;
+use crate::formats::activity::ToolCall;
+use crate::session::{AgentNo, Job, Name, Return, Span, Time, Awaited};
 
 /// How far an agent has got in handing its result back. It is announced twice, and is one return.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -45,13 +45,13 @@ impl<'a> Follower<'a> {
 
     /// The current event is a request of its agent.
     pub fn call_starts(&mut self) {
-        let progress = &mut self.progress[self.out.here.standing.agent as usize];
+        let progress = &mut self.progress[self.out.here.agent];
         (progress.last_call_start, progress.handback) = (self.out.here.at, Handback::NotCalled);
     }
 
     pub fn tool_call(&mut self, call: &ToolCall) {
         if &*call.name == "SubagentHandback" {
-            self.progress[self.out.here.standing.agent as usize].handback = Handback::Called;
+            self.progress[self.out.here.agent].handback = Handback::Called;
         }
         self.out.tool_call(call.clone());
     }
@@ -61,13 +61,13 @@ impl<'a> Follower<'a> {
             return;
         }
         let tool = self.out.tool_result(result.clone());
-        let Some(tool_id) = result.id.clone().filter(|_| !self.out.here.standing.inherited) else { return };
-        let (here, agent) = (&self.out.here, self.out.here.standing.agent);
-        if tool.is_some_and(|tool| self.out.activity.tools[tool].kind == ToolKind::Subagent) && !marks.is_launch {
+        let Some(tool_id) = result.id.clone().filter(|_| !self.out.here.is_inherited) else { return };
+        let (here, agent) = (&self.out.here, self.out.here.agent);
+        if tool.is_some_and(|tool| self.out.activity.tools[tool].kind == Awaited::Subagent) && !marks.is_launch {
             self.answers.insert(tool_id.clone(), self.out.return_from(agent));
         }
         if let Some(id) = marks.started_job.clone().filter(|id| !self.jobs.contains_key(id)) {
-            let job = Job { agent, event: here.event, id, tool_id, kind: ToolKind::Work, span: Span::lost(here.at) };
+            let job = Job { agent, event: here.event, id, tool_id, kind: Awaited::Work, span: Span::lost(here.at) };
             self.jobs.insert(job.id.clone(), self.out.activity.jobs.len());
             self.out.activity.jobs.push(job);
         }
@@ -85,19 +85,19 @@ impl<'a> Follower<'a> {
     /// Reads a message that is new to the current agent. The same words at another `position` are another notice.
     pub fn read_notices(&mut self, position: usize, message: &Message) {
         for notice in &message.notices {
-            if !self.known_notices.insert((position, notice.fingerprint)) || self.out.here.standing.inherited {
+            if !self.known_notices.insert((position, notice.fingerprint)) || self.out.here.is_inherited {
                 continue;
             }
             self.end_job(&notice.from);
             let Some(&agent) = self.agents.get(&*notice.from) else { continue };
-            let progress = &mut self.progress[agent as usize];
+            let progress = &mut self.progress[agent];
             let is_echo = !notice.is_message && progress.handback == Handback::Delivered;
             if !notice.is_message {
                 progress.notified_at = progress.notified_at.max(self.out.here.at);
             } else if progress.handback == Handback::Called {
                 progress.handback = Handback::Delivered;
             }
-            if !is_echo && agent != self.out.here.standing.agent {
+            if !is_echo && agent != self.out.here.agent {
                 let back = self.out.return_from(agent);
                 self.out.activity.returns.push(back);
             }

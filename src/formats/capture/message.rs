@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use crate::formats::Detail;
-use crate::formats::shared::markers::{self, Notice, ResultMarks};
-use crate::formats::shared::tools::ToolResult;
-use crate::formats::shared::{Names, finder, hash, hash_with};
+use crate::session::{Intake};
+use crate::formats::agents::claude_code::markers::{self, Notice, ResultMarks};
+use crate::formats::activity::Answer;
+use crate::formats::shared::intern::{Names};
+use crate::formats::shared::strings::{finder};
+use crate::formats::shared::hash::{hash, hash_with};
 use crate::session::Name;
 
 pub struct Message {
@@ -40,12 +42,12 @@ pub enum Cue {
 }
 
 impl Message {
-    pub fn new(role: &str, text: &str, names: &mut Names, detail: Detail) -> Message {
+    pub fn new(role: &str, text: &str, names: &mut Names, intake: Intake) -> Message {
         let passing = if is_instruction(role) { per_request_lines(text) } else { Vec::new() };
         let mut steady = std::borrow::Cow::Borrowed(text);
         passing.iter().rev().for_each(|line| steady.to_mut().replace_range(line.clone(), ""));
         let is_shared = !passing.is_empty();
-        let keeps_text = detail == Detail::Text;
+        let keeps_text = intake.wants_bodies();
         Message {
             role: names.of(role),
             hash: hash_with(hash(role), if is_shared { steady.trim() } else { &steady }),
@@ -53,7 +55,7 @@ impl Message {
             is_empty: steady.is_empty() || (is_shared && steady.trim().is_empty()),
             title: None,
             cue: Cue::None,
-            notices: if detail > Detail::Index && role != "assistant" { markers::notices(text) } else { Vec::new() },
+            notices: if intake.wants_spans() && role != "assistant" { markers::notices(text) } else { Vec::new() },
             steady_text: keeps_text.then(|| if is_shared { names.of(&steady) } else { Name::from(&*steady) }),
             passing_lines: passing.into_iter().filter(|_| keeps_text).map(|at| (at.start, text[at].into())).collect(),
         }
@@ -101,16 +103,16 @@ fn per_request_lines(text: &str) -> Vec<Range<usize>> {
 pub struct Outcome {
     /// Of the call that it answers.
     pub key: u64,
-    pub result: ToolResult,
+    pub result: Answer,
     pub marks: ResultMarks,
     pub named_agents: Vec<Name>,
 }
 
 impl Outcome {
-    pub fn new(id: Option<&str>, output: &str, error: Option<bool>, detail: Detail) -> Outcome {
+    pub fn new(id: Option<&str>, output: &str, error: Option<bool>, intake: Intake) -> Outcome {
         Outcome {
             key: hash(id.unwrap_or(output)),
-            result: ToolResult::new(id, output, error, detail),
+            result: Answer::new(id, output, error, intake),
             marks: ResultMarks::of(output),
             named_agents: markers::named_agents(output).map(Name::from).collect(),
         }

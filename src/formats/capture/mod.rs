@@ -10,9 +10,9 @@ use message::{Message, Outcome};
 use sequence::Sequence;
 use spawns::Spawn;
 
-use super::Detail;
-use super::shared::markers::is_spawn;
-use super::shared::tools::ToolCall;
+use crate::session::{Intake};
+use crate::formats::agents::claude_code::markers::is_spawn;
+use crate::formats::activity::ToolCall;
 use crate::input::Json;
 
 /// What a request sent.
@@ -33,8 +33,8 @@ pub struct Asked {
 }
 
 impl Asked {
-    pub fn add(&mut self, id: &str, name: &str, arguments: Json<'_>, detail: Detail) {
+    pub fn add(&mut self, id: &str, name: &str, arguments: Json<'_>, intake: Intake) {
         self.spawns.extend(is_spawn(name).then(|| Spawn::new(id, arguments)));
-        self.calls.extend((detail > Detail::Index).then(|| ToolCall::new(id, name, arguments, detail)));
+        self.calls.extend((intake.wants_spans()).then(|| ToolCall::new(id, name, arguments, intake)));
     }
 }

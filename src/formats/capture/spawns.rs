@@ -98,7 +98,7 @@ impl<'a> Roster<'a> {
         for made in &spawns {
             // The subagent's own answer comes first in the result, and can name any agent.
             let named = made.result.iter().flat_map(|outcome| outcome.named_agents.iter().rev());
-            match named.filter_map(|id| numbers.get(&**id)).next().map(|child| &mut links[*child as usize]) {
+            match named.filter_map(|id| numbers.get(&**id)).next().map(|child| &mut links[*child]) {
                 Some(link @ None) => *link = Some((made, "result")),
                 _ => free.entry(made.by).or_default().push_back(made),
             }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::formats::shared::markers::{self, Notice, ResultMarks};
-use crate::formats::shared::tools::{ToolCall, ToolResult, host_of_url};
-use crate::formats::shared::{glance_at, join_texts};
-use crate::formats::{Detail, Remarks};
+use crate::formats::agents::claude_code::markers::{self, Notice, ResultMarks};
+use crate::formats::activity::{ToolCall, Answer, host_of_url};
+use crate::formats::shared::strings::{join_texts};
+use crate::session::{Intake};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields, with_json};
 use crate::session::{Counters, Glance, Name};
 
@@ -17,7 +18,7 @@ pub enum Piece {
     },
     ToolCall(ToolCall),
     ToolResult {
-        result: ToolResult,
+        result: Answer,
         marks: ResultMarks,
         child: Option<Name>,
     },
@@ -56,22 +57,22 @@ pub fn attachments(content: Json<'_>) -> u64 {
     content.items().map(count).sum()
 }
 
-pub fn push_message(role: &'static str, text: &str, injected: bool, detail: Detail, pieces: &mut Vec<Piece>) {
-    if detail == Detail::Text && !text.trim().is_empty() {
+pub fn push_message(role: &'static str, text: &str, injected: bool, intake: Intake, pieces: &mut Vec<Piece>) {
+    if intake.wants_bodies() && !text.trim().is_empty() {
         pieces.push(Piece::Message { role, text: text.into(), injected });
     }
 }
 
-pub fn push_response(content: Json<'_>, detail: Detail, pieces: &mut Vec<Piece>) {
-    push_message("assistant", content.text(), false, detail, pieces);
+pub fn push_response(content: Json<'_>, intake: Intake, pieces: &mut Vec<Piece>) {
+    push_message("assistant", content.text(), false, intake, pieces);
     for block in content.items() {
         fields!(block; kind = "type", text = "text", thinking = "thinking", id = "id", name = "name", input = "input");
         match kind.text() {
-            "text" => push_message("assistant", text.text(), false, detail, pieces),
-            "thinking" => push_message("reasoning", thinking.text(), false, detail, pieces),
+            "text" => push_message("assistant", text.text(), false, intake, pieces),
+            "thinking" => push_message("reasoning", thinking.text(), false, intake, pieces),
             "tool_use" => {
                 let host = (name.text() == "WebFetch").then(|| host_of_url(input.get("url").text())).flatten();
-                pieces.push(Piece::ToolCall(ToolCall { host, ..ToolCall::new(id.text(), name.text(), input, detail) }));
+                pieces.push(Piece::ToolCall(ToolCall { host, ..ToolCall::new(id.text(), name.text(), input, intake) }));
             }
             _ => {}
         }
@@ -79,11 +80,11 @@ pub fn push_response(content: Json<'_>, detail: Detail, pieces: &mut Vec<Piece>)
 }
 
 /// `details` is the line's `toolUseResult`, which repeats the result in a structured form.
-pub fn tool_result(line: Json<'_>, block: Json<'_>, details: Json<'_>, child: Option<Name>, detail: Detail) -> Piece {
+pub fn tool_result(line: Json<'_>, block: Json<'_>, details: Json<'_>, child: Option<Name>, intake: Intake) -> Piece {
     fields!(block; id = "tool_use_id", content = "content", is_error = "is_error");
     fields!(details; status = "status", code = "code", job = "backgroundTaskId", task = "taskId");
     let text = text_of(content);
-    let mut result = ToolResult::new(id.str(), &text, Some(is_error.is_true()), detail);
+    let mut result = Answer::new(id.str(), &text, Some(is_error.is_true()), intake);
     result.denied |= line.get("toolDenialKind").is_some();
     result.status = code.int().and_then(|code| u16::try_from(code).ok());
     let mut marks = ResultMarks::of(&text);

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::event::{Event, Kind};
 use super::log::{Draft, Log};
 use super::stretch::Stretch;
-use crate::formats::Fragment;
-use crate::formats::shared::{hash, mix};
+use crate::formats::places::{Fragment};
+use crate::formats::shared::hash::{hash, mix};
 use crate::session::Time;
 
 /// The position of a draft: its log, and its place in that log.

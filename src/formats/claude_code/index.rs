@@ -13,8 +13,11 @@ use super::stretch::stretches;
 use super::totals::{self, Account, Families, Fork, Reading};
 use super::{ClaudeCode, copies};
 use crate::formats::shared::providers::maker_of;
-use crate::formats::shared::{SharedLabels, file_stem, hash, path_parts};
-use crate::formats::{EventRef, Findings, Fragment, Places, Reader, Resolved};
+use crate::formats::shared::paths::{file_stem, path_parts};
+use crate::formats::shared::hash::{hash};
+use crate::formats::places::{EventRef, Fragment, Places};
+use crate::formats::reader::{Findings, Reader};
+use crate::formats::index::{Resolved};
 use crate::session::text::counted;
 use crate::session::{AgentNo, Call, Cost, Gap, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Standing};
 use crate::session::{Turn, TurnNo};
@@ -200,7 +203,7 @@ impl<'s, 'a> Indexer<'s, 'a> {
         for ((lines, agent), subagent) in subagents.iter().zip(1..).zip(&described) {
             let purpose = self.purpose(lines, agent, subagent, links.briefing(agent));
             if purpose == Purpose::Warmup {
-                self.index.agents[agent as usize].label = "warm-up".into();
+                self.index.agents[agent].label = "warm-up".into();
             }
             // All of a subagent's work was caused by the turn that started it.
             let turn = self
@@ -247,7 +250,7 @@ impl<'s, 'a> Indexer<'s, 'a> {
             Purpose::Compaction
         } else if subagent.id.starts_with("aside_question") || subagent.id.starts_with("aprompt_suggestion") {
             Purpose::Side
-        } else if self.index.agents[agent as usize].spawn_tool.is_some() || subagent.meta.is_some() {
+        } else if self.index.agents[agent].spawn_tool.is_some() || subagent.meta.is_some() {
             Purpose::Work
         } else if briefing == Some(hash("Warmup")) || (lies_beside && is_lone_answer) {
             Purpose::Warmup

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 
 use super::event::{Evidence, Mark, Meta, Spawn};
-use crate::formats::shared::path_parts;
+use crate::formats::shared::paths::{path_parts};
 use crate::session::{Agent, AgentNo, Name, Time};
 
 /// The evidence in one session's lines.

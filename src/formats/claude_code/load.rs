@@ -4,15 +4,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::body::Piece;
 use super::event::{Event, Kind, Sender};
-use crate::formats::Detail;
-use crate::formats::shared::assembler::Assembler;
-use crate::formats::shared::markers::{Notice, ResultMarks};
+use crate::session::{Intake};
+use crate::formats::activity::Assembler;
+use crate::formats::agents::claude_code::markers::{Notice, ResultMarks};
 use crate::session::{
-    Activity, AgentNo, EventNo, InterludeKind, Job, Name, Return, SessionIndex, Span, Time, ToolKind,
+    Activity, AgentNo, EventNo, InterludeKind, Job, Name, Return, SessionIndex, Span, Time, Awaited,
 };
 
-pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
-    let out = Assembler::new(index, detail);
+pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
+    let out = Assembler::new(index, intake);
     let mut children: HashMap<&str, Vec<AgentNo>> = HashMap::default();
     for (agent, number) in index.agents.iter().zip(0..) {
         children.entry(agent.spawn_tool.as_deref().unwrap_or_default()).or_default().push(number);
@@ -52,10 +52,10 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn add(&mut self, number: EventNo, event: Event) {
-        let previous_agent = self.out.here.standing.agent;
+        let previous_agent = self.out.here.agent;
         let response = event.response().map(|response| (response.key, response.model.clone()));
         self.out.begin(number, event.at, response.as_ref().map(|(_, model)| model.clone()));
-        let agent = self.out.here.standing.agent;
+        let agent = self.out.here.agent;
         if agent != previous_agent {
             (self.busy_since, self.compaction) = (None, None);
         }
@@ -107,7 +107,7 @@ impl Loader<'_> {
                 self.notices.push(Arrival { notice, is_delivered, place: self.out.return_from(standing.agent) });
             }
             Piece::Finished => {
-                let into = self.out.index.agents[standing.agent as usize].parent.unwrap_or_default();
+                let into = self.out.index.agents[standing.agent].parent.unwrap_or_default();
                 let at = at.or_else(|| self.last_call_end(standing.agent));
                 self.out.activity.returns.push(Return { into, at, ..self.out.return_from(standing.agent) });
             }
@@ -136,13 +136,13 @@ impl Loader<'_> {
     fn follow_result(&mut self, tool: usize, marks: ResultMarks, child: Option<Name>) {
         let tool = &self.out.activity.tools[tool];
         let named =
-            child.as_deref().and_then(|child| self.agents.get(child)).filter(|_| tool.kind == ToolKind::Subagent);
+            child.as_deref().and_then(|child| self.agents.get(child)).filter(|_| tool.kind == Awaited::Subagent);
         let linked = self.children.get(&*tool.id).filter(|_| !tool.id.is_empty()).and_then(|children| children.first());
         let agent = linked.or(named).copied();
         let is_workflow = &*tool.name == "Workflow";
         let job = match marks.started_job {
-            Some(id) => Some((id, if is_workflow { ToolKind::Subagent } else { ToolKind::Work })),
-            None if marks.is_launch && agent.is_none() => Some((child.unwrap_or(tool.id.clone()), ToolKind::Subagent)),
+            Some(id) => Some((id, if is_workflow { Awaited::Subagent } else { Awaited::Work })),
+            None if marks.is_launch && agent.is_none() => Some((child.unwrap_or(tool.id.clone()), Awaited::Subagent)),
             None => None,
         };
         let (here, tool_id) = (&self.out.here, tool.id.clone());

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
 use super::stretch::Stretch;
-use crate::formats::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment};
 use crate::session::{Money, Span, Time};
 
 pub struct Log<'a> {

@@ -21,8 +21,13 @@ use std::path::{Path, PathBuf};
 
 pub use scan::ClaudeCode;
 
-use super::shared::{file_stem, folders_in, in_home, path_parts};
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved, is_named_jsonl};
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use crate::formats::reader::{Claim, Findings, Reader};
+use crate::session::{Intake};
+use crate::formats::places::{Fragment};
+use crate::formats::remarks::{Remarks};
+use crate::formats::index::{Resolved};
+use crate::formats::shared::paths::{is_named_jsonl};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Event;
@@ -92,8 +97,8 @@ impl Reader for ClaudeCode {
         }
     }
 
-    fn new(path: &str, detail: Detail) -> Self {
-        ClaudeCode::start(path, detail)
+    fn new(path: &str, intake: Intake) -> Self {
+        ClaudeCode::start(path, intake)
     }
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
@@ -116,8 +121,8 @@ impl Reader for ClaudeCode {
         index::resolve(fragments, findings)
     }
 
-    fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
-        load::load(index, events, detail)
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
+        load::load(index, events, intake)
     }
 
     fn default_folders() -> Vec<PathBuf> {

@@ -2,8 +2,9 @@
 
 use std::num::NonZeroU64;
 
-use crate::formats::Remarks;
-use crate::formats::shared::{Names, hash};
+use crate::formats::remarks::{Remarks};
+use crate::formats::shared::intern::{Names};
+use crate::formats::shared::hash::{hash};
 use crate::input::{Json, fields};
 use crate::session::{Labels, Name, PackedUsage, ProblemKind, Purpose, Usage};
 

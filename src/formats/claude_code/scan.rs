@@ -10,8 +10,12 @@ use super::event::{Context, Event, Evidence, Extra, Kind, MODEL_CALLS, Mark, Met
 use super::prompt;
 use super::response::Response;
 use super::totals::RunningTotal;
-use crate::formats::shared::{Names, file_stem, hash, markers, mix, path_parts};
-use crate::formats::{Detail, Remarks};
+use crate::formats::shared::intern::{Names};
+use crate::formats::shared::paths::{file_stem, path_parts};
+use crate::formats::shared::hash::{hash, mix};
+use crate::formats::agents::claude_code::{markers};
+use crate::session::{Intake};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
 use crate::session::{Labels, Name, ProblemKind, Purpose};
@@ -29,7 +33,7 @@ const BOOKKEEPING: [&str; 8] = [
 ];
 
 pub struct ClaudeCode {
-    detail: Detail,
+    intake: Intake,
     /// What the path says of the file: the session whose folder it is in, and the agent it is named after.
     folder_session: Option<Name>,
     file_agent: Option<Name>,
@@ -51,10 +55,10 @@ pub struct ClaudeCode {
 }
 
 impl ClaudeCode {
-    pub(super) fn start(path: &str, detail: Detail) -> ClaudeCode {
+    pub(super) fn start(path: &str, intake: Intake) -> ClaudeCode {
         let (names, context, chains, searches, spawns) = Default::default();
         ClaudeCode {
-            detail,
+            intake,
             folder_session: path_parts(path).skip_while(|part| *part != "subagents").nth(1).map(Name::from),
             file_agent: file_stem(path).strip_prefix("agent-").map(Name::from),
             is_meta: path.contains(".meta.json"),
@@ -99,7 +103,7 @@ impl ClaudeCode {
             "api-request" => Kind::Request(hash(line.get("id").text())),
             "assistant" => self.assistant(line, [request, uuid], message, &mut extra, remarks),
             "user" if summary.is_true() => {
-                let text = (self.detail == Detail::Text).then(|| text_of(message.get("content")).into());
+                let text = (self.intake.wants_bodies()).then(|| text_of(message.get("content")).into());
                 self.piece(&mut extra, || Piece::Summary(text));
                 Kind::Summary
             }
@@ -192,7 +196,7 @@ impl ClaudeCode {
     }
 
     fn piece(&self, extra: &mut Extra, piece: impl FnOnce() -> Piece) {
-        if self.detail > Detail::Index {
+        if self.intake.wants_spans() {
             extra.pieces.push(piece());
         }
     }
@@ -208,7 +212,7 @@ impl ClaudeCode {
         fields!(message; model = "model", content = "content");
         // The program writes these itself, for errors and notices.
         if model.text() == "<synthetic>" {
-            push_message("assistant", &text_of(content), true, self.detail, &mut extra.pieces);
+            push_message("assistant", &text_of(content), true, self.intake, &mut extra.pieces);
             if line.get("isApiErrorMessage").is_true() {
                 self.piece(extra, || Piece::Failure { pause_ms: 0 });
             }
@@ -234,8 +238,8 @@ impl ClaudeCode {
                 _ => {}
             }
         }
-        if self.detail > Detail::Index {
-            body::push_response(content, self.detail, &mut extra.pieces);
+        if self.intake.wants_spans() {
+            body::push_response(content, self.intake, &mut extra.pieces);
         }
         let response = Response::read(line, ids, message, &mut self.names, remarks);
         let shared = self.response.take().filter(|last| **last == response).unwrap_or_else(|| Arc::new(response));
@@ -270,7 +274,7 @@ impl ClaudeCode {
         for block in content.items().filter(|block| block.get("type").text() == "tool_result") {
             has_result = true;
             let child = self.mark_result(block, details, &mut extra.marks);
-            self.piece(extra, || body::tool_result(line, block, details, child, self.detail));
+            self.piece(extra, || body::tool_result(line, block, details, child, self.intake));
         }
         let from = if has_result {
             self.injected(content, extra);
@@ -324,7 +328,7 @@ impl ClaudeCode {
             Sender::Person | Sender::Command => extra.marks.push(Mark::Briefing(hash(text.trim()))),
             _ => self.notices(&text, true, extra),
         }
-        push_message("user", &text, !matches!(from, Sender::Person | Sender::Command), self.detail, &mut extra.pieces);
+        push_message("user", &text, !matches!(from, Sender::Person | Sender::Command), self.intake, &mut extra.pieces);
         from
     }
 
@@ -333,7 +337,7 @@ impl ClaudeCode {
         if text.contains("<task-notification>") || text.contains("<agent-message") {
             self.notices(&text, true, extra);
         }
-        push_message("user", &text, true, self.detail, &mut extra.pieces);
+        push_message("user", &text, true, self.intake, &mut extra.pieces);
         Kind::Other
     }
 
@@ -372,7 +376,7 @@ impl ClaudeCode {
             "api_error" => {
                 self.piece(extra, || Piece::Failure { pause_ms: line.get("retryInMs").float().unwrap_or(0.0) as i64 })
             }
-            _ => push_message("system", line.get("content").text(), true, self.detail, &mut extra.pieces),
+            _ => push_message("system", line.get("content").text(), true, self.intake, &mut extra.pieces),
         }
         Kind::Other
     }

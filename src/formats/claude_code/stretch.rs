@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Context, Event, Kind};
-use crate::formats::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment};
 use crate::session::Time;
 
 pub struct Stretch<'a> {

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::formats::shared::tools::{ToolCall, ToolResult, host_of_url};
-use crate::formats::shared::{glance_at, join_texts};
-use crate::formats::{Detail, ENCRYPTED, Remarks};
+use crate::formats::activity::{ToolCall, Answer, host_of_url};
+use crate::formats::shared::strings::{join_texts};
+use crate::session::{Intake};
+use crate::formats::agents::codex::{ENCRYPTED};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields, with_json};
 use crate::session::text::{headline, prefix};
 use crate::session::{Counters, Glance, Name, Span, Time};
@@ -39,7 +41,7 @@ pub enum Piece {
         runs_on_server: bool,
     },
     ToolResult {
-        result: ToolResult,
+        result: Answer,
         reports: Vec<Name>,
     },
     /// What the client saw of a tool, or of one step of a script.
@@ -72,16 +74,16 @@ pub fn is_injected(content: Json<'_>) -> bool {
     INJECTED_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
 }
 
-fn kept_text(text: &str, detail: Detail) -> Option<Name> {
+fn kept_text(text: &str, intake: Intake) -> Option<Name> {
     let readable = if text.starts_with("gAAAAA") { ENCRYPTED } else { text };
-    (detail == Detail::Text && !text.trim().is_empty()).then(|| readable.into())
+    (intake.wants_bodies() && !text.trim().is_empty()).then(|| readable.into())
 }
 
-pub fn piece(record: &str, payload: Json<'_>, detail: Detail) -> Option<Piece> {
+pub fn piece(record: &str, payload: Json<'_>, intake: Intake) -> Option<Piece> {
     match record {
-        "response_item" => response_item(payload, detail),
-        "event_msg" => event(payload, detail),
-        "compacted" => Some(Piece::Compaction(kept_text(payload.get("message").text(), detail))),
+        "response_item" => response_item(payload, intake),
+        "event_msg" => event(payload, intake),
+        "compacted" => Some(Piece::Compaction(kept_text(payload.get("message").text(), intake))),
         "session_meta" => {
             let spawn = payload.get("source").get("subagent").get("thread_spawn");
             payload.get("agent_path").or(spawn.get("agent_path")).nonempty().map(|path| Piece::AgentPath(path.into()))
@@ -90,11 +92,11 @@ pub fn piece(record: &str, payload: Json<'_>, detail: Detail) -> Option<Piece> {
     }
 }
 
-fn response_item(item: Json<'_>, detail: Detail) -> Option<Piece> {
+fn response_item(item: Json<'_>, intake: Intake) -> Option<Piece> {
     fields!(item; kind = "type", role = "role", content = "content", summary = "summary");
     let message = |role: &str, text: &str, injected, reports| Piece::Message {
         role: role.into(),
-        text: kept_text(text, detail),
+        text: kept_text(text, intake),
         injected,
         reports,
     };
@@ -110,7 +112,7 @@ fn response_item(item: Json<'_>, detail: Detail) -> Option<Piece> {
             });
             message("user", &text, is_injected(content), sender.into_iter().collect())
         }
-        _ if detail < Detail::Text && matches!(kind.text(), "message" | "reasoning") => return None,
+        _ if !intake.wants_bodies() && matches!(kind.text(), "message" | "reasoning") => return None,
         "message" => message(role.text(), &text_of(content), role.text() != "assistant", Vec::new()),
         "reasoning" => {
             message("reasoning", &join_texts([text_of(summary), text_of(content)].into_iter()), false, Vec::new())
@@ -124,17 +126,17 @@ fn response_item(item: Json<'_>, detail: Detail) -> Option<Piece> {
                 .filter(|body| body.starts_with("gAAAAA"));
             message("agent", encrypted.unwrap_or(&text), false, author.map(Name::from).into_iter().collect())
         }
-        kind if kind.ends_with("_call") => tool_call(kind, item, detail),
-        kind if kind.ends_with("_output") => tool_output(item, detail),
+        kind if kind.ends_with("_call") => tool_call(kind, item, intake),
+        kind if kind.ends_with("_output") => tool_output(item, intake),
         _ => return None,
     })
 }
 
-fn tool_call(kind: &str, item: Json<'_>, detail: Detail) -> Piece {
+fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     fields!(item; call = "call_id", id = "id", name = "name", arguments = "arguments", input = "input", action = "action");
     let name = name.nonempty().unwrap_or(kind.trim_end_matches("_call"));
     let arguments = arguments.or(input).or(action);
-    let mut tool = ToolCall::new(call.or(id).text(), name, arguments, detail);
+    let mut tool = ToolCall::new(call.or(id).text(), name, arguments, intake);
     tool.preview = tool.preview.or_else(|| match arguments.str() {
         Some(text) if input.is_some() => headline(text.trim_start().trim_start_matches("*** Begin Patch")),
         Some(text) => with_json(text, other_preview),
@@ -157,7 +159,7 @@ fn other_preview(arguments: Json<'_>) -> Option<String> {
     }
 }
 
-fn tool_output(item: Json<'_>, detail: Detail) -> Piece {
+fn tool_output(item: Json<'_>, intake: Intake) -> Piece {
     let output = item.get("output").or(item.get("tools"));
     let text = if output.is_object() || item.get("tools").is_some() { output.to_text() } else { text_of(output) };
     let (exit_code, reports) = with_json(&text, |output| {
@@ -166,7 +168,7 @@ fn tool_output(item: Json<'_>, detail: Detail) -> Piece {
         (output.get("metadata").get("exit_code").int(), done.map(|(agent, _)| agent.into()).collect())
     });
     let error = exit_code.map(|code| code != 0).or_else(|| stated_failure(&text));
-    Piece::ToolResult { result: ToolResult::new(item.get("call_id").str(), &text, error, detail), reports }
+    Piece::ToolResult { result: Answer::new(item.get("call_id").str(), &text, error, intake), reports }
 }
 
 /// What the lines before a command's own output say of how it ended.
@@ -180,7 +182,7 @@ fn stated_failure(output: &str) -> Option<bool> {
     })
 }
 
-fn event(payload: Json<'_>, detail: Detail) -> Option<Piece> {
+fn event(payload: Json<'_>, intake: Intake) -> Option<Piece> {
     let item = payload.get("item");
     let outcome = |about: Json<'_>, id: Json<'_>, step| {
         let by_status = about.get("status").str().and_then(|status| match status {
@@ -197,8 +199,8 @@ fn event(payload: Json<'_>, detail: Detail) -> Option<Piece> {
         Some(Piece::Outcome { id: id.nonempty()?.into(), error, step })
     };
     match (payload.get("type").text(), item.get("type").text()) {
-        ("user_message", _) => kept_text(payload.get("message").text(), detail).map(Piece::Prompt),
-        ("item_completed", "UserMessage") => kept_text(&text_of(item.get("content")), detail).map(Piece::Prompt),
+        ("user_message", _) => kept_text(payload.get("message").text(), intake).map(Piece::Prompt),
+        ("item_completed", "UserMessage") => kept_text(&text_of(item.get("content")), intake).map(Piece::Prompt),
         ("task_complete" | "turn_complete", _) => Some(Piece::TaskComplete),
         ("item_completed", name @ ("CommandExecution" | "FileChange" | "McpToolCall" | "Extension")) => {
             let time = |key| payload.get(key).int().map(Time::from_millis);

@@ -6,7 +6,7 @@ use super::copied::Inheritance;
 use super::event::Kind;
 use super::threads::Thread;
 use crate::formats::shared::providers::maker_of;
-use crate::formats::shared::{SharedLabels, hash, mix};
+use crate::formats::shared::hash::{hash, mix};
 use crate::session::{Call, Labels, Name, Purpose, Span, Time, Usage};
 
 #[derive(Default)]

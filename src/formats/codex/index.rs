@@ -10,7 +10,9 @@ use super::copied::{self, Inheritance};
 use super::event::{Event, Evidence, Header, Kind, Link};
 use super::threads::{self, Thread};
 use super::{Codex, turns};
-use crate::formats::{EventRef, Findings, Fragment, Places, Reader, Resolved};
+use crate::formats::places::{EventRef, Fragment, Places};
+use crate::formats::reader::{Findings, Reader};
+use crate::formats::index::{Resolved};
 use crate::session::text::counted;
 use crate::session::{Agent, AgentNo, Call, EventNo, Gap, MAIN, Name, SessionIndex, Standing, TurnNo};
 

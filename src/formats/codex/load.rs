@@ -6,15 +6,15 @@ use foldhash::HashMap;
 
 use super::body::{Piece, Step};
 use super::event::{Event, Kind};
-use crate::formats::Detail;
-use crate::formats::shared::assembler::Assembler;
-use crate::formats::shared::tools::ToolResult;
+use crate::session::{Intake};
+use crate::formats::activity::Assembler;
+use crate::formats::activity::Answer;
 use crate::session::{
-    Activity, AgentNo, EventNo, InterludeKind, MAIN, Name, Return, SessionIndex, Time, Tool, ToolKind,
+    Activity, AgentNo, EventNo, InterludeKind, MAIN, Name, Return, SessionIndex, Time, Tool, Awaited,
 };
 
-pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
-    let out = Assembler::new(index, detail);
+pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
+    let out = Assembler::new(index, intake);
     let addresses = out.agents_by_id().into_iter().map(|(id, agent)| (id.into(), agent)).collect();
     let (reports, completions, outcomes, scripts) = Default::default();
     let mut loader =
@@ -80,13 +80,13 @@ impl Loader<'_> {
                     let tool = self.out.tool_call(call);
                     self.scripts.extend(tool.filter(|_| is_script));
                     if runs_on_server {
-                        self.out.tool_result(ToolResult { id: Some(id), ..ToolResult::default() });
+                        self.out.tool_result(Answer { id: Some(id), ..Answer::default() });
                     }
                 }
             }
             Piece::ToolResult { result, reports } => {
                 if let Some(tool) = self.out.tool_result(result).filter(|_| !reports.is_empty()) {
-                    self.out.activity.tools[tool].kind = ToolKind::Subagent;
+                    self.out.activity.tools[tool].kind = Awaited::Subagent;
                 }
                 self.report(reports);
             }
@@ -101,7 +101,7 @@ impl Loader<'_> {
                 None => self.outcomes.extend(error.map(|error| (id, error))),
             },
             Piece::TaskComplete if standing.agent != MAIN => {
-                let into = self.out.index.agents[standing.agent as usize].parent.unwrap_or(MAIN);
+                let into = self.out.index.agents[standing.agent].parent.unwrap_or(MAIN);
                 self.completions
                     .entry(standing.agent)
                     .or_default()
@@ -115,7 +115,7 @@ impl Loader<'_> {
     fn report(&mut self, addresses: Vec<Name>) {
         let here = self.out.return_from(MAIN);
         self.reports
-            .extend(addresses.into_iter().filter(|_| !self.out.here.standing.inherited).map(|address| (address, here)));
+            .extend(addresses.into_iter().filter(|_| !self.out.here.is_inherited).map(|address| (address, here)));
     }
 
     /// A prompt is written twice, as a message and as an event, in either order. The message has more of it.
@@ -130,10 +130,10 @@ impl Loader<'_> {
     /// A step has an id of its own, so only its time tells which script it belongs to.
     fn add_step(&mut self, id: Name, error: Option<bool>, Step { name, preview, span }: Step) {
         let Activity { tools, steps, .. } = &mut self.out.activity;
-        let agent = self.out.here.standing.agent;
+        let agent = self.out.here.agent;
         let mut scripts = self.scripts.iter().rev().map(|tool| &tools[*tool]).take_while(|tool| tool.agent == agent);
         if let Some(script) = scripts.find(|script| script.span.start <= span.start) {
-            let (event, within, kind) = (self.out.here.event, Some(script.id.clone()), ToolKind::Work);
+            let (event, within, kind) = (self.out.here.event, Some(script.id.clone()), Awaited::Work);
             steps.push(Tool {
                 agent,
                 event,

@@ -18,8 +18,13 @@ use std::path::PathBuf;
 
 pub use scan::Codex;
 
-use super::shared::{file_stem, folders_in, in_home, path_parts};
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved, is_named_jsonl};
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use crate::formats::reader::{Claim, Findings, Reader};
+use crate::session::{Intake};
+use crate::formats::places::{Fragment};
+use crate::formats::remarks::{Remarks};
+use crate::formats::index::{Resolved};
+use crate::formats::shared::paths::{is_named_jsonl};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Event;
@@ -57,8 +62,8 @@ impl Reader for Codex {
         }
     }
 
-    fn new(path: &str, detail: Detail) -> Self {
-        Codex::start(path, detail)
+    fn new(path: &str, intake: Intake) -> Self {
+        Codex::start(path, intake)
     }
 
     fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Event> {
@@ -73,8 +78,8 @@ impl Reader for Codex {
         index::resolve(fragments, findings)
     }
 
-    fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, detail: Detail) -> Activity {
-        load::load(index, events, detail)
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
+        load::load(index, events, intake)
     }
 
     /// Rollouts lie in `archived_sessions`, or in a folder for each day under `sessions`.

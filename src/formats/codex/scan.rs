@@ -4,14 +4,16 @@ use foldhash::HashSet;
 
 use super::body;
 use super::event::{Count, Event, Evidence, Header, Kind, Link, Record, Settings, Task};
-use crate::formats::shared::{Names, hash, mix};
-use crate::formats::{Detail, Remarks};
+use crate::formats::shared::intern::{Names};
+use crate::formats::shared::hash::{hash, mix};
+use crate::session::{Intake};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields, with_json};
 use crate::session::text::headline;
 use crate::session::{Name, ProblemKind, Time, Usage};
 
 pub struct Codex {
-    detail: Detail,
+    intake: Intake,
     names: Names,
     /// The rollout being read. A file holds several if they were joined by `cat`.
     thread: Option<Name>,
@@ -72,9 +74,9 @@ pub fn is_bare_header(record: Json<'_>) -> bool {
 }
 
 impl Codex {
-    pub(super) fn start(path: &str, detail: Detail) -> Codex {
+    pub(super) fn start(path: &str, intake: Intake) -> Codex {
         Codex {
-            detail,
+            intake,
             names: Names::default(),
             thread: None,
             header_at: None,
@@ -120,8 +122,8 @@ impl Codex {
             names_own_thread: self.thread.is_some() && payload.get("thread_id").str() == self.thread.as_deref(),
             kind,
             link: link.map(Box::new),
-            piece: (self.detail > Detail::Index)
-                .then(|| body::piece(record, payload, self.detail))
+            piece: (self.intake.wants_spans())
+                .then(|| body::piece(record, payload, self.intake))
                 .flatten()
                 .map(Box::new),
         }

@@ -6,8 +6,9 @@ use std::mem::{Discriminant, discriminant};
 use foldhash::HashSet;
 
 use super::event::{Event, Header, Kind};
-use crate::formats::shared::file_stem;
-use crate::formats::{EventRef, Findings, Fragment};
+use crate::formats::shared::paths::{file_stem};
+use crate::formats::places::{EventRef, Fragment};
+use crate::formats::reader::{Findings};
 use crate::session::{Name, Time};
 
 pub struct Thread<'a> {

@@ -1,7 +1,6 @@
 //! An event without its body.
 
 use super::segment::{Stored, Strings, with_keys};
-use crate::formats::shared::{PREVIEW_CHARS, glance_at};
 use crate::input::{Json, fields};
 use crate::session::text::suffix;
 use crate::session::{Counters, Glance};

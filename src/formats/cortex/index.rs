@@ -11,8 +11,11 @@ use crate::formats::capture::history::Lineage;
 use crate::formats::capture::message::Cue;
 use crate::formats::capture::spawns::Roster;
 use crate::formats::shared::providers::maker_of;
-use crate::formats::shared::{SharedLabels, hash, mix, path_parts};
-use crate::formats::{EventRef, Findings, Fragment, Resolved};
+use crate::formats::shared::hash::{hash, mix};
+use crate::formats::shared::paths::{path_parts};
+use crate::formats::places::{EventRef, Fragment};
+use crate::formats::reader::{Findings};
+use crate::formats::index::{Resolved};
 use crate::session::text::prefix;
 use crate::session::{Agent, AgentNo, Call, Cost, Gap, Labels, MAIN, Name, Problem, ProblemKind, Purpose};
 use crate::session::{SessionIndex, Span, Standing, Time, Turn};
@@ -132,7 +135,7 @@ fn index(
         let mut call = Call { agent, turn: index.turn_at(first.at), ..call(id, exchange, folder, &mut labels) };
         let mut inherited = false;
         if call.purpose == Purpose::Work {
-            let earlier = previous[agent as usize].replace(exchange);
+            let earlier = previous[agent].replace(exchange);
             call.resent =
                 index.agent_id(agent) != Agent::UNNAMED && earlier.is_some_and(|earlier| exchange.repeats(earlier));
             inherited = earlier.is_none() && agent == MAIN && lineage.is_inherited(first.at, exchange.sent());
@@ -157,7 +160,7 @@ fn index(
     let gaps = [
         (Gap::Times, index.span.start.is_none()),
         (Gap::Bodies, exchanges.iter().any(|exchange| exchange.is_work && exchange.first.1.form != Form::Full)),
-        (Gap::MainAgent, index.agents.len() > 1 && previous[MAIN as usize].is_none()),
+        (Gap::MainAgent, index.agents.len() > 1 && previous[MAIN].is_none()),
         (Gap::SubagentIds, index.agents.len() == 2 && has_row(Agent::UNNAMED)),
         (Gap::Hosts, all().all(|event| event.host.is_none())),
     ];

@@ -5,19 +5,19 @@ use foldhash::HashMap;
 use super::event::Record;
 use super::exchange::{Exchange, exchanges};
 use super::{hosts, outages};
-use crate::formats::Detail;
+use crate::session::{Intake};
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::{Cue, Message};
-use crate::formats::shared::assembler::Assembler;
+use crate::formats::activity::Assembler;
 use crate::session::{Activity, Agent, AgentNo, EventNo, MAIN, SessionIndex};
 
-pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], detail: Detail) -> Activity {
+pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake) -> Activity {
     let events: Vec<_> = records.iter().filter_map(|(number, record)| Some((*number, record.event()?))).collect();
     let exchanges = exchanges(&events);
     let mut loader = Loader {
-        follower: Follower::new(Assembler::new(index, detail)),
-        wants_text: detail == Detail::Text,
+        follower: Follower::new(Assembler::new(index, intake)),
+        wants_text: intake.wants_bodies(),
         previous: vec![None; index.agents.len()],
         histories: HashMap::default(),
         next_stream: index.agents.len() as u32,
@@ -55,11 +55,11 @@ impl<'a> Loader<'a> {
         let ((number, first), model, is_work) = (exchange.first, &exchange.inference.model, exchange.is_work);
         let out = &mut self.follower.out;
         out.begin(number, first.at, model.clone());
-        let agent = out.here.standing.agent;
+        let agent = out.here.agent;
         let stream = if is_work { agent } else { self.next_stream };
         self.next_stream += u32::from(!is_work);
         out.place(stream, !is_work, None);
-        let opens_inherited = std::mem::take(&mut out.here.standing.inherited);
+        let opens_inherited = std::mem::take(&mut out.here.is_inherited);
         let mut history = self.wants_text.then(|| self.history(exchange, agent, is_work));
         if is_work {
             self.follow_request(exchange, agent, opens_inherited);
@@ -92,7 +92,7 @@ impl<'a> Loader<'a> {
             true => Memory::Opening(hash(sent.body.get(0))),
             false => Memory::Opening(hash(sent.instructions.iter().next_back())),
         };
-        let source = if is_work { index.agents[agent as usize].parent.unwrap_or(MAIN) } else { agent };
+        let source = if is_work { index.agents[agent].parent.unwrap_or(MAIN) } else { agent };
         let own = self.histories.remove(&memory);
         let is_borrowed = |history: &&History<'a>| (own.is_none() || !is_work) && history.is_continued_by(sent);
         let borrowed = self.histories.get(&Memory::Agent(source)).filter(is_borrowed).cloned();
@@ -100,9 +100,9 @@ impl<'a> Loader<'a> {
     }
 
     fn follow_request(&mut self, exchange: &'a Exchange<'a>, agent: AgentNo, opens_inherited: bool) {
-        let (follower, earlier) = (&mut self.follower, self.previous[agent as usize].replace(exchange));
+        let (follower, earlier) = (&mut self.follower, self.previous[agent].replace(exchange));
         follower.call_starts();
-        follower.out.here.standing.inherited = opens_inherited;
+        follower.out.here.is_inherited = opens_inherited;
         for outcome in exchange.new_results(earlier) {
             // A fork re-sends its parent's results, which end nothing.
             let tool = outcome.result.id.as_ref().and_then(|id| follower.out.tool(id));
@@ -115,13 +115,13 @@ impl<'a> Loader<'a> {
         for (at, message) in sent.body.tail(exchange.resent_from(earlier)) {
             follower.read_notices(sent.instructions.len() + at, message);
         }
-        follower.out.here.standing.inherited = false;
+        follower.out.here.is_inherited = false;
     }
 
     fn show(&mut self, messages: &[&Message], inherited: usize) {
         let out = &mut self.follower.out;
         for (at, message) in messages.iter().enumerate() {
-            out.here.standing.inherited = at < inherited;
+            out.here.is_inherited = at < inherited;
             let is_user = message.is_from("user");
             if is_user && message.cue == Cue::Summary {
                 let item = out.compaction(None);
@@ -131,6 +131,6 @@ impl<'a> Loader<'a> {
                 out.message(message.role.clone(), message.text().unwrap_or_default(), is_injected);
             }
         }
-        out.here.standing.inherited = false;
+        out.here.is_inherited = false;
     }
 }

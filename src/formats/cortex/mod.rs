@@ -19,8 +19,12 @@ use std::path::{Path, PathBuf};
 
 pub use scan::Cortex;
 
-use super::shared::path_parts;
-use super::{Claim, Detail, Findings, Fragment, Reader, Remarks, Resolved};
+use crate::formats::shared::paths::{path_parts};
+use crate::formats::reader::{Claim, Findings, Reader};
+use crate::session::{Intake};
+use crate::formats::places::{Fragment};
+use crate::formats::remarks::{Remarks};
+use crate::formats::index::{Resolved};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, SessionIndex};
 use event::Record;
@@ -79,8 +83,8 @@ impl Reader for Cortex {
         }
     }
 
-    fn new(path: &str, detail: Detail) -> Self {
-        Cortex::start(path, detail)
+    fn new(path: &str, intake: Intake) -> Self {
+        Cortex::start(path, intake)
     }
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
@@ -110,8 +114,8 @@ impl Reader for Cortex {
         index::resolve(fragments, findings)
     }
 
-    fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, detail: Detail) -> Activity {
-        load::load(index, &events, detail)
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {
+        load::load(index, &events, intake)
     }
 
     /// A segment brings the rest of its session's folder.

@@ -29,7 +29,7 @@ pub fn end_at_outages(follower: &mut Follower<'_>, model_hosts: &HashSet<&Name>)
     let is_final = |tool: &&Tool| tool.span.lost && FINAL_TOOLS.contains(&&*tool.name);
     let final_responses: HashSet<_> = activity.tools.iter().filter(is_final).map(|tool| tool.event).collect();
     for tool in &mut activity.tools {
-        let agent = progress[tool.agent as usize];
+        let agent = progress[tool.agent];
         let asked_at = index.call_at(tool.agent, tool.event).and_then(|call| call.span.start);
         let was_given_up = final_responses.contains(&tool.event)
             || agent.notified_at > asked_at
@@ -41,7 +41,7 @@ pub fn end_at_outages(follower: &mut Follower<'_>, model_hosts: &HashSet<&Name>)
         }
     }
     for job in activity.jobs.iter_mut().filter(|job| job.span.lost) {
-        let outage = outages.first(job.agent, progress[job.agent as usize].last_call_start, None);
+        let outage = outages.first(job.agent, progress[job.agent].last_call_start, None);
         job.span = outage.map_or(job.span, |at| Span::new(job.span.start, Some(at)));
     }
 }
@@ -61,7 +61,7 @@ impl Outages<'_> {
         let dials = &dials[dials.partition_point(|dial| Some(*dial) <= after)..];
         let first = *dials.first()?;
         let successes = self.successes[..self.successes.partition_point(|(at, _)| is_before(*at))].iter().rev();
-        let ancestry = |from: AgentNo| std::iter::successors(Some(from), |at| self.index.agents[*at as usize].parent);
+        let ancestry = |from: AgentNo| std::iter::successors(Some(from), |at| self.index.agents[*at].parent);
         let mut successes = successes.take_while(|(at, _)| *at > first);
         let got_through = successes.find(|(_, caller)| ancestry(*caller).any(|ancestor| ancestor == agent));
         dials.iter().copied().find(|dial| got_through.is_none_or(|(at, _)| dial >= at))

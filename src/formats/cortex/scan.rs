@@ -8,9 +8,12 @@ use super::{Shape, prompts, shape, usage};
 use crate::formats::capture::message::{Message, Outcome, is_instruction};
 use crate::formats::capture::sequence::Pool;
 use crate::formats::capture::{Asked, Sent};
-use crate::formats::shared::tools::normal_host;
-use crate::formats::shared::{Names, file_stem, hash, hash_with};
-use crate::formats::{Detail, Remarks};
+use crate::formats::activity::normal_host;
+use crate::formats::shared::intern::{Names};
+use crate::formats::shared::paths::{file_stem};
+use crate::formats::shared::hash::{hash, hash_with};
+use crate::session::{Intake};
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields};
 use crate::session::text::headline;
 use crate::session::{Name, ProblemKind};
@@ -23,7 +26,7 @@ const MAX_DURATION_MS: i64 = 366 * 86_400_000;
 pub struct Cortex {
     pub(super) strings: Strings,
     pub(super) is_segment: bool,
-    detail: Detail,
+    intake: Intake,
     /// A dump is named after its session.
     file_session: Name,
     /// The saved page being read, and how many of its events are still to come.
@@ -34,10 +37,10 @@ pub struct Cortex {
 }
 
 impl Cortex {
-    pub(super) fn start(path: &str, detail: Detail) -> Cortex {
+    pub(super) fn start(path: &str, intake: Intake) -> Cortex {
         let (strings, names, messages, results) = Default::default();
         let file_session = file_stem(path).into();
-        Cortex { strings, is_segment: false, detail, file_session, page: None, names, messages, results }
+        Cortex { strings, is_segment: false, intake, file_session, page: None, names, messages, results }
     }
 
     pub(super) fn record(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Record> {
@@ -166,7 +169,7 @@ impl Cortex {
             (content.spelling(hash(role.text())), (role.text(), content))
         });
         let mut messages = messages.peekable();
-        let mut make = |(role, content)| message(role, text(content), &mut self.names, self.detail);
+        let mut make = |(role, content)| message(role, text(content), &mut self.names, self.intake);
         let opening = std::iter::from_fn(|| messages.next_if(|(_, (role, _))| is_instruction(role)));
         let instructions = self.messages.sequence(opening, &mut make);
         let results = with_keys(inference.get("toolResults"), references.get("tr")).map(|(result, key)| {
@@ -179,7 +182,7 @@ impl Cortex {
             body: self.messages.sequence(messages, make),
             results: self
                 .results
-                .sequence(results, |(id, content, error)| Outcome::new(id, text(content), Some(error), self.detail)),
+                .sequence(results, |(id, content, error)| Outcome::new(id, text(content), Some(error), self.intake)),
         }
     }
 
@@ -196,16 +199,16 @@ impl Cortex {
         let mut asked = Asked::default();
         for call in calls.items() {
             fields!(call; id = "id", name = "name", arguments = "arguments");
-            asked.add(id.text(), name.text(), arguments, self.detail);
+            asked.add(id.text(), name.text(), arguments, self.intake);
         }
         let stored = Stored { inline, key: references.get("c") };
         let text = self.strings.text(stored).unwrap_or_else(|| missing(lacks_string));
-        let completion = (self.detail == Detail::Text).then(|| (stored.spelling(hash("assistant")), text)).into_iter();
+        let completion = (self.intake.wants_bodies()).then(|| (stored.spelling(hash("assistant")), text)).into_iter();
         let cost = usage::cost_record(plugins);
         Box::new(Reply {
             completion: self
                 .messages
-                .sequence(completion, |text| message("assistant", text, &mut self.names, self.detail)),
+                .sequence(completion, |text| message("assistant", text, &mut self.names, self.intake)),
             asked,
             is_unfinished: match finish.text() {
                 "" => stream.is_true() || streamed.is_true(),
@@ -222,8 +225,8 @@ fn missing(lacks_string: &Cell<bool>) -> &'static str {
     ""
 }
 
-fn message(role: &str, text: &str, names: &mut Names, detail: Detail) -> Message {
-    let mut message = Message::new(role, text, names, detail);
+fn message(role: &str, text: &str, names: &mut Names, intake: Intake) -> Message {
+    let mut message = Message::new(role, text, names, intake);
     match role {
         // A reply's blocks are joined one way as a completion, and another when they are sent back.
         "assistant" => message.hash = hash(&text.split_whitespace().collect::<String>()),

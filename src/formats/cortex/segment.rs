@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use crate::formats::shared::hash_with;
+use crate::formats::shared::hash::{hash_with};
 use crate::input::Json;
 
 /// For each list of references: the section of the event, the list in it, and the field that was moved out.

@@ -1,8 +1,7 @@
 //! The tokens and the cost of a response.
 
 use super::event::Charge;
-use crate::formats::Remarks;
-use crate::formats::shared::check_total;
+use crate::formats::remarks::{Remarks};
 use crate::input::{Json, fields};
 use crate::session::{Money, ProblemKind, Usage};
 
@@ -29,7 +28,7 @@ pub fn usage(inference: Json<'_>, cost: Json<'_>, remarks: &mut Remarks) -> Opti
         reasoning: remarks.counter("reasoningTokens", reasoning),
         ..Usage::default()
     };
-    let usage = check_total(usage, "totalTokens", total, remarks);
+    let usage = remarks.check_total(usage, "totalTokens", total);
     (is_reported || present.int().is_some_and(|kinds| kinds > 0)).then_some(usage)
 }
 

@@ -7,7 +7,7 @@ use crate::render::json::{Fields, Node, fields};
 use crate::render::listing::window_node;
 use crate::render::table::Columns;
 use crate::render::view;
-use crate::session::{SessionIndex, Span, Tool};
+use crate::session::{Evidence, Outcome, SessionIndex, Span, Tool};
 
 /// The JSON key of the time in each state, in the order of [`State::ALL`].
 pub const STATE_KEYS: [&str; 6] = ["model_ms", "tools_ms", "retrying_ms", "subagents_ms", "user_ms", "unknown_ms"];
@@ -67,7 +67,7 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         "agents" => Node::List(lanes.into_iter().map(|lane| agent(lane, index)).collect()),
         "turns" => Node::Rows(turns.table()),
         "calls" => Node::Rows(calls.table()),
-        "tools" => Node::Rows(tools(&activity.tools, index).data("denied", |tool| tool.denied).table()),
+        "tools" => Node::Rows(tools(&activity.tools, index).data("denied", |tool| tool.outcome == Outcome::Denied).table()),
         "steps" => Node::Rows(tools(&activity.steps, index).data("within", |step| step.within.as_ref()).table()),
         "returns" => Node::Rows(returns.table()),
         "jobs" => Node::Rows(jobs.table()),
@@ -90,7 +90,7 @@ fn agent<'a>(lane: &Lane<'a>, index: &'a SessionIndex) -> Node<'a> {
         "time" => Node::Object(time(lane.time).collect()),
         "start" => lane.life.span.start,
         "end" => lane.life.span.end,
-        "linked_by" => lane.agent.linked_by,
+        "linked_by" => lane.agent.linked_by.map(Evidence::name),
     ])
 }
 
@@ -100,8 +100,8 @@ fn tools<'a>(tools: &'a [Tool], index: &'a SessionIndex) -> Columns<'a, Tool> {
         .data("event", |tool| tool.event)
         .data("tool_id", |tool| &tool.id)
         .data("name", |tool| &tool.name)
-        .data("preview", |tool| tool.preview.as_deref())
+        .data("preview", |tool| tool.preview())
         .span(|tool| tool.span)
-        .data("error", |tool| tool.error == Some(true))
+        .data("error", |tool| tool.outcome.is_error())
         .data("lost", |tool| tool.span.lost)
 }

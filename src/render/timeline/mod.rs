@@ -60,7 +60,7 @@ pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: 
 
 /// Where the main agent's time in the window went, the largest share first.
 fn main_split(timeline: &Timeline<'_>) -> Option<String> {
-    let times = StateTimes::of(timeline.stretches(&timeline.lanes[MAIN as usize]));
+    let times = StateTimes::of(timeline.stretches(&timeline.lanes[MAIN]));
     let mut states: Vec<_> = State::ALL.into_iter().filter(|state| times[*state] > 0).collect();
     states.sort_by_key(|state| std::cmp::Reverse(times[*state]));
     let shares: Vec<_> =

@@ -14,7 +14,7 @@ use crate::render::html::charts::{self, STATE_CLASSES};
 use crate::render::listing::Block;
 use crate::render::view::{self, Envelope};
 use crate::render::{Look, html, human, json, usage};
-use crate::session::{MAIN, Time, ToolKind};
+use crate::session::{AgentNo, MAIN, Time, Awaited};
 
 const SCRIPT: &str = include_str!("timeline.js");
 /// More requests than this to one host at once are drawn over each other.
@@ -27,7 +27,7 @@ pub fn envelope() -> Envelope {
 pub fn render(timeline: &Timeline<'_>, look: &Look) -> String {
     let (index, rows) = (timeline.index, spans::rows(timeline));
     let (waits, main_time) =
-        (spans::longest_waits(&rows, index), StateTimes::of(timeline.stretches(&timeline.lanes[MAIN as usize])));
+        (spans::longest_waits(&rows, index), StateTimes::of(timeline.stretches(&timeline.lanes[MAIN])));
     let others = [
         ("job", "background job"),
         ("host", "request to a host"),
@@ -78,9 +78,9 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
     let span = |placed: &Placed<'_, '_>, row| {
         let Placed { span, start, end, .. } = *placed;
         let kind = match span.waits_for {
-            ToolKind::Work => span.kind,
-            ToolKind::Subagent => "spawn",
-            ToolKind::Question => "question",
+            Awaited::Work => span.kind,
+            Awaited::Subagent => "spawn",
+            Awaited::Person => "question",
         };
         let cost =
             span.call.filter(|call| call.usage.is_known()).map(|call| usage::cost(&Spend::of([call])).for_people(look));
@@ -90,7 +90,7 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
         })
     };
     let (tree, mut places) = (timeline.tree(), vec![None; timeline.lanes.len()]);
-    tree.iter().enumerate().for_each(|(at, branch)| places[branch.lane.number as usize] = Some(at));
+    tree.iter().enumerate().for_each(|(at, branch)| places[branch.lane.number] = Some(at));
     let agents = tree.iter().map(|branch| {
         let (calls, tools) = (track(Track::Calls(branch.lane.number)), track(Track::Tools(branch.lane.number)));
         let call_rows = lanes::row_count(calls).max(1);
@@ -112,8 +112,8 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
         let spans = Value::from_iter(requests.iter().map(|request| span(request, request.row % HOST_ROWS)));
         json!({"label": human::line(host), "isHost": true, "rows": lanes::row_count(requests).min(HOST_ROWS), "spans": spans, "states": []})
     });
-    let link = |from: u32, to: u32, at: Option<Time>| {
-        Some(json!({"from": places[from as usize]?, "to": places[to as usize]?, "at": ms(at?)}))
+    let link = |from: AgentNo, to: AgentNo, at: Option<Time>| {
+        Some(json!({"from": places[from]?, "to": places[to]?, "at": ms(at?)}))
     };
     let spawns = timeline.lanes.iter().filter_map(|lane| link(lane.agent.parent?, lane.number, lane.spawned_at));
     let returns = timeline.activity.returns.iter().filter_map(|back| link(back.agent, back.into, back.at));

@@ -36,16 +36,16 @@ pub fn render(timeline: &Timeline<'_>, pid: usize) -> String {
     trace.track("turns", track(Track::Turns));
     let mut extents: Vec<Span> = timeline.lanes.iter().map(|lane| lane.life.span).collect();
     // An arrow binds to a span that holds its instant, so an agent's span is widened to hold those of its arrows.
-    timeline.activity.returns.iter().for_each(|back| extents[back.into as usize].include(back.at));
+    timeline.activity.returns.iter().for_each(|back| extents[back.into].include(back.at));
     for lane in &timeline.lanes {
         [Some(lane.number), lane.agent.parent]
             .into_iter()
             .flatten()
-            .for_each(|agent| extents[agent as usize].include(lane.spawned_at));
+            .for_each(|agent| extents[agent].include(lane.spawned_at));
     }
     for lane in timeline.tree().into_iter().map(|branch| branch.lane) {
         let (agent, name) = (lane.number, agent_name(index, lane.number));
-        if let Some((start, end)) = extents[agent as usize].bounds() {
+        if let Some((start, end)) = extents[agent].bounds() {
             let thread = trace.thread(name);
             lives.insert(agent, (thread, start, end));
             trace.span(

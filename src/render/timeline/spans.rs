@@ -9,7 +9,7 @@ use crate::analysis::timeline::Timeline;
 use crate::render::cell::Cell;
 use crate::render::table::{Columns, Need, Table};
 use crate::render::{human, usage};
-use crate::session::{AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool, ToolKind};
+use crate::session::{Outcome, AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool, Awaited};
 
 #[derive(Default)]
 pub struct SpanRow<'a> {
@@ -18,11 +18,11 @@ pub struct SpanRow<'a> {
     pub event: Option<EventNo>,
     pub id: Option<&'a str>,
     pub name: Cow<'a, str>,
-    pub preview: Option<&'a str>,
+    pub preview: Option<String>,
     pub span: Span,
     pub error: bool,
     pub denied: bool,
-    pub waits_for: ToolKind,
+    pub waits_for: Awaited,
     pub status: Option<u16>,
     pub call: Option<&'a Call>,
 }
@@ -45,7 +45,7 @@ impl SpanRow<'_> {
     pub fn description(&self) -> String {
         let tokens =
             self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));
-        let detail = self.preview.map(str::to_owned).or(tokens).or(self.status.map(|status| status.to_string()));
+        let detail = self.preview.clone().or(tokens).or(self.status.map(|status| status.to_string()));
         let name = if self.kind == "job" && self.preview.is_some() { "background job" } else { &self.name };
         detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
     }
@@ -58,11 +58,11 @@ fn tool<'a>(kind: &'static str, tool: &'a Tool) -> SpanRow<'a> {
         event: Some(tool.event),
         id: Some(&tool.id),
         name: Cow::Borrowed(&tool.name),
-        preview: tool.preview.as_deref(),
+        preview: tool.preview(),
         span: tool.span,
-        error: tool.error == Some(true),
-        denied: tool.denied,
-        waits_for: tool.kind,
+        error: tool.outcome.is_error(),
+        denied: tool.outcome == Outcome::Denied,
+        waits_for: tool.action.awaits(),
         ..SpanRow::default()
     }
 }
@@ -84,11 +84,11 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     rows.extend(activity.tools.iter().map(|each| tool("tool", each)));
     rows.extend(activity.steps.iter().map(|each| tool("step", each)));
     let starters = activity.tools.iter().take_while(|_| !activity.jobs.is_empty());
-    let previews: HashMap<&str, &str> =
-        starters.filter_map(|tool| Some((&*tool.id, tool.preview.as_deref()?))).collect();
+    let previews: HashMap<&str, String> =
+        starters.filter_map(|tool| Some((&*tool.id, tool.preview()?))).collect();
     rows.extend(activity.jobs.iter().map(|job| SpanRow {
         id: Some(&job.tool_id),
-        preview: previews.get(&*job.tool_id).copied(),
+        preview: previews.get(&*job.tool_id).cloned(),
         ..row("job", Some(job.agent), Some(job.event), Cow::Borrowed(&job.id), job.span)
     }));
     rows.extend(activity.returns.iter().map(|back| {
@@ -106,7 +106,7 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
 
 /// An agent's name in a list.
 pub fn agent_name(index: &SessionIndex, agent: AgentNo) -> &str {
-    if agent == MAIN { "main" } else { &index.agents[agent as usize].label }
+    if agent == MAIN { "main" } else { &index.agents[agent].label }
 }
 
 pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
@@ -120,7 +120,7 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .both("event", "Event", Need::Low, |row| row.event)
         .data("tool_id", |row| row.id)
         .data("name", |row| &*row.name)
-        .data("preview", |row| row.preview)
+        .data("preview", |row| row.preview.as_deref())
         .shown("What", Need::Always, SpanRow::description)
         .data("start", |row| row.span.start)
         .data("end", |row| row.span.end)

@@ -23,14 +23,14 @@ struct Step<'a> {
 pub fn render(trajectory: &Trajectory<'_>) -> String {
     let index = trajectory.index;
     let mut children = vec![Vec::new(); index.agents.len()];
-    for (agent, number) in index.agents.iter().zip(0..) {
-        agent.parent.into_iter().for_each(|parent| children[parent as usize].push(number));
+    for (agent, number) in index.agents.iter().zip(AgentNo::all()) {
+        agent.parent.into_iter().for_each(|parent| children[parent].push(number));
     }
     let (mut embedded, mut pending) = (vec![Vec::new(); index.agents.len()], vec![(MAIN, MAIN, 0)]);
     while let Some((agent, holder, depth)) = pending.pop() {
         let holder = if depth < DEEPEST { agent } else { holder };
-        embedded[holder as usize].extend(&children[agent as usize]);
-        pending.extend(children[agent as usize].iter().map(|child| (*child, holder, depth + 1)));
+        embedded[holder].extend(&children[agent]);
+        pending.extend(children[agent].iter().map(|child| (*child, holder, depth + 1)));
     }
     let mut root = Writer { index, steps: steps(trajectory), embedded }.document(MAIN);
     root["extra"]["title"] = json!(index.title);
@@ -44,21 +44,21 @@ fn steps<'a>(trajectory: &'a Trajectory<'_>) -> Vec<Vec<Step<'a>>> {
     let mut of_call: HashMap<(AgentNo, EventNo), usize> = HashMap::default();
     // What a side request was sent is no part of its agent's conversation.
     for item in
-        trajectory.items.iter().filter(|item| !item.is_side || item.call.is_some() || item.kind == ItemKind::Compaction)
+        trajectory.items.iter().filter(|item| !item.place.is_side || item.place.call.is_some() || item.kind() == ItemKind::Compaction)
     {
-        let steps = &mut steps[item.agent as usize];
+        let steps = &mut steps[item.place.agent];
         let mut add = |event| {
             steps.push(Step { event, ..Step::default() });
             steps.len() - 1
         };
-        let at = match item.call {
-            Some(call) => *of_call.entry((item.agent, call)).or_insert_with(|| add(call)),
-            None => add(item.event),
+        let at = match item.place.call {
+            Some(call) => *of_call.entry((item.place.agent, call)).or_insert_with(|| add(call)),
+            None => add(item.place.event),
         };
         steps[at].items.push(item);
     }
     for call in &trajectory.index.calls {
-        let steps = &mut steps[call.agent as usize];
+        let steps = &mut steps[call.agent];
         match of_call.remove(&(call.agent, call.event)) {
             Some(at) => steps[at].call = Some(call),
             None if trajectory.is_partial => {}
@@ -83,10 +83,10 @@ impl Writer<'_> {
 
     fn document(&self, number: AgentNo) -> Value {
         let (agent, own, embedded) =
-            (&self.index.agents[number as usize], &self.steps[number as usize], &self.embedded[number as usize]);
+            (&self.index.agents[number], &self.steps[number], &self.embedded[number]);
         let mut spawned: HashMap<&str, Vec<Value>> = HashMap::default();
         for &child in embedded {
-            let tool = self.index.agents[child as usize].spawn_tool.as_deref();
+            let tool = self.index.agents[child].spawn_tool.as_deref();
             tool.into_iter()
                 .for_each(|tool| spawned.entry(tool).or_default().push(json!({"trajectory_id": self.id(child)})));
         }
@@ -102,7 +102,7 @@ impl Writer<'_> {
             "schema_version": SCHEMA_VERSION,
             "session_id": self.index.id,
             "trajectory_id": self.id(number),
-            "agent": {"name": self.index.agent, "version": "unknown", "model_name": model},
+            "agent": {"name": self.index.agent, "version": self.index.version().unwrap_or("unknown"), "model_name": model},
             "steps": steps,
             "final_metrics": metrics,
             "subagent_trajectories": some(embedded.iter().map(|child| without_nulls(self.document(*child))).collect()),
@@ -113,37 +113,37 @@ impl Writer<'_> {
 
 fn step(id: usize, Step { event, call, items }: &Step<'_>, spawned: &HashMap<&str, Vec<Value>>) -> Value {
     let first = items.first();
-    let source = match first.map(|item| (item.kind, item.role.as_deref())) {
-        _ if call.is_some() || first.is_some_and(|item| item.call.is_some()) => "agent",
+    let source = match first.map(|item| (item.kind(), item.role().map(|role| role.name()))) {
+        _ if call.is_some() || first.is_some_and(|item| item.place.call.is_some()) => "agent",
         Some((ItemKind::ToolCall, _) | (_, Some("assistant" | "reasoning"))) => "agent",
-        Some((ItemKind::Text, _) | (_, Some("user"))) if first.is_some_and(|item| !item.injected) => "user",
+        Some((ItemKind::Text, _) | (_, Some("user"))) if first.is_some_and(|item| !item.is_injected()) => "user",
         _ => "system",
     };
     let texts = |is_reasoning| {
-        let items = items.iter().filter(|item| (item.role.as_deref() == Some("reasoning")) == is_reasoning);
+        let items = items.iter().filter(|item| (item.role().map(|role| role.name()) == Some("reasoning")) == is_reasoning);
         let texts = items.filter_map(|item| {
-            item.text.as_deref().or(item.output.as_deref().filter(|_| item.kind == ItemKind::Compaction))
+            item.text().or(item.output_text().filter(|_| item.kind() == ItemKind::Compaction))
         });
         texts.collect::<Vec<_>>().join("\n\n")
     };
     let tool_id = |at: usize, item: &Item| {
-        item.tool_id.as_deref().filter(|id| !id.is_empty()).map_or(format!("step-{id}-{at}"), str::to_owned)
+        item.tool_id().filter(|id| !id.is_empty()).map_or(format!("step-{id}-{at}"), str::to_owned)
     };
     let tools =
-        || items.iter().enumerate().filter(|(_, item)| matches!(item.kind, ItemKind::ToolCall | ItemKind::ToolResult));
-    let calls = tools().filter(|(_, item)| item.kind == ItemKind::ToolCall).map(|(at, item)| {
-        let input = item.input.as_deref();
+        || items.iter().enumerate().filter(|(_, item)| matches!(item.kind(), ItemKind::ToolCall | ItemKind::ToolResult));
+    let calls = tools().filter(|(_, item)| item.kind() == ItemKind::ToolCall).map(|(at, item)| {
+        let input = item.input();
         let object = serde_json::from_str(input.unwrap_or("{}")).ok().filter(Value::is_object);
-        json!({"tool_call_id": tool_id(at, item), "function_name": item.name, "arguments": object.unwrap_or(json!({"input": input}))})
+        json!({"tool_call_id": tool_id(at, item), "function_name": item.tool_name(), "arguments": object.unwrap_or(json!({"input": input}))})
     });
     let results = tools().filter_map(|(at, item)| {
-        let children = item.tool_id.as_deref().and_then(|id| spawned.get(id)).filter(|_| !item.inherited);
-        (item.output.is_some() || children.is_some()).then(|| {
+        let children = item.tool_id().and_then(|id| spawned.get(id)).filter(|_| !item.place.is_inherited);
+        (item.output_text().is_some() || children.is_some()).then(|| {
             without_nulls(json!({
-                "source_call_id": (item.kind == ItemKind::ToolCall).then(|| tool_id(at, item)),
-                "content": item.output,
+                "source_call_id": (item.kind() == ItemKind::ToolCall).then(|| tool_id(at, item)),
+                "content": item.output_text(),
                 "subagent_trajectory_ref": children,
-                "extra": item.error.then(|| json!({"is_error": true})),
+                "extra": item.outcome().is_error().then(|| json!({"is_error": true})),
             }))
         })
     });
@@ -151,18 +151,18 @@ fn step(id: usize, Step { event, call, items }: &Step<'_>, spawned: &HashMap<&st
         "step_id": id,
         "source": source,
         "message": texts(false),
-        "timestamp": first.and_then(|item| item.at).or(call.and_then(|call| call.at)).map(|at| at.to_string()),
+        "timestamp": first.and_then(|item| item.place.at).or(call.and_then(|call| call.at)).map(|at| at.to_string()),
         "model_name": call.map(|call| &call.labels.model),
         "reasoning_content": Some(texts(true)).filter(|text| !text.is_empty()),
         "tool_calls": some(calls.collect()),
         "observation": some(results.collect()).map(|results| json!({"results": results})),
         "metrics": call.and_then(metrics),
-        "is_copied_context": first.is_some_and(|item| item.inherited).then_some(true),
+        "is_copied_context": first.is_some_and(|item| item.place.is_inherited).then_some(true),
         "extra": without_nulls(json!({
-            "event": event,
-            "turn": first.map_or(call.and_then(|call| call.turn), |item| item.turn),
+            "event": event.get(),
+            "turn": first.map_or(call.and_then(|call| call.turn), |item| item.place.turn),
             "purpose": call.map(|call| call.purpose.name()),
-            "compaction": first.is_some_and(|item| item.kind == ItemKind::Compaction).then_some(true),
+            "compaction": first.is_some_and(|item| item.kind() == ItemKind::Compaction).then_some(true),
         })),
     }))
 }

@@ -31,11 +31,11 @@ pub fn render(trajectory: &Trajectory<'_>, is_full: bool, look: &Look) -> String
 }
 
 fn entry(Entry { item, label, preview, facts, is_background, bodies }: &Entry<'_>) -> Markup {
-    let class = match item.kind {
-        ItemKind::ToolCall | ItemKind::ToolResult if item.error => "failed",
+    let class = match item.kind() {
+        ItemKind::ToolCall | ItemKind::ToolResult if item.outcome().is_error() => "failed",
         ItemKind::ToolCall | ItemKind::ToolResult => "call",
         _ if *is_background => "quiet",
-        _ if item.role.as_deref() == Some("user") => "from-user",
+        _ if item.role().map(|role| role.name()) == Some("user") => "from-user",
         _ => "from-model",
     };
     let content = html! {

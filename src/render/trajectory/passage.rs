@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::analysis::trajectory::{Step, Trajectory, unescaped};
 use crate::render::{Look, human};
 use crate::session::text::{counted, headline, prefix};
-use crate::session::{Item, ItemKind, SessionIndex, Tool, TurnNo};
+use crate::session::{Item, ItemKind, Outcome, SessionIndex, Tool, TurnNo};
 
 /// How much of a long text is shown.
 #[derive(Clone, Copy)]
@@ -63,9 +63,9 @@ pub fn passages<'t>(trajectory: &'t Trajectory<'_>, excerpt: Excerpt, look: &Loo
     for step in trajectory.reading_order() {
         if let Step::Item(item) | Step::Enter(item) = step
             && depth == 0
-            && item.turn > turn
+            && item.place.turn > turn
         {
-            turn = item.turn;
+            turn = item.place.turn;
             passages.extend(turn.map(|turn| Passage::Turn(turn_heading(index, turn, look))));
         }
         passages.push(match step {
@@ -95,42 +95,42 @@ fn turn_heading(index: &SessionIndex, turn: TurnNo, look: &Look) -> String {
 }
 
 fn stream_heading(index: &SessionIndex, first: &Item) -> String {
-    let agent = &index.agents[first.agent as usize];
-    let heading = match first.is_side {
-        true => human::facts([Some("Side request"), first.model.as_deref()]),
+    let agent = &index.agents[first.place.agent];
+    let heading = match first.place.is_side {
+        true => human::facts([Some("Side request"), first.place.model.as_deref()]),
         false => human::facts([Some("Subagent"), Some(&*agent.label), agent.kind.as_deref()]),
     };
     human::line(&heading).into_owned()
 }
 
 fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex, excerpt: Excerpt) -> Entry<'t> {
-    let is_call = item.kind == ItemKind::ToolCall;
-    let tool = item.tool_id.as_deref().and_then(|id| tools.get(id)).filter(|_| is_call && !item.inherited);
-    let is_dialogue = item.kind == ItemKind::Text || matches!(item.role.as_deref(), Some("user" | "assistant"));
-    let is_background = !is_dialogue || item.injected || item.inherited || item.is_side;
-    let input = item.input.as_deref().map(|input| if is_call { unescaped(input) } else { input.into() });
+    let is_call = item.kind() == ItemKind::ToolCall;
+    let tool = item.tool_id().and_then(|id| tools.get(id)).filter(|_| is_call && !item.place.is_inherited);
+    let is_dialogue = item.kind() == ItemKind::Text || matches!(item.role().map(|role| role.name()), Some("user" | "assistant"));
+    let is_background = !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side;
+    let input = item.input().map(|input| if is_call { unescaped(input) } else { input.into() });
     let preview =
-        tool.and_then(|tool| tool.preview.clone()).or_else(|| headline(input.as_deref().filter(|_| is_call)?));
+        tool.and_then(|tool| tool.preview()).or_else(|| headline(input.as_deref().filter(|_| is_call)?));
     let text_excerpt = if is_background { excerpt } else { Excerpt::ALL };
     let bodies = [
-        item.text.as_deref().map(|text| text_excerpt.of(text.into(), false)),
+        item.text().map(|text| text_excerpt.of(text.into(), false)),
         input.filter(|_| excerpt.has_input || !is_call).map(|input| excerpt.of(input, is_call)),
-        item.output.as_deref().map(|output| excerpt.of(output.into(), item.kind != ItemKind::Compaction)),
+        item.output_text().map(|output| excerpt.of(output.into(), item.kind() != ItemKind::Compaction)),
     ];
     let flags = [
-        (item.error, if tool.is_some_and(|tool| tool.denied) { "denied" } else { "failed" }),
-        (is_call && item.output.is_none() && tool.is_none_or(|tool| tool.span.lost), "no result"),
-        (item.injected, "injected"),
-        (item.inherited, "inherited"),
+        (item.outcome().is_error(), if tool.is_some_and(|tool| tool.outcome == Outcome::Denied) { "denied" } else { "failed" }),
+        (is_call && item.output_text().is_none() && tool.is_none_or(|tool| tool.span.lost), "no result"),
+        (item.is_injected(), "injected"),
+        (item.place.is_inherited, "inherited"),
     ];
     let facts = [
-        Some(format!("#{}", item.event)),
+        Some(format!("#{}", item.place.event)),
         tool.filter(|_| index.is_timed()).and_then(|tool| tool.span.duration_ms()).map(human::duration),
     ];
     let flags = flags.into_iter().map(|(applies, flag)| applies.then(|| flag.to_owned()));
     Entry {
         item,
-        label: human::line(item.name.as_deref().or(item.role.as_deref()).unwrap_or(item.kind.name())),
+        label: human::line(item.tool_name().or(item.role().map(|role| role.name())).unwrap_or(item.kind().name())),
         preview: preview.map(|preview| human::line(&preview).into_owned()),
         facts: human::facts(facts.into_iter().chain(flags)),
         is_background,

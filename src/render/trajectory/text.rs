@@ -78,11 +78,11 @@ fn entry_heading(
     room: usize,
     look: &Look,
 ) -> String {
-    let (sign, color) = match item.kind {
+    let (sign, color) = match item.kind() {
         ItemKind::ToolCall | ItemKind::ToolResult => {
-            ("▸ ", if item.error { AnsiColor::Red } else { AnsiColor::Yellow })
+            ("▸ ", if item.outcome().is_error() { AnsiColor::Red } else { AnsiColor::Yellow })
         }
-        _ if item.role.as_deref() == Some("user") => ("", AnsiColor::Green),
+        _ if item.role().map(|role| role.name()) == Some("user") => ("", AnsiColor::Green),
         _ => ("", AnsiColor::Blue),
     };
     let style = if *is_background && sign.is_empty() { DIM } else { color.on_default().bold() };

@@ -1,11 +1,16 @@
 //! The wording by which Claude Code announces subagents and background jobs, in transcripts and captures alike.
 
-use super::{finder, hash};
-use crate::session::Name;
+use crate::formats::shared::hash::hash;
+use crate::formats::shared::strings::finder;
+use crate::session::{Name, Outcome};
 
-/// Whether a tool of this name starts a subagent.
-pub fn is_spawn(tool: &str) -> bool {
-    matches!(tool, "Agent" | "Task")
+/// How a tool ended, given whether its result is flagged as an error. Most versions do not flag a refusal as such.
+pub fn outcome(result: &str, has_failed: Option<bool>) -> Outcome {
+    const REFUSALS: [&str; 2] = ["The user doesn't want to", "Claude requested permissions to"];
+    if has_failed == Some(true) && REFUSALS.iter().any(|refusal| result.starts_with(refusal)) {
+        return Outcome::Denied;
+    }
+    Outcome::of_failure(has_failed)
 }
 
 fn leading_id(text: &str) -> Option<&str> {

@@ -1,0 +1,261 @@
+//! Builds a session's tools and items from the pieces that a reader finds in its events.
+
+use foldhash::{HashMap, HashSet};
+
+use super::tools::{Answer, ToolCall};
+use crate::session::{Activity, AgentNo, Body, EventNo, Gap, Host, HostKind, Intake, Interlude, InterludeKind, Item};
+use crate::session::{Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult};
+
+/// The positions that a tool call was given, for its answer to follow.
+#[derive(Clone, Copy, Default)]
+struct Positions {
+    tool: Option<usize>,
+    item: Option<usize>,
+    host: Option<usize>,
+}
+
+/// A session can hold a tool twice: in a history that it inherited, and as its own.
+#[derive(PartialEq, Eq, Hash)]
+struct ToolKey {
+    id: Name,
+    is_inherited: bool,
+}
+
+pub struct Assembler<'a> {
+    pub index: &'a SessionIndex,
+    pub activity: Activity,
+    /// The event whose pieces are being added.
+    pub here: Place,
+    pub intake: Intake,
+    positions: HashMap<ToolKey, Positions>,
+    answered: HashSet<ToolKey>,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(index: &'a SessionIndex, intake: Intake) -> Self {
+        Assembler {
+            index,
+            activity: Activity::default(),
+            here: Place::default(),
+            intake,
+            positions: HashMap::default(),
+            answered: HashSet::default(),
+        }
+    }
+
+    /// Moves on to an event, in its agent's stream. `model` is given for a part of a response.
+    pub fn begin(&mut self, event: EventNo, mut at: Option<Time>, model: Option<Name>) {
+        let standing = self.index.standings.of(event);
+        // An undated event takes the time of the one before it.
+        if standing.agent == self.here.agent && !self.index.lacks(Gap::Times) {
+            at = at.or(self.here.at);
+        }
+        let mut call = None;
+        if model.is_some() && !standing.is_inherited {
+            call = self.index.call_at(standing.agent, event).map(|call| call.event);
+        }
+        self.here = Place {
+            event,
+            at,
+            agent: standing.agent,
+            turn: standing.turn,
+            stream: standing.agent.position() as u32,
+            is_side: false,
+            is_inherited: standing.is_inherited,
+            call,
+            model,
+        };
+    }
+
+    /// For a capture, whose calls overlap: says where the current event belongs. `call` is given for a response.
+    pub fn place(&mut self, stream: u32, is_side: bool, call: Option<EventNo>) {
+        self.here.stream = stream;
+        self.here.is_side = is_side;
+        self.here.call = call;
+    }
+
+    /// Adds an item at the current event, if items are wanted, and returns its position.
+    pub fn item(&mut self, body: Body) -> Option<usize> {
+        if !self.intake.wants_bodies() {
+            return None;
+        }
+        self.activity.items.push(Item { place: self.here.clone(), body });
+        Some(self.activity.items.len() - 1)
+    }
+
+    pub fn message(&mut self, role: Role, text: Text, is_injected: bool) -> Option<usize> {
+        self.item(Body::Message { role, text, is_injected })
+    }
+
+    /// Gives a message a fuller text.
+    pub fn replace_text(&mut self, item: usize, fuller: Text) {
+        if let Body::Message { text, .. } = &mut self.activity.items[item].body {
+            *text = fuller;
+        }
+    }
+
+    pub fn compaction(&mut self, request: Option<Text>) -> Option<usize> {
+        self.item(Body::Compaction { request, summary: None })
+    }
+
+    /// Makes the current event the source of a compaction's summary.
+    pub fn fill_summary(&mut self, item: Option<usize>, text: Option<Text>) {
+        let output = self.output(text);
+        if let Some(Body::Compaction { summary, .. }) = item.map(|item| &mut self.activity.items[item].body) {
+            *summary = output.or(summary.take());
+        }
+    }
+
+    fn output(&self, text: Option<Text>) -> Option<Output> {
+        text.map(|text| Output { event: self.here.event, text })
+    }
+
+    /// Whether a call with this id has been added. An inherited copy gives way to the session's own.
+    pub fn has_tool(&self, id: &Name) -> bool {
+        self.positions.contains_key(&own_key(id)) || self.positions.contains_key(&self.key(id))
+    }
+
+    /// The position of the session's own tool with this id.
+    pub fn tool(&self, id: &Name) -> Option<usize> {
+        self.positions.get(&own_key(id))?.tool
+    }
+
+    pub fn is_answered(&self, id: &Name) -> bool {
+        self.answered.contains(&own_key(id)) || self.answered.contains(&self.key(id))
+    }
+
+    fn key(&self, id: &Name) -> ToolKey {
+        ToolKey { id: id.clone(), is_inherited: self.here.is_inherited }
+    }
+
+    /// Adds a tool that starts now and is lost until an answer comes, and returns its position.
+    /// An inherited one takes no time: it is only an item.
+    pub fn tool_call(&mut self, mut call: ToolCall) -> Option<usize> {
+        let key = self.key(&call.id);
+        let item = self.item(Body::ToolCall {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            input: call.input.take(),
+            output: None,
+            outcome: Outcome::Unknown,
+        });
+        let mut positions = Positions { item, ..Positions::default() };
+        if !self.here.is_inherited {
+            let span = Span::lost(self.here.at);
+            if let Some(host) = call.host.take() {
+                positions.host = Some(self.activity.hosts.len());
+                let event = self.here.event;
+                self.activity.hosts.push(Host { event, host, kind: HostKind::Http, span, status: None, error: false });
+            }
+            positions.tool = Some(self.activity.tools.len());
+            self.activity.tools.push(self.new_tool(call, span));
+        }
+        self.positions.insert(key, positions);
+        positions.tool
+    }
+
+    /// A tool of the current event.
+    pub fn new_tool(&self, call: ToolCall, span: Span) -> Tool {
+        Tool {
+            agent: self.here.agent,
+            event: self.here.event,
+            call: self.here.call,
+            id: call.id,
+            name: call.name,
+            action: call.action,
+            target: call.target,
+            span,
+            input_bytes: call.input_bytes,
+            ..Tool::default()
+        }
+    }
+
+    /// Ends the tool that is answered, and returns its position. Only the first answer for an id counts.
+    pub fn tool_result(&mut self, answer: Answer) -> Option<usize> {
+        // An answer without an id can be told from another only by its text.
+        let identity = answer.id.clone().or_else(|| answer.output.as_deref().map(Name::from))?;
+        if self.is_answered(&identity) {
+            return None;
+        }
+        self.answered.insert(self.key(&identity));
+        let answers_with = self.output(answer.output);
+        let Some(positions) = answer.id.as_ref().and_then(|id| self.positions_of(id)) else {
+            self.item(Body::ToolResult { id: answer.id, output: answers_with, outcome: answer.outcome });
+            return None;
+        };
+        if let Some(Body::ToolCall { output, outcome, .. }) = self.body_mut(positions.item) {
+            *output = answers_with;
+            *outcome = answer.outcome;
+        }
+        let tool = &mut self.activity.tools[positions.tool?];
+        tool.span = Span::new(tool.span.start, self.here.at);
+        tool.outcome = answer.outcome;
+        tool.result = Some(ToolResult { event: self.here.event, bytes: answer.bytes });
+        if let Some(host) = positions.host {
+            let host = &mut self.activity.hosts[host];
+            host.span = tool.span;
+            host.status = answer.status;
+            host.error = answer.outcome.is_error() || answer.status.is_some_and(|status| status >= 400);
+        }
+        positions.tool
+    }
+
+    /// For a source that tells apart from the answer how one of the session's own tools ended.
+    pub fn set_outcome(&mut self, id: &Name, ended: Outcome) {
+        let positions = self.positions.get(&own_key(id)).copied().unwrap_or_default();
+        if let Some(tool) = positions.tool {
+            self.activity.tools[tool].outcome = ended;
+        }
+        if let Some(Body::ToolCall { outcome, .. }) = self.body_mut(positions.item) {
+            *outcome = ended;
+        }
+    }
+
+    /// An inherited answer goes to the inherited call first, and an own one to the own.
+    fn positions_of(&self, id: &Name) -> Option<Positions> {
+        let other = ToolKey { id: id.clone(), is_inherited: !self.here.is_inherited };
+        self.positions.get(&self.key(id)).or_else(|| self.positions.get(&other)).copied()
+    }
+
+    fn body_mut(&mut self, item: Option<usize>) -> Option<&mut Body> {
+        Some(&mut self.activity.items[item?].body)
+    }
+
+    /// A result of `agent`, reaching the current event's agent.
+    pub fn return_from(&self, agent: AgentNo) -> Return {
+        Return { agent, into: self.here.agent, at: self.here.at, event: self.here.event }
+    }
+
+    pub fn interlude(&mut self, kind: InterludeKind, start: Option<Time>, end: Option<Time>) {
+        if !self.here.is_inherited {
+            self.activity.interludes.push(Interlude { agent: self.here.agent, kind, span: Span::ending_at(start, end) });
+        }
+    }
+
+    pub fn agents_by_id(&self) -> HashMap<&'a str, AgentNo> {
+        self.index.agents.iter().map(|agent| &*agent.id).zip(AgentNo::all()).skip(1).collect()
+    }
+
+    /// For events that came agent by agent: puts the items in order of time, without reordering any agent's own.
+    pub fn finish_interleaved(mut self) -> Activity {
+        if self.index.agents.len() > 1 {
+            // An item sorts by the earliest time among itself and its agent's later items.
+            let mut clocks = vec![None; self.index.agents.len()];
+            let mut timed = Vec::with_capacity(self.activity.items.len());
+            for item in self.activity.items.drain(..).rev() {
+                let clock = &mut clocks[item.place.agent];
+                *clock = Time::earliest(*clock, item.place.at);
+                timed.push((*clock, item));
+            }
+            timed.reverse();
+            timed.sort_by_key(|(clock, _)| *clock);
+            self.activity.items.extend(timed.into_iter().map(|(_, item)| item));
+        }
+        self.activity.returns.sort_by_key(|back| (back.at, back.event));
+        self.activity
+    }
+}
+
+fn own_key(id: &Name) -> ToolKey {
+    ToolKey { id: id.clone(), is_inherited: false }
+}

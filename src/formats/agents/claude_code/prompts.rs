@@ -1,0 +1,115 @@
+//! Tells what a person typed from all else that Claude Code sends with the role `user`.
+//!
+//! A transcript has a line for each message, so how a text opens says who sent it. A request joins neighbouring
+//! messages into one, so there the person's words are what is left once the program's are taken out.
+
+/// Who a text is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// A slash command or a shell line that the person typed, in the program's markup.
+    Command,
+    /// Word that a subagent or a background job has ended.
+    Notification,
+    /// The summary that a compaction leaves.
+    Summary,
+    Program,
+}
+
+/// Elements that the program or the editor puts around a prompt, and that say nothing of who sent it.
+const CONTEXT_ELEMENTS: [&str; 5] =
+    ["system-reminder", "ide_opened_file", "ide_selection", "user-prompt-submit-hook", "tools-used-before-summary"];
+
+const ELEMENTS: [(&str, Author); 12] = [
+    ("command-name", Author::Command),
+    ("command-message", Author::Command),
+    ("command-args", Author::Command),
+    ("bash-input", Author::Command),
+    ("task-notification", Author::Notification),
+    ("local-command-stdout", Author::Program),
+    ("local-command-stderr", Author::Program),
+    ("local-command-caveat", Author::Program),
+    ("bash-stdout", Author::Program),
+    ("bash-stderr", Author::Program),
+    ("agent-message", Author::Program),
+    ("teammate-message", Author::Program),
+];
+
+/// How the lines start that the program writes without markup.
+const PROGRAM_LINES: [&str; 5] = [
+    "[Request interrupted",
+    "[Image:",
+    "<local-command-",
+    "Another Claude session sent a message",
+    "That \"other Claude session\" is",
+];
+
+/// How the messages start that are the program's to their end.
+const PROGRAM_MESSAGES: [(&str, Author); 2] = [
+    ("This session is being continued from a previous conversation", Author::Summary),
+    ("Stop hook feedback:", Author::Program),
+];
+
+/// A stretch of a text that has one author.
+struct Part<'a> {
+    text: &'a str,
+    /// `None` for context.
+    author: Option<Author>,
+}
+
+/// Splits the first part off a text that does not start with white space.
+fn first_part(text: &str) -> Part<'_> {
+    let mut elements = CONTEXT_ELEMENTS.iter().map(|name| (*name, None)).chain(ELEMENTS.map(|(name, by)| (name, Some(by))));
+    if let Some((name, author)) = elements.find(|(name, _)| opens_element(text, name)) {
+        let closing = format!("</{name}>");
+        let end = text.find(&closing).map_or(text.len(), |start| start + closing.len());
+        return Part { text: &text[..end], author };
+    }
+    if let Some((_, author)) = PROGRAM_MESSAGES.iter().find(|(opening, _)| text.starts_with(opening)) {
+        return Part { text, author: Some(*author) };
+    }
+    let line = text.lines().next().unwrap_or(text);
+    let is_programs = PROGRAM_LINES.iter().any(|opening| line.starts_with(opening));
+    Part { text: line, author: Some(if is_programs { Author::Program } else { Author::Person }) }
+}
+
+fn opens_element(text: &str, name: &str) -> bool {
+    let after_name = text.strip_prefix('<').and_then(|rest| rest.strip_prefix(name));
+    after_name.is_some_and(|rest| rest.starts_with(['>', ' ', '\t', '\r', '\n']))
+}
+
+fn parts(text: &str) -> impl Iterator<Item = Part<'_>> {
+    let mut rest = text.trim_start();
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let part = first_part(rest);
+        rest = rest[part.text.len()..].trim_start();
+        Some(part)
+    })
+}
+
+/// Who sent a single message, or `None` if it holds nothing but context.
+pub fn author(text: &str) -> Option<Author> {
+    parts(text).find_map(|part| part.author)
+}
+
+/// The lines that the person wrote.
+pub fn own_words(text: &str) -> String {
+    let own = parts(text).filter(|part| part.author == Some(Author::Person));
+    own.map(|part| part.text).collect::<Vec<_>>().join("\n")
+}
+
+/// A slash command or shell line as it was typed.
+pub fn typed_command(text: &str) -> Option<String> {
+    let element = |name: &str| {
+        let (_, rest) = text.split_once(&format!("<{name}>"))?;
+        rest.split_once(&format!("</{name}>")).map(|(content, _)| content)
+    };
+    if let Some(line) = element("bash-input") {
+        return Some(format!("!{line}"));
+    }
+    let command = element("command-name").or_else(|| element("command-message"))?;
+    Some(format!("{command} {}", element("command-args").unwrap_or_default()).trim_end().to_owned())
+}

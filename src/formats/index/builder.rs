@@ -1,0 +1,155 @@
+//! Builds a session's index, and owns what must hold of every one.
+//!
+//! - Events are numbered from 1 as they are added, and each has an agent, a turn and a place in its file.
+//! - Calls and compactions are in the order of their events, and a call is in the turn of its first event.
+//! - The session lasts from its first own event to its last. If none has a time, it says so.
+
+use super::links::Team;
+use super::turns::Turns;
+use crate::formats::places::{EventRef, Places};
+use crate::formats::shared::intern::Interned;
+use crate::session::{AgentNo, Call, EventNo, Gap, Labels, Name, SessionIndex, Span, Standing, Time, TurnNo};
+
+/// A session's index, and where its events are.
+pub struct Resolved {
+    /// Boxed, for thousands pass through several lists while memory is at its peak.
+    pub index: Box<SessionIndex>,
+    pub events: Places,
+}
+
+/// What the builder is told of an event.
+#[derive(Clone, Copy)]
+pub struct EventFacts {
+    pub place: EventRef,
+    pub at: Option<Time>,
+    pub agent: AgentNo,
+    pub turn: InTurn,
+    /// It is history copied from another session or agent.
+    pub is_inherited: bool,
+}
+
+/// How an event's turn is found.
+#[derive(Clone, Copy)]
+pub enum InTurn {
+    None,
+    /// By the position of its line among those that [`Turns`] was told of.
+    OfLine(usize),
+    /// The latest that had started by this time.
+    At(Option<Time>),
+    /// All of a subagent's work was caused by the turn in which it began.
+    OfSpawn,
+}
+
+/// Events in a row that stand alike.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Run {
+    standing: Standing,
+    /// Its turn is known only once its agent has had an own event with a time.
+    awaits_spawn_turn: bool,
+}
+
+pub struct IndexBuilder {
+    /// The reader sets what describes the session: its title, project, gaps and so on. The lists are the builder's.
+    pub session: SessionIndex,
+    turns: Turns,
+    places: Places,
+    runs: Vec<(EventNo, Run)>,
+    /// By agent, the time of its first own event.
+    began: Vec<Option<Time>>,
+    /// From the first inherited event to the last.
+    inherited_span: Span,
+    labels: Interned<Labels>,
+}
+
+impl IndexBuilder {
+    /// `agent` is the program, such as `claude-code`.
+    pub fn new(agent: Name, id: Name, team: Team, mut turns: Turns) -> IndexBuilder {
+        let began = vec![None; team.agents.len()];
+        let session = SessionIndex {
+            agent,
+            id,
+            agents: team.agents,
+            missing_subagents: team.missing,
+            turns: turns.take_list(),
+            ..SessionIndex::default()
+        };
+        IndexBuilder {
+            session,
+            turns,
+            places: Places::default(),
+            runs: Vec::new(),
+            began,
+            inherited_span: Span::default(),
+            labels: Interned::default(),
+        }
+    }
+
+    /// The number that the next event will get.
+    pub fn next_event(&self) -> EventNo {
+        EventNo::at(self.places.count as usize)
+    }
+
+    pub fn add_event(&mut self, event: EventFacts) -> EventNo {
+        let number = self.next_event();
+        self.places.extend([event.place]);
+        if event.is_inherited {
+            self.inherited_span.include(event.at);
+        } else {
+            self.session.span.include(event.at);
+            self.began[event.agent] = self.began[event.agent].or(event.at);
+        }
+        let standing = Standing { agent: event.agent, turn: self.turn(event.turn), is_inherited: event.is_inherited };
+        let run = Run { standing, awaits_spawn_turn: matches!(event.turn, InTurn::OfSpawn) };
+        if self.runs.last().is_none_or(|(_, last)| *last != run) {
+            self.runs.push((number, run));
+        }
+        number
+    }
+
+    fn turn(&self, turn: InTurn) -> Option<TurnNo> {
+        match turn {
+            InTurn::None | InTurn::OfSpawn => None,
+            InTurn::OfLine(line) => self.turns.of_line(line),
+            InTurn::At(at) => self.session.turn_at(at),
+        }
+    }
+
+    /// Adds a call with its agent and its first event. The builder gives it its labels and its turn.
+    pub fn add_call(&mut self, labels: Labels, call: Call) {
+        let labels = self.labels.of(labels);
+        self.session.calls.push(Call { labels, ..call });
+    }
+
+    /// An archive has millions of calls, so their lists are made no longer than they need be.
+    pub fn expect_calls(&mut self, calls: usize) {
+        self.session.calls.reserve_exact(calls);
+    }
+
+    pub fn add_compaction(&mut self, event: EventNo) {
+        self.session.compactions.push(event);
+    }
+
+    pub fn finish(self) -> Resolved {
+        let mut session = self.session;
+        for (first, Run { mut standing, awaits_spawn_turn }) in self.runs {
+            if awaits_spawn_turn {
+                standing.turn = session.turn_at(self.began[standing.agent]);
+            }
+            session.standings.push(first, standing);
+        }
+        for call in &mut session.calls {
+            call.turn = session.standings.of(call.event).turn;
+        }
+        session.calls.sort_by_key(|call| call.event);
+        session.compactions.sort_unstable();
+        session.events = self.places.count;
+        // A copy that did nothing of its own is still dated, by what it copied.
+        if session.span.start.is_none() {
+            session.span = self.inherited_span;
+        }
+        if session.span.start.is_none() {
+            session.gaps.insert(Gap::Times);
+        }
+        Resolved { index: Box::new(session), events: self.places }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a format must provide.
+//!
+//! A reader works in three steps. [`Reader::scan`] reduces each record of a file to a compact event.
+//! [`Reader::resolve`] sees the events of all files, drops the copies and makes session indexes. [`Reader::load`] gets
+//! one session's events again, scanned with an [`Intake`] that keeps more, and builds its spans and items.
+
+use std::path::{Path, PathBuf};
+
+use super::index::Resolved;
+use super::outline::Outline;
+use super::places::Fragment;
+use super::remarks::Remarks;
+use crate::input::Json;
+use crate::session::{Activity, EventNo, Intake, Problem, SessionIndex};
+
+pub trait Reader: Sized + 'static {
+    /// The name that output and `--input-format` use.
+    const FORMAT: &'static str;
+    /// Keys that hint at this format in a record that cannot be parsed. Other programs use some of them too.
+    const TELLTALES: &'static [&'static str];
+    /// What marks a text as this format's without parsing it: all the words of one entry, which spaces separate.
+    /// Every file of session data must match one, for a file of large records that matches none goes unparsed.
+    const SIGNATURES: &'static [&'static str];
+    /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
+    const RESENDS_HISTORY: bool = false;
+
+    type Event: Send + Sync + 'static;
+
+    /// Whether a top-level record of the file at `path` is in this format.
+    fn claim(record: Json<'_>, path: &str) -> Claim;
+
+    /// Starts on one file.
+    fn new(path: &str, intake: Intake) -> Self;
+
+    /// Yields the parts of a record that may be events. An envelope is yielded before its content.
+    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
+        each(record);
+    }
+
+    /// Whether a part gives an event must not depend on the intake: events are found again by their position.
+    fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
+
+    /// Where the part that was just scanned keeps what an outline shows.
+    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a>;
+
+    /// The part that was just scanned, if the file stores it in a shortened form.
+    fn restore(&self, _part: Json<'_>) -> Option<String> {
+        None
+    }
+
+    /// Whether this file is of a kind that is read while its compressed stream is still open.
+    fn may_be_open(&self) -> bool {
+        false
+    }
+
+    /// `fragments` are sorted by path.
+    fn resolve(fragments: &[Fragment<'_, Self::Event>], findings: &mut Findings) -> Vec<Resolved>;
+
+    /// `events` are in order. Some are missing if a file has changed since it was indexed.
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, intake: Intake) -> Activity;
+
+    /// Where the program keeps its sessions.
+    fn default_folders() -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The files and folders that belong to the same session as a file that the user named.
+    fn companions(_path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether `path` is named and placed like one of the program's transcripts, so that it should hold one.
+    fn expects_transcript(_path: &str) -> bool {
+        false
+    }
+
+    /// Whether the file at `path` lies among sessions but is none, whatever it holds.
+    fn rules_out(_path: &str) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    No,
+    /// It comes from the same program, but in a form that is not read.
+    Unsupported(&'static str),
+    /// Another program could have written it as well, so it counts only in a file that has a stronger claim.
+    Weak,
+    /// It is bookkeeping of this format, which makes its file a sidecar but not session data.
+    Maybe,
+    Yes,
+}
+
+/// What resolving found besides sessions.
+#[derive(Default)]
+pub struct Findings {
+    pub duplicate_events: u64,
+    pub duplicate_calls: u64,
+    pub problems: Vec<Problem>,
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,30 @@
+//! Paths as any system writes them, and the folders in which agents keep their sessions.
+
+use std::env;
+use std::path::PathBuf;
+
+/// The parts of a path, last first, whichever system wrote it.
+pub fn path_parts(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', '\\'])
+}
+
+/// A file's name up to its first dot.
+pub fn file_stem(path: &str) -> &str {
+    path_parts(path).next().and_then(|name| name.split('.').next()).unwrap_or_default()
+}
+
+/// The folders that a comma-separated environment variable lists, if it is set.
+pub fn folders_in(variable: &str) -> Option<Vec<PathBuf>> {
+    let list = env::var(variable).ok().filter(|list| !list.trim().is_empty())?;
+    Some(list.split(',').map(str::trim).filter(|folder| !folder.is_empty()).map(PathBuf::from).collect())
+}
+
+pub fn in_home(folder: &str) -> Vec<PathBuf> {
+    env::home_dir().map(|home| home.join(folder)).into_iter().collect()
+}
+
+/// Whether a file is named as JSON Lines, compressed or not.
+pub fn is_named_jsonl(path: &str) -> bool {
+    [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
+}
+

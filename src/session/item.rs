@@ -1,0 +1,200 @@
+//! An item: one piece of a conversation.
+
+use super::intake::Text;
+use super::numbers::{AgentNo, EventNo, TurnNo};
+use super::text::Name;
+use super::time::Time;
+use super::tool::Outcome;
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub place: Place,
+    pub body: Body,
+}
+
+/// Where in its session an item stands.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    pub event: EventNo,
+    pub at: Option<Time>,
+    pub agent: AgentNo,
+    pub turn: Option<TurnNo>,
+    /// Its thread of conversation.
+    pub stream: u32,
+    /// Its stream is a request made beside its agent's work.
+    pub is_side: bool,
+    /// It is history copied from another session or agent.
+    pub is_inherited: bool,
+    /// The first event of the call whose response it is part of.
+    pub call: Option<EventNo>,
+    pub model: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Message {
+        role: Role,
+        text: Text,
+        /// The program wrote it, although its role may be the user's.
+        is_injected: bool,
+    },
+    /// Text that a capture could not split into messages.
+    Text(Text),
+    ToolCall {
+        id: Name,
+        name: Name,
+        input: Option<Text>,
+        output: Option<Output>,
+        outcome: Outcome,
+    },
+    /// A result whose call is not in the input.
+    ToolResult {
+        id: Option<Name>,
+        output: Option<Output>,
+        outcome: Outcome,
+    },
+    Compaction {
+        /// What the model was asked, where the source has that.
+        request: Option<Text>,
+        summary: Option<Output>,
+    },
+}
+
+/// Text that answers an item, and the later event that holds it.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub event: EventNo,
+    pub text: Text,
+}
+
+impl Item {
+    pub fn kind(&self) -> ItemKind {
+        match self.body {
+            Body::Message { .. } => ItemKind::Message,
+            Body::Text(_) => ItemKind::Text,
+            Body::ToolCall { .. } => ItemKind::ToolCall,
+            Body::ToolResult { .. } => ItemKind::ToolResult,
+            Body::Compaction { .. } => ItemKind::Compaction,
+        }
+    }
+
+    pub fn role(&self) -> Option<&Role> {
+        if let Body::Message { role, .. } = &self.body { Some(role) } else { None }
+    }
+
+    pub fn is_injected(&self) -> bool {
+        matches!(self.body, Body::Message { is_injected: true, .. })
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.body {
+            Body::Message { text, .. } | Body::Text(text) => Some(text),
+            Body::ToolCall { .. } | Body::ToolResult { .. } | Body::Compaction { .. } => None,
+        }
+    }
+
+    pub fn tool_name(&self) -> Option<&str> {
+        if let Body::ToolCall { name, .. } = &self.body { Some(name) } else { None }
+    }
+
+    pub fn tool_id(&self) -> Option<&str> {
+        match &self.body {
+            Body::ToolCall { id, .. } => Some(id),
+            Body::ToolResult { id, .. } => id.as_deref(),
+            Body::Message { .. } | Body::Text(_) | Body::Compaction { .. } => None,
+        }
+    }
+
+    pub fn input(&self) -> Option<&str> {
+        match &self.body {
+            Body::ToolCall { input, .. } | Body::Compaction { request: input, .. } => input.as_deref(),
+            Body::Message { .. } | Body::Text(_) | Body::ToolResult { .. } => None,
+        }
+    }
+
+    pub fn output(&self) -> Option<&Output> {
+        match &self.body {
+            Body::ToolCall { output, .. } | Body::ToolResult { output, .. } => output.as_ref(),
+            Body::Compaction { summary, .. } => summary.as_ref(),
+            Body::Message { .. } | Body::Text(_) => None,
+        }
+    }
+
+    pub fn output_text(&self) -> Option<&str> {
+        self.output().map(|output| &*output.text)
+    }
+
+    /// How its tool ended, if it has one.
+    pub fn outcome(&self) -> Outcome {
+        match self.body {
+            Body::ToolCall { outcome, .. } | Body::ToolResult { outcome, .. } => outcome,
+            Body::Message { .. } | Body::Text(_) | Body::Compaction { .. } => Outcome::Unknown,
+        }
+    }
+}
+
+/// Who a message is from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Assistant,
+    /// The model's thinking before it answers.
+    Reasoning,
+    System,
+    Developer,
+    /// Another agent of the session.
+    Agent,
+    /// A role that abyss gives no meaning to, as the source names it.
+    Other(Name),
+}
+
+impl Role {
+    pub fn named(name: &str) -> Role {
+        match name {
+            "user" => Role::User,
+            "assistant" => Role::Assistant,
+            "reasoning" => Role::Reasoning,
+            "system" => Role::System,
+            "developer" => Role::Developer,
+            "agent" => Role::Agent,
+            other => Role::Other(other.into()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Role::User => "user",
+            Role::Assistant => "assistant",
+            Role::Reasoning => "reasoning",
+            Role::System => "system",
+            Role::Developer => "developer",
+            Role::Agent => "agent",
+            Role::Other(name) => name,
+        }
+    }
+}
+
+/// The kinds of [`Body`], as users choose among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    Message,
+    Text,
+    ToolCall,
+    ToolResult,
+    Compaction,
+}
+
+impl ItemKind {
+    pub const ALL: [ItemKind; 5] =
+        [ItemKind::Message, ItemKind::Text, ItemKind::ToolCall, ItemKind::ToolResult, ItemKind::Compaction];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            ItemKind::Message => "message",
+            ItemKind::Text => "text",
+            ItemKind::ToolCall => "tool_call",
+            ItemKind::ToolResult => "tool_result",
+            ItemKind::Compaction => "compaction",
+        }
+    }
+}
