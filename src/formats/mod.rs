@@ -11,7 +11,6 @@ mod agents;
 mod capture;
 #[cfg(any())]
 mod claude_code;
-#[cfg(any())]
 mod codex;
 #[cfg(any())]
 mod cortex;

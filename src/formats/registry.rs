@@ -15,7 +15,6 @@ use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 pub static FORMATS: &[&dyn Format] = &[
     #[cfg(any())]
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
-    #[cfg(any())]
     &Erased::<super::codex::Codex>(PhantomData),
     #[cfg(any())]
     &Erased::<super::cortex::Cortex>(PhantomData),

@@ -22,7 +22,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("exec", ToolSpec::with(Action::Script, words)),
         ("apply_patch", ToolSpec::with(Action::Edit, patched_file)),
         ("view_image", ToolSpec::new(Action::Read, "path")),
-        ("web_search", ToolSpec::new(Action::Search, "url")),
+        ("web_search", ToolSpec::new(Action::Search, "")),
         ("spawn_agent", ToolSpec::new(Action::Spawn, "message")),
         ("followup_task", ToolSpec::new(Action::Other, "message")),
         ("send_input", ToolSpec::new(Action::Other, "message")),
@@ -32,8 +32,16 @@ pub const TOOLS: ToolTable = ToolTable {
     ],
 };
 
+/// For a call whose target the table does not find: whom it writes to, its command, or its message.
+pub fn fallback_target(arguments: Json<'_>) -> Option<Cow<'_, str>> {
+    if let Some(recipient) = arguments.get("to").nonempty() {
+        return Some(format!("to {recipient}").into());
+    }
+    command(arguments).or_else(|| words(arguments.get("message")))
+}
+
 /// A command is a string, or a list of words that usually hands a script to a shell.
-pub fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
+fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     let command = arguments.get("command").or(arguments.get("cmd"));
     let list: Vec<&str> = command.items().map(Json::text).collect();
     match list[..] {

@@ -1,127 +1,223 @@
-//! Finds a thread's calls: runs of model output, each closed by the line that reports its usage.
+//! Finds a thread's calls: each is a run of model output, closed by the line that reports its usage.
+
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::copied::Inheritance;
-use super::event::Kind;
+use super::copied::Origin;
+use super::event::{Event, Kind, Settings, Tier, TokenCount, UsageRecord};
 use super::threads::Thread;
-use crate::formats::shared::providers::maker_of;
+use super::usage::RepeatFilter;
+use crate::formats::index::StartClock;
 use crate::formats::shared::hash::{hash, mix};
-use crate::session::{Call, Labels, Name, Purpose, Span, Time, Usage};
+use crate::formats::shared::providers::maker_of;
+use crate::session::{Call, EventNo, Labels, Name, Purpose, Span, Time, Usage};
 
+/// The calls' events are numbered within the thread, until the index numbers them within the session.
 #[derive(Default)]
 pub struct ThreadCalls {
-    /// Their `event` is the position of their first line in the thread.
     pub own: Vec<Call>,
-    /// Usage records that name another thread, to which they belong.
+    /// Copied usage records, each with the thread that it names and belongs to.
     pub foreign: Vec<(Name, Call)>,
-    pub copies: u64,
+    /// The number of calls that were dropped as copies.
+    pub duplicates: u64,
+    /// The sum of the copied token counts.
     pub copied_tokens: u64,
-    /// For each line, whether it is part of a task that another agent did.
-    pub imported: Vec<bool>,
+}
+
+/// `origins` has one for each of the thread's lines.
+pub fn calls(thread: &Thread<'_>, origins: &[Origin], folder: Option<&Name>) -> ThreadCalls {
+    let mut finder = CallFinder::new(thread, folder);
+    for (line, (event, &origin)) in thread.events.iter().zip(origins).enumerate() {
+        finder.add_line(line, event, origin);
+    }
+    finder.close_without_usage();
+    finder.found
 }
 
 /// Model output that no usage line has closed yet.
-struct Run {
-    line: usize,
+struct OpenResponse {
+    first_line: usize,
     span: Span,
-    labels: Labels,
-    /// Something has come since that a response cannot go on after.
+    labels: Arc<Labels>,
+    /// Input has come since, so any further output is another response.
     is_over: bool,
 }
 
-struct Pairing<'t> {
-    thread: &'t Name,
-    labels: Labels,
-    shared: SharedLabels,
-    run: Option<Run>,
-    last_input: Option<Time>,
-    last_end: Option<Time>,
+struct CallFinder<'t> {
+    thread: &'t Thread<'t>,
+    /// The responses that wrote a compaction's summary.
+    compactions: HashSet<u64>,
+    /// Those of the next call.
+    labels: Arc<Labels>,
+    clock: StartClock,
+    response: Option<OpenResponse>,
+    repeats: RepeatFilter,
+    /// The call keys of the usage records so far.
+    recorded: HashSet<u64>,
     found: ThreadCalls,
 }
 
-pub fn calls(thread: &Thread<'_>, inheritance: &Inheritance, folder: Option<&Name>) -> ThreadCalls {
-    let labels = Labels {
-        model: Labels::UNKNOWN_MODEL.into(),
-        provider: Some(provider(thread, Labels::UNKNOWN_MODEL)),
-        branch: thread.header.and_then(|header| header.branch.clone()),
-        folder: folder.cloned(),
-        ..Labels::default()
-    };
-    let (shared, found) = Default::default();
-    let mut pairing =
-        Pairing { thread: &thread.id, labels, shared, run: None, last_input: None, last_end: None, found };
-    let compactions = thread
-        .events
-        .iter()
-        .filter_map(|event| if let Kind::Compacted { response } = event.kind { response } else { None });
-    let compactions: HashSet<u64> = compactions.collect();
-    let (mut totals, mut responses) = (HashSet::default(), HashSet::default());
-    let (mut is_covered, mut is_imported) = (false, false);
-    for (line, (event, &is_copy)) in thread.events.iter().zip(&inheritance.lines).enumerate() {
-        if let Kind::TaskStart(task) = &event.kind {
-            is_imported = task.is_imported;
+impl<'t> CallFinder<'t> {
+    fn new(thread: &'t Thread<'t>, folder: Option<&Name>) -> CallFinder<'t> {
+        let labels = Labels {
+            model: Labels::UNKNOWN_MODEL.into(),
+            provider: Some(provider(thread, Labels::UNKNOWN_MODEL)),
+            branch: thread.header.and_then(|header| header.branch.clone()),
+            folder: folder.cloned(),
+            version: thread.header.and_then(|header| header.version.clone()),
+            ..Labels::default()
+        };
+        let compactions = thread.events.iter().filter_map(|event| match event.kind {
+            Kind::Compacted { response } => response,
+            _ => None,
+        });
+        CallFinder {
+            thread,
+            compactions: compactions.collect(),
+            labels: Arc::new(labels),
+            clock: StartClock::default(),
+            response: None,
+            repeats: RepeatFilter::default(),
+            recorded: HashSet::default(),
+            found: ThreadCalls::default(),
         }
-        pairing.found.imported.push(is_imported);
+    }
+
+    fn add_line(&mut self, line: usize, event: &Event, origin: Origin) {
         match &event.kind {
-            Kind::Settings(settings) => {
-                let labels = &mut pairing.labels;
-                labels.model = settings.model.clone().unwrap_or(labels.model.clone());
-                labels.provider = Some(provider(thread, &labels.model));
-                labels.tier = settings.tier.clone().unwrap_or(labels.tier.clone());
-            }
-            Kind::Count(count) => {
-                // Rate-limit updates send the last count again.
-                let is_new = count.total.is_none_or(|total| totals.insert(total));
-                // A usage record is written first, and then speaks for the response.
-                if let Some(usage) = count.usage.filter(|_| is_new && !std::mem::take(&mut is_covered) && !is_imported)
-                {
-                    if is_copy {
-                        pairing.found.copies += 1;
-                        pairing.found.copied_tokens = pairing.found.copied_tokens.saturating_add(usage.total());
-                    } else {
-                        let call = pairing.close(line, event.at, false, usage, count.has_bad_counter);
-                        let key = mix(hash(&thread.id), count.total.unwrap_or(line as u64));
-                        pairing.found.own.push(Call { key, ..call });
-                    }
-                }
-            }
-            Kind::Record(record) => {
-                is_covered = true;
-                let owner = record.thread.as_ref().unwrap_or(&thread.id);
-                let key = mix(hash(owner), record.response);
-                if is_imported {
-                } else if !responses.insert(key) || (is_copy && *owner == thread.id) {
-                    pairing.found.copies += 1;
-                } else if is_copy {
-                    let call = pairing.call(line, pairing.labels.clone(), Span::new(event.at, event.at));
-                    pairing.found.foreign.push((owner.clone(), Call { key, ..with_usage(call, record.usage) }));
-                } else {
-                    let purpose =
-                        if compactions.contains(&record.response) { Purpose::Compaction } else { Purpose::Work };
-                    let call = pairing.close(line, event.at, true, record.usage, record.has_bad_counter);
-                    pairing.found.own.push(Call { key, purpose, ..call });
-                }
-            }
-            _ if is_copy || is_imported => {}
-            Kind::ModelItem => pairing.add_output(line, event.at),
+            Kind::Header(header) => self.apply_version(header.version.as_ref()),
+            Kind::RepeatedHeader { version } => self.apply_version(version.as_ref()),
+            Kind::Settings(settings) => self.apply_settings(settings),
+            Kind::TokenCount(count) => self.add_token_count(line, event.at, count, origin),
+            Kind::UsageRecord(record) => self.add_usage_record(line, event.at, record, origin),
+            _ if origin != Origin::Own => {}
+            Kind::ModelOutput => self.add_output(line, event.at),
             Kind::Prompt(_)
             | Kind::UserMessage(_)
-            | Kind::Input
+            | Kind::OtherMessage
             | Kind::ToolOutput
             | Kind::TaskStart(_)
-            | Kind::TaskEnd => {
-                pairing.last_input = event.at;
-                if let Some(run) = &mut pairing.run {
-                    run.is_over = true;
-                }
-            }
+            | Kind::TaskEnd => self.add_input(event.at),
             _ => {}
         }
-        is_imported &= !matches!(event.kind, Kind::TaskEnd);
     }
-    pairing.close_without_usage();
-    pairing.found
+
+    /// A thread can be resumed by a newer Codex.
+    fn apply_version(&mut self, version: Option<&Name>) {
+        if version.is_some() {
+            self.set_labels(Labels { version: version.cloned(), ..Labels::clone(&self.labels) });
+        }
+    }
+
+    fn apply_settings(&mut self, settings: &Settings) {
+        let mut labels = Labels::clone(&self.labels);
+        if let Some(model) = &settings.model {
+            labels.model = model.clone();
+            labels.provider = Some(provider(self.thread, model));
+        }
+        match &settings.tier {
+            Some(Tier::Standard) => labels.tier = None,
+            Some(Tier::Named(tier)) => labels.tier = Some(tier.clone()),
+            None => {}
+        }
+        self.set_labels(labels);
+    }
+
+    /// Every task states the settings again, and calls go on sharing their labels while those stay the same.
+    fn set_labels(&mut self, labels: Labels) {
+        if *self.labels != labels {
+            self.labels = Arc::new(labels);
+        }
+    }
+
+    fn add_input(&mut self, at: Option<Time>) {
+        self.clock.saw_input(at);
+        if let Some(response) = &mut self.response {
+            response.is_over = true;
+        }
+    }
+
+    fn add_output(&mut self, line: usize, at: Option<Time>) {
+        if let Some(response) = &mut self.response
+            && !response.is_over
+        {
+            response.span.end = at;
+            return;
+        }
+        self.close_without_usage();
+        let span = Span { start: self.clock.next_start().or(at), end: at, lost: false };
+        self.response = Some(OpenResponse { first_line: line, span, labels: self.labels.clone(), is_over: false });
+    }
+
+    fn add_token_count(&mut self, line: usize, at: Option<Time>, count: &TokenCount, origin: Origin) {
+        let Some(usage) = self.repeats.admit(count) else { return };
+        match origin {
+            Origin::Imported => {}
+            Origin::Copied => {
+                self.found.duplicates += 1;
+                self.found.copied_tokens = self.found.copied_tokens.saturating_add(usage.total());
+            }
+            Origin::Own => {
+                // A token count can be written after the tools have run, so the response ended with its last output.
+                let end = self.response.as_ref().map_or(at, |response| response.span.end);
+                let key = mix(hash(&self.thread.id), count.id.unwrap_or(line as u64));
+                let call = self.close(line, end, usage);
+                self.found.own.push(Call { key, at: at.or(end), incomplete: count.has_bad_counter, ..call });
+            }
+        }
+    }
+
+    fn add_usage_record(&mut self, line: usize, at: Option<Time>, record: &UsageRecord, origin: Origin) {
+        self.repeats.saw_usage_record();
+        if origin == Origin::Imported {
+            return;
+        }
+        let owner = record.thread.as_ref().unwrap_or(&self.thread.id);
+        let key = mix(hash(owner), record.response);
+        let is_new = self.recorded.insert(key);
+        if is_new && origin == Origin::Own {
+            let purpose = if self.compactions.contains(&record.response) { Purpose::Compaction } else { Purpose::Work };
+            let call = self.close(line, at, record.usage);
+            self.found.own.push(Call { key, purpose, incomplete: record.has_bad_counter, ..call });
+        } else if is_new && *owner != self.thread.id {
+            let call = new_call(line, self.labels.clone(), Span::new(at, at), Some(record.usage));
+            self.found.foreign.push((owner.clone(), Call { key, ..call }));
+        } else {
+            self.found.duplicates += 1;
+        }
+    }
+
+    /// Ends the open response. If there is none, the usage line stands for the whole call.
+    fn close(&mut self, usage_line: usize, end: Option<Time>, usage: Usage) -> Call {
+        let response = self.response.take();
+        let first_line = response.as_ref().map_or(usage_line, |response| response.first_line);
+        let start = response.map_or(self.clock.next_start(), |response| response.span.start);
+        self.clock.saw_response_end(end);
+        new_call(first_line, self.labels.clone(), Span::ending_at(start, end), Some(usage))
+    }
+
+    /// A response that was interrupted is still a call, of unknown usage.
+    fn close_without_usage(&mut self) {
+        let Some(OpenResponse { first_line, span, labels, .. }) = self.response.take() else { return };
+        self.clock.saw_response_end(span.end);
+        // The line's number is inverted, to differ from the keys of token counts that have no id.
+        let key = mix(hash(&self.thread.id), !(first_line as u64));
+        let call = new_call(first_line, labels, Span::ending_at(span.start, span.end), None);
+        self.found.own.push(Call { key, ..call });
+    }
+}
+
+fn new_call(first_line: usize, labels: Arc<Labels>, span: Span, usage: Option<Usage>) -> Call {
+    Call {
+        event: EventNo::at(first_line),
+        labels,
+        span,
+        at: span.end,
+        usage: usage.into(),
+        context_tokens: usage.map_or(0, |usage| usage.prompt()),
+        ..Call::default()
+    }
 }
 
 /// Codex says `openai` unless another provider was set up, even where a gateway serves it another maker's model.
@@ -129,46 +225,5 @@ fn provider(thread: &Thread<'_>, model: &str) -> Name {
     match thread.header.and_then(|header| header.provider.as_ref()) {
         Some(configured) if &**configured != "openai" => configured.clone(),
         _ => maker_of(model).unwrap_or("openai").into(),
-    }
-}
-
-fn with_usage(call: Call, usage: Usage) -> Call {
-    Call { usage: Some(usage).into(), context_tokens: usage.prompt(), ..call }
-}
-
-impl Pairing<'_> {
-    /// The start is not recorded: the request left after the latest input, and after the response before it.
-    fn next_start(&self) -> Option<Time> {
-        self.last_input.max(self.last_end)
-    }
-
-    fn add_output(&mut self, line: usize, at: Option<Time>) {
-        if self.run.as_ref().is_some_and(|run| run.is_over) {
-            self.close_without_usage();
-        }
-        let span = Span { start: self.next_start().or(at), end: at, lost: false };
-        self.run.get_or_insert_with(|| Run { line, span, labels: self.labels.clone(), is_over: false }).span.end = at;
-    }
-
-    fn call(&mut self, line: usize, labels: Labels, span: Span) -> Call {
-        Call { event: line as u32, labels: self.shared.of(labels), span, at: span.end, ..Call::default() }
-    }
-
-    /// A count can be written after the tools have run, so only a record's time is the end of the response.
-    fn close(&mut self, line: usize, at: Option<Time>, is_record: bool, usage: Usage, incomplete: bool) -> Call {
-        let (line, span) = match self.run.take() {
-            Some(run) => (run.line, Span::ending_at(run.span.start, if is_record { at } else { run.span.end })),
-            None => (line, Span::ending_at(self.next_start(), at)),
-        };
-        self.last_end = span.end;
-        Call { at: at.or(span.end), incomplete, ..with_usage(self.call(line, self.labels.clone(), span), usage) }
-    }
-
-    fn close_without_usage(&mut self) {
-        if let Some(Run { line, span, labels, .. }) = self.run.take() {
-            self.last_end = span.end;
-            let call = self.call(line, labels, Span::ending_at(span.start, span.end));
-            self.found.own.push(Call { key: mix(hash(self.thread), !(line as u64)), ..call });
-        }
     }
 }

@@ -1,159 +1,254 @@
-//! Finds the lines that a fork or a subagent copied from its ancestors.
+//! Finds the lines that are not a thread's own work: those that a fork or a subagent copied, and imported tasks.
+//!
+//! The best evidence of a copy is the boundary that a header states. Next comes a comparison with the ancestors. If
+//! they are missing too, the place where the thread's own history starts is looked for.
 
 use foldhash::{HashMap, HashSet};
 
 use super::event::{Event, Kind};
 use super::threads::Thread;
 
+/// The first version of Codex whose settings events name their thread.
+const SETTINGS_NAME_THREAD_SINCE: [u32; 2] = [0, 152];
+/// A copy is written in one go, without a pause longer than this between two lines.
+const LONGEST_PAUSE_IN_COPY_MS: u64 = 1000;
+
+/// Whose work a line is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Own,
+    /// An ancestor's.
+    Copied,
+    /// Another program's.
+    Imported,
+}
+
 /// What a thread inherited.
 #[derive(Default)]
 pub struct Inheritance {
-    /// For each line, whether it is a copy.
-    pub lines: Vec<bool>,
+    /// One for each line.
+    pub origins: Vec<Origin>,
     /// No ancestor is in the input, so the copied usage is counted nowhere.
     pub is_orphaned: bool,
     /// Where the copy ends was inferred from times.
     pub is_estimated: bool,
 }
 
-/// The running totals and task ids of a thread's ancestors, with how many ancestors have each.
-type Lineage = HashMap<u64, u32>;
+/// The [`line_id`]s of a thread's ancestors, each with the number of lines that have it.
+#[derive(Default)]
+struct AncestorLines(HashMap<u64, u32>);
+
+impl AncestorLines {
+    fn add(&mut self, ancestor: &Thread<'_>) {
+        for id in ancestor.events.iter().filter_map(|event| line_id(event)) {
+            *self.0.entry(id).or_default() += 1;
+        }
+    }
+
+    fn remove(&mut self, ancestor: &Thread<'_>) {
+        for id in ancestor.events.iter().filter_map(|event| line_id(event)) {
+            self.0.entry(id).and_modify(|lines| *lines -= 1);
+        }
+    }
+
+    fn contains(&self, event: &Event) -> bool {
+        line_id(event).and_then(|id| self.0.get(&id)).is_some_and(|lines| *lines > 0)
+    }
+}
+
+/// What identifies a line across threads. Its time does not, for a copy gets a new one.
+fn line_id(event: &Event) -> Option<u64> {
+    match &event.kind {
+        Kind::TokenCount(count) => count.id,
+        Kind::TaskStart(task) => task.id,
+        _ => None,
+    }
+}
+
+/// A move in the depth-first walk of a family of threads.
+enum Visit {
+    Enter(usize),
+    Leave(usize),
+}
 
 /// One result for each of `threads`, which are sorted by id.
 pub fn inheritances(threads: &[Thread<'_>]) -> Vec<Inheritance> {
-    let source_of = |thread: &Thread<'_>| {
-        let header = thread.header?;
-        let mut sources = [&header.forked_from, &header.parent].into_iter().flatten().filter(|id| **id != thread.id);
-        sources.find_map(|id| threads.binary_search_by(|other| other.id.cmp(id)).ok())
-    };
-    let mut heirs = vec![Vec::new(); threads.len()];
-    let (mut roots, mut others) = (Vec::new(), Vec::new());
-    for (at, thread) in threads.iter().enumerate() {
-        match source_of(thread) {
-            Some(source) => {
-                heirs[source].push(at);
-                others.push(at);
-            }
-            None => roots.push(at),
+    let mut children = vec![Vec::new(); threads.len()];
+    let mut roots = Vec::new();
+    for (position, thread) in threads.iter().enumerate() {
+        match source_of(thread, threads) {
+            Some(source) => children[source].push(position),
+            None => roots.push(position),
         }
     }
-    // One walk down each family keeps the cost linear, however deep or wide it is. `others` only matter in a cycle.
+    // One walk down each family keeps the cost linear, however deep or wide it is.
     let mut found: Vec<Option<Inheritance>> = threads.iter().map(|_| None).collect();
-    let mut lineage = Lineage::default();
-    for root in roots.into_iter().chain(others) {
-        let mut pending = vec![(root, true)];
-        while let Some((at, is_entering)) = pending.pop() {
-            let clues = threads[at].events.iter().filter_map(|event| clue(event));
-            if !is_entering {
-                clues.for_each(|clue| *lineage.entry(clue).or_insert(1) -= 1);
-            } else if found[at].is_none() {
-                found[at] = Some(inheritance(&threads[at], (at != root).then_some(&lineage)));
-                if !heirs[at].is_empty() {
-                    clues.for_each(|clue| *lineage.entry(clue).or_default() += 1);
-                    pending.push((at, false));
-                    pending.extend(heirs[at].iter().map(|heir| (*heir, true)));
+    let mut ancestors = AncestorLines::default();
+    // Threads that descend from each other in a cycle have no root, so any that is left over serves as one.
+    for root in roots.into_iter().chain(0..threads.len()) {
+        let mut pending = vec![Visit::Enter(root)];
+        while let Some(visit) = pending.pop() {
+            match visit {
+                Visit::Enter(position) if found[position].is_some() => {}
+                Visit::Enter(position) => {
+                    let known_ancestors = if position == root { None } else { Some(&ancestors) };
+                    found[position] = Some(inheritance(&threads[position], known_ancestors));
+                    if !children[position].is_empty() {
+                        ancestors.add(&threads[position]);
+                        pending.push(Visit::Leave(position));
+                        pending.extend(children[position].iter().copied().map(Visit::Enter));
+                    }
                 }
+                Visit::Leave(position) => ancestors.remove(&threads[position]),
             }
         }
     }
     found.into_iter().flatten().collect()
 }
 
-/// What identifies a line across threads. Its time does not, for a copy gets a new one.
-fn clue(event: &Event) -> Option<u64> {
-    match &event.kind {
-        Kind::Count(count) => count.total,
-        Kind::TaskStart(task) => task.id,
-        _ => None,
-    }
+/// The position of the thread that `thread` may have copied from.
+fn source_of(thread: &Thread<'_>, threads: &[Thread<'_>]) -> Option<usize> {
+    let header = thread.header?;
+    let mut sources = header.forked_from.iter().chain(&header.parent).filter(|id| **id != thread.id);
+    sources.find_map(|id| threads.binary_search_by(|other| other.id.cmp(id)).ok())
 }
 
-fn inheritance(thread: &Thread<'_>, lineage: Option<&Lineage>) -> Inheritance {
+fn inheritance(thread: &Thread<'_>, ancestors: Option<&AncestorLines>) -> Inheritance {
     let events = &thread.events;
     let has_copied_header = events.iter().any(|event| matches!(event.kind, Kind::CopiedHeader));
     let mut is_estimated = false;
-    let mut lines = if let Some(boundary) = usable_boundary(thread, has_copied_header) {
+    let seems_copied = if let Some(boundary) = usable_boundary(thread, has_copied_header) {
         events.iter().map(|event| is_below(event, boundary)).collect()
-    } else if let Some(lineage) = lineage {
-        found_in_ancestors(events, lineage)
+    } else if let Some(ancestors) = ancestors {
+        found_in_ancestors(events, ancestors)
+    } else if has_copied_header {
+        let marked_start = marked_own_start(thread);
+        is_estimated = marked_start.is_none();
+        let own_start = marked_start.unwrap_or_else(|| estimated_own_start(thread));
+        (0..events.len()).map(|line| line < own_start).collect()
     } else {
-        let start = if has_copied_header { own_start(thread, &mut is_estimated) } else { 0 };
-        (0..events.len()).map(|line| line < start).collect()
+        vec![false; events.len()]
     };
-    for (is_copy, event) in lines.iter_mut().zip(events) {
-        *is_copy = match &event.kind {
+    Inheritance { origins: origins(thread, &seems_copied), is_orphaned: ancestors.is_none(), is_estimated }
+}
+
+/// What a line itself says of its origin overrules `seems_copied`.
+fn origins(thread: &Thread<'_>, seems_copied: &[bool]) -> Vec<Origin> {
+    let mut origins = Vec::with_capacity(thread.events.len());
+    let mut is_in_imported_task = false;
+    for (event, &seems_copied) in thread.events.iter().zip(seems_copied) {
+        if let Kind::TaskStart(task) = &event.kind {
+            is_in_imported_task = task.is_imported;
+        }
+        let is_copied = match &event.kind {
             Kind::Header(_) => false,
             Kind::CopiedHeader => true,
-            Kind::Record(record) => record.thread.as_ref().map_or(*is_copy, |owner| *owner != thread.id),
-            _ => *is_copy,
+            Kind::UsageRecord(record) => record.thread.as_ref().map_or(seems_copied, |owner| *owner != thread.id),
+            _ => seems_copied,
         };
+        origins.push(if is_in_imported_task {
+            Origin::Imported
+        } else if is_copied {
+            Origin::Copied
+        } else {
+            Origin::Own
+        });
+        if matches!(event.kind, Kind::TaskEnd) {
+            is_in_imported_task = false;
+        }
     }
-    Inheritance { lines, is_orphaned: lineage.is_none(), is_estimated }
+    origins
 }
 
 fn is_below(event: &Event, boundary: u32) -> bool {
     event.ordinal.is_some_and(|ordinal| ordinal < boundary) && !matches!(event.kind, Kind::Header(_))
 }
 
+/// The first own ordinal that the header states, unless the lines below it are evidently the thread's own.
 /// Codex's migration of old files sets the boundary past their end, which would make all their work a copy.
 fn usable_boundary(thread: &Thread<'_>, has_copied_header: bool) -> Option<u32> {
-    let boundary = thread.header?.own_from_ordinal?;
-    let below = || thread.events.iter().filter(|event| is_below(event, boundary));
-    let responses: HashSet<_> = below()
-        .filter_map(|event| match &event.kind {
-            Kind::Count(count) => count.usage.and(count.total),
-            _ => None,
-        })
-        .collect();
-    let is_misplaced = below().any(|event| event.names_own_thread) || (!has_copied_header && responses.len() >= 2);
-    (!is_misplaced).then_some(boundary)
+    let boundary = thread.header?.first_own_ordinal?;
+    let mut responses = HashSet::default();
+    for event in thread.events.iter().filter(|event| is_below(event, boundary)) {
+        if event.names_own_thread {
+            return None;
+        }
+        if let Kind::TokenCount(count) = &event.kind
+            && count.usage.is_some()
+        {
+            responses.extend(count.id);
+        }
+    }
+    // A copy of several responses would have brought its thread's header along.
+    if responses.len() >= 2 && !has_copied_header {
+        return None;
+    }
+    Some(boundary)
 }
 
-fn found_in_ancestors(events: &[&Event], lineage: &Lineage) -> Vec<bool> {
-    let is_known =
-        |event: &Event| clue(event).is_some_and(|clue| lineage.get(&clue).is_some_and(|holders| *holders > 0));
-    let last_known = events.iter().rposition(|event| is_known(event));
-    // Whether the task that is open is a copy.
-    let mut task = None;
-    let lines = events.iter().enumerate().map(|(line, event)| {
+/// A task is copied as a whole or not at all. A line outside tasks is copied if a later line is.
+fn found_in_ancestors(events: &[&Event], ancestors: &AncestorLines) -> Vec<bool> {
+    let last_found = events.iter().rposition(|event| ancestors.contains(event));
+    let mut is_copied = Vec::with_capacity(events.len());
+    // `None` outside tasks.
+    let mut is_task_copied = None;
+    for (line, event) in events.iter().enumerate() {
         if matches!(event.kind, Kind::TaskStart(_)) {
-            task = Some(is_known(event));
+            is_task_copied = Some(ancestors.contains(event));
         }
-        let is_copy = match event.kind {
-            Kind::Count(_) => is_known(event) || task == Some(true),
-            _ => task.unwrap_or(Some(line) < last_known),
-        };
+        is_copied.push(match event.kind {
+            // A token count can be looked up itself.
+            Kind::TokenCount(_) => ancestors.contains(event) || is_task_copied == Some(true),
+            _ => is_task_copied.unwrap_or(last_found.is_some_and(|last| line < last)),
+        });
         if matches!(event.kind, Kind::TaskEnd) {
-            task = None;
+            is_task_copied = None;
         }
-        is_copy
-    });
-    lines.collect()
+    }
+    is_copied
 }
 
-/// The first line of a thread's own history, when its ancestors are missing.
-fn own_start(thread: &Thread<'_>, is_estimated: &mut bool) -> usize {
-    let (events, header) = (&thread.events, thread.header);
-    let is_own_settings = |event: &&Event| {
+/// Newer versions open a thread's own history with settings that name it. Only such events give a tier.
+fn marked_own_start(thread: &Thread<'_>) -> Option<usize> {
+    let version = thread.header?.version.as_deref()?;
+    let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+    if numbers[..] < SETTINGS_NAME_THREAD_SINCE[..] {
+        return None;
+    }
+    thread.events.iter().position(|event| {
         event.names_own_thread && matches!(&event.kind, Kind::Settings(settings) if settings.tier.is_some())
-    };
-    if let Some(line) =
-        events.iter().position(is_own_settings).filter(|_| header.is_some_and(|header| header.settings_name_thread))
-    {
+    })
+}
+
+/// The first line of a thread's own history, going by times.
+fn estimated_own_start(thread: &Thread<'_>) -> usize {
+    let events = &thread.events;
+    if let Some(line) = first_task_since_creation(thread).or_else(|| task_of_first_pause(events)) {
         return line;
     }
-    *is_estimated = true;
-    let created_second = header.and_then(|header| header.created).map(|created| created.millis() / 1000);
-    let is_task = |event: &&Event| matches!(event.kind, Kind::TaskStart(_));
-    let starts_later = |event: &&Event| matches!(&event.kind, Kind::TaskStart(task) if task.started_second.zip(created_second).is_some_and(|(task, thread)| task >= thread));
-    // A copy is written in one go, so the first pause comes after it.
-    let is_pause =
-        |pair: &[&Event]| pair[0].at.zip(pair[1].at).is_some_and(|(before, after)| after.ms_since(before) > 1000);
-    let after_pause = || {
-        let line = events.windows(2).position(is_pause)? + 1;
-        Some(events[..=line].iter().rposition(is_task).unwrap_or(line))
-    };
     // Real copies hold tasks, so a file with none has nothing to leave out.
-    let otherwise = if events.iter().any(is_task) { events.len() } else { 0 };
-    events.iter().position(starts_later).or_else(after_pause).unwrap_or(otherwise)
+    if events.iter().any(|event| is_task_start(event)) { events.len() } else { 0 }
+}
+
+fn first_task_since_creation(thread: &Thread<'_>) -> Option<usize> {
+    let created_second = thread.header?.created?.millis() / 1000;
+    thread.events.iter().position(|event| match &event.kind {
+        Kind::TaskStart(task) => task.started_second.is_some_and(|started| started >= created_second),
+        _ => false,
+    })
+}
+
+/// The first pause comes after the copy, so the task in which it falls is the thread's own.
+fn task_of_first_pause(events: &[&Event]) -> Option<usize> {
+    let after_pause = (1..events.len()).find(|line| is_pause(events[line - 1], events[*line]))?;
+    let task_start = events[..=after_pause].iter().rposition(|event| is_task_start(event));
+    Some(task_start.unwrap_or(after_pause))
+}
+
+fn is_pause(before: &Event, after: &Event) -> bool {
+    before.at.zip(after.at).is_some_and(|(before, after)| after.ms_since(before) > LONGEST_PAUSE_IN_COPY_MS)
+}
+
+fn is_task_start(event: &Event) -> bool {
+    matches!(event.kind, Kind::TaskStart(_))
 }

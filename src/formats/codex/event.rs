@@ -1,12 +1,14 @@
 //! What a line of a rollout is reduced to.
 
-use super::body::Piece;
-use crate::session::{Name, Time, Usage};
+use super::piece::Piece;
+use crate::session::{Evidence, Name, Text, Time, Usage};
 
+/// An archive has millions of these, so whatever is large or rare is boxed.
 pub struct Event {
     pub at: Option<Time>,
+    /// The line's number in its thread, which newer versions write.
     pub ordinal: Option<u32>,
-    /// Its `thread_id` is that of its file.
+    /// Its `thread_id` is that of its rollout, so it was not copied from another thread.
     pub names_own_thread: bool,
     pub kind: Kind,
     pub link: Option<Box<Link>>,
@@ -18,36 +20,45 @@ pub enum Kind {
     /// The start of a rollout.
     Header(Box<Header>),
     /// The same thread's header again, as a resume writes it.
-    RepeatedHeader,
+    RepeatedHeader {
+        version: Option<Name>,
+    },
     /// An ancestor's header, which shows that history was copied.
     CopiedHeader,
     Settings(Box<Settings>),
     TaskStart(Box<Task>),
     TaskEnd,
     /// The event that marks a user's prompt, with its title.
-    Prompt(Option<Box<str>>),
-    /// A message with the role `user` that the program did not inject. It repeats a prompt.
-    UserMessage(Option<Box<str>>),
+    Prompt(Option<Text>),
+    /// A message with the role `user` that the program did not inject, with its title. It repeats a prompt.
+    UserMessage(Option<Text>),
     /// Any other message to the model.
-    Input,
-    /// A part of a response.
-    ModelItem,
+    OtherMessage,
+    /// A part of a response: a message, reasoning or a tool call.
+    ModelOutput,
     ToolOutput,
-    Count(Box<Count>),
-    Record(Box<Record>),
+    TokenCount(Box<TokenCount>),
+    UsageRecord(Box<UsageRecord>),
     Compacted {
+        /// A hash of the id of the response that wrote the summary.
         response: Option<u64>,
     },
+    /// The user took back the latest tasks.
     RolledBack {
         tasks: u32,
     },
-    Renamed(Box<str>),
-    /// A line of `session_index.jsonl`: a thread's id and its title.
-    Title(Box<(Name, String)>),
+    Renamed(Text),
+    /// A line of `session_index.jsonl`, which is part of no rollout.
+    Title(Box<ThreadTitle>),
     Other,
 }
 
-#[derive(Default)]
+impl Kind {
+    pub fn is_any_header(&self) -> bool {
+        matches!(self, Kind::Header(_) | Kind::RepeatedHeader { .. } | Kind::CopiedHeader)
+    }
+}
+
 pub struct Header {
     pub id: Name,
     /// The thread at the root of its tree.
@@ -59,76 +70,75 @@ pub struct Header {
     pub cwd: Option<Name>,
     pub branch: Option<Name>,
     pub provider: Option<Name>,
-    pub nickname: Option<Name>,
+    /// Of Codex.
+    pub version: Option<Name>,
+    /// What a subagent is shown as.
+    pub label: Option<Text>,
+    /// A subagent's type.
     pub role: Option<Name>,
-    pub path: Option<Name>,
+    /// The name by which other agents address a subagent, such as `/root/reviewer`.
+    pub agent_path: Option<Name>,
     /// Lines with a lower ordinal are said to be copied.
-    pub own_from_ordinal: Option<u32>,
-    /// The thread and the ordinal that this rollout continues from, without a copy.
-    pub base: Option<(Name, u32)>,
-    /// The version is one whose settings events name their thread.
-    pub settings_name_thread: bool,
+    pub first_own_ordinal: Option<u32>,
+    pub base: Option<Base>,
 }
 
+/// The history that a rollout continues without holding a copy of it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Base {
+    pub thread: Name,
+    /// The first line of that thread that is not part of the history.
+    pub end_ordinal: u32,
+}
+
+/// Each is `None` where the line leaves it as it was.
 pub struct Settings {
     pub model: Option<Name>,
-    /// `None` where the line says nothing about the tier; `Some(None)` is the standard one.
-    pub tier: Option<Option<Name>>,
+    pub tier: Option<Tier>,
+}
+
+pub enum Tier {
+    Standard,
+    Named(Name),
 }
 
 pub struct Task {
+    /// A hash of its id.
     pub id: Option<u64>,
+    /// Since the Unix epoch. Unlike the line's time, a copy keeps it.
     pub started_second: Option<i64>,
-    /// Another agent did the work, and Codex only holds its history.
+    /// Another program did the work, and Codex only holds its history.
     pub is_imported: bool,
 }
 
 /// A `token_count` event.
-pub struct Count {
+pub struct TokenCount {
     /// A hash of the running total, which identifies the event wherever it is sent again or copied.
-    pub total: Option<u64>,
+    pub id: Option<u64>,
     /// `None` if it reports no response.
     pub usage: Option<Usage>,
     pub has_bad_counter: bool,
 }
 
 /// A `token_usage_record`.
-pub struct Record {
+pub struct UsageRecord {
+    /// The thread that made the call.
     pub thread: Option<Name>,
+    /// A hash of the response's id.
     pub response: u64,
     pub usage: Usage,
     pub has_bad_counter: bool,
 }
 
+pub struct ThreadTitle {
+    pub thread: Name,
+    pub title: Option<Text>,
+}
+
 /// A fact about how a subagent was started.
 pub enum Link {
-    Spawn {
-        call: Name,
-        kind: Option<Name>,
-    },
-    /// `call` started `child`, which is a thread's id or its agent path.
-    Child {
-        evidence: Evidence,
-        call: Name,
-        child: Name,
-    },
-}
-
-/// Most reliable first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
-    ActivityItem,
-    ActivityEvent,
-    SpawnEnd,
-    Output,
-}
-
-impl Evidence {
-    pub fn name(self) -> &'static str {
-        match self {
-            Evidence::ActivityItem | Evidence::ActivityEvent => "activity",
-            Evidence::SpawnEnd => "spawn_end",
-            Evidence::Output => "result",
-        }
-    }
+    /// The tool call `tool` asks for a subagent of the type `kind`.
+    Spawn { tool: Name, kind: Option<Name> },
+    /// The tool call `tool` started `child`, which is a thread's id or its agent path.
+    Child { evidence: Evidence, tool: Name, child: Name },
 }

@@ -1,188 +1,185 @@
-//! Builds a session's spans and items from its threads' lines.
+//! Builds a session's tools and items from its threads' lines, which come thread by thread.
 
-use std::collections::BTreeMap;
-
-use foldhash::HashMap;
-
-use super::body::{Piece, Step};
 use super::event::{Event, Kind};
-use crate::session::{Intake};
-use crate::formats::activity::Assembler;
-use crate::formats::activity::Answer;
-use crate::session::{
-    Activity, AgentNo, EventNo, InterludeKind, MAIN, Name, Return, SessionIndex, Time, Tool, Awaited,
-};
+use super::piece::{Piece, Step};
+use super::returns::Returns;
+use crate::formats::activity::{Answer, Assembler, ToolCall};
+use crate::session::{Action, Activity, Awaited, EventNo, Intake, InterludeKind, Name, Outcome, Role, SessionIndex};
+use crate::session::{Text, Time, Tool};
 
 pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
-    let out = Assembler::new(index, intake);
-    let addresses = out.agents_by_id().into_iter().map(|(id, agent)| (id.into(), agent)).collect();
-    let (reports, completions, outcomes, scripts) = Default::default();
-    let mut loader =
-        Loader { out, addresses, reports, completions, outcomes, scripts, model: None, busy_since: None, prompt: None };
+    let mut loader = Loader::new(Assembler::new(index, intake));
     for (number, event) in events {
-        loader.add(number, event);
+        loader.add_event(number, event);
     }
     loader.finish()
 }
 
 struct Loader<'a> {
     out: Assembler<'a>,
-    /// Subagents by thread id and by agent path.
-    addresses: HashMap<Name, AgentNo>,
-    /// Where an agent was told of a subagent's result, by the subagent's address.
-    reports: Vec<(Name, Return)>,
-    /// Where each subagent finished a task.
-    completions: BTreeMap<AgentNo, Vec<Return>>,
-    outcomes: Vec<(Name, bool)>,
-    /// The script tools so far.
+    returns: Returns,
+    /// How Codex saw tools end. These are applied last, for they overrule what an output says.
+    outcomes: Vec<(Name, Outcome)>,
+    /// The positions of the script tools so far.
     scripts: Vec<usize>,
     model: Option<Name>,
-    busy_since: Option<Time>,
-    /// The item of a prompt whose twin may follow, and whether it came from the event rather than the message.
-    prompt: Option<(usize, bool)>,
+    /// A compaction is recorded only at its end, and is taken to have started at this time.
+    last_work_at: Option<Time>,
+    unpaired_prompt: Option<UnpairedPrompt>,
 }
 
-impl Loader<'_> {
-    fn add(&mut self, number: EventNo, event: Event) {
+/// A prompt is written twice, in either order: as a message to the model, and as an event.
+#[derive(Clone, Copy)]
+enum UnpairedPrompt {
+    Message,
+    Event { item: usize },
+}
+
+impl<'a> Loader<'a> {
+    fn new(out: Assembler<'a>) -> Loader<'a> {
+        Loader {
+            returns: Returns::new(&out),
+            out,
+            outcomes: Vec::new(),
+            scripts: Vec::new(),
+            model: None,
+            last_work_at: None,
+            unpaired_prompt: None,
+        }
+    }
+
+    fn add_event(&mut self, number: EventNo, event: Event) {
         match &event.kind {
-            Kind::Settings(settings) => self.model = settings.model.clone().or(self.model.take()),
-            Kind::Header(_) => self.busy_since = None,
-            Kind::ModelItem | Kind::TaskEnd => self.prompt = None,
+            Kind::Settings(settings) if settings.model.is_some() => self.model = settings.model.clone(),
+            Kind::Header(_) => self.last_work_at = None,
+            Kind::ModelOutput | Kind::TaskEnd => self.unpaired_prompt = None,
             _ => {}
         }
-        self.out.begin(number, event.at, self.model.clone().filter(|_| matches!(event.kind, Kind::ModelItem)));
+        let model = if matches!(event.kind, Kind::ModelOutput) { self.model.clone() } else { None };
+        self.out.begin(number, event.at, model);
         if let Some(piece) = event.piece {
             self.add_piece(*piece);
         }
-        if matches!(event.kind, Kind::TaskStart(_) | Kind::Prompt(_) | Kind::ToolOutput | Kind::ModelItem) {
-            self.busy_since = event.at;
+        if matches!(event.kind, Kind::TaskStart(_) | Kind::Prompt(_) | Kind::ToolOutput | Kind::ModelOutput) {
+            self.last_work_at = event.at;
         }
     }
 
     fn add_piece(&mut self, piece: Piece) {
-        let (standing, number) = (self.out.here.standing, self.out.here.event);
         match piece {
-            Piece::Message { role, text, injected, reports } => {
-                self.report(reports);
-                match text {
-                    Some(text) if &*role == "user" && !injected => self.prompt_text(text, false),
-                    Some(text) => drop(self.out.message(role, text, injected)),
-                    None => {}
+            Piece::Message { role, text, is_injected, finished_agents } => {
+                self.returns.add_reports(finished_agents, &self.out.here);
+                let Some(text) = text else { return };
+                if role == Role::User && !is_injected {
+                    self.add_prompt_message(text);
+                } else {
+                    self.out.message(role, text, is_injected);
                 }
             }
-            Piece::Prompt(text) => self.prompt_text(text, true),
-            Piece::ToolCall { mut call, runs_on_server } => {
-                if call.id.is_empty() {
-                    call.id = format!("event-{number}").into();
-                }
-                let (id, is_script) = (call.id.clone(), &*call.name == "exec");
-                if !self.out.has_tool(&id) {
-                    let tool = self.out.tool_call(call);
-                    self.scripts.extend(tool.filter(|_| is_script));
-                    if runs_on_server {
-                        self.out.tool_result(Answer { id: Some(id), ..Answer::default() });
-                    }
-                }
-            }
-            Piece::ToolResult { result, reports } => {
-                if let Some(tool) = self.out.tool_result(result).filter(|_| !reports.is_empty()) {
-                    self.out.activity.tools[tool].kind = Awaited::Subagent;
-                }
-                self.report(reports);
-            }
-            Piece::Compaction(summary) => {
-                self.out.interlude(InterludeKind::Compacting, self.busy_since, self.out.here.at);
+            Piece::Prompt(text) => self.add_prompt_event(text),
+            Piece::ToolCall { call, runs_on_server } => self.add_tool_call(call, runs_on_server),
+            Piece::Answer { answer, finished_agents } => self.add_answer(answer, finished_agents),
+            Piece::Compaction { summary } => {
+                self.out.interlude(InterludeKind::Compacting, self.last_work_at, self.out.here.at);
                 let item = self.out.compaction(None);
-                self.out.fill_output(item, summary);
+                self.out.fill_summary(item, summary);
             }
-            _ if standing.inherited => {}
-            Piece::Outcome { id, error, step } => match step.filter(|_| self.out.tool(&id).is_none()) {
-                Some(step) => self.add_step(id, error, step),
-                None => self.outcomes.extend(error.map(|error| (id, error))),
-            },
-            Piece::TaskComplete if standing.agent != MAIN => {
-                let into = self.out.index.agents[standing.agent].parent.unwrap_or(MAIN);
-                self.completions
-                    .entry(standing.agent)
-                    .or_default()
-                    .push(Return { into, ..self.out.return_from(standing.agent) });
+            // The rest is no part of the conversation, and counts only where it happened.
+            _ if self.out.here.is_inherited => {}
+            Piece::ToolEnd { id, outcome, step } => self.add_tool_end(id, outcome, step),
+            Piece::TaskComplete => self.returns.add_completion(&self.out),
+            Piece::AgentPath(path) => self.returns.add_address(path, self.out.here.agent),
+        }
+    }
+
+    /// The message has more of a prompt than the event, so its text is the one that is kept.
+    fn add_prompt_message(&mut self, text: Text) {
+        if let Some(UnpairedPrompt::Event { item }) = self.unpaired_prompt {
+            self.out.replace_text(item, text);
+            self.unpaired_prompt = None;
+        } else {
+            self.out.message(Role::User, text, false);
+            self.unpaired_prompt = Some(UnpairedPrompt::Message);
+        }
+    }
+
+    fn add_prompt_event(&mut self, text: Text) {
+        if let Some(UnpairedPrompt::Message) = self.unpaired_prompt {
+            self.unpaired_prompt = None;
+        } else {
+            let item = self.out.message(Role::User, text, false);
+            self.unpaired_prompt = item.map(|item| UnpairedPrompt::Event { item });
+        }
+    }
+
+    fn add_tool_call(&mut self, mut call: ToolCall, runs_on_server: bool) {
+        if call.id.is_empty() {
+            call.id = format!("event-{}", self.out.here.event).into();
+        }
+        if self.out.has_tool(&call.id) {
+            return;
+        }
+        let id = call.id.clone();
+        let is_script = call.action == Action::Script;
+        let tool = self.out.tool_call(call);
+        if is_script {
+            self.scripts.extend(tool);
+        }
+        if runs_on_server {
+            self.out.tool_result(Answer { id: Some(id), ..Answer::default() });
+        }
+    }
+
+    fn add_answer(&mut self, answer: Answer, finished_agents: Vec<Name>) {
+        if let Some(position) = self.out.tool_result(answer) {
+            // Whatever its name, a tool that answers with subagents' results has waited for them.
+            let tool = &mut self.out.activity.tools[position];
+            if !finished_agents.is_empty() && tool.action.awaits() != Awaited::Subagent {
+                tool.action = Action::Wait;
             }
-            Piece::TaskComplete => {}
-            Piece::AgentPath(path) => drop(self.addresses.insert(path, standing.agent)),
+        }
+        self.returns.add_reports(finished_agents, &self.out.here);
+    }
+
+    fn add_tool_end(&mut self, id: Name, outcome: Outcome, step: Option<Step>) {
+        if let Some(step) = step
+            && self.out.tool(&id).is_none()
+        {
+            self.add_step(id, outcome, step);
+        } else if outcome != Outcome::Unknown {
+            self.outcomes.push((id, outcome));
         }
     }
 
-    fn report(&mut self, addresses: Vec<Name>) {
-        let here = self.out.return_from(MAIN);
-        self.reports
-            .extend(addresses.into_iter().filter(|_| !self.out.here.is_inherited).map(|address| (address, here)));
+    fn add_step(&mut self, id: Name, outcome: Outcome, step: Step) {
+        let Some(script) = self.latest_script_before(step.span.start) else { return };
+        let step = Tool {
+            agent: self.out.here.agent,
+            event: self.out.here.event,
+            call: script.call,
+            id,
+            name: step.name,
+            action: step.action,
+            target: step.target,
+            span: step.span,
+            outcome,
+            within: Some(script.id.clone()),
+            ..Tool::default()
+        };
+        self.out.activity.steps.push(step);
     }
 
-    /// A prompt is written twice, as a message and as an event, in either order. The message has more of it.
-    fn prompt_text(&mut self, text: Name, is_event: bool) {
-        match self.prompt.take() {
-            Some((_, false)) if is_event => {}
-            Some((item, true)) if !is_event => self.out.activity.items[item].text = Some(text),
-            _ => self.prompt = self.out.message("user".into(), text, false).map(|item| (item, is_event)),
-        }
-    }
-
-    /// A step has an id of its own, so only its time tells which script it belongs to.
-    fn add_step(&mut self, id: Name, error: Option<bool>, Step { name, preview, span }: Step) {
-        let Activity { tools, steps, .. } = &mut self.out.activity;
-        let agent = self.out.here.agent;
-        let mut scripts = self.scripts.iter().rev().map(|tool| &tools[*tool]).take_while(|tool| tool.agent == agent);
-        if let Some(script) = scripts.find(|script| script.span.start <= span.start) {
-            let (event, within, kind) = (self.out.here.event, Some(script.id.clone()), Awaited::Work);
-            steps.push(Tool {
-                agent,
-                event,
-                id,
-                name,
-                kind,
-                preview,
-                span,
-                error,
-                denied: false,
-                result_bytes: None,
-                within,
-            });
-        }
+    /// A step has an id of its own, so only its time tells which of its agent's scripts it belongs to.
+    fn latest_script_before(&self, start: Option<Time>) -> Option<&Tool> {
+        let latest_first = self.scripts.iter().rev().map(|position| &self.out.activity.tools[*position]);
+        latest_first.take_while(|script| script.agent == self.out.here.agent).find(|script| script.span.start <= start)
     }
 
     fn finish(mut self) -> Activity {
-        for (id, error) in &self.outcomes {
-            if let Some(tool) = self.out.tool(id) {
-                self.out.activity.tools[tool].error = Some(*error);
-            }
+        for (id, outcome) in &self.outcomes {
+            self.out.set_outcome(id, *outcome);
         }
-        let Activity { tools, items, .. } = &mut self.out.activity;
-        let errors: HashMap<&Name, bool> = tools.iter().map(|tool| (&tool.id, tool.error == Some(true))).collect();
-        for item in items {
-            item.error = item.tool_id.as_ref().and_then(|id| errors.get(id).copied()).unwrap_or(item.error);
-        }
-        self.add_returns();
+        self.out.activity.returns = self.returns.finish();
         self.out.finish_interleaved()
-    }
-
-    /// Each finished task is one return, which arrives with the first report after it, if there is one.
-    fn add_returns(&mut self) {
-        let mut reports: BTreeMap<AgentNo, Vec<Return>> = BTreeMap::new();
-        for (address, report) in &self.reports {
-            if let Some(&agent) = self.addresses.get(address).filter(|agent| **agent != report.into) {
-                reports.entry(agent).or_default().push(Return { agent, ..*report });
-            }
-        }
-        let returns = &mut self.out.activity.returns;
-        for (agent, completions) in &self.completions {
-            let mut reports = reports.remove(agent).unwrap_or_default();
-            reports.sort_by_key(|report| report.at);
-            for (at, done) in completions.iter().enumerate() {
-                let report = reports.get(reports.partition_point(|report| report.at < done.at));
-                let is_in_time = |report: &&Return| completions.get(at + 1).is_none_or(|next| report.at < next.at);
-                returns.push(*report.filter(is_in_time).unwrap_or(done));
-            }
-        }
-        returns.extend(reports.values().filter_map(|reports| reports.first()));
     }
 }

@@ -1,32 +1,69 @@
-//! Codex rollouts: one `{timestamp, type, payload}` record per line, a file per thread.
+//! Codex rollouts: a file for each thread, and a `{timestamp, type, payload}` record on each line.
 //!
-//! A thread is one agent. Usage is reported apart from the response that it belongs to, is sent again unchanged, and
-//! is copied into forks. So `threads` merges each thread's files, `copied` finds what it inherited, `calls` pairs
-//! usage with responses, and `index` gathers threads into sessions.
+//! A model-written sample, with one prompt and one call:
+//!
+//! ```text
+//! {"timestamp":"2026-03-01T10:00:00Z","type":"session_meta","payload":{"id":"t1","cwd":"/app","cli_version":"0.150.0"}}
+//! {"timestamp":"2026-03-01T10:00:01Z","type":"event_msg","payload":{"type":"task_started","turn_id":"k1"}}
+//! {"timestamp":"2026-03-01T10:00:01Z","type":"turn_context","payload":{"model":"gpt-5"}}
+//! {"timestamp":"2026-03-01T10:00:01Z","type":"event_msg","payload":{"type":"user_message","message":"List the files"}}
+//! {"timestamp":"2026-03-01T10:00:03Z","type":"response_item","payload":{"type":"function_call","call_id":"c1",
+//!     "name":"exec_command","arguments":"{\"cmd\":\"ls\"}"}}
+//! {"timestamp":"2026-03-01T10:00:04Z","type":"response_item","payload":{"type":"function_call_output","call_id":"c1",
+//!     "output":"README.md"}}
+//! {"timestamp":"2026-03-01T10:00:04Z","type":"event_msg","payload":{"type":"token_count","info":{
+//!     "last_token_usage":{"input_tokens":900,"cached_input_tokens":800,"output_tokens":20},
+//!     "total_token_usage":{"input_tokens":900,"cached_input_tokens":800,"output_tokens":20}}}}
+//! {"timestamp":"2026-03-01T10:00:05Z","type":"event_msg","payload":{"type":"task_complete"}}
+//! ```
+//!
+//! - A *thread* is one agent's conversation. A session is a main thread and the threads of its subagents.
+//! - A *rollout* is a header (`session_meta`) and the lines after it. A thread can have several: *twins* are copies of
+//!   one rollout, and *segments* continue one another.
+//! - A *task* is the work from `task_started` to its end. It is not a turn: it can have no prompt, or several.
+//! - Usage comes after the response that it belongs to: in a *usage record* (`token_usage_record`, newer versions), and
+//!   in a *token count* (`token_count`), which is also sent again unchanged and copied into forks.
+//!
+//! The reader's three steps:
+//!
+//! 1. `scan` reduces a line to an `event`, with `line`, `headers`, `usage` and `links`. For the commands that load a
+//!    session, `body` adds the line's content as a `piece`.
+//! 2. `sessions` resolves all events: `rollouts` splits the files, `threads` merges each thread's rollouts, `copied`
+//!    finds what it inherited, `calls` pairs usage with responses, and `index` adds the `turns` and the subagents.
+//! 3. `load` turns one session's pieces into tools, items and `returns`.
 
 mod body;
 mod calls;
 mod copied;
 mod event;
+mod headers;
 mod index;
+mod line;
+mod links;
 mod load;
+mod outcomes;
+mod outline;
+mod piece;
+mod returns;
+mod rollouts;
 mod scan;
+mod sessions;
 mod threads;
 mod turns;
+mod usage;
 
 use std::path::PathBuf;
 
 pub use scan::Codex;
 
-use crate::formats::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use crate::formats::index::Resolved;
+use crate::formats::outline::Outline;
+use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
-use crate::session::{Intake};
-use crate::formats::places::{Fragment};
-use crate::formats::remarks::{Remarks};
-use crate::formats::index::{Resolved};
-use crate::formats::shared::paths::{is_named_jsonl};
+use crate::formats::remarks::Remarks;
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, SessionIndex};
+use crate::session::{Activity, EventNo, Intake, SessionIndex};
 use event::Event;
 
 impl Reader for Codex {
@@ -53,7 +90,7 @@ impl Reader for Codex {
             {
                 Claim::Yes
             }
-            "" if id.str().is_some() && scan::is_bare_header(record) => Claim::Yes,
+            "" if id.str().is_some() && line::is_bare_header(record) => Claim::Yes,
             "" if id.str().is_some() && record.get("thread_name").exists() => Claim::Maybe,
             "thread.started" | "turn.completed" | "item.completed" => {
                 Claim::Unsupported("saved `codex exec --json` output, which has no models or times,")
@@ -70,12 +107,12 @@ impl Reader for Codex {
         Some(self.event(part, remarks))
     }
 
-    fn glance(&self, part: Json<'_>) -> Glance {
-        body::glance(part)
+    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
+        outline::outline(part)
     }
 
     fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-        index::resolve(fragments, findings)
+        sessions::resolve(fragments, findings)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {

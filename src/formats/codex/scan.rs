@@ -1,76 +1,36 @@
 //! Reduces each line of a rollout to an [`Event`].
 
-use foldhash::HashSet;
-
 use super::body;
-use super::event::{Count, Event, Evidence, Header, Kind, Link, Record, Settings, Task};
-use crate::formats::shared::intern::{Names};
-use crate::formats::shared::hash::{hash, mix};
-use crate::session::{Intake};
-use crate::formats::remarks::{Remarks};
-use crate::input::{Json, fields, with_json};
-use crate::session::text::headline;
-use crate::session::{Name, ProblemKind, Time, Usage};
+use super::event::{Event, Kind, Settings, Task, ThreadTitle, Tier};
+use super::headers::{self, HeaderPlace, OpenRollout};
+use super::line::{Line, LineType, is_injected, small_number, text_of};
+use super::links::LinkScanner;
+use super::rollouts::thread_in_name;
+use super::usage::{self, RawUsage};
+use crate::formats::remarks::Remarks;
+use crate::formats::shared::hash::hash;
+use crate::formats::shared::intern::Names;
+use crate::input::{Json, fields};
+use crate::session::{Intake, ProblemKind, Text, Time};
 
+/// The state of one file's scan.
 pub struct Codex {
     intake: Intake,
     names: Names,
-    /// The rollout being read. A file holds several if they were joined by `cat`.
-    thread: Option<Name>,
-    header_at: Option<Time>,
-    created: Option<Time>,
-    ancestors: HashSet<Name>,
-    is_past_headers: bool,
-    is_named_rollout: bool,
+    /// The file's name gives its thread's id, so that a lost header does no harm.
+    is_named_for_thread: bool,
+    previous: PreviousLine,
+    /// `None` before the first header.
+    rollout: Option<OpenRollout>,
     running_total: RawUsage,
-    /// The calls whose output names a subagent.
-    spawns: HashSet<u64>,
+    links: LinkScanner,
 }
 
-/// Counters as Codex gives them: input includes the cache.
-#[derive(Clone, Copy, Default)]
-struct RawUsage([u64; 5]);
-
-impl RawUsage {
-    fn read(usage: Json<'_>, remarks: &mut Remarks) -> RawUsage {
-        let keys = [
-            "input_tokens",
-            "cached_input_tokens",
-            "cache_write_input_tokens",
-            "output_tokens",
-            "reasoning_output_tokens",
-        ];
-        RawUsage(keys.map(|key| remarks.counter(key, usage.get(key))))
-    }
-
-    /// `None` if a counter fell.
-    fn rise_since(self, earlier: RawUsage) -> Option<RawUsage> {
-        let has_risen = self.0.iter().zip(earlier.0).all(|(now, before)| *now >= before);
-        has_risen.then(|| RawUsage(std::array::from_fn(|at| self.0[at] - earlier.0[at])))
-    }
-
-    fn disjoint(self) -> Usage {
-        let [input, cache_read, cache_write, output, reasoning] = self.0;
-        Usage {
-            input: input.saturating_sub(cache_read + cache_write),
-            cache_read,
-            cache_write,
-            output,
-            reasoning,
-            ..Usage::default()
-        }
-    }
-
-    /// Without input and output it is an estimate or a reset, whatever its total says.
-    fn is_response(self) -> bool {
-        let [input, _, _, output, _] = self.0;
-        input > 0 || output > 0
-    }
-}
-
-/// The first line of a rollout from before records had an envelope.
-pub fn is_bare_header(record: Json<'_>) -> bool {
-    record.get("instructions").exists() && record.get("timestamp").str().is_some()
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PreviousLine {
+    None,
+    Header,
+    Other,
 }
 
 impl Codex {
@@ -78,247 +38,159 @@ impl Codex {
         Codex {
             intake,
             names: Names::default(),
-            thread: None,
-            header_at: None,
-            created: None,
-            ancestors: HashSet::default(),
-            is_past_headers: false,
-            is_named_rollout: super::threads::thread_in_name(path).is_some(),
+            is_named_for_thread: thread_in_name(path).is_some(),
+            previous: PreviousLine::None,
+            rollout: None,
             running_total: RawUsage::default(),
-            spawns: HashSet::default(),
+            links: LinkScanner::default(),
         }
     }
 
-    pub(super) fn event(&mut self, line: Json<'_>, remarks: &mut Remarks) -> Event {
-        fields!(line; kind = "type", payload = "payload", timestamp = "timestamp", ordinal = "ordinal");
-        let (at, ordinal) = (remarks.time(timestamp), ordinal.int().and_then(|ordinal| u32::try_from(ordinal).ok()));
-        let (record, payload) = if payload.is_object() { (kind.text(), payload) } else { (bare_type(line), line) };
-        let mut link = None;
-        let kind = match record {
-            "session_meta" => self.header(payload, at, ordinal, remarks),
-            "turn_context" => self.settings(payload.get("model"), None),
-            "response_item" => response_item(payload, &mut self.spawns, &mut link, remarks),
-            "event_msg" => self.message(payload, &mut link, remarks),
-            "token_usage_record" => self.record(payload, remarks),
-            "compacted" => Kind::Compacted { response: payload.get("compaction_response_id").nonempty().map(hash) },
-            "title" => {
-                let title = headline(payload.get("thread_name").text()).unwrap_or_default();
-                Kind::Title(Box::new((payload.get("id").text().into(), title)))
-            }
-            "state" => Kind::Other,
-            other => {
-                remarks.unknown(other);
-                Kind::Other
-            }
-        };
-        if self.thread.is_none() && !self.is_past_headers && !self.is_named_rollout && !matches!(kind, Kind::Title(_)) {
-            remarks
-                .problem(ProblemKind::Inconsistent, "rollout has no session_meta; its file name stands in for its id");
+    pub(super) fn event(&mut self, record: Json<'_>, remarks: &mut Remarks) -> Event {
+        let line = Line::new(record);
+        let at = remarks.time(line.timestamp);
+        let kind = self.kind(line, at, remarks);
+        if self.previous == PreviousLine::None {
+            self.check_first_line(&kind, remarks);
         }
-        self.is_past_headers = !matches!(kind, Kind::Header(_) | Kind::RepeatedHeader | Kind::CopiedHeader);
+        self.previous = if kind.is_any_header() { PreviousLine::Header } else { PreviousLine::Other };
+        let piece = if self.intake.wants_spans() { body::piece(line, self.intake) } else { None };
         Event {
             at,
-            ordinal,
-            names_own_thread: self.thread.is_some() && payload.get("thread_id").str() == self.thread.as_deref(),
+            ordinal: line.ordinal,
+            names_own_thread: self.names_own_thread(line.payload),
             kind,
-            link: link.map(Box::new),
-            piece: (self.intake.wants_spans())
-                .then(|| body::piece(record, payload, self.intake))
-                .flatten()
-                .map(Box::new),
+            link: self.links.scan(line).map(Box::new),
+            piece: piece.map(Box::new),
         }
     }
 
-    fn header(&mut self, meta: Json<'_>, at: Option<Time>, ordinal: Option<u32>, remarks: &mut Remarks) -> Kind {
-        let header = read_header(meta, &mut self.names, remarks);
-        let sources = [&header.parent, &header.forked_from].into_iter().flatten().cloned();
-        if self.thread.as_ref() == Some(&header.id) && header.base.is_none() {
-            return Kind::RepeatedHeader;
+    fn check_first_line(&self, kind: &Kind, remarks: &mut Remarks) {
+        if !self.is_named_for_thread && !matches!(kind, Kind::Header(_) | Kind::Title(_)) {
+            let message = "rollout has no session_meta; its file name stands in for its id";
+            remarks.problem(ProblemKind::Inconsistent, message);
         }
-        // A copied header follows the thread's own, or is written after it. Any other starts a joined file.
-        let is_ancestor = self.ancestors.contains(&header.id);
-        let is_copy = match self.is_past_headers {
-            false => is_ancestor || header.created <= self.created,
-            true => is_ancestor && at >= self.header_at && ordinal != Some(0),
-        };
-        if is_copy && self.thread.as_ref().is_some_and(|thread| *thread != header.id) {
-            self.ancestors.extend(sources.chain([header.id.clone()]));
-            return Kind::CopiedHeader;
-        }
-        self.ancestors = sources.collect();
-        (self.thread, self.header_at, self.created) = (Some(header.id.clone()), at, header.created);
-        self.running_total = RawUsage::default();
-        Kind::Header(Box::new(header))
     }
 
-    fn settings(&mut self, model: Json<'_>, tier: Option<Json<'_>>) -> Kind {
-        let tier = tier.map(|tier| match tier.nonempty()? {
-            "default" | "standard" | "auto" => None,
-            "priority" => Some("fast".into()),
-            other => Some(other.into()),
-        });
+    fn names_own_thread(&self, payload: Json<'_>) -> bool {
+        self.rollout.as_ref().is_some_and(|rollout| payload.get("thread_id").str() == Some(&rollout.thread))
+    }
+
+    fn kind(&mut self, line: Line<'_>, at: Option<Time>, remarks: &mut Remarks) -> Kind {
+        let payload = line.payload;
+        match line.kind {
+            LineType::SessionMeta => self.header(line, at, remarks),
+            LineType::TurnContext => self.settings(payload.get("model"), None),
+            LineType::ResponseItem => self.response_item(payload, remarks),
+            LineType::EventMsg => self.event_msg(payload, remarks),
+            LineType::UsageRecord => {
+                Kind::UsageRecord(Box::new(usage::usage_record(payload, &mut self.names, remarks)))
+            }
+            LineType::Compacted => {
+                Kind::Compacted { response: payload.get("compaction_response_id").nonempty().map(hash) }
+            }
+            LineType::Title => Kind::Title(Box::new(ThreadTitle {
+                thread: payload.get("id").text().into(),
+                title: self.title(payload.get("thread_name")),
+            })),
+            LineType::State => Kind::Other,
+            LineType::Unknown(name) => {
+                remarks.unknown(name);
+                Kind::Other
+            }
+        }
+    }
+
+    fn header(&mut self, line: Line<'_>, at: Option<Time>, remarks: &mut Remarks) -> Kind {
+        let header = headers::read(line.payload, &mut self.names, self.intake, remarks);
+        let place = HeaderPlace { at, ordinal: line.ordinal, follows_header: self.previous == PreviousLine::Header };
+        let kind = headers::classify(header, place, &mut self.rollout);
+        if matches!(kind, Kind::Header(_)) {
+            self.running_total = RawUsage::default();
+        }
+        kind
+    }
+
+    fn settings(&mut self, model: Json<'_>, tier: Option<Tier>) -> Kind {
         Kind::Settings(Box::new(Settings { model: self.names.maybe(model.nonempty()), tier }))
     }
 
-    fn message(&mut self, payload: Json<'_>, link: &mut Option<Link>, remarks: &mut Remarks) -> Kind {
-        let mut child = |evidence, call: Json<'_>, child: Json<'_>| {
-            *link =
-                child.nonempty().map(|child| Link::Child { evidence, call: call.text().into(), child: child.into() });
-        };
-        let item = payload.get("item");
-        match (payload.get("type").text(), item.get("type").text()) {
-            ("token_count", _) => return self.count(payload.get("info"), remarks),
-            ("task_started" | "turn_started", _) => {
-                fields!(payload; id = "turn_id", started = "started_at");
-                let is_imported = id.text().starts_with("external-import-turn-");
-                return Kind::TaskStart(Box::new(Task {
-                    id: id.nonempty().map(hash),
-                    started_second: started.int(),
-                    is_imported,
-                }));
+    fn response_item(&self, item: Json<'_>, remarks: &mut Remarks) -> Kind {
+        fields!(item; kind = "type", role = "role", content = "content");
+        match kind.text() {
+            "message" => match role.text() {
+                "assistant" => Kind::ModelOutput,
+                "user" if !is_injected(content) => Kind::UserMessage(self.title(content)),
+                _ => Kind::OtherMessage,
+            },
+            "agent_message" => Kind::OtherMessage,
+            "reasoning" => Kind::ModelOutput,
+            kind if kind.ends_with("_call") => Kind::ModelOutput,
+            kind if kind.ends_with("_output") => Kind::ToolOutput,
+            unknown => {
+                remarks.unknown(&format!("response_item/{unknown}"));
+                Kind::Other
             }
-            ("task_complete" | "turn_complete" | "turn_aborted", _) => return Kind::TaskEnd,
-            ("user_message", _) => return Kind::Prompt(title(payload.get("message"))),
-            ("item_completed", "UserMessage") => return Kind::Prompt(title(item.get("content"))),
-            ("thread_settings_applied", _) => {
-                fields!(payload.get("thread_settings"); model = "model", tier = "service_tier");
-                return self.settings(model, Some(tier));
-            }
-            ("thread_rolled_back", _) => {
-                return Kind::RolledBack {
-                    tasks: payload.get("num_turns").int().and_then(|n| n.try_into().ok()).unwrap_or(0),
-                };
-            }
-            ("thread_name_updated", _) => return title(payload.get("thread_name")).map_or(Kind::Other, Kind::Renamed),
-            ("item_completed", "SubAgentActivity") if item.get("kind").text() == "started" => {
-                child(Evidence::ActivityItem, item.get("id"), item.get("agent_thread_id"));
-            }
-            ("sub_agent_activity", _) if payload.get("kind").text() == "started" => {
-                child(Evidence::ActivityEvent, payload.get("event_id"), payload.get("agent_thread_id"));
-            }
-            ("collab_agent_spawn_end", _) => {
-                child(Evidence::SpawnEnd, payload.get("call_id"), payload.get("new_thread_id"))
-            }
-            (
-                "item_completed" | "agent_message" | "agent_reasoning" | "context_compacted" | "sub_agent_activity"
-                | "error",
-                _,
-            ) => {}
-            (other, _) if other.ends_with("_end") => {}
-            (other, _) => remarks.unknown(&format!("event_msg/{other}")),
         }
-        Kind::Other
     }
 
-    fn count(&mut self, info: Json<'_>, remarks: &mut Remarks) -> Kind {
-        fields!(info; total = "total_token_usage", last = "last_token_usage");
-        if !info.is_object() {
-            return Kind::Other;
-        }
-        let running = RawUsage::read(total, remarks);
-        let problems_before = remarks.problems.len();
-        // The running total restarts and jumps, so a difference is used only where nothing better is given.
-        let usage =
-            if last.is_object() { Some(RawUsage::read(last, remarks)) } else { running.rise_since(self.running_total) };
-        if usage.is_none() {
-            remarks.problem(
-                ProblemKind::Inconsistent,
-                "the running total fell and the call's own usage is missing; not counted",
-            );
-        }
-        self.running_total = running;
-        let sent_total = total.get("total_tokens").int().unwrap_or(0) as u64;
-        Kind::Count(Box::new(Count {
-            total: total.is_object().then(|| running.0.into_iter().fold(sent_total, mix)),
-            usage: usage.filter(|usage| usage.is_response()).map(RawUsage::disjoint),
-            has_bad_counter: usage.is_some() && remarks.problems.len() > problems_before,
-        }))
-    }
-
-    fn record(&mut self, payload: Json<'_>, remarks: &mut Remarks) -> Kind {
-        fields!(payload; thread = "thread_id", response = "response_id", usage = "usage");
-        let problems_before = remarks.problems.len();
-        Kind::Record(Box::new(Record {
-            thread: self.names.maybe(thread.nonempty()),
-            response: response.nonempty().map_or_else(|| payload.fingerprint(0), hash),
-            usage: RawUsage::read(usage, remarks).disjoint(),
-            has_bad_counter: remarks.problems.len() > problems_before,
-        }))
-    }
-}
-
-/// The type that a line without an envelope would have had.
-fn bare_type<'a>(line: Json<'a>) -> &'a str {
-    match line.get("type").str() {
-        Some(_) if line.get("timestamp").exists() && line.get("payload").exists() => "",
-        Some(_) => "response_item",
-        None if is_bare_header(line) => "session_meta",
-        None if line.get("thread_name").exists() => "title",
-        None => line.get("record_type").text(),
-    }
-}
-
-fn title(content: Json<'_>) -> Option<Box<str>> {
-    headline(&body::text_of(content)).map(Box::from)
-}
-
-fn response_item(item: Json<'_>, spawns: &mut HashSet<u64>, link: &mut Option<Link>, remarks: &mut Remarks) -> Kind {
-    fields!(item; kind = "type", role = "role", content = "content", call = "call_id", name = "name", output = "output");
-    match (kind.text(), role.text()) {
-        ("message", "assistant") | ("reasoning", _) => Kind::ModelItem,
-        ("message", "user") if !body::is_injected(content) => Kind::UserMessage(title(content)),
-        ("message" | "agent_message", _) => Kind::Input,
-        (kind, _) if kind.ends_with("_call") => {
-            if name.text() == "spawn_agent" {
-                let kind = with_json(item.get("arguments").text(), |arguments| {
-                    arguments.get("agent_type").nonempty().map(Name::from)
-                });
-                spawns.insert(hash(call.text()));
-                *link = Some(Link::Spawn { call: call.text().into(), kind });
+    fn event_msg(&mut self, payload: Json<'_>, remarks: &mut Remarks) -> Kind {
+        match payload.get("type").text() {
+            "token_count" => self.token_count(payload.get("info"), remarks),
+            "task_started" | "turn_started" => Kind::TaskStart(Box::new(task(payload))),
+            "task_complete" | "turn_complete" | "turn_aborted" => Kind::TaskEnd,
+            "user_message" => Kind::Prompt(self.title(payload.get("message"))),
+            "item_completed" => self.completed_item(payload.get("item")),
+            "thread_settings_applied" => {
+                fields!(payload.get("thread_settings"); model = "model", service_tier = "service_tier");
+                self.settings(model, Some(tier(service_tier.text())))
             }
-            Kind::ModelItem
-        }
-        (kind, _) if kind.ends_with("_output") => {
-            if spawns.contains(&hash(call.text())) {
-                *link = with_json(&body::text_of(output), |output| {
-                    let child = output.get("agent_id").or(output.get("task_name")).nonempty()?.into();
-                    Some(Link::Child { evidence: Evidence::Output, call: call.text().into(), child })
-                });
+            "thread_rolled_back" => Kind::RolledBack { tasks: small_number(payload.get("num_turns")).unwrap_or(0) },
+            "thread_name_updated" => self.title(payload.get("thread_name")).map_or(Kind::Other, Kind::Renamed),
+            // These repeat other lines, or matter only as links and pieces.
+            "agent_message" | "agent_reasoning" | "context_compacted" | "sub_agent_activity" | "error" => Kind::Other,
+            kind if kind.ends_with("_end") => Kind::Other,
+            unknown => {
+                remarks.unknown(&format!("event_msg/{unknown}"));
+                Kind::Other
             }
-            Kind::ToolOutput
         }
-        (other, _) => {
-            remarks.unknown(&format!("response_item/{other}"));
+    }
+
+    fn completed_item(&self, item: Json<'_>) -> Kind {
+        if item.get("type").text() == "UserMessage" {
+            Kind::Prompt(self.title(item.get("content")))
+        } else {
             Kind::Other
         }
     }
+
+    fn token_count(&mut self, info: Json<'_>, remarks: &mut Remarks) -> Kind {
+        // Without `info` it only tells of rate limits.
+        if !info.is_object() {
+            return Kind::Other;
+        }
+        Kind::TokenCount(Box::new(usage::token_count(info, &mut self.running_total, remarks)))
+    }
+
+    fn title(&self, content: Json<'_>) -> Option<Text> {
+        self.intake.title(&text_of(content))
+    }
 }
 
-fn read_header(meta: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Header {
-    fields!(meta; source = "source", thread_source = "thread_source", base = "history_base", version = "cli_version");
-    let subagent = source.get("subagent");
-    let spawn = subagent.get("thread_spawn");
-    let mut name = |value: Json<'_>| names.maybe(value.nonempty());
-    let ordinal = |value: Json<'_>| value.int().and_then(|ordinal| u32::try_from(ordinal).ok());
-    let version: Vec<u32> = version.text().split('.').map_while(|part| part.parse().ok()).collect();
-    let guardian = thread_source.str().filter(|source| *source == "guardian_review").map(Name::from);
-    Header {
-        id: name(meta.get("id")).unwrap_or_default(),
-        root: name(meta.get("session_id")),
-        parent: name(spawn.get("parent_thread_id").or(meta.get("parent_thread_id"))),
-        forked_from: name(meta.get("forked_from_id")),
-        is_subagent: subagent.exists() || guardian.is_some() || thread_source.text() == "subagent",
-        created: remarks.time(meta.get("timestamp")),
-        cwd: name(meta.get("cwd")),
-        branch: name(meta.get("git").get("branch")),
-        provider: name(meta.get("model_provider")),
-        nickname: name(meta.get("agent_nickname").or(spawn.get("agent_nickname"))),
-        role: name(meta.get("agent_role").or(spawn.get("agent_role")).or(subagent.get("other")).or(subagent))
-            .or(guardian),
-        path: name(meta.get("agent_path").or(spawn.get("agent_path"))),
-        own_from_ordinal: ordinal(meta.get("subagent_history_start_ordinal")),
-        base: name(base.get("thread_id"))
-            .map(|thread| (thread, ordinal(base.get("end_ordinal_exclusive")).unwrap_or(u32::MAX))),
-        settings_name_thread: version[..] >= [0, 152][..],
+fn task(payload: Json<'_>) -> Task {
+    fields!(payload; id = "turn_id", started = "started_at");
+    Task {
+        id: id.nonempty().map(hash),
+        started_second: started.int(),
+        is_imported: id.text().starts_with("external-import-turn-"),
+    }
+}
+
+fn tier(service_tier: &str) -> Tier {
+    match service_tier {
+        "" | "default" | "standard" | "auto" => Tier::Standard,
+        "priority" => Tier::Named("fast".into()),
+        other => Tier::Named(other.into()),
     }
 }

@@ -1,66 +1,125 @@
-//! Finds the user's turns in a main thread. Tasks are not turns: one can have no prompt, or several.
+//! Finds the user's prompts in a main thread, and the turn that each starts.
 
-use super::event::{Event, Kind};
-use crate::session::{Span, Turn};
+use super::copied::Origin;
+use super::event::{Event, Header, Kind};
+use crate::formats::index::Turns;
+use crate::session::{Span, Text, Time, Turn};
 
-pub struct Turns<'a> {
-    /// Each turn, with the position of its first line.
-    pub turns: Vec<(usize, Turn)>,
-    pub first_prompt: Option<&'a str>,
+/// Which lines of a thread are its prompts.
+#[derive(Clone, Copy)]
+enum Prompts {
+    Events,
+    /// For a rollout without prompt events, as the oldest are.
+    UserMessages,
 }
 
-/// `inherited` tells for each event whether it is a copy.
-pub fn turns<'a>(events: &[&'a Event], inherited: &[bool]) -> Turns<'a> {
-    let has_prompt_events = events.iter().any(|event| matches!(event.kind, Kind::Prompt(_)));
-    let prompt = |event: &'a Event| match &event.kind {
-        Kind::Prompt(title) => Some(title.as_deref()),
-        Kind::UserMessage(title) if !has_prompt_events => Some(title.as_deref()),
+impl Prompts {
+    fn of(events: &[&Event]) -> Prompts {
+        let has_events = events.iter().any(|event| matches!(event.kind, Kind::Prompt(_)));
+        if has_events { Prompts::Events } else { Prompts::UserMessages }
+    }
+
+    fn include(self, event: &Event) -> bool {
+        match self {
+            Prompts::Events => matches!(event.kind, Kind::Prompt(_)),
+            Prompts::UserMessages => matches!(event.kind, Kind::UserMessage(_)),
+        }
+    }
+}
+
+/// The title of the thread's first own prompt, or else of the first that it inherited.
+pub fn first_prompt(events: &[&Event], origins: &[Origin]) -> Option<Text> {
+    let prompts = Prompts::of(events);
+    let own = events.iter().zip(origins).filter(|(_, origin)| **origin == Origin::Own).map(|(event, _)| event);
+    own.chain(events).filter(|event| prompts.include(event)).find_map(|event| match &event.kind {
+        Kind::Prompt(title) | Kind::UserMessage(title) => title.clone(),
         _ => None,
-    };
-    let mut turns: Vec<(usize, Turn)> = Vec::new();
-    // Where the next prompt's turn would begin: at its task's start, or at the message that repeats it.
-    let mut lead_in = None;
-    let mut is_open = false;
-    // For each task still in the conversation, the number of turns before it.
-    let mut tasks = Vec::new();
-    for (line, event) in events.iter().enumerate().filter(|(line, _)| !inherited[*line]) {
-        if prompt(event).is_some() {
-            let first = lead_in.take().unwrap_or(line);
-            turns.push((first, Turn { span: Span::new(events[first].at, event.at), abandoned: false }));
-            is_open = true;
+    })
+}
+
+pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
+    let prompts = Prompts::of(events);
+    let mut finder = TurnFinder { events, turns: Vec::new(), next_first_line: None, is_open: false, tasks: Vec::new() };
+    for (line, event) in events.iter().enumerate() {
+        if origins[line] != Origin::Own {
             continue;
         }
+        if prompts.include(event) {
+            finder.start_turn(line);
+        } else {
+            finder.add_line(line);
+        }
+    }
+    Turns::new(finder.turns)
+}
+
+struct TurnFinder<'a> {
+    events: &'a [&'a Event],
+    /// Each with its first line.
+    turns: Vec<(usize, Turn)>,
+    /// Where the next prompt's turn would begin: at its task's start, or at the message that repeats it.
+    next_first_line: Option<usize>,
+    /// The latest turn's task is still running.
+    is_open: bool,
+    /// For each task that has not been rolled back, the number of turns before it.
+    tasks: Vec<usize>,
+}
+
+impl TurnFinder<'_> {
+    fn start_turn(&mut self, prompt_line: usize) {
+        let first_line = self.next_first_line.take().unwrap_or(prompt_line);
+        let span = Span::new(self.events[first_line].at, self.events[prompt_line].at);
+        self.turns.push((first_line, Turn { span, abandoned: false }));
+        self.is_open = true;
+    }
+
+    fn add_line(&mut self, line: usize) {
+        let event = self.events[line];
         match &event.kind {
             Kind::TaskStart(_) => {
-                (lead_in, is_open) = (Some(line), false);
-                tasks.push(turns.len());
+                self.next_first_line = Some(line);
+                self.is_open = false;
+                self.tasks.push(self.turns.len());
             }
-            Kind::UserMessage(_) => lead_in = lead_in.or(Some(line)),
-            Kind::ModelItem | Kind::ToolOutput | Kind::TaskEnd => {
-                if let Some((_, turn)) = turns.last_mut().filter(|_| is_open) {
-                    turn.span = Span::new(turn.span.start, event.at.max(turn.span.end));
-                }
-                lead_in = None;
-                is_open &= !matches!(event.kind, Kind::TaskEnd);
+            Kind::UserMessage(_) => self.next_first_line = self.next_first_line.or(Some(line)),
+            Kind::ModelOutput | Kind::ToolOutput => self.add_work(event.at),
+            Kind::TaskEnd => {
+                self.add_work(event.at);
+                self.is_open = false;
             }
-            Kind::RolledBack { tasks: count } => {
-                let first = tasks.split_off(tasks.len().saturating_sub(*count as usize)).first().copied();
-                turns.iter_mut().skip(first.unwrap_or(usize::MAX)).for_each(|(_, turn)| turn.abandoned = true);
-            }
-            Kind::Header(header) => {
-                let reverted =
-                    header.base.as_ref().filter(|(thread, _)| *thread == header.id).map(|(_, ordinal)| *ordinal);
-                let is_reverted =
-                    |first: usize| events[first].ordinal.zip(reverted).is_some_and(|(ordinal, from)| ordinal >= from);
-                turns
-                    .iter_mut()
-                    .rev()
-                    .take_while(|(first, _)| is_reverted(*first))
-                    .for_each(|(_, turn)| turn.abandoned = true);
-            }
+            Kind::RolledBack { tasks } => self.abandon_latest_tasks(*tasks as usize),
+            Kind::Header(header) => self.abandon_reverted(header),
             _ => {}
         }
     }
-    let own_prompts = events.iter().zip(inherited).filter(|(_, inherited)| !**inherited).map(|(event, _)| event);
-    Turns { turns, first_prompt: own_prompts.chain(events).find_map(|event| prompt(event)?) }
+
+    fn add_work(&mut self, at: Option<Time>) {
+        self.next_first_line = None;
+        if self.is_open
+            && let Some((_, turn)) = self.turns.last_mut()
+        {
+            turn.span = Span::new(turn.span.start, at.max(turn.span.end));
+        }
+    }
+
+    fn abandon_latest_tasks(&mut self, count: usize) {
+        let kept_tasks = self.tasks.len().saturating_sub(count);
+        let Some(&kept_turns) = self.tasks.get(kept_tasks) else { return };
+        self.tasks.truncate(kept_tasks);
+        for (_, turn) in &mut self.turns[kept_turns..] {
+            turn.abandoned = true;
+        }
+    }
+
+    /// A segment that continues from an earlier line of its own thread takes back the turns since that line.
+    fn abandon_reverted(&mut self, header: &Header) {
+        let Some(base) = header.base.as_ref().filter(|base| base.thread == header.id) else { return };
+        for (first_line, turn) in self.turns.iter_mut().rev() {
+            let is_reverted = self.events[*first_line].ordinal.is_some_and(|ordinal| ordinal >= base.end_ordinal);
+            if !is_reverted {
+                break;
+            }
+            turn.abandoned = true;
+        }
+    }
 }

@@ -1,0 +1,135 @@
+//! Gathers the threads of all files into sessions.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::calls::{self, ThreadCalls};
+use super::copied::{self, Inheritance};
+use super::event::{Event, Header, Kind};
+use super::index::{self, AgentThread};
+use super::threads::{self, Thread};
+use crate::formats::index::Resolved;
+use crate::formats::places::{EventRef, Fragment};
+use crate::formats::reader::Findings;
+use crate::session::text::counted;
+use crate::session::{Call, EventNo, Name, Text};
+
+pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
+    let threads = threads::threads(fragments, findings);
+    let inheritances = copied::inheritances(&threads);
+    note_estimates(&inheritances, findings);
+    let agents = threads.into_par_iter().zip(inheritances).map(|(thread, inheritance)| {
+        let folder = thread.places.first().and_then(|place| fragments[place.fragment as usize].folder);
+        let calls = calls::calls(&thread, &inheritance.origins, folder);
+        AgentThread { thread, inheritance, calls }
+    });
+    let mut agents: Vec<_> = agents.collect();
+    hand_over_foreign_calls(&mut agents, findings);
+    findings.duplicate_calls += agents.iter().map(|agent| agent.calls.duplicates).sum::<u64>();
+
+    let mut sessions: BTreeMap<Name, Vec<AgentThread<'_>>> = BTreeMap::new();
+    for (id, agent) in session_ids(&agents).into_iter().zip(agents) {
+        sessions.entry(id).or_default().push(agent);
+    }
+    let titles = listed_titles(fragments);
+    let indexes = sessions.into_par_iter().map(|(id, agents)| {
+        let title = titles.get(&id).copied();
+        index::build(id, title, agents)
+    });
+    indexes.collect()
+}
+
+fn note_estimates(inheritances: &[Inheritance], findings: &mut Findings) {
+    let estimated = inheritances.iter().filter(|inheritance| inheritance.is_estimated).count();
+    if estimated > 0 {
+        let threads = counted(estimated, "Codex thread");
+        let note =
+            format!("In {threads} whose parent is missing, the end of the copied history was estimated from times.");
+        findings.notes.push(note);
+    }
+}
+
+/// The latest title that `session_index.jsonl` gives each thread.
+fn listed_titles<'a>(fragments: &[Fragment<'a, Event>]) -> HashMap<&'a Name, &'a Text> {
+    let mut titles = HashMap::default();
+    for (_, event) in EventRef::all(fragments) {
+        if let Kind::Title(entry) = &event.kind
+            && let Some(title) = &entry.title
+        {
+            titles.insert(&entry.thread, title);
+        }
+    }
+    titles
+}
+
+/// A usage record counts for the thread that it names, and once, even if only a copy of it is left.
+/// A thread of which nothing else is left is added, without lines.
+fn hand_over_foreign_calls(agents: &mut Vec<AgentThread<'_>>, findings: &mut Findings) {
+    let mut foreign = Vec::new();
+    for agent in agents.iter_mut() {
+        foreign.extend(std::mem::take(&mut agent.calls.foreign));
+    }
+    if foreign.is_empty() {
+        return;
+    }
+    let mut keys: HashSet<u64> = agents.iter().flat_map(|agent| &agent.calls.own).map(|call| call.key).collect();
+    let mut positions = positions_by_id(agents);
+    for (id, call) in foreign {
+        let is_new = keys.insert(call.key);
+        if !is_new {
+            findings.duplicate_calls += 1;
+            continue;
+        }
+        if !positions.contains_key(&id) {
+            positions.insert(id.clone(), agents.len());
+            let thread = Thread::empty(id.clone(), None);
+            agents.push(AgentThread { thread, inheritance: Inheritance::default(), calls: ThreadCalls::default() });
+        }
+        let owner = &mut agents[positions[&id]];
+        let last_line = owner.thread.events.len().saturating_sub(1);
+        owner.calls.own.push(Call { event: EventNo::at(last_line), ..call });
+    }
+}
+
+fn positions_by_id(agents: &[AgentThread<'_>]) -> HashMap<Name, usize> {
+    agents.iter().map(|agent| agent.thread.id.clone()).zip(0..).collect()
+}
+
+/// The session of each thread: that of its nearest ancestor that is no subagent.
+fn session_ids(agents: &[AgentThread<'_>]) -> Vec<Name> {
+    let positions = positions_by_id(agents);
+    let mut sessions: Vec<Option<Name>> = vec![None; agents.len()];
+    for start in 0..agents.len() {
+        // The threads on the way up, which all get the same session.
+        let mut climbed = HashSet::default();
+        let mut position = start;
+        let session = loop {
+            if let Some(known) = &sessions[position] {
+                break known.clone();
+            }
+            climbed.insert(position);
+            let thread = &agents[position].thread;
+            let Some(header) = thread.header.filter(|header| header.is_subagent) else { break thread.id.clone() };
+            match parent_of(header).and_then(|parent| positions.get(parent)) {
+                Some(parent) if !climbed.contains(parent) => position = *parent,
+                _ => break session_of_orphan(header).clone(),
+            }
+        };
+        for position in climbed {
+            sessions[position] = Some(session.clone());
+        }
+    }
+    sessions.into_iter().flatten().collect()
+}
+
+fn parent_of(subagent: &Header) -> Option<&Name> {
+    subagent.parent.as_ref().or(subagent.forked_from.as_ref())
+}
+
+/// A subagent whose parent is missing, or descends from it, joins the highest thread that its header names.
+fn session_of_orphan(subagent: &Header) -> &Name {
+    let root = subagent.root.as_ref().filter(|root| **root != subagent.id);
+    root.or(parent_of(subagent)).unwrap_or(&subagent.id)
+}
