@@ -7,7 +7,7 @@ use std::ops::{AddAssign, Index};
 
 use foldhash::HashSet;
 
-use crate::session::{Activity, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time, Awaited};
+use crate::session::{Activity, Awaited, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {

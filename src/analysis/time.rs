@@ -6,7 +6,7 @@ use super::dimension::{Grouping, Subject};
 use super::filter::Filter;
 use super::states::{self, State, StateTimes, Stretch};
 use super::summary::Groups;
-use crate::session::{MAIN, Name, Session, SessionIndex, Time, Awaited, Window};
+use crate::session::{Awaited, MAIN, Name, Session, SessionIndex, Time, Window};
 
 /// A longer stretch without an event comes of a wrong clock, and a row for each of its hours would fill memory.
 const LONGEST_DATED_MS: u64 = 366 * 24 * 3_600_000;
@@ -77,7 +77,8 @@ pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
             ms,
         })
     });
-    let tools = session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.action.awaits() == Awaited::Work);
+    let tools =
+        session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.action.awaits() == Awaited::Work);
     let tools = tools.filter_map(|tool| {
         let (ms, start) = (waited(State::Tools, tool.span.bounds()?), tool.span.start);
         Some(Wait { kind: "tool", name: tool.name.clone(), preview: tool.preview(), start, ms })

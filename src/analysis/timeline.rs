@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::states::{self, Life, StateTimes, Stretch};
-use crate::session::{Activity, Agent, AgentNo, Call, MAIN, Session, SessionIndex, Span, Time, Awaited, Turn, Window};
+use crate::session::{Activity, Agent, AgentNo, Awaited, Call, MAIN, Session, SessionIndex, Span, Time, Turn, Window};
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
 const SHORTEST_IDLE_MS: u64 = 2 * 60_000;
@@ -82,7 +82,8 @@ impl<'a> Timeline<'a> {
     pub fn idle_stretches(&self) -> Vec<(Time, Time)> {
         let Some((start, end)) = self.shown() else { return Vec::new() };
         // Without latency a tool's span is only the pause between two calls.
-        let tools = self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
+        let tools =
+            self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
         let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
         busy.sort_unstable();
@@ -154,13 +155,14 @@ fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Spa
 fn lanes<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Lane<'a>> {
     let tool_starts: HashMap<&str, Option<Time>> =
         activity.tools.iter().map(|tool| (&*tool.id, tool.span.start)).collect();
-    let lanes = index.agents.iter().zip(states::lives(index, activity)).zip(AgentNo::all()).map(|((agent, life), number)| {
-        // A capture often sees the child's first request before the response that asked for it has ended.
-        let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
-        let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
-        let time = index.span.bounds().map(|_| StateTimes::of(life.stretches.iter().copied()));
-        Lane { number, agent, spawned_at, returned_at: None, life, time }
-    });
+    let lanes =
+        index.agents.iter().zip(states::lives(index, activity)).zip(AgentNo::all()).map(|((agent, life), number)| {
+            // A capture often sees the child's first request before the response that asked for it has ended.
+            let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
+            let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
+            let time = index.span.bounds().map(|_| StateTimes::of(life.stretches.iter().copied()));
+            Lane { number, agent, spawned_at, returned_at: None, life, time }
+        });
     let mut lanes: Vec<_> = lanes.collect();
     for back in &activity.returns {
         let lane = &mut lanes[back.agent];

@@ -45,7 +45,9 @@ impl<'a> Trajectory<'a> {
         let all = items.len();
         items.retain(|item| {
             let in_turn = choice.turns.is_empty() || item.place.turn.is_some_and(|turn| choice.turns.contains(&turn));
-            in_turn && window.contains(item.place.at) && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind()))
+            in_turn
+                && window.contains(item.place.at)
+                && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind()))
         });
         Trajectory { index, window, is_partial: items.len() < all, items, activity }
     }
@@ -57,9 +59,14 @@ impl<'a> Trajectory<'a> {
 
     /// A subagent follows the call that spawned it. Without one it stands where it began, as a side request does.
     pub fn reading_order(&self) -> Vec<Step<'_>> {
-        let thread = |item: &Item| if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) };
-        let calls =
-            self.items.iter().enumerate().filter(|(_, item)| item.kind() == ItemKind::ToolCall && !item.place.is_inherited);
+        let thread = |item: &Item| {
+            if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) }
+        };
+        let calls = self
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| item.kind() == ItemKind::ToolCall && !item.place.is_inherited);
         let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id()?, at))).collect();
         // For each thread: its own items, and the first items of the threads nested in it, each with its place.
         let mut threads: HashMap<Thread, Vec<(usize, Step<'_>)>> = HashMap::default();

@@ -198,7 +198,10 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             self.deliver(origin, digest.events - 1, |number| match self.want {
                 Want::Outline => {
                     let (path, line) = (origins[origin].path.clone(), record.line);
-                    (None, Some(Outlined { event: number, path, line, glance: event.glance(Intake::new(Detail::Text)) }))
+                    (
+                        None,
+                        Some(Outlined { event: number, path, line, glance: event.glance(Intake::new(Detail::Text)) }),
+                    )
                 }
                 Want::Spans | Want::Text => (event.take(), None),
             });

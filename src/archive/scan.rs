@@ -13,7 +13,7 @@ use super::verdict::Verdict;
 use super::{Options, Origin};
 use crate::formats::{Events, FORMATS, Sighting};
 use crate::input::{self, InputFile, Record};
-use crate::session::{Detail, Intake, Diagnostics, FormatTally, Name};
+use crate::session::{Detail, Diagnostics, FormatTally, Intake, Name};
 
 struct ScannedText {
     path: Name,

@@ -12,8 +12,8 @@ use memchr::memmem;
 
 use crate::archive::pack::FileId;
 use crate::formats::{Claim, FORMATS, Remarks};
-use crate::session::{Detail, Intake};
 use crate::input::{self, Json};
+use crate::session::{Detail, Intake};
 
 /// How much of a file is looked at.
 const HEAD_BYTES: u64 = 1 << 20;

@@ -3,16 +3,12 @@
 //! The readers stand on a common middle: `index` makes a session's index, `activity` its tools and items, and
 //! `outline` the outline of an event. `agents` holds what is known of each program, for its own files and for captures.
 
-#[cfg(any())]
 mod abyss_events;
 mod activity;
 mod agents;
-#[cfg(any())]
 mod capture;
-#[cfg(any())]
 mod claude_code;
 mod codex;
-#[cfg(any())]
 mod cortex;
 mod index;
 mod outline;

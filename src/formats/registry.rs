@@ -13,12 +13,9 @@ use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 
 /// A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
-    #[cfg(any())]
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
     &Erased::<super::codex::Codex>(PhantomData),
-    #[cfg(any())]
     &Erased::<super::cortex::Cortex>(PhantomData),
-    #[cfg(any())]
     &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
 ];
 

@@ -30,7 +30,8 @@ impl Remarks {
     }
 
     pub(super) fn unknown(&mut self, kind: &str) {
-        self.unknown_type = Some(if kind.is_empty() { "(no type)".to_owned() } else { self.intake.quoted(kind).to_string() });
+        self.unknown_type =
+            Some(if kind.is_empty() { "(no type)".to_owned() } else { self.intake.quoted(kind).to_string() });
     }
 
     /// A token count. An absent one is zero; an impossible one is reported and left out.
@@ -53,7 +54,10 @@ impl Remarks {
     pub(super) fn dollars(&mut self, name: &str, value: Json<'_>) -> Option<Money> {
         let usd = value.float().filter(|usd| (0.0..MAX_USD).contains(usd));
         if usd.is_none() && value.is_some() {
-            self.problem(ProblemKind::BadValue, format!("{name} is {}, not a possible amount; left out", self.shown(value)));
+            self.problem(
+                ProblemKind::BadValue,
+                format!("{name} is {}, not a possible amount; left out", self.shown(value)),
+            );
         }
         usd.map(Money::from_units)
     }
@@ -89,7 +93,10 @@ impl Remarks {
         } else {
             "is not an RFC 3339 time"
         };
-        self.problem(ProblemKind::BadValue, format!("timestamp {} {cause}; kept the record undated", self.shown(value)));
+        self.problem(
+            ProblemKind::BadValue,
+            format!("timestamp {} {cause}; kept the record undated", self.shown(value)),
+        );
     }
 
     fn shown(&self, value: Json<'_>) -> Text {

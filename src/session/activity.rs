@@ -93,4 +93,3 @@ pub enum InterludeKind {
     Retrying,
     Compacting,
 }
-

@@ -25,6 +25,17 @@ impl Text {
     pub fn stand_in(words: &str) -> Text {
         Text(words.into())
     }
+
+    pub fn join(texts: &[Text], separator: &str) -> Text {
+        match texts {
+            [only] => only.clone(),
+            _ => Text(texts.iter().map(|text| &**text).collect::<Vec<_>>().join(separator).into()),
+        }
+    }
+
+    pub fn trimmed(&self) -> Text {
+        Text(self.trim().into())
+    }
 }
 
 impl Deref for Text {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::formats::capture::{Asked, Sent};
-use crate::session::{Name, Purpose, Time, Usage};
+use crate::formats::capture::sent::{Asked, Sent};
+use crate::session::{Name, Purpose, Text, Time, Usage};
 
 pub enum Record {
     Event(Box<Event>),
@@ -23,6 +23,7 @@ impl Record {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Context {
     pub agent: Name,
+    pub version: Option<Name>,
     pub session: Name,
     pub host: Option<Name>,
     pub platform: Option<Name>,
@@ -49,10 +50,10 @@ pub struct Event {
     pub is_naming: bool,
     pub purpose: Option<Purpose>,
     /// The title that the agent gave its session.
-    pub title: Option<Box<str>>,
+    pub title: Option<Text>,
     pub usage: Usage,
     pub content: Content,
-    pub text: Option<Name>,
+    pub text: Option<Text>,
     /// A response's messages are its body too.
     pub sent: Sent,
     pub asked: Asked,

@@ -3,29 +3,35 @@
 use foldhash::HashMap;
 
 use super::event::{Content, Event, Record};
-use super::threads::{Threads, pairs};
-use crate::session::{Intake};
+use super::pairs::pairs;
+use super::streams::Streams;
+use crate::formats::activity::Assembler;
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::Message;
-use crate::formats::activity::Assembler;
-use crate::session::{Activity, EventNo, Item, ItemKind, Purpose, SessionIndex};
+use crate::session::{Activity, Body, EventNo, Intake, Purpose, Role, SessionIndex, Text};
 
 pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake) -> Activity {
     let (numbers, events): (Vec<EventNo>, Vec<&Event>) =
         records.iter().filter_map(|(number, record)| Some((*number, record.event()?))).unzip();
-    let threads = Threads::new(&events);
+    let streams = Streams::new(&events);
     let mut loader = Loader {
         follower: Follower::new(Assembler::new(index, intake)),
-        histories: vec![History::default(); threads.streams.len()],
+        histories: vec![History::default(); streams.list.len()],
         compactions: HashMap::default(),
     };
-    let calls: HashMap<_, _> = pairs(&events).into_iter().map(|pair| (pair.last, numbers[pair.first])).collect();
-    for (at, event) in events.into_iter().enumerate() {
-        let (out, call) = (&mut loader.follower.out, calls.get(&at).copied().filter(|_| event.is_response));
-        out.begin(numbers[at], event.at, Some(event.context.model.clone()));
-        out.place(threads.stream_of[at] as u32, threads.stream(at).is_side, call);
-        if event.is_response { loader.response(event) } else { loader.request(event) }
+    let call_ending_at: HashMap<usize, EventNo> =
+        pairs(&events).into_iter().map(|pair| (pair.last, numbers[pair.first])).collect();
+    for (position, event) in events.into_iter().enumerate() {
+        let out = &mut loader.follower.out;
+        let call = if event.is_response { call_ending_at.get(&position).copied() } else { None };
+        out.begin(numbers[position], event.at, Some(event.context.model.clone()));
+        out.place(streams.numbers[position] as u32, streams.of(position).is_side, call);
+        if event.is_response {
+            loader.add_response(event);
+        } else {
+            loader.add_request(event);
+        }
     }
     loader.follower.add_foreground_returns();
     loader.follower.out.activity
@@ -42,68 +48,84 @@ struct Loader<'a> {
 impl<'a> Loader<'a> {
     /// The messages that are new to the event's stream, or `None` if it has only flat text.
     fn new_messages(&mut self, event: &'a Event) -> Option<Vec<&'a Message>> {
-        let (history, sent) = (&mut self.histories[self.follower.out.here.stream as usize], &event.sent);
-        let has_messages = !sent.instructions.is_empty() || sent.body.iter().any(|message| !message.is_empty);
+        if event.content != Content::Conversation || !event.sent.has_messages() {
+            return None;
+        }
+        let history = &mut self.histories[self.follower.out.here.stream as usize];
         let only_adds = event.is_response || event.previous.is_some();
-        (event.content == Content::Conversation && has_messages)
-            .then(|| if only_adds { history.append(sent.body.iter()) } else { history.replace(sent) })
+        Some(if only_adds { history.append(event.sent.body.iter()) } else { history.replace(&event.sent) })
     }
 
-    fn request(&mut self, event: &'a Event) {
-        let (new, is_side) = (self.new_messages(event), self.follower.out.here.is_side);
-        let (follower, is_compaction) = (&mut self.follower, event.purpose == Some(Purpose::Compaction));
-        let opens_inherited = std::mem::take(&mut follower.out.here.is_inherited);
-        if new.is_none() {
-            flat_text(&mut follower.out, event, |text| !text.is_empty());
-        }
+    fn add_request(&mut self, event: &'a Event) {
+        let opens_inherited = std::mem::take(&mut self.follower.out.here.is_inherited);
+        let is_side = self.follower.out.here.is_side;
         if !is_side {
-            follower.call_starts();
+            self.follower.call_starts();
         }
-        let (new, mut compaction) = (new.unwrap_or_default(), None);
+        let new = self.new_messages(event);
+        if new.is_none() {
+            self.add_flat_text(event.text.as_ref().filter(|text| !text.is_empty()));
+        }
+        let new = new.unwrap_or_default();
         let inherited = if opens_inherited { inherited_count(&new) } else { 0 };
-        for (at, message) in new.iter().enumerate() {
-            follower.out.here.is_inherited = at < inherited;
-            if !(is_compaction && message.is_from("user")) {
-                follower.out.message(message.role.clone(), message.text().unwrap_or_default(), false);
-            } else if compaction.is_none() {
-                let texts: Vec<_> = new.iter().filter(|new| new.is_from("user")).filter_map(|new| new.text()).collect();
-                compaction = Some(follower.out.compaction(Some(texts.join("\n\n").into())));
+        // What a compaction's request says in the user's name is one item, where the first such message stood.
+        let mut awaits_compaction = event.purpose == Some(Purpose::Compaction);
+        for (position, message) in new.iter().enumerate() {
+            self.follower.out.here.is_inherited = position < inherited;
+            if event.purpose != Some(Purpose::Compaction) || message.role != Role::User {
+                self.follower.out.message(message.role.clone(), message.text(), false);
+            } else if awaits_compaction {
+                self.add_compaction(event, Some(joined_text(&new, Role::User, "\n\n")));
+                awaits_compaction = false;
             }
             if !is_side {
-                follower.read_notices(0, message);
+                self.follower.read_notices(0, message);
             }
         }
-        if is_compaction {
-            let item = compaction.unwrap_or_else(|| follower.out.compaction(None));
-            self.compactions.extend(event.response.map(|response| (response, item)));
+        if awaits_compaction {
+            self.add_compaction(event, None);
         }
-        follower.out.here.is_inherited = opens_inherited;
-        event.sent.results.iter().for_each(|outcome| follower.tool_result(outcome));
+        self.follower.out.here.is_inherited = opens_inherited;
+        for result in event.sent.results.iter() {
+            self.follower.tool_result(result);
+        }
     }
 
-    fn response(&mut self, event: &'a Event) {
-        let (new, out) = (self.new_messages(event), &mut self.follower.out);
-        match (event.response.and_then(|response| self.compactions.remove(&response)), new) {
-            (Some(compaction), new) => {
-                // The newest generation has no flat text.
-                let said = new.iter().flatten().filter(|message| message.is_from("assistant"));
-                let said = || said.filter_map(|message| message.text()).collect::<Vec<_>>().join("\n");
-                let summary = event.text.as_deref().map_or_else(said, str::to_owned);
-                out.fill_output(compaction, Some(summary.trim()).filter(|text| !text.is_empty()).map(Into::into));
-            }
-            (None, Some(new)) => {
-                new.iter().for_each(|message| {
-                    _ = out.message(message.role.clone(), message.text().unwrap_or_default(), false)
-                });
-            }
-            (None, None) => flat_text(out, event, |text| !text.trim().is_empty()),
+    fn add_compaction(&mut self, request: &Event, asked: Option<Text>) {
+        let item = self.follower.out.compaction(asked);
+        if let Some(response) = request.response {
+            self.compactions.insert(response, item);
         }
-        event.asked.calls.iter().for_each(|call| self.follower.tool_call(call));
+    }
+
+    fn add_response(&mut self, event: &'a Event) {
+        let new = self.new_messages(event);
+        if let Some(compaction) = event.response.and_then(|response| self.compactions.remove(&response)) {
+            // The newest generation has no flat text.
+            let said =
+                event.text.clone().unwrap_or_else(|| joined_text(&new.unwrap_or_default(), Role::Assistant, "\n"));
+            self.follower.out.fill_summary(compaction, Some(said.trimmed()).filter(|summary| !summary.is_empty()));
+        } else if let Some(new) = new {
+            for message in new {
+                self.follower.out.message(message.role.clone(), message.text(), false);
+            }
+        } else {
+            self.add_flat_text(event.text.as_ref().filter(|text| !text.trim().is_empty()));
+        }
+        for call in &event.asked.calls {
+            self.follower.tool_call(call);
+        }
+    }
+
+    fn add_flat_text(&mut self, text: Option<&Text>) {
+        if let Some(text) = text {
+            self.follower.out.item(Body::Text(text.clone()));
+        }
     }
 }
 
-fn flat_text(out: &mut Assembler<'_>, event: &Event, is_shown: fn(&str) -> bool) {
-    if let Some(text) = event.text.clone().filter(|text| is_shown(text)) {
-        out.item(Item { kind: ItemKind::Text, text: Some(text), ..Item::default() });
-    }
+fn joined_text(messages: &[&Message], role: Role, separator: &str) -> Text {
+    let texts: Vec<Text> =
+        messages.iter().filter(|message| message.role == role).map(|message| message.text()).collect();
+    Text::join(&texts, separator)
 }

@@ -1,61 +1,49 @@
 //! Events of the Abyss collector: a request and a response for each call.
 //!
-//! They carry no version, and come in three generations and three shapes, so `shape` finds each field per event.
+//! A model-written sample of one call, in the newest generation:
+//!
+//! ```text
+//! {"event_id":"e1","event_type":"request","observed_at":"2026-03-01T10:00:00Z","session_id":"s1","turn_id":"k1",
+//!     "response_id":"r1","agent":{"name":"codex"},"llm":{"provider":"openai","model":"gpt-5"},
+//!     "token_usage":{"input_tokens":100,"cache_read_tokens":800},
+//!     "conversation":{"completeness":"complete","entries":[{"role":"user","text":"List the files"}]}}
+//! {"event_id":"e2","event_type":"response","observed_at":"2026-03-01T10:00:03Z","session_id":"s1","turn_id":"k1",
+//!     "response_id":"r1","agent":{"name":"codex"},"llm":{"provider":"openai","model":"gpt-5"},
+//!     "token_usage":{"output_tokens":20},"conversation":{"completeness":"complete",
+//!     "entries":[{"role":"tool_call","call_id":"c1","name":"exec_command","text":"{\"cmd\":\"ls\"}"}]}}
+//! ```
+//!
+//! Events carry no version. The first generation has only flat `text`, the second `messages`, the third `entries`.
+//!
+//! 1. `scan` reduces an event to one form: `containers` finds it, `shape` its fields, and `conversation` its messages.
+//! 2. `sessions` drops the copies, `ordered` finds the turns and the `streams`, and `index` makes calls of the `pairs`.
+//! 3. `load` shows what is new in each request, and each response.
 
+mod containers;
+mod conversation;
 mod event;
 mod index;
 mod load;
+mod ordered;
+mod outline;
+mod pairs;
 mod scan;
+mod sessions;
 mod shape;
-mod threads;
+mod streams;
 mod usage;
 
 pub use scan::AbyssEvents;
 
+use crate::formats::index::Resolved;
+use crate::formats::outline::Outline;
+use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
-use crate::session::{Intake};
-use crate::formats::places::{Fragment};
-use crate::formats::remarks::{Remarks};
-use crate::formats::index::{Resolved};
-use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, SessionIndex};
+use crate::formats::remarks::Remarks;
+use crate::input::Json;
+use crate::session::{Activity, EventNo, Intake, SessionIndex};
+use containers::{contents, holds_events, is_event, page_has_more};
 use event::Record;
-
-fn is_event(record: Json<'_>) -> bool {
-    fields!(record; id = "event_id", kind = "event_type", side = "side", observed = "observed_at",
-        occurred = "occurred_at", session = "session_id");
-    let is_sided = matches!(kind.or(side).text(), "request" | "response");
-    id.str().is_some()
-        && kind.or(side).is_some()
-        && (is_sided || observed.is_some())
-        && observed.or(occurred).or(session).is_some()
-}
-
-/// What an envelope holds: events, or further envelopes.
-fn contents<'a>(record: Json<'a>) -> Box<dyn Iterator<Item = Json<'a>> + 'a> {
-    fields!(record; command = "command", data = "data", item = "record", request = "request", event = "event",
-        turns = "turns", events = "events");
-    let inner = match () {
-        () if command.str().is_some() && record.get("schema_version").is_some() => data.or(item),
-        () if record.get("reason").str().is_some() && request.is_object() => request,
-        () if record.get("type").text() == "agent_event" => event,
-        () if record.get("session").is_object() && turns.is_array() => turns,
-        () if events.is_array() && record.get("items").is_some() => Json::default(),
-        () => events,
-    };
-    Box::new(inner.items().chain(inner.is_object().then_some(inner)))
-}
-
-fn holds_events(record: Json<'_>) -> bool {
-    is_event(record) || contents(record).any(holds_events)
-}
-
-/// A list's envelope, and whether it says that more events follow it.
-fn page_has_more(record: Json<'_>) -> Option<bool> {
-    fields!(record; token = "next_page_token", events = "events", command = "command", meta = "meta");
-    let is_list = command.text() == "events.list" && meta.is_object();
-    (token.exists() && events.is_array()).then(|| token.is_some()).or(is_list.then(|| meta.get("next").is_some()))
-}
 
 impl Reader for AbyssEvents {
     const FORMAT: &'static str = "abyss-events";
@@ -91,12 +79,12 @@ impl Reader for AbyssEvents {
         self.record(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>) -> Glance {
-        shape::Fields::of(part).glance()
+    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
+        outline::outline(&shape::Fields::of(part))
     }
 
     fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-        index::resolve(fragments, findings)
+        sessions::resolve(fragments, findings)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {

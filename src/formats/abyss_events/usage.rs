@@ -1,7 +1,7 @@
 //! The tokens of an event.
 
 use super::shape::Fields;
-use crate::formats::remarks::{Remarks};
+use crate::formats::remarks::Remarks;
 use crate::session::Usage;
 
 pub fn usage(fields: &Fields<'_>, remarks: &mut Remarks) -> Usage {

@@ -228,7 +228,11 @@ impl<'a> Assembler<'a> {
 
     pub fn interlude(&mut self, kind: InterludeKind, start: Option<Time>, end: Option<Time>) {
         if !self.here.is_inherited {
-            self.activity.interludes.push(Interlude { agent: self.here.agent, kind, span: Span::ending_at(start, end) });
+            self.activity.interludes.push(Interlude {
+                agent: self.here.agent,
+                kind,
+                span: Span::ending_at(start, end),
+            });
         }
     }
 

@@ -48,7 +48,13 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(id: Option<&str>, output: &str, outcome: Outcome, intake: Intake) -> Answer {
-        Answer { id: id.map(Name::from), output: intake.body(output), bytes: output.len() as u64, outcome, status: None }
+        Answer {
+            id: id.map(Name::from),
+            output: intake.body(output),
+            bytes: output.len() as u64,
+            outcome,
+            status: None,
+        }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::message::{Message, Outcome};
-use crate::formats::activity::Assembler;
-use crate::formats::activity::ToolCall;
-use crate::session::{AgentNo, Job, Name, Return, Span, Time, Awaited};
+use super::message::Message;
+use super::sent::SentResult;
+use crate::formats::activity::{Assembler, ToolCall};
+use crate::formats::agents::claude_code::markers::Notice;
+use crate::session::{AgentNo, Awaited, Job, Name, Return, Span, Time};
 
 /// How far an agent has got in handing its result back. It is announced twice, and is one return.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,8 +30,9 @@ pub struct Follower<'a> {
     /// By agent.
     pub progress: Vec<Progress>,
     agents: HashMap<&'a str, AgentNo>,
-    /// A notice is re-sent with every later request, and by every fork.
+    /// A notice is re-sent with every later request, and by every fork. Each has its position and its fingerprint.
     known_notices: HashSet<(usize, u64)>,
+    /// The position of each job, by its id.
     jobs: HashMap<Name, usize>,
     /// Where each spawn's result came that was the subagent's answer, by the spawn's id.
     answers: HashMap<Name, Return>,
@@ -38,15 +40,21 @@ pub struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(out: Assembler<'a>) -> Self {
-        let (progress, agents) = (vec![Progress::default(); out.index.agents.len()], out.agents_by_id());
-        let (known_notices, jobs, answers) = Default::default();
-        Follower { out, progress, agents, known_notices, jobs, answers }
+        Follower {
+            progress: vec![Progress::default(); out.index.agents.len()],
+            agents: out.agents_by_id(),
+            out,
+            known_notices: HashSet::default(),
+            jobs: HashMap::default(),
+            answers: HashMap::default(),
+        }
     }
 
     /// The current event is a request of its agent.
     pub fn call_starts(&mut self) {
         let progress = &mut self.progress[self.out.here.agent];
-        (progress.last_call_start, progress.handback) = (self.out.here.at, Handback::NotCalled);
+        progress.last_call_start = self.out.here.at;
+        progress.handback = Handback::NotCalled;
     }
 
     pub fn tool_call(&mut self, call: &ToolCall) {
@@ -56,28 +64,47 @@ impl<'a> Follower<'a> {
         self.out.tool_call(call.clone());
     }
 
-    pub fn tool_result(&mut self, Outcome { result, marks, .. }: &Outcome) {
-        if result.id.as_ref().is_some_and(|id| self.out.is_answered(id)) {
+    pub fn tool_result(&mut self, SentResult { answer, marks, .. }: &SentResult) {
+        if answer.id.as_ref().is_some_and(|id| self.out.is_answered(id)) {
             return;
         }
-        let tool = self.out.tool_result(result.clone());
-        let Some(tool_id) = result.id.clone().filter(|_| !self.out.here.is_inherited) else { return };
-        let (here, agent) = (&self.out.here, self.out.here.agent);
-        if tool.is_some_and(|tool| self.out.activity.tools[tool].kind == Awaited::Subagent) && !marks.is_launch {
-            self.answers.insert(tool_id.clone(), self.out.return_from(agent));
+        let tool = self.out.tool_result(answer.clone());
+        let Some(tool_id) = &answer.id else { return };
+        if self.out.here.is_inherited {
+            return;
         }
-        if let Some(id) = marks.started_job.clone().filter(|id| !self.jobs.contains_key(id)) {
-            let job = Job { agent, event: here.event, id, tool_id, kind: Awaited::Work, span: Span::lost(here.at) };
-            self.jobs.insert(job.id.clone(), self.out.activity.jobs.len());
-            self.out.activity.jobs.push(job);
+        let awaited = tool.map(|tool| self.out.activity.tools[tool].action.awaits());
+        if awaited == Some(Awaited::Subagent) && !marks.is_launch {
+            self.answers.insert(tool_id.clone(), self.out.return_from(self.out.here.agent));
+        }
+        if let Some(id) = &marks.started_job {
+            self.start_job(id, tool_id);
         }
         if let Some(id) = &marks.stopped_job {
             self.end_job(id);
         }
     }
 
+    fn start_job(&mut self, id: &Name, tool_id: &Name) {
+        if self.jobs.contains_key(id) {
+            return;
+        }
+        let here = &self.out.here;
+        self.jobs.insert(id.clone(), self.out.activity.jobs.len());
+        self.out.activity.jobs.push(Job {
+            agent: here.agent,
+            event: here.event,
+            id: id.clone(),
+            tool_id: tool_id.clone(),
+            awaits: Awaited::Work,
+            span: Span::lost(here.at),
+        });
+    }
+
     fn end_job(&mut self, id: &Name) {
-        if let Some(job) = self.jobs.get(id).map(|job| &mut self.out.activity.jobs[*job]).filter(|job| job.span.lost) {
+        let Some(&position) = self.jobs.get(id) else { return };
+        let job = &mut self.out.activity.jobs[position];
+        if job.span.lost {
             job.span = Span::new(job.span.start, self.out.here.at);
         }
     }
@@ -85,22 +112,26 @@ impl<'a> Follower<'a> {
     /// Reads a message that is new to the current agent. The same words at another `position` are another notice.
     pub fn read_notices(&mut self, position: usize, message: &Message) {
         for notice in &message.notices {
-            if !self.known_notices.insert((position, notice.fingerprint)) || self.out.here.is_inherited {
-                continue;
+            let is_new = self.known_notices.insert((position, notice.fingerprint));
+            if is_new && !self.out.here.is_inherited {
+                self.add_notice(notice);
             }
-            self.end_job(&notice.from);
-            let Some(&agent) = self.agents.get(&*notice.from) else { continue };
-            let progress = &mut self.progress[agent];
-            let is_echo = !notice.is_message && progress.handback == Handback::Delivered;
-            if !notice.is_message {
-                progress.notified_at = progress.notified_at.max(self.out.here.at);
-            } else if progress.handback == Handback::Called {
-                progress.handback = Handback::Delivered;
-            }
-            if !is_echo && agent != self.out.here.agent {
-                let back = self.out.return_from(agent);
-                self.out.activity.returns.push(back);
-            }
+        }
+    }
+
+    fn add_notice(&mut self, notice: &Notice) {
+        self.end_job(&notice.from);
+        let Some(&agent) = self.agents.get(&*notice.from) else { return };
+        let progress = &mut self.progress[agent];
+        // The program announces a result that the subagent has already handed back in its own words.
+        let is_echo = !notice.is_message && progress.handback == Handback::Delivered;
+        if !notice.is_message {
+            progress.notified_at = progress.notified_at.max(self.out.here.at);
+        } else if progress.handback == Handback::Called {
+            progress.handback = Handback::Delivered;
+        }
+        if !is_echo && agent != self.out.here.agent {
+            self.out.activity.returns.push(self.out.return_from(agent));
         }
     }
 
@@ -108,11 +139,13 @@ impl<'a> Follower<'a> {
     pub fn add_foreground_returns(&mut self) {
         let returns = &mut self.out.activity.returns;
         let returned: HashSet<_> = returns.iter().map(|back| (back.agent, back.into)).collect();
-        for ((agent, progress), number) in self.out.index.agents.iter().zip(&self.progress).zip(0..) {
-            let answer = agent.spawn_tool.as_ref().and_then(|tool| self.answers.get(tool));
-            let is_return =
-                |back: &&Return| back.at > progress.last_call_start && !returned.contains(&(number, back.into));
-            returns.extend(answer.filter(is_return).map(|back| Return { agent: number, ..*back }));
+        for (agent, number) in self.out.index.agents.iter().zip(AgentNo::all()) {
+            if let Some(answer) = agent.spawn_tool.as_ref().and_then(|tool| self.answers.get(tool))
+                && answer.at > self.progress[number].last_call_start
+                && !returned.contains(&(number, answer.into))
+            {
+                returns.push(Return { agent: number, ..*answer });
+            }
         }
         returns.sort_by_key(|back| (back.at, back.event));
     }

@@ -82,25 +82,31 @@ impl<T> Pool<T> {
         if self.items.len() > POOLED_ITEMS {
             *self = Pool::default();
         }
-        let (mut sources, mut run, mut chunks) = (sources.fuse(), Vec::new(), Vec::new());
+        let mut sources = sources.fuse();
+        let mut run = Vec::new();
+        let mut chunks = Vec::new();
         loop {
+            run.clear();
             run.extend(sources.by_ref().take(CHUNK_ITEMS));
             if run.is_empty() {
                 return Sequence(chunks.into());
             }
-            let key = run.iter().fold(run.len() as u64, |key, (item, _)| chain(key, *item));
-            let chunk = self.chunks.get(&key).cloned().unwrap_or_else(|| {
-                let pooled = |(key, source)| self.items.entry(key).or_insert_with(|| Arc::new(make(source))).clone();
-                let chunk = Arc::new(Chunk { key, items: run.drain(..).map(pooled).collect() });
-                // An unfinished run is longer in the next request.
-                if chunk.items.len() == CHUNK_ITEMS {
-                    self.chunks.insert(key, chunk.clone());
-                }
-                chunk
-            });
-            run.clear();
-            chunks.push(chunk);
+            chunks.push(self.chunk(&mut run, &mut make));
         }
+    }
+
+    fn chunk<S>(&mut self, run: &mut Vec<(u64, S)>, make: &mut impl FnMut(S) -> T) -> Arc<Chunk<T>> {
+        let key = run.iter().fold(run.len() as u64, |key, (item, _)| chain(key, *item));
+        if let Some(known) = self.chunks.get(&key) {
+            return known.clone();
+        }
+        let pooled = |(key, source)| self.items.entry(key).or_insert_with(|| Arc::new(make(source))).clone();
+        let chunk = Arc::new(Chunk { key, items: run.drain(..).map(pooled).collect() });
+        // An unfinished run is longer in the next request, so it is not worth keeping.
+        if chunk.items.len() == CHUNK_ITEMS {
+            self.chunks.insert(key, chunk.clone());
+        }
+        chunk
     }
 }
 

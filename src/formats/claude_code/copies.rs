@@ -6,12 +6,26 @@ use rayon::prelude::*;
 use super::event::{Event, Kind};
 use super::log::{Draft, Log};
 use super::stretch::Stretch;
-use crate::formats::places::{Fragment};
-use crate::formats::shared::hash::{hash, mix};
+use crate::formats::places::Fragment;
+use crate::formats::shared::hash::mix;
 use crate::session::Time;
 
 /// The position of a draft: its log, and its place in that log.
-type Holder = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Holder {
+    log: u32,
+    draft: u32,
+}
+
+impl Holder {
+    fn of<'l, 'a>(self, logs: &'l [Log<'a>]) -> &'l Draft<'a> {
+        &logs[self.log as usize].drafts[self.draft as usize]
+    }
+
+    fn of_mut<'l, 'a>(self, logs: &'l mut [Log<'a>]) -> &'l mut Draft<'a> {
+        &mut logs[self.log as usize].drafts[self.draft as usize]
+    }
+}
 
 /// Splits sorted stretches into groups that can be settled apart, which keeps few logs in memory at a time: one of all
 /// the sessions that share a message id with another, and one for each of the rest.
@@ -23,6 +37,16 @@ pub fn groups<'a>(stretches: Vec<Stretch<'a>>, fragments: &[Fragment<'a, Event>]
             _ => sessions.push(vec![stretch]),
         }
     }
+    let shares = share_responses(&sessions, fragments);
+    let mut groups = vec![Vec::new()];
+    for (session, shares) in sessions.into_iter().zip(shares) {
+        if shares { groups[0].extend(session) } else { groups.push(session) }
+    }
+    groups
+}
+
+/// For each session, whether another has one of its message ids.
+fn share_responses<'a>(sessions: &[Vec<Stretch<'a>>], fragments: &[Fragment<'a, Event>]) -> Vec<bool> {
     let keys = sessions.par_iter().enumerate().flat_map_iter(|(number, session)| {
         let responses = session.iter().flat_map(Stretch::places).filter_map(|place| place.of(fragments).response());
         let mut keys: Vec<_> = responses.map(|response| (response.key, number)).collect();
@@ -31,32 +55,22 @@ pub fn groups<'a>(stretches: Vec<Stretch<'a>>, fragments: &[Fragment<'a, Event>]
     });
     let mut keys: Vec<_> = keys.collect();
     keys.par_sort_unstable();
+    keys.dedup();
     let mut shares = vec![false; sessions.len()];
-    for pair in keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
-        (shares[pair[0].1], shares[pair[1].1]) = (true, true);
+    for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
+        for (_, session) in same_id {
+            shares[*session] = true;
+        }
     }
-    let mut groups = vec![Vec::new()];
-    for (session, shares) in sessions.into_iter().zip(shares) {
-        if shares { groups[0].extend(session) } else { groups.push(session) }
-    }
-    groups
+    shares
 }
 
 /// Marks the copies as not owned, and returns how many there are.
 pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u64 {
-    let mut keys: Vec<(u64, u32, u32)> = Vec::with_capacity(logs.iter().map(|log| log.drafts.len()).sum());
-    for (log, number) in logs.iter().zip(0..) {
-        keys.extend(log.drafts.iter().zip(0..).map(|(draft, at)| (draft.key, number, at)));
-    }
-    keys.par_sort_unstable();
-    let mut responses = Vec::new();
-    for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
-        let holders: Vec<Holder> = same_id.iter().map(|&(_, log, draft)| (log as usize, draft as usize)).collect();
-        responses.extend(same_responses(&holders, logs).into_iter().filter(|holders| holders.len() > 1));
-    }
+    let responses = shared_responses(logs);
     for holders in &responses {
-        for &(log, draft) in holders {
-            logs[log].drafts[draft].holders = holders.len() as u32;
+        for holder in holders {
+            holder.of_mut(logs).holders = holders.len() as u32;
         }
     }
     let departures: Vec<_> = logs.par_iter().map(|log| Departures::of(log, fragments)).collect();
@@ -67,33 +81,79 @@ pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u6
     responses.iter().map(|holders| holders.len() as u64 - 1).sum()
 }
 
+/// The holders of each response that more than one log has.
+fn shared_responses(logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
+    let mut keys: Vec<(u64, Holder)> = Vec::with_capacity(logs.iter().map(|log| log.drafts.len()).sum());
+    for (log, number) in logs.iter().zip(0..) {
+        keys.extend(log.drafts.iter().zip(0..).map(|(draft, at)| (draft.key, Holder { log: number, draft: at })));
+    }
+    keys.par_sort_unstable();
+    let mut responses = Vec::new();
+    for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
+        let holders: Vec<Holder> = same_id.iter().map(|(_, holder)| *holder).collect();
+        responses.extend(same_responses(&holders, logs).into_iter().filter(|holders| holders.len() > 1));
+    }
+    responses
+}
+
+/// What two drafts with one message id have in common if they are the same response.
+///
+/// `size` is that of the prompt. `nth` counts a log's drafts of that size, for two of one log are never copies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Clue<'a> {
+    FirstLine {
+        id: u64,
+        size: u64,
+    },
+    Session {
+        id: &'a str,
+        size: u64,
+        nth: u32,
+    },
+    Time {
+        at: Time,
+        size: u64,
+        nth: u32,
+    },
+    /// The id comes from the API itself, and is not used twice.
+    RealId {
+        nth: u32,
+    },
+}
+
 /// Splits drafts with one message id into the responses that they really are.
 ///
 /// Without a request id the message id may be a gateway's constant. Two such drafts are then one response only if
 /// they have the same prompt size, and a session, a line or a time in common.
 fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
-    let draft = |&(log, draft): &Holder| &logs[log].drafts[draft];
-    let is_real_id = holders.iter().any(|holder| draft(holder).has_request_id);
+    let is_real_id = holders.iter().any(|holder| holder.of(logs).has_request_id);
     let mut groups: Vec<Vec<Holder>> = Vec::new();
-    let mut group_of_clue = HashMap::default();
-    let mut earlier_alike: HashMap<(usize, u64), u64> = HashMap::default();
+    let mut group_of_clue: HashMap<Clue<'_>, usize> = HashMap::default();
+    let mut drafts_of_size: HashMap<(u32, u64), u32> = HashMap::default();
     // Copies that report no prompt come last, to join whichever response shares a line with them.
-    let (sized, zeroed): (Vec<_>, Vec<_>) = holders.iter().partition(|holder| draft(holder).best.prompt_tokens() > 0);
-    for holder in sized.into_iter().chain(zeroed) {
-        let Draft { first, span, best, .. } = draft(holder);
+    let mut holders = holders.to_vec();
+    holders.sort_by_key(|holder| holder.of(logs).best.prompt_tokens() == 0);
+    for holder in holders {
+        let Draft { first, span, best, .. } = holder.of(logs);
         let size = if is_real_id { 0 } else { best.prompt_tokens() };
-        // Two drafts of one log are never copies of each other.
-        let nth = earlier_alike.entry((holder.0, size)).or_default();
-        let alike = mix(size, std::mem::replace(nth, *nth + 1));
-        let mut clues = vec![mix(first.id, size), mix(hash(&first.context.session), alike)];
-        clues.extend([first.at, span.end].into_iter().flatten().map(|at| mix(at.micros() as u64, alike)));
-        clues.extend(is_real_id.then_some(alike));
+        let count = drafts_of_size.entry((holder.log, size)).or_default();
+        *count += 1;
+        let nth = *count;
+
+        let mut clues =
+            vec![Clue::FirstLine { id: first.id, size }, Clue::Session { id: &first.context.session, size, nth }];
+        clues.extend([first.at, span.end].into_iter().flatten().map(|at| Clue::Time { at, size, nth }));
+        if is_real_id {
+            clues.push(Clue::RealId { nth });
+        }
         let group = clues.iter().find_map(|clue| group_of_clue.get(clue).copied()).unwrap_or(groups.len());
         if group == groups.len() {
             groups.push(Vec::new());
         }
-        groups[group].push(*holder);
-        for clue in clues.into_iter().chain([mix(first.id, 0)]) {
+        groups[group].push(holder);
+        // For the copies that report no prompt.
+        clues.push(Clue::FirstLine { id: first.id, size: 0 });
+        for clue in clues {
             group_of_clue.entry(clue).or_insert(group);
         }
     }
@@ -131,28 +191,16 @@ impl Departures {
     }
 }
 
-/// The owner is the copy that looks most like the original. The last three signs are guesses.
+/// The owner is the copy that looks most like the original. It takes the best usage that any copy has.
 fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], departures: &[Departures]) {
-    let rank = |&&(number, position): &&Holder| {
-        let log = &logs[number];
-        let draft = &log.drafts[position];
-        let context = &draft.first.context;
-        let is_elsewhere = !log.path.contains(&*context.session);
-        let signs_of_a_copy = [
-            context.agent.is_some(),
-            context.is_forked,
-            context.is_background,
-            is_elsewhere,
-            !draft.has_request_record,
-        ];
-        (signs_of_a_copy, departures[number].after_draft[position], departures[number].first_unshared, log.path)
+    let Some(&owner) = holders.iter().min_by_key(|holder| distance_from_original(**holder, logs, departures)) else {
+        return;
     };
-    let Some(&(log, draft)) = holders.iter().min_by_key(rank) else { return };
-    for &(other_log, other_draft) in holders.iter().filter(|holder| **holder != (log, draft)) {
-        let copy = &mut logs[other_log].drafts[other_draft];
+    for holder in holders.iter().filter(|holder| **holder != owner) {
+        let copy = holder.of_mut(logs);
         copy.is_owned = false;
         let Draft { best, searches, has_stopped, has_request_id, .. } = *copy;
-        let owner = &mut logs[log].drafts[draft];
+        let owner = owner.of_mut(logs);
         if best.weight() > owner.best.weight() {
             owner.best = best;
         }
@@ -160,6 +208,23 @@ fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], departures: &[Departur
         owner.has_stopped |= has_stopped;
         owner.has_request_id |= has_request_id;
     }
+}
+
+/// The signs of a copy decide, the surest first. Then come guesses from times, and at last the path breaks a tie.
+fn distance_from_original<'a>(holder: Holder, logs: &[Log<'a>], departures: &[Departures]) -> impl Ord + use<'a> {
+    let log = &logs[holder.log as usize];
+    let draft = holder.of(logs);
+    let context = &draft.first.context;
+    let is_in_other_sessions_file = !log.path.contains(&*context.session);
+    let signs_of_a_copy = [
+        context.agent.is_some(),
+        context.is_forked,
+        context.is_background,
+        is_in_other_sessions_file,
+        !draft.has_request_record,
+    ];
+    let departures = &departures[holder.log as usize];
+    (signs_of_a_copy, departures.after_draft[holder.draft as usize], departures.first_unshared, log.path)
 }
 
 /// A message id without a request id may recur, so the call's key also takes in the line it begins on.

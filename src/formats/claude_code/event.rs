@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::body::Piece;
+use super::piece::Piece;
 use super::response::Response;
 use super::totals::RunningTotal;
-use crate::session::{Money, Name, Time};
+use crate::formats::index::Spawn;
+use crate::session::{Evidence, Money, Name, Text, Time};
 
 pub struct Event {
     /// A hash of the line's `uuid`, or of its content and place if it has none.
@@ -39,6 +40,8 @@ pub struct Context {
     pub agent: Option<Name>,
     pub cwd: Option<Name>,
     pub branch: Option<Name>,
+    /// Of Claude Code.
+    pub version: Option<Name>,
     pub is_forked: bool,
     pub is_background: bool,
     /// The line is a subagent's, embedded in its parent's progress record.
@@ -67,6 +70,13 @@ pub enum Kind {
     Sidecar,
 }
 
+impl Kind {
+    /// Whether the line is no part of the conversation.
+    pub fn is_bookkeeping(&self) -> bool {
+        matches!(self, Kind::Bookkeeping | Kind::Request(_))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sender {
     Person,
@@ -87,19 +97,19 @@ pub struct Extra {
 /// A rare fact that the index needs.
 pub enum Mark {
     Prompt {
-        title: Option<String>,
+        title: Option<Text>,
         parent: Option<u64>,
     },
     /// A hash of a subagent's prompt.
     Briefing(u64),
     Title {
         rank: TitleRank,
-        title: String,
+        title: Text,
     },
     /// A title for whichever session holds the line `leaf`.
     SummaryTitle {
         leaf: u64,
-        title: String,
+        title: Text,
     },
     RunningTotal(Box<RunningTotal>),
     LineCost(Money),
@@ -127,43 +137,10 @@ pub enum TitleRank {
     Custom,
 }
 
-pub struct Spawn {
-    pub tool: Name,
-    /// It always starts exactly one subagent, unlike a skill or a workflow.
-    pub expects_child: bool,
-    pub description: Option<Name>,
-    pub kind: Option<Name>,
-    pub prompt: Option<u64>,
-}
-
 /// A subagent's `.meta.json`.
 pub struct Meta {
     pub tool: Option<Name>,
-    pub description: Option<Name>,
+    pub description: Option<Text>,
     pub kind: Option<Name>,
     pub parent: Option<Name>,
-}
-
-/// What can link a subagent to its spawning call, most reliable first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
-    Meta,
-    Result,
-    Progress,
-    Notification,
-    Workflow,
-    Prompt,
-}
-
-impl Evidence {
-    pub fn name(self) -> &'static str {
-        match self {
-            Evidence::Meta => "meta",
-            Evidence::Result => "result",
-            Evidence::Progress => "progress",
-            Evidence::Notification => "notification",
-            Evidence::Workflow => "workflow",
-            Evidence::Prompt => "prompt",
-        }
-    }
 }

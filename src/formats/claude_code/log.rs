@@ -1,13 +1,12 @@
 //! One agent's lines, merged from every file that holds some, and the responses that they make up.
 
-use std::collections::hash_map::Entry;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
 use super::stretch::Stretch;
+use crate::formats::index::StartClock;
 use crate::formats::places::{EventRef, Fragment};
 use crate::session::{Money, Span, Time};
 
@@ -27,9 +26,12 @@ pub struct Log<'a> {
 #[derive(Clone, Copy)]
 pub struct Line {
     pub place: EventRef,
-    /// For a line of a response, its position in `drafts`.
+    /// For a line of a response, its position in `drafts`. For any other, [`NO_DRAFT`].
     pub draft: u32,
 }
+
+/// Takes less room than an `Option`, and no list of drafts is this long.
+const NO_DRAFT: u32 = u32::MAX;
 
 /// A response as one log has it, which may turn out to be a copy of another log's.
 pub struct Draft<'a> {
@@ -69,142 +71,175 @@ impl<'a> Draft<'a> {
 
 /// The logs of the agents that have sorted `stretches`: by session and then by agent, the main one first.
 pub fn logs<'a>(stretches: &[Stretch<'a>], fragments: &[Fragment<'a, Event>]) -> Vec<Log<'a>> {
-    let same_agent = |a: &Stretch<'_>, b: &Stretch<'_>| {
-        (&a.context.session, &a.context.agent) == (&b.context.session, &b.context.agent)
-    };
-    stretches.par_chunk_by(same_agent).map(|stretches| Merger::merge(stretches, fragments)).collect()
+    let is_same_agent =
+        |a: &Stretch<'_>, b: &Stretch<'_>| a.context.session == b.context.session && a.context.agent == b.context.agent;
+    stretches.par_chunk_by(is_same_agent).map(|stretches| merge(stretches, fragments)).collect()
+}
+
+fn merge<'a>(stretches: &[Stretch<'a>], fragments: &[Fragment<'a, Event>]) -> Log<'a> {
+    let mut merger = Merger::new(&stretches[0], fragments);
+    for place in stretches.iter().flat_map(Stretch::places) {
+        merger.add(place, place.of(fragments));
+    }
+    merger.log
 }
 
 struct Merger<'a> {
     log: Log<'a>,
     /// The position of each line seen so far.
     seen: HashMap<u64, u32>,
-    /// The latest draft with each key, and the position of its latest line.
-    open: HashMap<u64, (u32, u32)>,
+    /// The latest draft with each key.
+    open: HashMap<u64, OpenDraft>,
+    /// The draft that asked for each web search.
     searches: HashMap<u64, u32>,
     /// When each request left.
     requests: HashMap<u64, Option<Time>>,
-    /// The position and time of the latest `user` line.
-    last_input: Option<(u32, Option<Time>)>,
+    /// The position of the latest `user` line.
+    last_input: Option<u32>,
+    clock: StartClock,
+}
+
+#[derive(Clone, Copy)]
+struct OpenDraft {
+    draft: u32,
+    last_line: u32,
 }
 
 impl<'a> Merger<'a> {
-    fn merge(stretches: &[Stretch<'a>], fragments: &[Fragment<'a, Event>]) -> Log<'a> {
-        let Stretch { context, fragment, length, .. } = stretches[0];
-        let (path, lines) = (fragments[fragment as usize].path, Vec::with_capacity(length));
+    fn new(first: &Stretch<'a>, fragments: &[Fragment<'a, Event>]) -> Merger<'a> {
         let log = Log {
-            context,
-            path,
-            lines,
+            context: first.context,
+            path: fragments[first.fragment as usize].path,
+            lines: Vec::with_capacity(first.length),
             drafts: Vec::new(),
             records_requests: false,
             duplicate_lines: 0,
             duplicate_calls: 0,
         };
-        let seen = HashMap::with_capacity_and_hasher(length, Default::default());
-        let mut merger = Merger {
+        Merger {
             log,
-            seen,
+            seen: HashMap::with_capacity_and_hasher(first.length, Default::default()),
             open: HashMap::default(),
             searches: HashMap::default(),
             requests: HashMap::default(),
             last_input: None,
-        };
-        stretches.iter().flat_map(Stretch::places).for_each(|place| merger.add(place, place.of(fragments)));
-        merger.log
+            clock: StartClock::default(),
+        }
     }
 
     fn add(&mut self, place: EventRef, event: &'a Event) {
         let position = self.log.lines.len() as u32;
-        let response = event.response();
-        match self.seen.entry(event.id ^ response.map_or(0, |response| response.key.rotate_left(1))) {
-            Entry::Vacant(entry) => entry.insert(position),
-            // Compaction and resume append old lines again. Only their usage may be news.
-            Entry::Occupied(entry) => {
-                let original = *entry.get();
-                self.log.duplicate_lines += 1;
-                if let Some(response) = response
-                    && let Some(draft) = self.log.drafts.get_mut(self.log.lines[original as usize].draft as usize)
-                {
-                    self.log.duplicate_calls += u64::from(draft.line == original);
-                    draft.consider(response);
-                }
-                return;
-            }
-        };
-        let draft = response.map_or(u32::MAX, |response| self.add_to_draft(position, event, response));
-        if matches!(event.kind, Kind::Input { is_queued: false, .. } | Kind::Summary) {
-            self.last_input = Some((position, event.at));
+        let identity = event.id ^ event.response().map_or(0, |response| response.key.rotate_left(1));
+        let original = *self.seen.entry(identity).or_insert(position);
+        if original != position {
+            self.add_repeat(original, event);
+            return;
         }
-        if let Kind::Request(id) = event.kind {
-            self.requests.insert(id, event.at);
-            self.log.records_requests = true;
+        let mut draft = NO_DRAFT;
+        match &event.kind {
+            Kind::Response(response) => draft = self.add_to_draft(position, event, response),
+            Kind::Input { is_queued: false, .. } | Kind::Summary => {
+                self.last_input = Some(position);
+                self.clock.saw_input(event.at);
+            }
+            Kind::Request(id) => {
+                self.requests.insert(*id, event.at);
+                self.log.records_requests = true;
+            }
+            _ => {}
         }
         for mark in event.marks() {
-            match *mark {
-                Mark::CutOff => {
-                    if let Some(draft) = self.log.drafts.last_mut() {
-                        draft.is_cut_off = true;
-                    }
-                }
-                Mark::LineCost(cost) => {
-                    if let Some(draft) = self.log.drafts.get_mut(draft as usize) {
-                        draft.cost = draft.cost.max(Some(cost));
-                    }
-                }
-                Mark::SearchCall(tool) => drop(self.searches.insert(tool, draft)),
-                Mark::SearchResult { tool, searches } => {
-                    if let Some(draft) = self.searches.remove(&tool) {
-                        let total = &mut self.log.drafts[draft as usize].searches;
-                        *total = total.saturating_add(searches);
-                    }
-                }
-                _ => {}
-            }
+            self.add_mark(mark, draft);
         }
         self.log.lines.push(Line { place, draft });
     }
 
+    /// Compaction and resume append old lines again. Only their usage may be news.
+    fn add_repeat(&mut self, original: u32, event: &'a Event) {
+        self.log.duplicate_lines += 1;
+        if let Some(response) = event.response()
+            && let Some(draft) = self.log.drafts.get_mut(self.log.lines[original as usize].draft as usize)
+        {
+            self.log.duplicate_calls += u64::from(draft.line == original);
+            draft.consider(response);
+        }
+    }
+
+    /// `draft` is that of the mark's line.
+    fn add_mark(&mut self, mark: &Mark, draft: u32) {
+        match *mark {
+            Mark::CutOff => {
+                if let Some(latest) = self.log.drafts.last_mut() {
+                    latest.is_cut_off = true;
+                }
+            }
+            Mark::LineCost(cost) => {
+                if let Some(draft) = self.log.drafts.get_mut(draft as usize) {
+                    draft.cost = draft.cost.max(Some(cost));
+                }
+            }
+            Mark::SearchCall(tool) => {
+                self.searches.insert(tool, draft);
+            }
+            Mark::SearchResult { tool, searches } => {
+                if let Some(asker) = self.searches.remove(&tool) {
+                    let asker = &mut self.log.drafts[asker as usize];
+                    asker.searches = asker.searches.saturating_add(searches);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns the position of the draft that the line has joined or begun.
     fn add_to_draft(&mut self, position: u32, event: &'a Event, response: &'a Response) -> u32 {
-        let drafts = &mut self.log.drafts;
-        // Some gateways give every response the same id. After new input, another prompt size gives that away.
-        let continues = |&(number, last_line): &(u32, u32)| {
-            let (draft, size) = (&drafts[number as usize], response.prompt_tokens());
-            let follows_input = self.last_input.is_some_and(|(input, _)| input > last_line);
-            let sizes_differ = ![0, size].contains(&draft.best.prompt_tokens()) && size != 0;
-            response.has_request_id || draft.has_request_id || !follows_input || !sizes_differ
+        let number = match self.open.get(&response.key) {
+            Some(&open) if !self.reuses_id(open, response) => open.draft,
+            _ => self.begin_draft(position, event, response),
         };
-        let number = self.open.get(&response.key).copied().filter(continues).map(|(number, _)| number);
-        let number = number.unwrap_or_else(|| {
-            let request = response.request.and_then(|request| self.requests.get(&request.get()));
-            // Without a record of it, the request left after the latest input, and after the response before it.
-            let inferred = self.last_input.and_then(|(_, at)| at).max(drafts.last().and_then(|draft| draft.span.end));
-            let start = request.copied().flatten().or(inferred);
-            drafts.push(Draft {
-                key: response.key,
-                best: response,
-                first: event,
-                line: position,
-                span: Span { start: start.or(event.at), end: None, lost: false },
-                searches: 0,
-                has_request_id: false,
-                has_stopped: false,
-                is_aborted: false,
-                is_cut_off: false,
-                has_request_record: request.is_some(),
-                cost: None,
-                holders: 1,
-                is_owned: true,
-            });
-            drafts.len() as u32 - 1
-        });
-        let draft = &mut drafts[number as usize];
+        let draft = &mut self.log.drafts[number as usize];
         draft.consider(response);
+        // A line that is embedded in a progress record has the time of that record.
         if event.at.is_some() && event.context.is_embedded == draft.first.context.is_embedded {
             draft.span.end = event.at;
         }
-        self.open.insert(response.key, (number, position));
+        self.open.insert(response.key, OpenDraft { draft: number, last_line: position });
         number
+    }
+
+    /// Some gateways give every response the same id. After new input, another prompt size gives that away.
+    fn reuses_id(&self, open: OpenDraft, response: &Response) -> bool {
+        let draft = &self.log.drafts[open.draft as usize];
+        if response.has_request_id || draft.has_request_id {
+            return false;
+        }
+        let follows_input = self.last_input.is_some_and(|input| input > open.last_line);
+        let earlier_size = draft.best.prompt_tokens();
+        let size = response.prompt_tokens();
+        follows_input && earlier_size != 0 && size != 0 && size != earlier_size
+    }
+
+    fn begin_draft(&mut self, position: u32, event: &'a Event, response: &'a Response) -> u32 {
+        let request = response.request.and_then(|request| self.requests.get(&request.get()));
+        self.clock.saw_response_end(self.log.drafts.last().and_then(|draft| draft.span.end));
+        let start = request.copied().flatten().or(self.clock.next_start()).or(event.at);
+        self.log.drafts.push(Draft {
+            key: response.key,
+            best: response,
+            first: event,
+            line: position,
+            span: Span { start, end: None, lost: false },
+            searches: 0,
+            has_request_id: false,
+            has_stopped: false,
+            is_aborted: false,
+            is_cut_off: false,
+            has_request_record: request.is_some(),
+            cost: None,
+            holders: 1,
+            is_owned: true,
+        });
+        self.log.drafts.len() as u32 - 1
     }
 }
 
@@ -222,19 +257,21 @@ impl<'a> Log<'a> {
     /// everything else with the response that it leads to.
     pub fn lines_around(&self, fragments: &[Fragment<'a, Event>], is_marked: impl Fn(&Draft<'a>) -> bool) -> Vec<bool> {
         let mut marks = vec![false; self.lines.len()];
-        if self.drafts.iter().any(&is_marked) {
-            let own_mark = |line: &Line| self.drafts.get(line.draft as usize).map(&is_marked);
-            let mut next = false;
-            for (line, mark) in self.lines.iter().zip(&mut marks).rev() {
-                next = own_mark(line).unwrap_or(next);
-                *mark = next;
-            }
-            let mut previous = None;
-            for (line, mark) in self.lines.iter().zip(&mut marks) {
-                previous = own_mark(line).or(previous);
-                if matches!(line.place.of(fragments).kind, Kind::Input { from: Sender::Tool, .. } | Kind::TurnEnd) {
-                    *mark = previous.unwrap_or(*mark);
-                }
+        if !self.drafts.iter().any(&is_marked) {
+            return marks;
+        }
+        // `None` for a line that is no part of a response.
+        let own_mark = |line: &Line| self.drafts.get(line.draft as usize).map(&is_marked);
+        let mut next_response = false;
+        for (line, mark) in self.lines.iter().zip(&mut marks).rev() {
+            next_response = own_mark(line).unwrap_or(next_response);
+            *mark = next_response;
+        }
+        let mut previous_response = None;
+        for (line, mark) in self.lines.iter().zip(&mut marks) {
+            previous_response = own_mark(line).or(previous_response);
+            if matches!(line.place.of(fragments).kind, Kind::Input { from: Sender::Tool, .. } | Kind::TurnEnd) {
+                *mark = previous_response.unwrap_or(*mark);
             }
         }
         marks

@@ -1,35 +1,70 @@
-//! Claude Code transcripts: one JSON record per line, a file per agent.
+//! Claude Code transcripts: a file for each agent, and a record on each line.
+//!
+//! A model-written sample, with one prompt, one call and its tool:
+//!
+//! ```text
+//! {"type":"user","sessionId":"s1","uuid":"u1","parentUuid":null,"timestamp":"2026-03-01T10:00:00Z","cwd":"/app",
+//!     "message":{"role":"user","content":"List the files"}}
+//! {"type":"assistant","sessionId":"s1","uuid":"u2","parentUuid":"u1","timestamp":"2026-03-01T10:00:03Z",
+//!     "requestId":"req_1","message":{"id":"msg_1","model":"claude-sonnet-5","stop_reason":"tool_use",
+//!     "content":[{"type":"tool_use","id":"t1","name":"Bash","input":{"command":"ls"}}],
+//!     "usage":{"input_tokens":100,"cache_read_input_tokens":800,"output_tokens":20}}}
+//! {"type":"user","sessionId":"s1","uuid":"u3","parentUuid":"u2","timestamp":"2026-03-01T10:00:04Z",
+//!     "message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"t1","content":"README.md"}]}}
+//! ```
 //!
 //! A response is written as several lines that each repeat its usage, and history is copied into new files on resume
-//! and fork. So `log` merges each agent's lines, `copies` gives every response one owner, and only then does `index`
-//! count anything.
+//! and fork. So nothing is counted until every response has one owner.
+//!
+//! - A *stretch* is the lines that one file has of one agent. A *log* is all of an agent's stretches, each line once.
+//! - A *draft* is a response as one log has it. It becomes a call only in the log that owns it.
+//! - A *mark* is a rare fact of a line that the index needs. A *piece* is its content, kept only to load a session.
+//!
+//! The reader's three steps:
+//!
+//! 1. `scan` reduces a line to an `event`, with `envelope`, `response`, `senders`, `tool_marks` and `model_calls`.
+//!    For the commands that load a session, `body` adds the line's content as `piece`s.
+//! 2. `sessions` resolves all events: `stretch` and `log` merge each agent's lines, `copies` gives every response one
+//!    owner, `index` adds the `turns`, `subagents` and `calls`, and `totals` the usage that has no line.
+//! 3. `load` turns one session's pieces into tools and items, and its `notices` into returns.
 
 mod body;
+mod calls;
+mod content;
 mod copies;
+mod envelope;
 mod event;
 mod index;
-mod links;
 mod load;
 mod log;
-mod prompt;
+mod model_calls;
+mod notices;
+mod outline;
+mod piece;
 mod response;
 mod scan;
+mod senders;
+mod sessions;
+mod sidecars;
 mod stretch;
+mod subagents;
+mod tool_marks;
 mod totals;
+mod transcript;
+mod turns;
 
 use std::path::{Path, PathBuf};
 
 pub use scan::ClaudeCode;
 
-use crate::formats::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use crate::formats::index::Resolved;
+use crate::formats::outline::Outline;
+use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
-use crate::session::{Intake};
-use crate::formats::places::{Fragment};
-use crate::formats::remarks::{Remarks};
-use crate::formats::index::{Resolved};
-use crate::formats::shared::paths::{is_named_jsonl};
+use crate::formats::remarks::Remarks;
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, SessionIndex};
+use crate::session::{Activity, EventNo, Intake, SessionIndex};
 use event::Event;
 
 /// The types of line that a file can consist of without holding a conversation.
@@ -103,7 +138,10 @@ impl Reader for ClaudeCode {
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
         each(record);
-        let data = if record.get("type").text() == "progress" { record.get("data") } else { return };
+        if record.get("type").text() != "progress" {
+            return;
+        }
+        let data = record.get("data");
         if data.get("type").text() == "agent_progress" && data.get("message").is_object() {
             each(data.get("message"));
         }
@@ -113,12 +151,12 @@ impl Reader for ClaudeCode {
         self.event(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>) -> Glance {
-        body::glance(part)
+    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
+        outline::outline(part)
     }
 
     fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-        index::resolve(fragments, findings)
+        sessions::resolve(fragments, findings)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {

@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU64;
 
-use crate::formats::remarks::{Remarks};
-use crate::formats::shared::intern::{Names};
-use crate::formats::shared::hash::{hash};
+use crate::formats::remarks::Remarks;
+use crate::formats::shared::hash::hash;
+use crate::formats::shared::intern::Names;
 use crate::input::{Json, fields};
 use crate::session::{Labels, Name, PackedUsage, ProblemKind, Purpose, Usage};
 
@@ -40,15 +40,8 @@ pub struct Special {
 
 impl Response {
     /// An `assistant` line.
-    pub fn read(
-        line: Json<'_>,
-        ids: [Json<'_>; 2],
-        message: Json<'_>,
-        names: &mut Names,
-        remarks: &mut Remarks,
-    ) -> Self {
-        let [request_id, uuid] = ids;
-        fields!(line; request = "requestRef", is_aborted = "isAbortedMidStream");
+    pub fn read(line: Json<'_>, message: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Self {
+        fields!(line; uuid = "uuid", request_id = "requestId", request = "requestRef", is_aborted = "isAbortedMidStream");
         fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason");
         let model = names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL));
         Response {
@@ -96,7 +89,9 @@ impl Response {
             region: region.nonempty().filter(|region| !matches!(*region, "not_available" | "global")).map(Name::from),
             ..Special::default()
         };
-        if iterations.items().enumerate().any(|(at, pass)| at > 0 || pass.get("type").text() != "message") {
+        let is_one_plain_pass =
+            iterations.len() <= 1 && iterations.items().all(|pass| pass.get("type").text() == "message");
+        if !is_one_plain_pass {
             response.add_iterations(iterations, &mut special, names, remarks);
         }
         response.special = (special != Special::default()).then(|| Box::new(special));
@@ -107,13 +102,15 @@ impl Response {
     /// The top-level counters cover the ordinary passes, but not an advisor, a compaction or a declined attempt.
     fn add_iterations(&mut self, passes: Json<'_>, special: &mut Special, names: &mut Names, remarks: &mut Remarks) {
         let fallback = passes.items().filter(|pass| pass.get("type").text() == "fallback_message").last();
-        let (requested, mut own) = (self.model.clone(), self.usage.get());
+        let requested = self.model.clone();
+        let mut own = self.usage.get();
         if let Some(fallback) = fallback {
             own = Some(Usage::default());
             self.model = names.maybe(fallback.get("model").nonempty()).unwrap_or(requested.clone());
         }
         for pass in passes.items() {
-            let (kind, usage) = (pass.get("type").text(), counters(pass, remarks));
+            let kind = pass.get("type").text();
+            let usage = counters(pass, remarks);
             let model = names.maybe(pass.get("model").nonempty()).unwrap_or(requested.clone());
             let model = if kind == "compaction" { self.model.clone() } else { model };
             let is_extra = match kind {
@@ -125,11 +122,15 @@ impl Response {
             if model == self.model {
                 special.largest_pass = special.largest_pass.max(Some(usage.prompt()));
             }
-            match special.other_models.iter_mut().find(|(other, _)| *other == model) {
-                _ if !is_extra => {}
-                _ if model == self.model => *own.get_or_insert_default() += usage,
-                Some((_, sum)) => *sum += usage,
-                None => special.other_models.push((model, usage)),
+            if !is_extra {
+                continue;
+            }
+            if model == self.model {
+                *own.get_or_insert_default() += usage;
+            } else if let Some((_, sum)) = special.other_models.iter_mut().find(|(other, _)| *other == model) {
+                *sum += usage;
+            } else {
+                special.other_models.push((model, usage));
             }
         }
         self.usage = own.into();

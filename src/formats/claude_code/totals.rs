@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::formats::remarks::{Remarks};
-use crate::formats::shared::providers::maker_of;
+use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, mix};
+use crate::formats::shared::providers::maker_of;
 use crate::input::{Json, fields};
 use crate::session::{Call, Cost, EventNo, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Time, Usage};
 

@@ -1,9 +1,9 @@
 //! What a scan keeps of a record.
 
 use crate::formats::capture::message::Message;
+use crate::formats::capture::sent::{Asked, Sent};
 use crate::formats::capture::sequence::Sequence;
-use crate::formats::capture::{Asked, Sent};
-use crate::session::{Money, Name, Time, Usage};
+use crate::session::{Money, Name, Text, Time, Usage};
 
 pub enum Record {
     Event(Event),
@@ -20,7 +20,7 @@ impl Record {
 pub struct Holding {
     pub session: Name,
     pub oldest_seq: Option<u64>,
-    pub title: Option<String>,
+    pub title: Option<Text>,
     /// Only a manifest has one.
     pub version: Option<i64>,
 }
@@ -45,12 +45,17 @@ pub struct Event {
     pub is_mcp: bool,
     /// A client that Cortex knows by name.
     pub client: Option<Name>,
+    pub client_version: Option<Name>,
     pub project: Option<Name>,
     pub form: Form,
     pub inference: Option<Box<Inference>>,
 }
 
 impl Event {
+    pub fn reply(&self) -> Option<&Reply> {
+        self.inference.as_ref()?.reply.as_deref()
+    }
+
     /// As an answer: the exchange failed.
     pub fn failed(&self) -> bool {
         self.phase == Phase::Denied || self.has_error || self.status.is_some_and(|status| status >= 400)
@@ -80,7 +85,7 @@ pub enum Form {
 #[derive(Default)]
 pub struct Inference {
     pub model: Option<Name>,
-    pub role: Option<Role>,
+    pub role: Option<AgentRole>,
     pub subagent: Option<Name>,
     pub parent: Option<Name>,
     pub is_subtask: bool,
@@ -93,7 +98,7 @@ pub struct Inference {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum AgentRole {
     Main,
     Subagent,
 }
@@ -110,8 +115,9 @@ pub struct Reply {
 /// What the proxy's cost record says.
 #[derive(Default)]
 pub struct Charge {
-    /// With its currency, unless that is US dollars.
-    pub amount: Option<(Money, Option<Name>)>,
+    pub amount: Option<Money>,
+    /// `None` is US dollars.
+    pub currency: Option<Name>,
     pub is_incomplete: bool,
     pub is_keep_alive: bool,
 }

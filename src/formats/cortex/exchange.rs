@@ -2,17 +2,19 @@
 
 use foldhash::HashMap;
 
-use super::event::{Event, Inference, Phase, Reply, Role};
-use crate::formats::capture::Sent;
-use crate::formats::capture::message::{Cue, Outcome};
-use crate::session::{Agent, EventNo, Span};
+use super::event::{AgentRole, Event, Inference, Phase, Reply};
+use crate::formats::agents::claude_code::prompts::Cue;
+use crate::formats::capture::sent::{Sent, SentResult};
+use crate::session::{Agent, EventNo, Role, Span};
 
 pub type Numbered<'a> = (EventNo, &'a Event);
 
 pub struct Exchange<'a> {
     /// Its request, or its answer if the request was not captured.
-    pub first: Numbered<'a>,
+    pub first: &'a Event,
+    pub first_number: EventNo,
     pub answer: Option<Numbered<'a>>,
+    /// That of `first`.
     pub inference: &'a Inference,
     /// An agent stood waiting for it. Other exchanges count as usage only.
     pub is_work: bool,
@@ -20,20 +22,26 @@ pub struct Exchange<'a> {
 
 /// In order of their first events.
 pub fn exchanges<'a>(events: &[Numbered<'a>]) -> Vec<Exchange<'a>> {
-    let (mut exchanges, mut waiting) = (Vec::<Exchange<'a>>::new(), HashMap::<_, usize>::default());
+    let mut exchanges: Vec<Exchange<'a>> = Vec::new();
+    // The position of each exchange that has no answer yet, by its id and its direction.
+    let mut unanswered: HashMap<(u64, bool), usize> = HashMap::default();
     for &(number, event) in events {
         let key = event.request.map(|request| (request, event.is_outbound));
         // A tunnel's close can carry the id of a request made through it.
-        let answers = event.phase != Phase::Request && !(event.is_tunnel && event.inference.is_none());
-        if let Some(at) = key.filter(|_| answers).and_then(|key| waiting.remove(&key)) {
-            exchanges[at].answer = Some((number, event));
+        let is_answer = event.phase != Phase::Request && !(event.is_tunnel && event.inference.is_none());
+        if is_answer && let Some(position) = key.and_then(|key| unanswered.remove(&key)) {
+            exchanges[position].answer = Some((number, event));
         } else if let Some(inference) = &event.inference {
-            waiting.extend(key.filter(|_| !answers).map(|key| (key, exchanges.len())));
-            let answer = answers.then_some((number, event));
-            exchanges.push(Exchange { first: (number, event), answer, inference, is_work: false });
+            if !is_answer && let Some(key) = key {
+                unanswered.insert(key, exchanges.len());
+            }
+            let answer = is_answer.then_some((number, event));
+            exchanges.push(Exchange { first: event, first_number: number, answer, inference, is_work: false });
         }
     }
-    exchanges.iter_mut().for_each(|exchange| exchange.is_work = exchange.holds_up_its_agent());
+    for exchange in &mut exchanges {
+        exchange.is_work = exchange.holds_up_its_agent();
+    }
     exchanges
 }
 
@@ -42,27 +50,42 @@ impl<'a> Exchange<'a> {
         &self.inference.sent
     }
 
+    /// Its answer, or its request if it has none.
+    pub fn last(&self) -> &'a Event {
+        self.answer.map_or(self.first, |(_, answer)| answer)
+    }
+
     pub fn reply(&self) -> Option<&'a Reply> {
-        self.answer?.1.inference.as_ref()?.reply.as_deref()
+        let (_, answer) = self.answer?;
+        answer.reply()
     }
 
     /// The subagent that sent it, if one did.
     pub fn subagent(&self) -> Option<&'a str> {
-        self.inference.subagent.as_deref().or((self.inference.role == Some(Role::Subagent)).then_some(Agent::UNNAMED))
+        let unnamed = (self.inference.role == Some(AgentRole::Subagent)).then_some(Agent::UNNAMED);
+        self.inference.subagent.as_deref().or(unnamed)
     }
 
     fn holds_up_its_agent(&self) -> bool {
-        let (Inference { role, subagent, is_imported, offers_tools, sent, .. }, (_, event)) =
-            (self.inference, self.first);
-        let is_agents = role.is_some() || subagent.is_some() || event.client.is_some();
-        let last = sent.body.iter().rev().find(|message| !message.is_from("system"));
-        let is_aside = (role.is_some() && !offers_tools) || last.is_some_and(|message| message.cue == Cue::Aside);
+        let is_request = self.first.is_outbound && self.first.phase == Phase::Request;
+        let is_from_agent =
+            self.inference.role.is_some() || self.inference.subagent.is_some() || self.first.client.is_some();
         let is_keep_alive = self.reply().is_some_and(|reply| reply.charge.is_keep_alive);
-        event.is_outbound && event.phase == Phase::Request && is_agents && (*is_imported || !is_aside) && !is_keep_alive
+        is_request && is_from_agent && !self.is_aside() && !is_keep_alive
+    }
+
+    /// An agent's own requests offer tools. Those for a title or a recap offer none, or ask for it in set words.
+    fn is_aside(&self) -> bool {
+        if self.inference.is_imported {
+            return false;
+        }
+        let last = self.sent().body.iter().rfind(|message| message.role != Role::System);
+        (self.inference.role.is_some() && !self.inference.offers_tools)
+            || last.is_some_and(|message| message.cue == Cue::Aside)
     }
 
     pub fn span(&self) -> Span {
-        let (_, first) = self.first;
+        let first = self.first;
         match self.answer {
             None => Span::lost(first.at),
             Some((_, answer)) if first.phase == Phase::Request => Span::new(first.at, answer.end_of(first)),
@@ -80,15 +103,16 @@ impl<'a> Exchange<'a> {
     }
 
     /// The tool results after those that an earlier request had too.
-    pub fn new_results(&self, earlier: Option<&Exchange<'_>>) -> impl Iterator<Item = &'a Outcome> + use<'a> {
+    pub fn new_results(&self, earlier: Option<&Exchange<'_>>) -> impl Iterator<Item = &'a SentResult> + use<'a> {
         let results = &self.sent().results;
         let known = earlier.map_or(0, |earlier| results.shared_with(&earlier.sent().results, |a, b| a.key == b.key));
-        results.tail(known).map(|(_, outcome)| outcome)
+        results.tail(known).map(|(_, result)| result)
     }
 
     /// Whether it sends just what an earlier request did.
     pub fn repeats(&self, earlier: &Exchange<'_>) -> bool {
-        let (ours, theirs) = (self.sent(), earlier.sent());
+        let ours = self.sent();
+        let theirs = earlier.sent();
         let instructions = |sent: &'_ Sent| sent.instructions.iter().map(|message| message.hash).collect::<Vec<_>>();
         !(ours.body.is_empty() && ours.instructions.is_empty())
             && ours.body.len() == theirs.body.len()

@@ -1,69 +1,53 @@
 //! Captures of the Cortex proxy: HTTP exchanges, from which calls, tools and agents are derived.
 //!
-//! `scan` reads every container into one kind of event. `exchange` pairs the events and says whose calls they are, for
-//! `index` and `load` alike.
+//! A model-written sample of one exchange, as a dump has it:
+//!
+//! ```text
+//! {"sessionId":"s1","seq":1,"at":"2026-03-01T10:00:00Z","direction":"outbound","phase":"request","requestId":"q1",
+//!     "host":"api.anthropic.com","client":{"name":"claude-code"},"inference":{"model":"claude-sonnet-5",
+//!     "agentRole":"main","tools":[{"name":"Bash"}],"messages":[{"role":"user","content":"List the files"}]}}
+//! {"sessionId":"s1","seq":2,"at":"2026-03-01T10:00:03Z","direction":"outbound","phase":"response","requestId":"q1",
+//!     "statusCode":200,"inference":{"model":"claude-sonnet-5","inputTokens":100,"outputTokens":20,
+//!     "finishReason":"tool_use","toolCalls":[{"id":"t1","name":"Bash","arguments":"{\"command\":\"ls\"}"}]}}
+//! ```
+//!
+//! 1. `scan` reduces every container's records to one kind of `event`, with `shape`, `segment`, `inference` and `usage`.
+//! 2. `sessions` drops the copies, `exchange` pairs requests with answers, and `index` adds the `turns` and `calls`.
+//! 3. `load` shows what is new in each exchange, and adds the `hosts` and the `outages`.
 
+mod calls;
 mod event;
 mod exchange;
-mod glance;
 mod hosts;
 mod index;
+mod inference;
 mod load;
 mod outages;
-mod prompts;
+mod outline;
 mod scan;
 mod segment;
+mod sessions;
+mod shape;
+mod turns;
 mod usage;
 
 use std::path::{Path, PathBuf};
 
 pub use scan::Cortex;
 
-use crate::formats::shared::paths::{path_parts};
+use crate::formats::index::Resolved;
+use crate::formats::outline::Outline;
+use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
-use crate::session::{Intake};
-use crate::formats::places::{Fragment};
-use crate::formats::remarks::{Remarks};
-use crate::formats::index::{Resolved};
-use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, SessionIndex};
+use crate::formats::remarks::Remarks;
+use crate::formats::shared::paths::path_parts;
+use crate::input::Json;
+use crate::session::{Activity, EventNo, Intake, SessionIndex};
 use event::Record;
+use shape::{Shape, shape};
 
 /// The file that describes a session's folder in the archive.
 const MANIFEST: &str = "session.json";
-
-/// What a top-level record is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Shape {
-    Event,
-    /// A record of an archive segment.
-    Stored,
-    Page,
-    Manifest,
-    /// A line of an export that is derived from its events.
-    Derived,
-    Other,
-}
-
-fn shape(record: Json<'_>) -> Shape {
-    fields!(record; k = "k", key = "h", event = "e", phase = "phase", direction = "direction", id = "id",
-        events = "events", segments = "segments", schema = "schema", session = "sessionId", kind = "kind");
-    let is_export = schema.int().is_some() && session.str().is_some();
-    if matches!(k.text(), "s" | "b") && key.str().is_some() || k.text() == "e" && event.is_object() {
-        Shape::Stored
-    } else if is_export && !matches!(kind.text(), "" | "event") {
-        Shape::Derived
-    } else if is_export || phase.str().is_some() && direction.str().is_some() && record.get("at").exists() {
-        Shape::Event
-    } else if id.str().is_some() && events.items().next().map_or(events.exists(), |first| first.get("phase").is_some())
-    {
-        Shape::Page
-    } else if id.str().is_some() && segments.exists() && record.get("v").int().is_some() {
-        Shape::Manifest
-    } else {
-        Shape::Other
-    }
-}
 
 impl Reader for Cortex {
     const FORMAT: &'static str = "cortex";
@@ -98,8 +82,8 @@ impl Reader for Cortex {
         self.record(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>) -> Glance {
-        glance::glance(part, &self.strings)
+    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
+        outline::outline(part, &self.strings)
     }
 
     fn restore(&self, part: Json<'_>) -> Option<String> {
@@ -111,7 +95,7 @@ impl Reader for Cortex {
     }
 
     fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-        index::resolve(fragments, findings)
+        sessions::resolve(fragments, findings)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {
@@ -121,10 +105,12 @@ impl Reader for Cortex {
     /// A segment brings the rest of its session's folder.
     fn companions(path: &Path) -> Vec<PathBuf> {
         let is_stored = |name: &str| name.contains(".jsonl.zst") || name.starts_with(MANIFEST);
+        let has_manifest = [MANIFEST, "session.json.gz"].iter().any(|name| path.with_file_name(name).exists());
+        if !has_manifest || !is_stored(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            return Vec::new();
+        }
         let siblings = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
-        let in_archive = is_stored(path_parts(&path.to_string_lossy()).next().unwrap_or_default())
-            && [MANIFEST, "session.json.gz"].iter().any(|name| path.with_file_name(name).exists());
-        let names = siblings.take_while(|_| in_archive).map(|entry| entry.file_name());
+        let names = siblings.map(|entry| entry.file_name());
         names.filter(|name| is_stored(&name.to_string_lossy())).map(|name| path.with_file_name(name)).collect()
     }
 

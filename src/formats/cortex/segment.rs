@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use crate::formats::shared::hash::{hash_with};
+use crate::formats::shared::hash::hash_with;
 use crate::input::Json;
 
 /// For each list of references: the section of the event, the list in it, and the field that was moved out.
@@ -51,7 +51,8 @@ impl Strings {
 
     /// The event of a record, with its strings back in place.
     pub fn restore(&self, record: Json<'_>) -> String {
-        let (mut event, references) = (serde_json::to_value(record.get("e")).unwrap_or_default(), record.get("r"));
+        let mut event = serde_json::to_value(record.get("e")).unwrap_or_default();
+        let references = record.get("r");
         let mut put = |pointer: &str, field: &str, key: Json<'_>| {
             if let (Some(Value::Object(holder)), Some(text)) = (event.pointer_mut(pointer), self.0.get(key.text())) {
                 let parsed = (field == "parameters").then(|| serde_json::from_str(text).ok()).flatten();

@@ -1,7 +1,7 @@
 //! The tokens and the cost of a response.
 
 use super::event::Charge;
-use crate::formats::remarks::{Remarks};
+use crate::formats::remarks::Remarks;
 use crate::input::{Json, fields};
 use crate::session::{Money, ProblemKind, Usage};
 
@@ -18,7 +18,8 @@ pub fn usage(inference: Json<'_>, cost: Json<'_>, remarks: &mut Remarks) -> Opti
     }
     // Old events have only the two sums.
     let is_split = [input, read, write].iter().any(|counter| counter.is_some());
-    let (input, output) = (if is_split { input } else { prompt }, output.or(completion));
+    let input = if is_split { input } else { prompt };
+    let output = output.or(completion);
     let is_reported = is_split || [input, output, total].iter().any(|counter| counter.is_some());
     let usage = Usage {
         input: remarks.counter("inputTokens", input),
@@ -53,7 +54,8 @@ pub fn charge(cost: Json<'_>, remarks: &mut Remarks) -> Charge {
     let currency = currency.nonempty().filter(|currency| !currency.eq_ignore_ascii_case("USD"));
     Charge {
         // Cortex adds up millionths, and its totals are to be met.
-        amount: amount.map(|amount| (Money::from_units((amount * 1e6).round() / 1e6), currency.map(Into::into))),
+        amount: amount.map(|amount| Money::from_units((amount * 1e6).round() / 1e6)),
+        currency: currency.map(Into::into),
         is_incomplete: incomplete.is_true(),
         is_keep_alive: purpose.text() == "keep-alive",
     }

@@ -28,6 +28,8 @@ pub struct Subagent<'a> {
     /// The id of its parent.
     pub parent: Option<&'a str>,
     pub label: Option<Text>,
+    /// For when its spawn gives no description either.
+    pub fallback_label: Option<Text>,
     pub kind: Option<Name>,
     pub clue: Clue,
 }
@@ -189,7 +191,7 @@ impl<'a> Links<'a> {
         let label = subagent.label.or_else(|| call?.spawn.description.clone());
         Agent {
             parent: Some(call.map_or(declared_parent, |call| call.by)),
-            label: label.unwrap_or(unlinked.label),
+            label: label.or(subagent.fallback_label).unwrap_or(unlinked.label),
             kind: subagent.kind.or_else(|| call?.spawn.kind.clone()),
             spawn_tool: call.map(|call| call.spawn.tool.clone()),
             linked_by: link.map(|link| link.evidence),

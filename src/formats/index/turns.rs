@@ -19,6 +19,11 @@ impl Turns {
         Turns { by_start: turns.into_iter().map(|(_, turn)| turn).collect(), first_lines }
     }
 
+    /// For a reader that finds each event's turn by its time.
+    pub fn by_time(turns: Vec<Turn>) -> Turns {
+        Turns::new(turns.into_iter().enumerate().collect())
+    }
+
     /// A turn holds the lines from its first up to the next turn's.
     pub(super) fn of_line(&self, line: usize) -> Option<TurnNo> {
         let begun = self.first_lines.partition_point(|(first, _)| *first <= line);

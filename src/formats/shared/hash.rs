@@ -15,4 +15,3 @@ pub fn hash_with(seed: u64, text: &str) -> u64 {
 pub fn mix(seed: u64, value: u64) -> u64 {
     xxh3_64_with_seed(&value.to_le_bytes(), seed)
 }
-

@@ -42,4 +42,3 @@ impl<T: Eq + std::hash::Hash> Interned<T> {
         })
     }
 }
-

@@ -27,4 +27,3 @@ pub fn in_home(folder: &str) -> Vec<PathBuf> {
 pub fn is_named_jsonl(path: &str) -> bool {
     [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
 }
-

@@ -21,4 +21,3 @@ pub fn join_texts<S: AsRef<str>>(texts: impl Iterator<Item = S>) -> String {
     }
     joined
 }
-

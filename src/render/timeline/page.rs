@@ -14,7 +14,7 @@ use crate::render::html::charts::{self, STATE_CLASSES};
 use crate::render::listing::Block;
 use crate::render::view::{self, Envelope};
 use crate::render::{Look, html, human, json, usage};
-use crate::session::{AgentNo, MAIN, Time, Awaited};
+use crate::session::{AgentNo, Awaited, MAIN, Time};
 
 const SCRIPT: &str = include_str!("timeline.js");
 /// More requests than this to one host at once are drawn over each other.

@@ -9,7 +9,7 @@ use crate::analysis::timeline::Timeline;
 use crate::render::cell::Cell;
 use crate::render::table::{Columns, Need, Table};
 use crate::render::{human, usage};
-use crate::session::{Outcome, AgentNo, Call, EventNo, MAIN, SessionIndex, Span, Tool, Awaited};
+use crate::session::{AgentNo, Awaited, Call, EventNo, MAIN, Outcome, SessionIndex, Span, Tool};
 
 #[derive(Default)]
 pub struct SpanRow<'a> {
@@ -84,8 +84,7 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     rows.extend(activity.tools.iter().map(|each| tool("tool", each)));
     rows.extend(activity.steps.iter().map(|each| tool("step", each)));
     let starters = activity.tools.iter().take_while(|_| !activity.jobs.is_empty());
-    let previews: HashMap<&str, String> =
-        starters.filter_map(|tool| Some((&*tool.id, tool.preview()?))).collect();
+    let previews: HashMap<&str, String> = starters.filter_map(|tool| Some((&*tool.id, tool.preview()?))).collect();
     rows.extend(activity.jobs.iter().map(|job| SpanRow {
         id: Some(&job.tool_id),
         preview: previews.get(&*job.tool_id).cloned(),

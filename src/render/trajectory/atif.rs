@@ -43,8 +43,10 @@ fn steps<'a>(trajectory: &'a Trajectory<'_>) -> Vec<Vec<Step<'a>>> {
     let mut steps: Vec<Vec<Step<'a>>> = trajectory.index.agents.iter().map(|_| Vec::new()).collect();
     let mut of_call: HashMap<(AgentNo, EventNo), usize> = HashMap::default();
     // What a side request was sent is no part of its agent's conversation.
-    for item in
-        trajectory.items.iter().filter(|item| !item.place.is_side || item.place.call.is_some() || item.kind() == ItemKind::Compaction)
+    for item in trajectory
+        .items
+        .iter()
+        .filter(|item| !item.place.is_side || item.place.call.is_some() || item.kind() == ItemKind::Compaction)
     {
         let steps = &mut steps[item.place.agent];
         let mut add = |event| {
@@ -82,8 +84,7 @@ impl Writer<'_> {
     }
 
     fn document(&self, number: AgentNo) -> Value {
-        let (agent, own, embedded) =
-            (&self.index.agents[number], &self.steps[number], &self.embedded[number]);
+        let (agent, own, embedded) = (&self.index.agents[number], &self.steps[number], &self.embedded[number]);
         let mut spawned: HashMap<&str, Vec<Value>> = HashMap::default();
         for &child in embedded {
             let tool = self.index.agents[child].spawn_tool.as_deref();
@@ -120,17 +121,18 @@ fn step(id: usize, Step { event, call, items }: &Step<'_>, spawned: &HashMap<&st
         _ => "system",
     };
     let texts = |is_reasoning| {
-        let items = items.iter().filter(|item| (item.role().map(|role| role.name()) == Some("reasoning")) == is_reasoning);
-        let texts = items.filter_map(|item| {
-            item.text().or(item.output_text().filter(|_| item.kind() == ItemKind::Compaction))
-        });
+        let items =
+            items.iter().filter(|item| (item.role().map(|role| role.name()) == Some("reasoning")) == is_reasoning);
+        let texts =
+            items.filter_map(|item| item.text().or(item.output_text().filter(|_| item.kind() == ItemKind::Compaction)));
         texts.collect::<Vec<_>>().join("\n\n")
     };
     let tool_id = |at: usize, item: &Item| {
         item.tool_id().filter(|id| !id.is_empty()).map_or(format!("step-{id}-{at}"), str::to_owned)
     };
-    let tools =
-        || items.iter().enumerate().filter(|(_, item)| matches!(item.kind(), ItemKind::ToolCall | ItemKind::ToolResult));
+    let tools = || {
+        items.iter().enumerate().filter(|(_, item)| matches!(item.kind(), ItemKind::ToolCall | ItemKind::ToolResult))
+    };
     let calls = tools().filter(|(_, item)| item.kind() == ItemKind::ToolCall).map(|(at, item)| {
         let input = item.input();
         let object = serde_json::from_str(input.unwrap_or("{}")).ok().filter(Value::is_object);

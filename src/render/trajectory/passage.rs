@@ -106,11 +106,11 @@ fn stream_heading(index: &SessionIndex, first: &Item) -> String {
 fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex, excerpt: Excerpt) -> Entry<'t> {
     let is_call = item.kind() == ItemKind::ToolCall;
     let tool = item.tool_id().and_then(|id| tools.get(id)).filter(|_| is_call && !item.place.is_inherited);
-    let is_dialogue = item.kind() == ItemKind::Text || matches!(item.role().map(|role| role.name()), Some("user" | "assistant"));
+    let is_dialogue =
+        item.kind() == ItemKind::Text || matches!(item.role().map(|role| role.name()), Some("user" | "assistant"));
     let is_background = !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side;
     let input = item.input().map(|input| if is_call { unescaped(input) } else { input.into() });
-    let preview =
-        tool.and_then(|tool| tool.preview()).or_else(|| headline(input.as_deref().filter(|_| is_call)?));
+    let preview = tool.and_then(|tool| tool.preview()).or_else(|| headline(input.as_deref().filter(|_| is_call)?));
     let text_excerpt = if is_background { excerpt } else { Excerpt::ALL };
     let bodies = [
         item.text().map(|text| text_excerpt.of(text.into(), false)),
@@ -118,7 +118,10 @@ fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex,
         item.output_text().map(|output| excerpt.of(output.into(), item.kind() != ItemKind::Compaction)),
     ];
     let flags = [
-        (item.outcome().is_error(), if tool.is_some_and(|tool| tool.outcome == Outcome::Denied) { "denied" } else { "failed" }),
+        (
+            item.outcome().is_error(),
+            if tool.is_some_and(|tool| tool.outcome == Outcome::Denied) { "denied" } else { "failed" },
+        ),
         (is_call && item.output_text().is_none() && tool.is_none_or(|tool| tool.span.lost), "no result"),
         (item.is_injected(), "injected"),
         (item.place.is_inherited, "inherited"),

@@ -3,6 +3,8 @@
 //! A transcript has a line for each message, so how a text opens says who sent it. A request joins neighbouring
 //! messages into one, so there the person's words are what is left once the program's are taken out.
 
+use crate::formats::shared::strings::finder;
+
 /// Who a text is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Author {
@@ -45,10 +47,10 @@ const PROGRAM_LINES: [&str; 5] = [
 ];
 
 /// How the messages start that are the program's to their end.
-const PROGRAM_MESSAGES: [(&str, Author); 2] = [
-    ("This session is being continued from a previous conversation", Author::Summary),
-    ("Stop hook feedback:", Author::Program),
-];
+const PROGRAM_MESSAGES: [(&str, Author); 2] =
+    [(SUMMARY_OPENING, Author::Summary), ("Stop hook feedback:", Author::Program)];
+
+const SUMMARY_OPENING: &str = "This session is being continued from a previous conversation";
 
 /// A stretch of a text that has one author.
 struct Part<'a> {
@@ -59,7 +61,8 @@ struct Part<'a> {
 
 /// Splits the first part off a text that does not start with white space.
 fn first_part(text: &str) -> Part<'_> {
-    let mut elements = CONTEXT_ELEMENTS.iter().map(|name| (*name, None)).chain(ELEMENTS.map(|(name, by)| (name, Some(by))));
+    let mut elements =
+        CONTEXT_ELEMENTS.iter().map(|name| (*name, None)).chain(ELEMENTS.map(|(name, by)| (name, Some(by))));
     if let Some((name, author)) = elements.find(|(name, _)| opens_element(text, name)) {
         let closing = format!("</{name}>");
         let end = text.find(&closing).map_or(text.len(), |start| start + closing.len());
@@ -101,8 +104,14 @@ pub fn own_words(text: &str) -> String {
     own.map(|part| part.text).collect::<Vec<_>>().join("\n")
 }
 
-/// A slash command or shell line as it was typed.
-pub fn typed_command(text: &str) -> Option<String> {
+/// A prompt as the person typed it.
+pub fn as_typed(text: &str) -> String {
+    let command = if author(text) == Some(Author::Command) { typed_command(text) } else { None };
+    command.unwrap_or_else(|| own_words(text))
+}
+
+/// A slash command or shell line without its markup.
+fn typed_command(text: &str) -> Option<String> {
     let element = |name: &str| {
         let (_, rest) = text.split_once(&format!("<{name}>"))?;
         rest.split_once(&format!("</{name}>")).map(|(content, _)| content)
@@ -112,4 +121,31 @@ pub fn typed_command(text: &str) -> Option<String> {
     }
     let command = element("command-name").or_else(|| element("command-message"))?;
     Some(format!("{command} {}", element("command-args").unwrap_or_default()).trim_end().to_owned())
+}
+
+/// What a message's wording says of the request that ends with it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Cue {
+    #[default]
+    None,
+    /// The program asks for a label or a recap, beside the agent's work.
+    Aside,
+    /// The program asks what the user might type next.
+    Suggestion,
+    /// It stands in for a history that was compacted.
+    Summary,
+}
+
+pub fn cue(text: &str) -> Cue {
+    let asks_for_label = finder!("Describe your most recent action in 3-5 words");
+    let asks_for_recap = finder!("The user stepped away and is coming back");
+    if text.trim_start().starts_with(SUMMARY_OPENING) {
+        Cue::Summary
+    } else if asks_for_label.find(text.as_bytes()).or(asks_for_recap.find(text.as_bytes())).is_some() {
+        Cue::Aside
+    } else if finder!("[SUGGESTION MODE").find(text.as_bytes()).is_some() {
+        Cue::Suggestion
+    } else {
+        Cue::None
+    }
 }

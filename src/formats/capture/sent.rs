@@ -1,0 +1,76 @@
+//! What a request sent, and what its response asked for.
+
+use super::message::Message;
+use super::sequence::Sequence;
+use crate::formats::activity::{Answer, ToolCall};
+use crate::formats::agents::captured_tool;
+use crate::formats::agents::claude_code::markers::{self, ResultMarks};
+use crate::formats::index::Spawn;
+use crate::formats::shared::hash::hash;
+use crate::input::{Json, with_json};
+use crate::session::{Action, Intake, Name};
+
+#[derive(Default)]
+pub struct Sent {
+    pub instructions: Sequence<Message>,
+    /// The messages after the instructions.
+    pub body: Sequence<Message>,
+    pub results: Sequence<SentResult>,
+}
+
+impl Sent {
+    pub fn has_messages(&self) -> bool {
+        !self.instructions.is_empty() || self.body.iter().any(|message| !message.is_empty)
+    }
+}
+
+/// A tool's result, and what it announces.
+pub struct SentResult {
+    /// A hash of the id of the call that it answers.
+    pub key: u64,
+    pub answer: Answer,
+    pub marks: ResultMarks,
+    pub named_agents: Vec<Name>,
+}
+
+impl SentResult {
+    /// `has_failed` is `None` where the capture does not say.
+    pub fn new(id: Option<&str>, output: &str, has_failed: Option<bool>, intake: Intake) -> SentResult {
+        SentResult {
+            key: hash(id.unwrap_or(output)),
+            answer: Answer::new(id, output, markers::outcome(output, has_failed), intake),
+            marks: ResultMarks::of(output),
+            named_agents: markers::named_agents(output).map(Name::from).collect(),
+        }
+    }
+}
+
+/// The tools that a response asked for.
+#[derive(Default)]
+pub struct Asked {
+    /// Empty in an index.
+    pub calls: Vec<ToolCall>,
+    pub spawns: Vec<Spawn>,
+}
+
+impl Asked {
+    /// `agent` is the program that was captured, if that is known.
+    pub fn add(&mut self, agent: Option<&str>, id: &str, name: &str, arguments: Json<'_>, intake: Intake) {
+        let spec = captured_tool(agent, name);
+        if spec.action == Action::Spawn {
+            self.spawns.push(with_json(arguments.text(), |parsed| spawn(id, parsed.or(arguments), intake)));
+        }
+        if intake.wants_spans() {
+            self.calls.push(ToolCall::new(id, name, spec, arguments, intake));
+        }
+    }
+}
+
+fn spawn(tool: &str, arguments: Json<'_>, intake: Intake) -> Spawn {
+    Spawn {
+        tool: tool.into(),
+        description: arguments.get("description").nonempty().map(|description| intake.whole(description)),
+        kind: arguments.get("subagent_type").nonempty().map(Name::from),
+        ..Spawn::default()
+    }
+}

@@ -1,0 +1,36 @@
+//! The content of a line, which is kept only for the commands that load a session.
+
+use crate::formats::activity::{Answer, ToolCall};
+use crate::formats::agents::claude_code::markers::{Notice, ResultMarks};
+use crate::session::{Name, Role, Text};
+
+pub enum Piece {
+    Message {
+        role: Role,
+        text: Text,
+        is_injected: bool,
+    },
+    ToolCall(ToolCall),
+    Answer {
+        answer: Answer,
+        marks: ResultMarks,
+        /// The subagent that it names.
+        child: Option<Name>,
+    },
+    /// A queue's note of a notice is written before the notice is delivered, and sometimes instead.
+    Notice {
+        notice: Notice,
+        is_delivered: bool,
+    },
+    /// A workflow's journal says that this agent is done.
+    Finished,
+    Compaction {
+        duration_ms: Option<i64>,
+        is_automatic: bool,
+    },
+    Summary(Option<Text>),
+    /// An attempt failed; the next follows after a pause.
+    Failure {
+        pause_ms: i64,
+    },
+}

@@ -1,0 +1,113 @@
+//! Gathers the events of all files into sessions, and keeps one copy of each.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::event::{Event, Holding, Record};
+use super::exchange::{Exchange, exchanges};
+use super::index::{self, Captured};
+use crate::formats::capture::history::Lineage;
+use crate::formats::index::Resolved;
+use crate::formats::places::{EventRef, Fragment};
+use crate::formats::reader::Findings;
+use crate::formats::shared::paths::path_parts;
+use crate::session::{EventNo, Name, Problem, ProblemKind};
+
+/// The newest layout of the archive that is read.
+const ARCHIVE_VERSION: i64 = 1;
+
+#[derive(Default)]
+struct Gathered<'a> {
+    events: Vec<(EventRef, &'a Event)>,
+    holdings: Vec<&'a Holding>,
+}
+
+pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
+    let mut sessions = gather(fragments, findings);
+    sessions.retain(|_, session| !session.events.is_empty());
+    for session in sessions.values_mut() {
+        drop_copies(&mut session.events, findings);
+        put_in_order(&mut session.events);
+    }
+    let captured = sessions.into_par_iter().map(|(id, Gathered { events, holdings })| {
+        let numbered: Vec<_> = EventNo::all().zip(events.iter().map(|(_, event)| *event)).collect();
+        Captured { id, exchanges: exchanges(&numbered), events, holdings }
+    });
+    let captured: Vec<Captured<'_>> = captured.collect();
+    let lineage = Lineage::new(
+        captured.iter().filter_map(|session| Some(main_work(session).next()?.sent())),
+        captured.iter().flat_map(main_work).map(|work| (work.first.at, work.sent())),
+    );
+    captured.par_iter().map(|session| index::build(session, fragments, &lineage)).collect()
+}
+
+fn main_work<'s, 'a>(session: &'s Captured<'a>) -> impl Iterator<Item = &'s Exchange<'a>> {
+    session.exchanges.iter().filter(|exchange| exchange.subagent().is_none() && exchange.is_work)
+}
+
+/// Groups events by session. A manifest names the session of its folder, whose events may have an older id.
+fn gather<'a>(fragments: &[Fragment<'a, Record>], findings: &mut Findings) -> BTreeMap<&'a Name, Gathered<'a>> {
+    let mut sessions: BTreeMap<&Name, Gathered<'a>> = BTreeMap::new();
+    let mut manifests: HashMap<&str, &Holding> = HashMap::default();
+    for (place, record) in EventRef::all(fragments) {
+        let Record::Holding(holding) = record else { continue };
+        sessions.entry(&holding.session).or_default().holdings.push(holding);
+        let Some(version) = holding.version else { continue };
+        let path = fragments[place.fragment as usize].path;
+        manifests.insert(folder_and_name(path).0, holding);
+        if version > ARCHIVE_VERSION {
+            let message = format!("archive version {version} is newer than this abyss reads; the session is left out");
+            findings.problems.push(Problem::in_file(path, ProblemKind::Unreadable, message));
+        }
+    }
+    for (file, fragment) in fragments.iter().zip(0..) {
+        let (folder, name) = folder_and_name(file.path);
+        // Segments are named after the time at which they were opened.
+        let is_segment = name.starts_with(|c: char| c.is_ascii_digit());
+        let manifest = if is_segment { manifests.get(folder) } else { None };
+        if manifest.is_some_and(|manifest| manifest.version > Some(ARCHIVE_VERSION)) {
+            continue;
+        }
+        for (record, index) in file.events.iter().zip(0..) {
+            let Some(event) = record.event() else { continue };
+            let session = manifest.map_or(&event.session, |manifest| &manifest.session);
+            sessions.entry(session).or_default().events.push((EventRef { fragment, index }, event));
+        }
+    }
+    sessions
+}
+
+fn folder_and_name(path: &str) -> (&str, &str) {
+    path.split_at(path.len() - path_parts(path).next().map_or(0, str::len))
+}
+
+/// What the copies of an event have in common, in whatever container.
+fn identity(event: &Event) -> impl Ord {
+    // Old events have no number, and a tunnel shares its time with the request inside it.
+    let unnumbered = (event.seq == 0).then_some((&event.host, event.is_tunnel));
+    (event.at, event.seq, event.phase, event.request, unnumbered)
+}
+
+/// Keeps the fullest copy of each event.
+fn drop_copies(events: &mut Vec<(EventRef, &Event)>, findings: &mut Findings) {
+    events.sort_by(|(_, a), (_, b)| (identity(a), a.form).cmp(&(identity(b), b.form)));
+    for copies in events.chunk_by(|(_, a), (_, b)| identity(a).cmp(&identity(b)).is_eq()) {
+        for (_, copy) in &copies[1..] {
+            findings.duplicate_events += 1;
+            findings.duplicate_calls += u64::from(copy.reply().is_some_and(|reply| reply.usage.is_some()));
+        }
+    }
+    events.dedup_by(|(_, a), (_, b)| identity(a).cmp(&identity(b)).is_eq());
+}
+
+/// Numbers restart when a proxy without an archive meets a session again. Then only the clock is left.
+fn put_in_order(events: &mut [(EventRef, &Event)]) {
+    let numbers: HashSet<u64> = events.iter().map(|(_, event)| event.seq).collect();
+    if numbers.len() == events.len() && !numbers.contains(&0) {
+        events.sort_by_key(|(_, event)| event.seq);
+    } else {
+        events.sort_by_key(|(place, event)| (event.at, event.seq, *place));
+    }
+}
