@@ -74,7 +74,8 @@ pub fn cache_use<'a>(
     prices: &Prices,
 ) -> Grouped<'a, CacheUse> {
     let add_session = |mut groups: Groups<'a, CacheUse>, session: &'a SessionIndex| {
-        let (keyer, mut cached) = (grouping.keyer(), vec![None::<Cached<'a>>; session.agents.len()]);
+        let keyer = grouping.keyer();
+        let mut cached = vec![None::<Cached<'a>>; session.agents.len()];
         let mut compactions = session.compactions.iter().peekable();
         // Calls outside the filter are followed too: the first one inside can miss what they cached.
         for (call, usage) in session.calls.iter().filter_map(|call| Some((call, call.usage.get()?))) {

@@ -163,7 +163,8 @@ impl<'a> Report<'a> {
         let earlier = previous.map(|window| Filter { window, ..filter.clone() });
         let mut changes = Vec::new();
         let spend = by.spend.each_ref().map(|grouping| {
-            let (now, dimension) = (summarize(sessions, filter, grouping), grouping.dimensions[0]);
+            let now = summarize(sessions, filter, grouping);
+            let dimension = grouping.dimensions[0];
             let before = earlier
                 .as_ref()
                 .filter(|_| dimension != Dimension::Day)
@@ -283,7 +284,8 @@ fn compare<'a>(now: Grouped<'a, Totals>, before: Option<Grouped<'a, Totals>>) ->
 pub fn previous_period(from: Time, to: Time, zone: &TimeZone) -> Window {
     let local = |at: Time| at.timestamp().to_zoned_datetime(zone.clone());
     let in_days = || {
-        let (first, last) = (local(from), local(to));
+        let first = local(from);
+        let last = local(to);
         let are_midnights = first.start_of_day().ok()? == first && last.start_of_day().ok()? == last;
         let days = first.date().until(last.date()).ok().filter(|_| are_midnights)?.get_days();
         Some(Time::from(first.date().checked_sub(days.days()).ok()?.to_zoned_datetime(zone.clone()).ok()?.timestamp()))

@@ -118,8 +118,8 @@ impl Query {
         let (_, field, text, start) = found.min()?;
         let from = start - suffix(&text[..start], CHARS_BEFORE).len();
         let shown = prefix(&text[from..], FRAGMENT_CHARS);
-        let (opening, closing) =
-            (if from > 0 { "…" } else { "" }, if from + shown.len() < text.len() { "…" } else { "" });
+        let opening = if from > 0 { "…" } else { "" };
+        let closing = if from + shown.len() < text.len() { "…" } else { "" };
         let fragment = format!("{opening}{}{closing}", shown.split_whitespace().collect::<Vec<_>>().join(" "));
         let mut highlights: Vec<_> =
             self.terms.iter().flat_map(|term| term.find_iter(&fragment)).map(|hit| hit.range()).collect();

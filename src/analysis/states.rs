@@ -199,7 +199,9 @@ fn settle((start, end): (Time, Time), claims: &[(Span, Claim)]) -> Vec<Stretch> 
         bounded.flat_map(|((from, to), claim)| [(from.clamp(start, end), claim, 1), (to.clamp(start, end), claim, -1)]);
     let mut edges: Vec<(Time, usize, i32)> = edges.chain([(end, 0, 0)]).collect();
     edges.sort_unstable();
-    let (mut stretches, mut open, mut since) = (Vec::<Stretch>::new(), [0; STATE_OF_CLAIM.len()], start);
+    let mut stretches = Vec::<Stretch>::new();
+    let mut open = [0; STATE_OF_CLAIM.len()];
+    let mut since = start;
     for (at, claim, change) in edges {
         if at > since {
             let state = open.iter().position(|count| *count > 0).map_or(State::Unknown, |claim| STATE_OF_CLAIM[claim]);

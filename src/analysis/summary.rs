@@ -140,7 +140,8 @@ pub fn counted_calls<'a>(session: &'a SessionIndex, filter: &Filter) -> impl Ite
 
 pub fn summarize<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &Grouping<'_>) -> Grouped<'a, Totals> {
     let add_session = |mut groups: Groups<'a, Totals>, session: &'a SessionIndex| {
-        let (keyer, calls) = (grouping.keyer(), counted_calls(session, filter).collect::<Vec<_>>());
+        let keyer = grouping.keyer();
+        let calls = counted_calls(session, filter).collect::<Vec<_>>();
         let mut by_keys: HashMap<Vec<Key<'a>>, Vec<&Call>> = HashMap::default();
         for call in &calls {
             by_keys.entry(keyer.keys(Subject::call(session, call)).collect()).or_default().push(call);

@@ -22,7 +22,9 @@ pub fn may_have_undated_time(session: &SessionIndex, window: Window) -> bool {
 
 /// Each instant belongs to its own period, and to the call that the main agent had last started.
 pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>) -> Groups<'a, StateTimes> {
-    let (index, keyer, mut groups) = (session.index, grouping.keyer(), Groups::default());
+    let index = session.index;
+    let keyer = grouping.keyer();
+    let mut groups = Groups::default();
     let calls = index.calls.iter().filter(|call| call.agent == MAIN && call.purpose.is_drawn());
     let mut calls: Vec<_> = calls.filter_map(|call| Some((call.span.start?, call))).collect();
     calls.sort_by_key(|(start, _)| *start);
@@ -30,7 +32,8 @@ pub fn split<'a>(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>
         let Some((mut start, last)) = filter.window.trim(stretch.start, stretch.end) else { continue };
         while start < last {
             let started = calls.partition_point(|(at, _)| *at <= start).max(1);
-            let (call, next) = (calls.get(started - 1).map(|(_, call)| *call), calls.get(started).map(|(at, _)| *at));
+            let call = calls.get(started - 1).map(|(_, call)| *call);
+            let next = calls.get(started).map(|(at, _)| *at);
             let mut end = next.map_or(last, |next| next.min(last));
             let at = if is_too_long_to_date((start, end)) { None } else { Some(start) };
             if let Some(boundary) = at.and_then(|at| keyer.next_boundary(at)) {
@@ -58,7 +61,8 @@ pub struct Wait {
 /// The subagents and the tools that the main agent waited for longest, a few of each.
 pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
     const LISTED: usize = 5;
-    let (index, lives) = (session.index, states::lives(session.index, &session.activity));
+    let index = session.index;
+    let lives = states::lives(session.index, &session.activity);
     let stretches = &lives[MAIN].stretches;
     let waited = |state, (start, end): (Time, Time)| {
         let from = stretches.partition_point(|stretch| stretch.end <= start);
@@ -68,7 +72,8 @@ pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
     };
     let children = index.agents.iter().zip(&lives).filter(|(agent, _)| agent.parent == Some(MAIN));
     let subagents = children.filter_map(|(agent, life)| {
-        let (ms, start) = (waited(State::Subagents, life.span.bounds()?), life.span.start);
+        let ms = waited(State::Subagents, life.span.bounds()?);
+        let start = life.span.start;
         Some(Wait {
             kind: "subagent",
             name: agent.kind.as_ref().unwrap_or(&agent.id).clone(),
@@ -80,7 +85,8 @@ pub fn longest_waits(session: &Session<'_>, window: Window) -> Vec<Wait> {
     let tools =
         session.activity.tools.iter().filter(|tool| tool.agent == MAIN && tool.action.awaits() == Awaited::Work);
     let tools = tools.filter_map(|tool| {
-        let (ms, start) = (waited(State::Tools, tool.span.bounds()?), tool.span.start);
+        let ms = waited(State::Tools, tool.span.bounds()?);
+        let start = tool.span.start;
         Some(Wait { kind: "tool", name: tool.name.clone(), preview: tool.preview(), start, ms })
     });
     let longest = |mut waits: Vec<Wait>| {

@@ -60,7 +60,8 @@ pub struct Lane<'a> {
 impl<'a> Timeline<'a> {
     pub fn new(session: Session<'a>, clip: Clip) -> Timeline<'a> {
         let Session { index, mut activity, .. } = session;
-        let (lanes, window) = (lanes(index, &activity), clip.window(index.span));
+        let lanes = lanes(index, &activity);
+        let window = clip.window(index.span);
         let mut calls: Vec<_> = index.calls.iter().filter(|call| call.purpose.is_drawn()).collect();
         clip_and_sort(&mut calls, window, |call| call.span);
         clip_and_sort(&mut activity.tools, window, |tool| tool.span);
@@ -87,7 +88,8 @@ impl<'a> Timeline<'a> {
         let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
         busy.sort_unstable();
-        let (mut idle, mut since) = (Vec::new(), start);
+        let mut idle = Vec::new();
+        let mut since = start;
         for (from, to) in busy {
             if from.ms_since(since) >= SHORTEST_IDLE_MS {
                 idle.push((since, from.min(end)));

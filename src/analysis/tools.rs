@@ -58,10 +58,13 @@ pub struct ToolUse<'a> {
 impl<'a> ToolUse<'a> {
     /// Like a call, a tool belongs to its end. Its model is that of the call which asked for it.
     pub fn of(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, kept: usize) -> Self {
-        let (index, keyer, mut used) = (session.index, grouping.keyer(), ToolUse { kept, ..ToolUse::default() });
+        let index = session.index;
+        let keyer = grouping.keyer();
+        let mut used = ToolUse { kept, ..ToolUse::default() };
         let mut timed = Vec::new();
         for tool in &session.activity.tools {
-            let (call, at) = (index.call_at(tool.agent, tool.event), tool.span.end.or(tool.span.start));
+            let call = index.call_at(tool.agent, tool.event);
+            let at = tool.span.end.or(tool.span.start);
             if filter.admits_model(call) && filter.window.contains(at) {
                 let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
                 let duration = tool.span.duration_ms().filter(|_| index.is_timed());

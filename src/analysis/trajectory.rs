@@ -87,7 +87,8 @@ impl<'a> Trajectory<'a> {
             steps.sort_by_key(|(at, step)| (*at, matches!(step, Step::Enter(_))));
             steps.into_iter().rev().map(|(_, step)| step)
         };
-        let (mut order, mut pending) = (Vec::new(), take(Thread::Agent(MAIN)).collect::<Vec<_>>());
+        let mut order = Vec::new();
+        let mut pending = take(Thread::Agent(MAIN)).collect::<Vec<_>>();
         while let Some(step) = pending.pop() {
             if let Step::Enter(first) = step {
                 pending.extend([Step::Leave].into_iter().chain(take(thread(first))));
@@ -103,7 +104,8 @@ pub fn unescaped(input: &str) -> Cow<'_, str> {
     if !input.starts_with(['{', '[']) || !input.contains('\\') {
         return Cow::Borrowed(input);
     }
-    let (mut text, mut rest) = (String::with_capacity(input.len()), input);
+    let mut text = String::with_capacity(input.len());
+    let mut rest = input;
     while let Some(at) = rest.find('\\') {
         text += &rest[..at];
         rest = &rest[at..];

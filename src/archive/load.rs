@@ -143,7 +143,8 @@ impl Archive {
     fn sweep(&self, file: usize, detail: Detail, each: &mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn Sighting)) {
         let mut texts = 0..;
         input::read(&self.files[file], &mut |text| {
-            let (path, number) = (text_path(&self.files[file], text.member), texts.next().unwrap_or_default());
+            let path = text_path(&self.files[file], text.member);
+            let number = texts.next().unwrap_or_default();
             let first = self.origins.partition_point(|origin| (origin.file, origin.text) < (file, number));
             let origins = || {
                 (first..)
@@ -186,10 +187,8 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
 
     fn sweep(&self, file: usize, progress: &dyn Progress) {
         let origins = &self.archive.origins;
-        let (first, end) = (
-            origins.partition_point(|origin| origin.file < file),
-            origins.partition_point(|origin| origin.file <= file),
-        );
+        let first = origins.partition_point(|origin| origin.file < file);
+        let end = origins.partition_point(|origin| origin.file <= file);
         let mut unconfirmed: BTreeSet<usize> = self.orders.range(first..end).map(|(origin, _)| *origin).collect();
         self.archive.sweep(file, self.want.detail().unwrap_or(Detail::Text), &mut |origin, digest, record, event| {
             if digest == origins[origin].digest {
@@ -197,7 +196,8 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             }
             self.deliver(origin, digest.events - 1, |number| match self.want {
                 Want::Outline => {
-                    let (path, line) = (origins[origin].path.clone(), record.line);
+                    let path = origins[origin].path.clone();
+                    let line = record.line;
                     (
                         None,
                         Some(Outlined { event: number, path, line, glance: event.glance(Intake::new(Detail::Text)) }),

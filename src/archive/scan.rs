@@ -51,7 +51,8 @@ pub fn scan(
     let mut scanned: Vec<_> = scanned.collect();
     scanned.sort_unstable_by_key(|(file, _)| *file);
 
-    let (mut origins, mut events) = (Vec::new(), Vec::new());
+    let mut origins = Vec::new();
+    let mut events = Vec::new();
     for (file, texts) in scanned {
         let folders = folders(&files[file], &texts);
         for (text, (ScannedText { path, verdict, yields, caught, .. }, folder)) in

@@ -121,7 +121,8 @@ impl Job {
         look.paths = input.paths.iter().map(|path| path.display().to_string()).collect();
         look.paths.sort_unstable();
         let price_file = input.prices.as_ref().map(|path| path.display().to_string());
-        let (is_strict, requires_prices) = (input.strict, input.require_prices);
+        let is_strict = input.strict;
+        let requires_prices = input.require_prices;
         Ok((
             Job {
                 archive: ManuallyDrop::new(archive),
@@ -161,7 +162,9 @@ impl Job {
     }
 
     pub fn context(&self) -> Context<'_> {
-        let (look, prices, diagnostics) = (&self.look, &self.prices, &self.archive.diagnostics);
+        let look = &self.look;
+        let prices = &self.prices;
+        let diagnostics = &self.archive.diagnostics;
         Context { look, window: self.filter.window, prices, price_file: self.price_file.as_deref(), diagnostics }
     }
 

@@ -119,7 +119,8 @@ impl View<'_> {
             sink.finish(false)
         };
         let write_session = |session: Session<'_>| {
-            let (name, opening) = (file_name(session.index, format), self.envelope.opening(Some(session.index)));
+            let name = file_name(session.index, format);
+            let opening = self.envelope.opening(Some(session.index));
             // It holds the diagnostics, which grow if this session's file has changed.
             let closing = self.envelope.closing(&self.job.context());
             write(&name, &[&opening, &draw(session), &closing])
@@ -140,7 +141,8 @@ impl View<'_> {
 fn file_name(session: &SessionIndex, format: Format) -> String {
     let tame =
         |text: &str, chars| prefix(text, chars).replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_ascii_lowercase();
-    let (agent, id) = (tame(&session.agent, 40), tame(&session.id, 80));
+    let agent = tame(&session.agent, 40);
+    let id = tame(&session.id, 80);
     let extension = format.extensions()[0];
     if agent == *session.agent && id == *session.id && agent.starts_with(|c| c != '-') {
         format!("{agent}_{id}.{extension}")

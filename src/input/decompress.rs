@@ -74,7 +74,8 @@ impl Member {
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> Step {
         match self {
             Member::Gzip(inflater) => {
-                let (read, written) = (inflater.total_in(), inflater.total_out());
+                let read = inflater.total_in();
+                let written = inflater.total_out();
                 let status = inflater.decompress(input, output, FlushDecompress::None);
                 Step {
                     read: (inflater.total_in() - read) as usize,
@@ -120,7 +121,8 @@ pub struct Decompressor<R> {
 
 impl<R: BufRead> Decompressor<R> {
     pub fn new(input: R, compression: Compression) -> Self {
-        let (is_stray, is_searching) = (false, false);
+        let is_stray = false;
+        let is_searching = false;
         Decompressor {
             input,
             compression,

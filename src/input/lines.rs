@@ -52,7 +52,8 @@ pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
                 continue;
             }
         };
-        let (mut start, mut searched) = (0, held);
+        let mut start = 0;
+        let mut searched = held;
         // A crash leaves runs of NUL bytes before, after or in place of a record, so they end a line too.
         while let Some(found) = memchr2(b'\n', 0, &buffer[searched..end]) {
             let stop = searched + found;

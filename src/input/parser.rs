@@ -12,7 +12,8 @@ use super::{Json, MAX_DEPTH};
 
 /// Looks into JSON that a record holds in a string. Text that is not JSON reads as nothing.
 pub fn with_json<T>(text: &str, look: impl FnOnce(Json<'_>) -> T) -> T {
-    let (mut look, mut seen) = (Some(look), None);
+    let mut look = Some(look);
+    let mut seen = None;
     if text.trim_start().starts_with(['{', '[']) {
         Parser::default().parse(text.as_bytes(), false, |json| seen = look.take().map(|look| look(json))).ok();
     }
@@ -150,7 +151,8 @@ mod tests {
 
     /// All that a reader could see of a record, and whether it was skimmed.
     fn read(raw: &[u8], skims: bool) -> (Option<(String, u64)>, bool) {
-        let (mut seen, mut has_gaps) = (None, false);
+        let mut seen = None;
+        let mut has_gaps = false;
         let look = |json: Json<'_>| {
             (seen, has_gaps) = (Some((json.to_text().into_owned(), json.fingerprint(0))), json.skimmed.is_some());
         };
@@ -164,7 +166,9 @@ mod tests {
         let valid: Vec<_> =
             in_string.chain(["\x7f", r#"","key":""#, r#"","key":[1],"":""#]).map(str::as_bytes).collect();
         let spoiling: [&[u8]; 9] = [b"\\ud83d", b"\"", b"\\", b"\\x", b"\\u12", b"\t", b"\x01", b"\xff", b"\xe7\xbc"];
-        let (mut random, mut skimmed, mut refused) = (fastrand::Rng::with_seed(7), 0, 0);
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut skimmed = 0;
+        let mut refused = 0;
         for _ in 0..2000 {
             let mut raw = b"{\"text\":\"".to_vec();
             while raw.len() < 2 * skim::MIN_RECORD_BYTES {
@@ -175,7 +179,8 @@ mod tests {
                 );
             }
             raw.extend(b"\"}");
-            let ((whole, _), (seen, has_gaps)) = (read(&raw, false), read(&raw, true));
+            let (whole, _) = read(&raw, false);
+            let (seen, has_gaps) = read(&raw, true);
             assert_eq!(seen, whole, "{}", raw.escape_ascii());
             (skimmed, refused) = (skimmed + u32::from(has_gaps), refused + u32::from(whole.is_none()));
         }

@@ -243,8 +243,10 @@ impl<'v> Framer<'v> {
     }
 
     fn deliver(&mut self, raw: &[u8], line: u32, is_salvaged: bool) -> Result<(), Cause> {
-        let (visitor, records) = (&mut self.visitor, &mut self.records);
-        let (before, skims) = (*records, visitor.skims());
+        let visitor = &mut self.visitor;
+        let records = &mut self.records;
+        let before = *records;
+        let skims = visitor.skims();
         let mut visit = |json: Json<'_>, is_whole| {
             let is_first = *records == before;
             *records += 1;

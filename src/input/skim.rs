@@ -23,7 +23,8 @@ pub fn skim(raw: &[u8], skimmed: &mut Vec<u8>) -> bool {
 #[inline(always)]
 fn skim_inlined(raw: &[u8], skimmed: &mut Vec<u8>) -> bool {
     let can_cut = |at: &usize| !is_continuation(raw[*at]) && !raw[at - ESCAPE_TAIL..*at].contains(&b'\\');
-    let (mut copied, mut end) = (0, ESCAPE_TAIL);
+    let mut copied = 0;
+    let mut end = ESCAPE_TAIL;
     while end < raw.len() {
         let start = end;
         while let Some(block) = raw[end - 2..].first_chunk()
@@ -56,7 +57,9 @@ fn is_continuation(byte: u8) -> bool {
 fn is_text_block(bytes: &[u8; BLOCK + 2]) -> bool {
     let mut doubts = 0;
     for at in 0..BLOCK {
-        let (is_after_escape, is_escaped, byte) = (bytes[at] == b'\\', bytes[at + 1] == b'\\', bytes[at + 2]);
+        let is_after_escape = bytes[at] == b'\\';
+        let is_escaped = bytes[at + 1] == b'\\';
+        let byte = bytes[at + 2];
         let is_quote = byte == b'"';
         let is_usual_escape =
             (byte == b'n') | (byte == b't') | (byte == b'r') | (byte == b'\\') | (is_quote & !is_after_escape);

@@ -25,7 +25,8 @@ pub(super) fn time_table<'a>(
     let columns = Columns::grouped(rows, grouping).totalled(total);
     let columns = columns.both("wall_ms", "Wall time", Need::Always, |row| Cell::Duration(row.value.total()));
     let add = |columns: Columns<'a, Row<'a, StateTimes>>, state: State| {
-        let (key, heading) = (STATE_KEYS[state as usize], STATE_HEADINGS[state as usize]);
+        let key = STATE_KEYS[state as usize];
+        let heading = STATE_HEADINGS[state as usize];
         let is_rare = matches!(state, State::Retrying | State::Unknown) && total.value[state] == 0;
         columns
             .add(Some(key), (!is_rare).then_some((heading, Need::Always)), move |row| Cell::Duration(row.value[state]))

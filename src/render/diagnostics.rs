@@ -47,7 +47,8 @@ pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
     let mut lines: Vec<String> = listed.map(Problem::to_string).collect();
     let unlisted = (problems.len() - lines.len()) as u64 + diagnostics.unlisted_problems();
     if unlisted > 0 {
-        let (more, files) = (counted(unlisted, "more problem"), counted(diagnostics.damaged_files(), "damaged file"));
+        let more = counted(unlisted, "more problem");
+        let files = counted(diagnostics.damaged_files(), "damaged file");
         let listed = if diagnostics.unlisted_problems() == 0 { "them".to_owned() } else { problems.len().to_string() };
         lines.push(format!("{more}, {files} in all; `abyss check` lists {listed}."));
     }

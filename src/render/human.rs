@@ -28,7 +28,8 @@ pub fn tokens(number: u64) -> String {
 
 /// `$1,204.33`, or `≥$1,204.33`. An amount below a cent shows more digits, so that it never looks free.
 pub fn dollars(amount: Money, is_lower_bound: bool) -> String {
-    let (usd, bound) = (amount.units(), if is_lower_bound { "≥" } else { "" });
+    let usd = amount.units();
+    let bound = if is_lower_bound { "≥" } else { "" };
     let cents = (usd * 100.0).round() as u64;
     if usd > 0.0 && usd < 0.00005 && !is_lower_bound {
         "<$0.0001".to_owned()

@@ -131,7 +131,8 @@ pub(super) enum Block<'a> {
 /// The blocks as Markdown, or else for a terminal.
 pub(super) fn for_people<'a>(blocks: impl IntoIterator<Item = Block<'a>>, format: Format, look: &Look) -> String {
     let mut text = String::new();
-    let (mut follows_heading, mut follows_note) = (false, false);
+    let mut follows_heading = false;
+    let mut follows_note = false;
     for block in blocks {
         let is_note = matches!(block, Block::Note(_));
         let is_attached = format != Format::Markdown && (follows_heading || (follows_note && is_note));

@@ -79,7 +79,8 @@ impl<'a, T> Columns<'a, T> {
         heading: Option<(&'static str, Need)>,
         cell: impl Fn(&'a T) -> C + 'a,
     ) -> Self {
-        let (rows, total) = (self.rows, self.total);
+        let rows = self.rows;
+        let total = self.total;
         let cell = move |row: RowNo| row.map(|row| &rows[row]).or(total).map_or(Cell::from(""), |row| cell(row).into());
         self.columns.push(Column { key, heading, is_in_total: total.is_some(), cell: Box::new(cell) });
         self

@@ -19,9 +19,11 @@ pub fn suffix(text: &str, chars: usize) -> &str {
 
 /// The text on one line of at most 80 characters, or `None` if it is blank.
 pub fn headline(text: &str) -> Option<String> {
-    let (mut line, mut chars) = (String::with_capacity(text.len().min(HEADLINE_CHARS + 16)), 0);
+    let mut line = String::with_capacity(text.len().min(HEADLINE_CHARS + 16));
+    let mut chars = 0;
     for word in text.split_whitespace() {
-        let (space, word) = (if line.is_empty() { "" } else { " " }, prefix(word, HEADLINE_CHARS + 1));
+        let space = if line.is_empty() { "" } else { " " };
+        let word = prefix(word, HEADLINE_CHARS + 1);
         line.extend([space, word]);
         chars += space.len() + word.chars().count();
         if chars > HEADLINE_CHARS {

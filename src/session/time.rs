@@ -127,7 +127,8 @@ impl Window {
 
     /// The part of `start..end` inside the window, if it has any length.
     pub fn trim(self, start: Time, end: Time) -> Option<(Time, Time)> {
-        let (start, end) = (self.from.map_or(start, |from| from.max(start)), self.to.map_or(end, |to| to.min(end)));
+        let start = self.from.map_or(start, |from| from.max(start));
+        let end = self.to.map_or(end, |to| to.min(end));
         (start < end).then_some((start, end))
     }
 }

@@ -78,7 +78,8 @@ pub fn pack(sources: &[Source], into: &Path, progress: &dyn Progress) -> Result<
         ensure!(real_root != archive || !source.path.is_dir(), "{} is both a source and the archive", into.display());
         for file in files {
             let relative = file.path.strip_prefix(root)?;
-            let (target, real) = (into.join(&source.under).join(relative), real_root.join(relative));
+            let target = into.join(&source.under).join(relative);
+            let real = real_root.join(relative);
             let is_in_archive = archive.starts_with(&real_root) && real.starts_with(&archive) && archive != real_root;
             if !is_in_archive && selection.takes(&file, &source.path) {
                 namesakes.entry(target.with_file_name(split_name(&target).0)).or_default().push((file, target));
@@ -131,7 +132,8 @@ fn create_private_folders(path: &Path) -> io::Result<()> {
 
 /// A file's name up to its first dot, which readers go by, and the rest.
 fn split_name(path: &Path) -> (OsString, OsString) {
-    let (mut stem, mut extensions) = (PathBuf::from(path.file_name().unwrap_or_default()), OsString::new());
+    let mut stem = PathBuf::from(path.file_name().unwrap_or_default());
+    let mut extensions = OsString::new();
     while let Some(extension) = stem.extension() {
         extensions = [".".as_ref(), extension, &extensions].into_iter().collect();
         stem.set_extension("");
@@ -191,7 +193,8 @@ fn pack_file(path: &Path, target: &Path, archive: &Path) -> io::Result<Outcome> 
 
 /// How `new` came from `old`. An old copy that is damaged counts as another version, and so is left alone.
 fn compare(mut old: impl Read, mut new: impl BufRead) -> io::Result<Outcome> {
-    let (mut ours, mut theirs) = (vec![0; 32 << 10], Vec::new());
+    let mut ours = vec![0; 32 << 10];
+    let mut theirs = Vec::new();
     loop {
         let Ok(length) = old.read(&mut ours) else { return Ok(Outcome::Rewritten) };
         if length == 0 {

@@ -56,7 +56,8 @@ impl Man {
 fn write_page(command: &clap::Command, out: &mut dyn io::Write) -> io::Result<()> {
     let page = clap_mangen::Man::new(command.clone().after_help(None::<&str>));
     page.source(concat!("abyss ", env!("CARGO_PKG_VERSION"))).render(out)?;
-    let (mut sections, blocks) = (Roff::new(), command.get_after_help().map(ToString::to_string).unwrap_or_default());
+    let mut sections = Roff::new();
+    let blocks = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     for (title, lines) in blocks.split("\n\n").filter_map(|block| block.split_once(":\n")) {
         sections.control("SH", [title.to_uppercase().as_str()]).control("nf", []);
         lines.lines().for_each(|line| _ = sections.text([roman(line.trim_start())]));
@@ -78,7 +79,8 @@ pub struct Completions {
 impl Completions {
     pub(super) fn run(&self) -> Result<Status> {
         // The generator panics on a failed write, so it writes to memory.
-        let (mut script, mut sink) = (Vec::new(), Sink::open(None)?);
+        let mut script = Vec::new();
+        let mut sink = Sink::open(None)?;
         clap_complete::generate(self.shell, &mut Cli::command(), "abyss", &mut script);
         sink.write(|out| io::Write::write_all(out, &script))?;
         sink.finish(false)?;

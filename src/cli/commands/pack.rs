@@ -38,7 +38,8 @@ pub struct Pack {
 
 impl Pack {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (format, zone) = (self.output.format(&[])?, Clock::new(global)?.zone().clone());
+        let format = self.output.format(&[])?;
+        let zone = Clock::new(global)?.zone().clone();
         let sources = self.sources()?;
         let inputs: Vec<PathBuf> = sources.iter().map(|source| source.path.clone()).collect();
         self.output.refuse_input(&inputs)?;
@@ -56,7 +57,8 @@ impl Pack {
             ..Diagnostics::default()
         };
         let (width, has_color) = screen(global, self.output.output.is_none());
-        let (look, prices) = (&Look::new(zone, width, has_color, &[]), &Prices::embedded());
+        let look = &Look::new(zone, width, has_color, &[]);
+        let prices = &Prices::embedded();
         let context = Context { look, window: Window::default(), prices, price_file: None, diagnostics };
         sink.write(|out| render::inventory::packed(&packed).write(format, &context, out))?;
         sink.finish(true)?;

@@ -44,12 +44,14 @@ fn dollars(text: &str) -> Result<Money, &'static str> {
 
 impl Report {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (clock, input) = (Clock::new(global)?, &self.selection.input);
+        let clock = Clock::new(global)?;
+        let input = &self.selection.input;
         let needs = Needs { formats: FORMATS, ..Needs::loading(Scope::Calls, Want::Spans) };
         let (job, mut sink) =
             Job::start_in(self.selection.window(&clock)?, &clock, global, input, &self.output, needs)?;
-        let (window, by, chosen) =
-            (job.filter.window, Groupings::new(&job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let window = job.filter.window;
+        let by = Groupings::new(&job.look.zone);
+        let chosen = job.filter.whole_sessions(job.sessions());
         let analyse = |session| Activities::of(&session, &job.filter, &by);
         let activities = job.fold(&chosen, Want::Spans, analyse, Activities::merged)?;
         // An open window from a fixed time ends with the archive, so that the same input always gives the same report.

@@ -64,7 +64,8 @@ impl Search {
         if self.sort == Order::Relevance {
             hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         }
-        let (shown, note) = (self.paging.of(&hits), self.paging.note(hits.len()));
+        let shown = self.paging.of(&hits);
+        let note = self.paging.note(hits.len());
         sink.write(|out| render::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
         Ok(job.finish(sink)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
     }

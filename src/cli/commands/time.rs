@@ -37,7 +37,8 @@ impl Time {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (mut job, sink) =
             Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
-        let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let grouping = Grouping::new(&self.by, &job.look.zone);
+        let chosen = job.filter.whole_sessions(job.sessions());
         let is_long = |at: &&usize| time::may_have_undated_time(&job.sessions()[**at], job.filter.window);
         let long_sessions = chosen.iter().filter(is_long).count();
         if grouping.has_period() && long_sessions > 0 {

@@ -37,7 +37,8 @@ pub struct Tools {
 impl Tools {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
-        let (grouping, chosen) = (Grouping::new(&self.by, &job.look.zone), job.filter.whole_sessions(job.sessions()));
+        let grouping = Grouping::new(&self.by, &job.look.zone);
+        let chosen = job.filter.whole_sessions(job.sessions());
         let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
         let mut used = job.fold(&chosen, Want::Spans, tally, ToolUse::merged)?;
         let rows = used.take_rows(&grouping);

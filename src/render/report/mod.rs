@@ -51,7 +51,8 @@ impl<'a> Page<'a> {
             Format::Jsonl | Format::Csv => Listing::new(self.spend_table(0)).write(format, self.context, out),
             Format::Html => out.write_all(page::render(self).as_bytes()),
             _ => {
-                let (headlines, mut blocks) = (self.headlines(), self.heading());
+                let headlines = self.headlines();
+                let mut blocks = self.heading();
                 let totals = Columns::of(&headlines)
                     .shown("Total", Need::Always, |headline| headline.name)
                     .shown("This period", Need::Always, |headline| headline.now.clone())
@@ -119,7 +120,8 @@ impl<'a> Page<'a> {
     }
 
     fn headlines(&self) -> Vec<Headline> {
-        let (now, before) = (&self.report.total, self.report.previous.as_ref().map(|(_, totals)| totals));
+        let now = &self.report.total;
+        let before = self.report.previous.as_ref().map(|(_, totals)| totals);
         let headline = |name, value: &dyn Fn(&Totals) -> f64, cell: &dyn Fn(&Totals) -> Cell<'static>| Headline {
             name,
             now: cell(now),
@@ -139,7 +141,8 @@ impl<'a> Page<'a> {
     }
 
     fn spend_table(&self, at: usize) -> Table<'a> {
-        let (grouped, grouping) = (&self.report.spend[at], &self.report.by.spend[at]);
+        let grouped = &self.report.spend[at];
+        let grouping = &self.report.by.spend[at];
         let columns = Columns::grouped(&grouped.rows, grouping)
             .totalled(&grouped.total)
             .totals(Need::Low, |row| &row.value.totals);
@@ -156,7 +159,9 @@ impl<'a> Page<'a> {
     }
 
     fn sections(&self) -> Vec<Section<'a>> {
-        let (report, by, has_text) = (self.report, self.report.by, self.has_text);
+        let report = self.report;
+        let by = self.report.by;
+        let has_text = self.has_text;
         let section = |key, heading, table| Section { key, heading, table, note: None };
         let sessions = Columns::of(&report.sessions)
             .both("agent", "Agent", Need::Low, |(session, _)| &session.agent)

@@ -20,7 +20,8 @@ const BARS: usize = 8;
 const LONGEST_CALENDAR: usize = 120;
 
 pub fn render(page: &Page<'_>) -> String {
-    let (report, look) = (page.report, page.context.look);
+    let report = page.report;
+    let look = page.context.look;
     let mut sections = page.sections().into_iter();
     let spend: Vec<_> = sections.by_ref().take(report.spend.len()).collect();
     let figures = |section: Section<'_>| {
@@ -73,7 +74,8 @@ fn measure(page: &Page<'_>, spend: &Spend) -> f64 {
 fn bars(page: &Page<'_>, at: usize, section: &Section<'_>) -> Markup {
     let look = page.context.look;
     let rows = page.report.spend[at].rows.iter().enumerate().map(|(row, grouped)| {
-        let (spend, name) = (&grouped.value.totals.spend, section.table.columns[0].cell(Some(row)));
+        let spend = &grouped.value.totals.spend;
+        let name = section.table.columns[0].cell(Some(row));
         let text = if is_priced(page) { cost(spend).for_people(look) } else { human::tokens(spend.tokens()) };
         (name.for_people(look), measure(page, spend), text)
     });
@@ -87,7 +89,8 @@ fn bars(page: &Page<'_>, at: usize, section: &Section<'_>) -> Markup {
 
 /// Stacked by model; the cheaper models share a colour.
 fn by_day(page: &Page<'_>) -> Markup {
-    let (report, zone) = (page.report, &page.context.look.zone);
+    let report = page.report;
+    let zone = &page.context.look.zone;
     let mut models: Vec<_> = report.spend[1].rows.iter().collect();
     models.sort_by_key(|row| Reverse((row.value.totals.spend.cost, row.value.totals.spend.tokens())));
     let name = |key: Key<'_>| if let Key::Text(name) = key { human::line(name).into_owned() } else { String::new() };
@@ -103,7 +106,8 @@ fn by_day(page: &Page<'_>) -> Markup {
                 measure(page, &row.value.spend);
         }
     }
-    let (first, last) = (days.keys().next().copied(), days.keys().next_back().copied());
+    let first = days.keys().next().copied();
+    let last = days.keys().next_back().copied();
     let calendar = std::iter::successors(first, |day| day.tomorrow().ok()).take_while(|day| Some(*day) <= last);
     let calendar: Vec<Date> = calendar.take(LONGEST_CALENDAR + 1).collect();
     let skips_days = calendar.len() > LONGEST_CALENDAR;

@@ -32,9 +32,11 @@ impl Axis {
         let active_ms = pieces.iter().map(|(from, to)| to.ms_since(*from)).sum::<u64>().max(1);
         // Each piece gets one column, and a share of those that are left.
         let spare = width.saturating_sub(idle.len() + pieces.len()) as u64;
-        let (mut slices, mut passed_ms) = (Vec::new(), 0);
+        let mut slices = Vec::new();
+        let mut passed_ms = 0;
         for (at, (from, to)) in pieces.into_iter().enumerate() {
-            let (length, given) = (to.ms_since(from), passed_ms * spare / active_ms);
+            let length = to.ms_since(from);
+            let given = passed_ms * spare / active_ms;
             passed_ms += length;
             let is_empty_end = length == 0 && !idle.is_empty() && (from == start || to == end);
             let columns = u64::from(!is_empty_end) + passed_ms * spare / active_ms - given;
@@ -65,7 +67,8 @@ impl Axis {
         let least = (self.ms_per_column * COLUMNS_PER_LABEL).div_ceil(1000);
         let step = STEPS.into_iter().find(|step| *step >= least).unwrap_or(least.next_multiple_of(86_400));
         let label = |(column, slice): (usize, &Slice)| {
-            let (start_ms, end_ms) = (slice.start.ms_since(origin), slice.end.ms_since(origin));
+            let start_ms = slice.start.ms_since(origin);
+            let end_ms = slice.end.ms_since(origin);
             let round_ms = start_ms.next_multiple_of(step * 1000);
             let resumes = column == 0 || self.slices[column - 1].is_fold;
             let unit = if step >= 60 || start_ms >= 3_600_000 { 60 } else { 1 };

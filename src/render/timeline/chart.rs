@@ -57,8 +57,11 @@ struct Chart<'t, 'a> {
 
 /// The lines of the chart and its legend, or `None` if the window shows no time.
 pub fn draw(timeline: &Timeline<'_>, look: &Look) -> Option<String> {
-    let (shown, origin, tree) = (timeline.shown()?, timeline.index.span.start?, timeline.tree());
-    let (names, hosts) = (tree_labels(&tree, timeline), host_groups(&timeline.activity.hosts));
+    let shown = timeline.shown()?;
+    let origin = timeline.index.span.start?;
+    let tree = timeline.tree();
+    let names = tree_labels(&tree, timeline);
+    let hosts = host_groups(&timeline.activity.hosts);
     let widest = names.iter().chain(hosts.iter().map(|(name, _)| name)).map(|name| name.width()).max();
     let label_width = widest.unwrap_or(0).max("turn".len()).min(look.width * 3 / 10).min(40);
     let figures_width = if look.width >= 60 { 2 * FIGURE_WIDTH } else { 0 };
@@ -147,7 +150,8 @@ impl Chart<'_, '_> {
 
     /// Writes each text from its column on, unless it would touch the one before.
     fn text_row(&self, label: &str, texts: Vec<(usize, String)>) -> Row {
-        let (mut marks, mut free) = (vec![BLANK; self.axis.slices.len()], 0);
+        let mut marks = vec![BLANK; self.axis.slices.len()];
+        let mut free = 0;
         for (column, text) in texts {
             let end = column + text.chars().count();
             if let Some(place) = marks.get_mut(column..end).filter(|_| column >= free) {
@@ -159,7 +163,8 @@ impl Chart<'_, '_> {
     }
 
     fn agent_row(&self, lane: &Lane<'_>, label: String) -> Row {
-        let (timeline, mut marks) = (self.timeline, self.blank());
+        let timeline = self.timeline;
+        let mut marks = self.blank();
         let calls = || timeline.calls.iter().filter(|call| call.agent == lane.number);
         let figures = if timeline.index.is_timed() {
             let lost = calls().filter(|call| call.span.lost).flat_map(|call| self.columns(call.span));
@@ -172,7 +177,8 @@ impl Chart<'_, '_> {
             counted(calls().count(), "call")
         };
         let drawn = |mark: &Mark| ![BLANK, FOLD].contains(mark);
-        let (first, last) = (marks.iter().position(drawn), marks.iter().rposition(drawn));
+        let first = marks.iter().position(drawn);
+        let last = marks.iter().rposition(drawn);
         let shown = |at: Option<Time>| at.filter(|_| timeline.window.contains(at)).map(|at| self.axis.column(at));
         // Both marks step aside, so that they never hide a short life.
         let spawn = shown(lane.spawned_at)
@@ -209,7 +215,8 @@ impl Chart<'_, '_> {
     }
 
     fn job_row(&self) -> Option<Row> {
-        let (jobs, mut marks) = (&self.timeline.activity.jobs, self.blank());
+        let jobs = &self.timeline.activity.jobs;
+        let mut marks = self.blank();
         jobs.iter().flat_map(|job| self.columns(job.span)).for_each(|column| marks[column] = JOB);
         (!jobs.is_empty()).then(|| Row { label: "jobs".to_owned(), marks, figures: counted(jobs.len(), "job") })
     }
@@ -221,7 +228,9 @@ impl Chart<'_, '_> {
             edges.sort_unstable();
             edges
         };
-        let (starts, ends, mut marks) = (sorted(|span| span.start), sorted(|span| span.end), self.blank());
+        let starts = sorted(|span| span.start);
+        let ends = sorted(|span| span.end);
+        let mut marks = self.blank();
         let in_flight =
             |at| starts.partition_point(|start| *start <= at).saturating_sub(ends.partition_point(|end| *end <= at));
         let mut peaks = vec![0; marks.len()];
@@ -266,7 +275,8 @@ fn host_legend(rows: &[Row], has_hosts: bool, look: &Look) -> Vec<Entry> {
 }
 
 fn flow(entries: impl Iterator<Item = Entry>, width: usize) -> String {
-    let (mut text, mut used) = (String::new(), 0);
+    let mut text = String::new();
+    let mut used = 0;
     for (entry, length) in entries {
         let gap = if used == 0 {
             ""

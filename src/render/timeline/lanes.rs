@@ -40,7 +40,8 @@ pub fn place<'r, 'a>(spans: &'r [SpanRow<'a>]) -> BTreeMap<Track<'r>, Vec<Placed
         }
     }
     for spans in tracks.values_mut() {
-        let (mut busy, mut free) = (BinaryHeap::<Reverse<(Time, usize)>>::new(), BinaryHeap::new());
+        let mut busy = BinaryHeap::<Reverse<(Time, usize)>>::new();
+        let mut free = BinaryHeap::new();
         for placed in spans {
             while let Some(&Reverse((_, row))) = busy.peek().filter(|Reverse((end, _))| *end <= placed.start) {
                 busy.pop();

@@ -25,9 +25,10 @@ pub fn envelope() -> Envelope {
 }
 
 pub fn render(timeline: &Timeline<'_>, look: &Look) -> String {
-    let (index, rows) = (timeline.index, spans::rows(timeline));
-    let (waits, main_time) =
-        (spans::longest_waits(&rows, index), StateTimes::of(timeline.stretches(&timeline.lanes[MAIN])));
+    let index = timeline.index;
+    let rows = spans::rows(timeline);
+    let waits = spans::longest_waits(&rows, index);
+    let main_time = StateTimes::of(timeline.stretches(&timeline.lanes[MAIN]));
     let others = [
         ("job", "background job"),
         ("host", "request to a host"),
@@ -71,7 +72,9 @@ pub fn render(timeline: &Timeline<'_>, look: &Look) -> String {
 
 /// Times are milliseconds from the session's start.
 fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Value> {
-    let (index, (from, to), tracks) = (timeline.index, timeline.shown()?, lanes::place(rows));
+    let index = timeline.index;
+    let (from, to) = timeline.shown()?;
+    let tracks = lanes::place(rows);
     let origin = index.span.start?;
     let ms = |at: Time| at.millis() - origin.millis();
     let track = |track| tracks.get(&track).map_or(&[][..], Vec::as_slice);
@@ -89,10 +92,12 @@ fn data(timeline: &Timeline<'_>, rows: &[SpanRow<'_>], look: &Look) -> Option<Va
             "label": human::line(&span.description()), "outcome": span.outcome(), "event": span.event, "cost": cost,
         })
     };
-    let (tree, mut places) = (timeline.tree(), vec![None; timeline.lanes.len()]);
+    let tree = timeline.tree();
+    let mut places = vec![None; timeline.lanes.len()];
     tree.iter().enumerate().for_each(|(at, branch)| places[branch.lane.number] = Some(at));
     let agents = tree.iter().map(|branch| {
-        let (calls, tools) = (track(Track::Calls(branch.lane.number)), track(Track::Tools(branch.lane.number)));
+        let calls = track(Track::Calls(branch.lane.number));
+        let tools = track(Track::Tools(branch.lane.number));
         let call_rows = lanes::row_count(calls).max(1);
         let spans = calls.iter().map(|call| span(call, call.row)).chain(tools.iter().map(|tool| span(tool, call_rows + tool.row)));
         let states = timeline.stretches(branch.lane).map(|it| {

@@ -27,10 +27,13 @@ struct Trace {
 
 /// `pid` is a number from 1 that no other session in the document has.
 pub fn render(timeline: &Timeline<'_>, pid: usize) -> String {
-    let (index, mut trace) = (timeline.index, Trace { pid, events: Vec::new(), threads: 0, arrows: 0 });
+    let index = timeline.index;
+    let mut trace = Trace { pid, events: Vec::new(), threads: 0, arrows: 0 };
     let name = format!("{} ({} {})", view::title(index), index.agent, index.id);
     trace.add(json!({"ph": "M", "name": "process_name", "tid": 0, "args": {"name": name}}));
-    let (rows, mut lives, mut tools) = (spans::rows(timeline), HashMap::default(), HashMap::default());
+    let rows = spans::rows(timeline);
+    let mut lives = HashMap::default();
+    let mut tools = HashMap::default();
     let tracks = lanes::place(&rows);
     let track = |track| tracks.get(&track).map_or(&[][..], Vec::as_slice);
     trace.track("turns", track(Track::Turns));
@@ -44,7 +47,8 @@ pub fn render(timeline: &Timeline<'_>, pid: usize) -> String {
             .for_each(|agent| extents[agent].include(lane.spawned_at));
     }
     for lane in timeline.tree().into_iter().map(|branch| branch.lane) {
-        let (agent, name) = (lane.number, agent_name(index, lane.number));
+        let agent = lane.number;
+        let name = agent_name(index, lane.number);
         if let Some((start, end)) = extents[agent].bounds() {
             let thread = trace.thread(name);
             lives.insert(agent, (thread, start, end));
@@ -88,7 +92,8 @@ impl Trace {
     }
 
     fn span(&mut self, thread: usize, name: &str, category: &str, (start, end): (Time, Time), args: Value) {
-        let (ts, dur) = (start.micros(), end.micros() - start.micros());
+        let ts = start.micros();
+        let dur = end.micros() - start.micros();
         self.add(json!({"ph": "X", "name": name, "cat": category, "ts": ts, "dur": dur, "tid": thread, "args": args}));
     }
 

@@ -26,7 +26,8 @@ pub fn render(trajectory: &Trajectory<'_>) -> String {
     for (agent, number) in index.agents.iter().zip(AgentNo::all()) {
         agent.parent.into_iter().for_each(|parent| children[parent].push(number));
     }
-    let (mut embedded, mut pending) = (vec![Vec::new(); index.agents.len()], vec![(MAIN, MAIN, 0)]);
+    let mut embedded = vec![Vec::new(); index.agents.len()];
+    let mut pending = vec![(MAIN, MAIN, 0)];
     while let Some((agent, holder, depth)) = pending.pop() {
         let holder = if depth < DEEPEST { agent } else { holder };
         embedded[holder].extend(&children[agent]);
@@ -84,7 +85,9 @@ impl Writer<'_> {
     }
 
     fn document(&self, number: AgentNo) -> Value {
-        let (agent, own, embedded) = (&self.index.agents[number], &self.steps[number], &self.embedded[number]);
+        let agent = &self.index.agents[number];
+        let own = &self.steps[number];
+        let embedded = &self.embedded[number];
         let mut spawned: HashMap<&str, Vec<Value>> = HashMap::default();
         for &child in embedded {
             let tool = self.index.agents[child].spawn_tool.as_deref();

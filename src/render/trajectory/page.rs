@@ -14,7 +14,8 @@ const LONG: Excerpt = Excerpt { lines: 300, chars: 20_000, has_input: true };
 pub fn render(trajectory: &Trajectory<'_>, is_full: bool, look: &Look) -> String {
     let passages = passages(trajectory, if is_full { Excerpt::ALL } else { LONG }, look);
     let heading = super::heading(trajectory, look);
-    let (mut page, mut in_turn) = (format!("<article class=\"trajectory\">{}", html::blocks(heading, look).0), false);
+    let mut page = format!("<article class=\"trajectory\">{}", html::blocks(heading, look).0);
+    let mut in_turn = false;
     let summary = |heading: &str| html! { summary { (heading) } }.0;
     for passage in &passages {
         page += &match passage {

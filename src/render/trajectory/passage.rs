@@ -58,8 +58,11 @@ pub struct Body<'t> {
 }
 
 pub fn passages<'t>(trajectory: &'t Trajectory<'_>, excerpt: Excerpt, look: &Look) -> Vec<Passage<'t>> {
-    let (index, tools) = (trajectory.index, trajectory.tools());
-    let (mut passages, mut depth, mut turn) = (Vec::new(), 0, None);
+    let index = trajectory.index;
+    let tools = trajectory.tools();
+    let mut passages = Vec::new();
+    let mut depth = 0;
+    let mut turn = None;
     for step in trajectory.reading_order() {
         if let Step::Item(item) | Step::Enter(item) = step
             && depth == 0

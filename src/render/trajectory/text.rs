@@ -17,7 +17,8 @@ const DEEPEST: usize = 6;
 pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: &Look) -> String {
     let passages = passages(trajectory, if is_full { Excerpt::ALL } else { SHORT }, look);
     let heading = super::heading(trajectory, look);
-    let (mut text, mut depth) = (for_people(heading, format, look), 0);
+    let mut text = for_people(heading, format, look);
+    let mut depth = 0;
     for passage in &passages {
         let outer = depth.min(DEEPEST);
         match passage {
@@ -60,7 +61,8 @@ fn in_terminal(passage: &Passage<'_>, room: usize, look: &Look) -> String {
             let style = if entry.is_background { DIM } else { Style::new() };
             let mut text = format!("\n{}\n", entry_heading(entry, room, look));
             for Body { text: body, is_code, size } in &entry.bodies {
-                let (indent, body) = (if *is_code { "  ┊ " } else { "  " }, body.replace('\t', "    "));
+                let indent = if *is_code { "  ┊ " } else { "  " };
+                let body = body.replace('\t', "    ");
                 for line in body.lines().flat_map(|line| human::wrap(line, room - indent.width())) {
                     text += &(look.paint(style, &format!("{indent}{line}")) + "\n");
                 }
