@@ -103,6 +103,12 @@ pub enum Key<'a> {
     Unknown,
 }
 
+impl<'a> Key<'a> {
+    pub fn text(self) -> Option<&'a str> {
+        if let Key::Text(text) = self { Some(text) } else { None }
+    }
+}
+
 /// What is being grouped: a call, or something that happened around one.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {

@@ -1,6 +1,7 @@
 //! Pure functions of sessions. Nothing here knows of files, formats or terminals.
 
 pub mod cache;
+pub mod curves;
 pub mod dimension;
 pub mod filter;
 pub mod pricing;
@@ -12,3 +13,4 @@ pub mod time;
 pub mod timeline;
 pub mod tools;
 pub mod trajectory;
+pub mod waits;

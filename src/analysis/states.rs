@@ -3,11 +3,12 @@
 //! Spans overlap: tools run in parallel, and start before their response has ended. So each kind of span is a claim
 //! on time, the strongest claim wins each instant, and an agent's states add up to its life exactly.
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index};
 
 use foldhash::HashSet;
 
-use crate::session::{Activity, Awaited, Call, Gap, InterludeKind, MAIN, SessionIndex, Span, Time};
+use crate::session::{Activity, Awaited, BlindSpot, Call, HostKind, InterludeKind, MAIN, SessionIndex, Span, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -22,10 +23,6 @@ pub enum State {
 impl State {
     pub const ALL: [State; 6] =
         [State::Model, State::Tools, State::Retrying, State::Subagents, State::User, State::Unknown];
-
-    pub fn label(self) -> &'static str {
-        ["model", "tools", "retrying", "waiting on subagents", "waiting on you", "unknown"][self as usize]
-    }
 }
 
 /// Milliseconds in each state.
@@ -75,7 +72,7 @@ pub struct Life {
 }
 
 /// Strongest first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Tool,
     /// A transcript's call includes the attempts that failed before it.
@@ -87,11 +84,21 @@ enum Claim {
     User,
 }
 
-const STATE_OF_CLAIM: [State; 7] =
-    [State::Tools, State::Retrying, State::Model, State::Tools, State::Retrying, State::Subagents, State::User];
+impl Claim {
+    fn state(self) -> State {
+        match self {
+            Claim::Tool | Claim::Job => State::Tools,
+            Claim::FailedAttempts | Claim::Retrying => State::Retrying,
+            Claim::Call => State::Model,
+            Claim::Subagent => State::Subagents,
+            Claim::User => State::User,
+        }
+    }
+}
 
+/// What is known of one agent's time.
 #[derive(Default)]
-struct Evidence<'a> {
+struct AgentTime<'a> {
     life: Span,
     calls: Vec<&'a Call>,
     claims: Vec<(Span, Claim)>,
@@ -103,15 +110,15 @@ struct Evidence<'a> {
 /// The life of each agent of a session.
 pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
     let mut agents = gather(index, activity);
-    let model_hosts = activity.hosts.iter().filter(|host| host.kind == crate::session::HostKind::Llm);
+    let model_hosts = activity.hosts.iter().filter(|host| host.kind == HostKind::Llm);
     let model_hosts: HashSet<&str> = model_hosts.map(|host| &*host.host).collect();
     let failures = activity.hosts.iter().filter(|host| host.error && model_hosts.contains(&*host.host));
     let mut failures: Vec<(Time, Time)> = failures.filter_map(|host| host.span.bounds()).collect();
     failures.sort_unstable();
-    let life = |(number, agent): (usize, &mut Evidence<'_>)| {
+    let life = |(number, agent): (usize, &mut AgentTime<'_>)| {
         // Without bodies a pause may be a tool as well as a person, and without latency nothing is known at all.
-        if !index.lacks(Gap::Bodies) {
-            let is_main = number == MAIN.position() && !index.lacks(Gap::MainAgent);
+        if !index.lacks(BlindSpot::Bodies) {
+            let is_main = number == MAIN.position() && !index.lacks(BlindSpot::MainAgent);
             agent.explain_pauses(is_main, &failures);
         }
         let claims = if index.is_timed() { &agent.claims[..] } else { &[] };
@@ -120,8 +127,8 @@ pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
     agents.iter_mut().enumerate().map(life).collect()
 }
 
-fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Evidence<'a>> {
-    let mut agents: Vec<Evidence<'a>> = index.agents.iter().map(|_| Evidence::default()).collect();
+fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<AgentTime<'a>> {
+    let mut agents: Vec<AgentTime<'a>> = index.agents.iter().map(|_| AgentTime::default()).collect();
     for call in index.calls.iter().filter(|call| call.purpose.is_drawn() && call.span.bounds().is_some()) {
         let agent = &mut agents[call.agent];
         agent.calls.push(call);
@@ -138,7 +145,9 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Evidence<'a>>
         let agent = &mut agents[tool.agent];
         agent.claims.push((tool.span, waiting_for(tool.action.awaits(), Claim::Tool)));
         agent.life.include(tool.span.end);
-        agent.lost_tools.extend(tool.span.start.filter(|_| tool.span.lost));
+        if tool.span.lost {
+            agent.lost_tools.extend(tool.span.start);
+        }
     }
     for job in &activity.jobs {
         agents[job.agent].claims.push((job.span, waiting_for(job.awaits, Claim::Job)));
@@ -160,7 +169,7 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Evidence<'a>>
     agents
 }
 
-impl Evidence<'_> {
+impl AgentTime<'_> {
     /// Claims the time between calls. `failures` are the failed requests to model hosts, sorted.
     fn explain_pauses(&mut self, is_main: bool, failures: &[(Time, Time)]) {
         self.calls.sort_by_key(|call| call.span.start);
@@ -184,34 +193,41 @@ impl Evidence<'_> {
                 let last_failure = in_pause.map(|(_, ended)| end.min(*ended)).max();
                 self.claims.push((Span::new(pause.start, last_failure), Claim::Retrying));
                 user
-            } else {
+            } else if self.lost_tools.get(first_lost).is_some_and(|tool| *tool <= start) {
                 // After a tool that never answered, the agent may have been waiting for it all along.
-                user.filter(|_| self.lost_tools.get(first_lost).is_none_or(|tool| *tool > start))
+                None
+            } else {
+                user
             };
             self.claims.extend(claim.map(|claim| (pause, claim)));
         }
     }
 }
 
+/// Gives each instant from `start` to `end` to the strongest claim on it.
 fn settle((start, end): (Time, Time), claims: &[(Span, Claim)]) -> Vec<Stretch> {
-    let bounded = claims.iter().filter_map(|(span, claim)| Some((span.bounds()?, *claim as usize)));
-    let edges =
-        bounded.flat_map(|((from, to), claim)| [(from.clamp(start, end), claim, 1), (to.clamp(start, end), claim, -1)]);
-    let mut edges: Vec<(Time, usize, i32)> = edges.chain([(end, 0, 0)]).collect();
+    // Each edge adds one to the open claims of its kind, or takes one away. The last only ends the last stretch.
+    let mut edges = vec![(end, Claim::User, 0)];
+    for (span, claim) in claims {
+        if let Some((from, to)) = span.bounds() {
+            edges.extend([(from.clamp(start, end), *claim, 1), (to.clamp(start, end), *claim, -1)]);
+        }
+    }
     edges.sort_unstable();
-    let mut stretches = Vec::<Stretch>::new();
-    let mut open = [0; STATE_OF_CLAIM.len()];
+    let mut stretches: Vec<Stretch> = Vec::new();
+    let mut open: BTreeMap<Claim, i32> = BTreeMap::new();
     let mut since = start;
     for (at, claim, change) in edges {
         if at > since {
-            let state = open.iter().position(|count| *count > 0).map_or(State::Unknown, |claim| STATE_OF_CLAIM[claim]);
-            match stretches.last_mut().filter(|last| last.state == state) {
-                Some(last) => last.end = at,
-                None => stretches.push(Stretch { start: since, end: at, state }),
+            let strongest = open.iter().find(|(_, count)| **count > 0);
+            let state = strongest.map_or(State::Unknown, |(claim, _)| claim.state());
+            match stretches.last_mut() {
+                Some(last) if last.state == state => last.end = at,
+                _ => stretches.push(Stretch { start: since, end: at, state }),
             }
             since = at;
         }
-        open[claim] += change;
+        *open.entry(claim).or_default() += change;
     }
     stretches
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::states::{self, Life, StateTimes, Stretch};
+use super::waits::{self, Wait};
 use crate::session::{Activity, Agent, AgentNo, Awaited, Call, MAIN, Session, SessionIndex, Span, Time, Turn, Window};
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
@@ -43,6 +44,8 @@ pub struct Timeline<'a> {
     /// Each with its number.
     pub turns: Vec<(u64, Turn)>,
     pub calls: Vec<&'a Call>,
+    /// The longest of the main agent.
+    pub waits: Vec<Wait>,
     pub activity: Activity,
 }
 
@@ -60,8 +63,10 @@ pub struct Lane<'a> {
 impl<'a> Timeline<'a> {
     pub fn new(session: Session<'a>, clip: Clip) -> Timeline<'a> {
         let Session { index, mut activity, .. } = session;
-        let lanes = lanes(index, &activity);
         let window = clip.window(index.span);
+        let lives = states::lives(index, &activity);
+        let waits = waits::longest(waits::longest_waits(index, &activity, &lives, window));
+        let lanes = lanes(index, &activity, lives);
         let mut calls: Vec<_> = index.calls.iter().filter(|call| call.purpose.is_drawn()).collect();
         clip_and_sort(&mut calls, window, |call| call.span);
         clip_and_sort(&mut activity.tools, window, |tool| tool.span);
@@ -70,7 +75,7 @@ impl<'a> Timeline<'a> {
         clip_and_sort(&mut activity.hosts, window, |host| host.span);
         clip_and_sort(&mut activity.returns, window, |back| Span::new(back.at, back.at));
         let turns = (1..).zip(index.turns.iter().copied()).filter(|(_, turn)| window.overlaps(turn.span)).collect();
-        Timeline { index, window, lanes, turns, calls, activity }
+        Timeline { index, window, lanes, turns, calls, waits, activity }
     }
 
     /// The stretch of the session that the window shows.
@@ -117,7 +122,10 @@ impl<'a> Timeline<'a> {
             let mut span = lane.life.span;
             span.include(lane.returned_at);
             let mut next = self.window.overlaps(span).then_some(lane.number);
-            while let Some(agent) = next.filter(|agent| !std::mem::replace(&mut is_shown[*agent], true)) {
+            while let Some(agent) = next
+                && !is_shown[agent]
+            {
+                is_shown[agent] = true;
                 next = self.lanes[agent].agent.parent;
             }
         }
@@ -154,17 +162,16 @@ fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Spa
     spans.sort_by_key(|spanned| span(spanned).start);
 }
 
-fn lanes<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<Lane<'a>> {
+fn lanes<'a>(index: &'a SessionIndex, activity: &Activity, lives: Vec<Life>) -> Vec<Lane<'a>> {
     let tool_starts: HashMap<&str, Option<Time>> =
         activity.tools.iter().map(|tool| (&*tool.id, tool.span.start)).collect();
-    let lanes =
-        index.agents.iter().zip(states::lives(index, activity)).zip(AgentNo::all()).map(|((agent, life), number)| {
-            // A capture often sees the child's first request before the response that asked for it has ended.
-            let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
-            let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
-            let time = index.span.bounds().map(|_| StateTimes::of(life.stretches.iter().copied()));
-            Lane { number, agent, spawned_at, returned_at: None, life, time }
-        });
+    let lanes = index.agents.iter().zip(lives).zip(AgentNo::all()).map(|((agent, life), number)| {
+        // A capture often sees the child's first request before the response that asked for it has ended.
+        let asked_at = agent.spawn_tool.as_deref().map(|tool| tool_starts.get(tool).copied().flatten());
+        let spawned_at = asked_at.and_then(|asked_at| Time::earliest(asked_at, life.span.start));
+        let time = index.span.bounds().map(|_| StateTimes::of(life.stretches.iter().copied()));
+        Lane { number, agent, spawned_at, returned_at: None, life, time }
+    });
     let mut lanes: Vec<_> = lanes.collect();
     for back in &activity.returns {
         let lane = &mut lanes[back.agent];

@@ -24,6 +24,12 @@ pub struct ToolStats {
 }
 
 impl ToolStats {
+    /// `None` if the source tells of none of the calls whether it failed.
+    pub fn known_errors(&self) -> Option<u64> {
+        let knows_none = self.unknown_outcomes > 0 && self.unknown_outcomes == self.count - self.lost;
+        if knows_none { None } else { Some(self.errors) }
+    }
+
     pub fn total_ms(&self) -> Option<u64> {
         self.durations_ms.iter().copied().reduce(u64::saturating_add)
     }
@@ -67,7 +73,7 @@ impl<'a> ToolUse<'a> {
             let at = tool.span.end.or(tool.span.start);
             if filter.admits_model(call) && filter.window.contains(at) {
                 let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
-                let duration = tool.span.duration_ms().filter(|_| index.is_timed());
+                let duration = index.measured_ms(tool.span);
                 timed.extend(duration.map(|ms| (Reverse(ms), tool)));
                 *used.groups.entry((keys, tool.name.clone())).or_default() += ToolStats {
                     tool: tool.name.clone(),

@@ -22,9 +22,9 @@ pub struct Trajectory<'a> {
     pub activity: Activity,
 }
 
-/// A step in reading: a subagent's or a side request's items stand together, between `Enter` and `Leave`.
+/// What is read next. A subagent's or a side request's items stand together, between `Enter` and `Leave`.
 #[derive(Clone, Copy)]
-pub enum Step<'t> {
+pub enum Reading<'t> {
     Item(&'t Item),
     /// With the first item of the stream.
     Enter(&'t Item),
@@ -58,10 +58,7 @@ impl<'a> Trajectory<'a> {
     }
 
     /// A subagent follows the call that spawned it. Without one it stands where it began, as a side request does.
-    pub fn reading_order(&self) -> Vec<Step<'_>> {
-        let thread = |item: &Item| {
-            if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) }
-        };
+    pub fn reading_order(&self) -> Vec<Reading<'_>> {
         let calls = self
             .items
             .iter()
@@ -69,34 +66,45 @@ impl<'a> Trajectory<'a> {
             .filter(|(_, item)| item.kind() == ItemKind::ToolCall && !item.place.is_inherited);
         let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id()?, at))).collect();
         // For each thread: its own items, and the first items of the threads nested in it, each with its place.
-        let mut threads: HashMap<Thread, Vec<(usize, Step<'_>)>> = HashMap::default();
+        let mut threads: HashMap<Thread, Vec<(usize, Reading<'_>)>> = HashMap::default();
         let mut entered = foldhash::HashSet::from_iter([Thread::Agent(MAIN)]);
         for (at, item) in self.items.iter().enumerate() {
             if entered.insert(thread(item)) {
-                let agent = &self.index.agents[item.place.agent];
-                let spawn = agent.spawn_tool.as_deref().and_then(|tool| calls.get(tool).copied());
-                let spawn = spawn.filter(|spawn| agent.parent.map(Thread::Agent) == Some(thread(&self.items[*spawn])));
-                let spawn = spawn.filter(|_| !item.place.is_side);
+                let spawn = self.spawn_of(item, &calls);
                 let outer = spawn.map_or(Thread::Agent(MAIN), |spawn| thread(&self.items[spawn]));
-                threads.entry(outer).or_default().push((spawn.unwrap_or(at), Step::Enter(item)));
+                threads.entry(outer).or_default().push((spawn.unwrap_or(at), Reading::Enter(item)));
             }
-            threads.entry(thread(item)).or_default().push((at, Step::Item(item)));
+            threads.entry(thread(item)).or_default().push((at, Reading::Item(item)));
         }
         let mut take = |thread| {
-            let mut steps = threads.remove(&thread).unwrap_or_default();
-            steps.sort_by_key(|(at, step)| (*at, matches!(step, Step::Enter(_))));
-            steps.into_iter().rev().map(|(_, step)| step)
+            let mut readings = threads.remove(&thread).unwrap_or_default();
+            readings.sort_by_key(|(at, reading)| (*at, matches!(reading, Reading::Enter(_))));
+            readings.into_iter().rev().map(|(_, reading)| reading)
         };
         let mut order = Vec::new();
         let mut pending = take(Thread::Agent(MAIN)).collect::<Vec<_>>();
-        while let Some(step) = pending.pop() {
-            if let Step::Enter(first) = step {
-                pending.extend([Step::Leave].into_iter().chain(take(thread(first))));
+        while let Some(reading) = pending.pop() {
+            if let Reading::Enter(first) = reading {
+                pending.extend([Reading::Leave].into_iter().chain(take(thread(first))));
             }
-            order.push(step);
+            order.push(reading);
         }
         order
     }
+
+    /// The position of the call that spawned an item's agent, if it is among its parent's items.
+    fn spawn_of(&self, item: &Item, calls: &HashMap<&str, usize>) -> Option<usize> {
+        if item.place.is_side {
+            return None;
+        }
+        let agent = &self.index.agents[item.place.agent];
+        let spawn = *calls.get(agent.spawn_tool.as_deref()?)?;
+        (thread(&self.items[spawn]) == Thread::Agent(agent.parent?)).then_some(spawn)
+    }
+}
+
+fn thread(item: &Item) -> Thread {
+    if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) }
 }
 
 /// A tool's input as people read it: if it is JSON, with its escapes undone.

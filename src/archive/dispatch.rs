@@ -3,10 +3,10 @@
 use std::io::Read;
 
 use super::problems::{Problems, TextProblems};
-use super::sieve::{Caught, Sieve};
+use super::sieve::{Sieve, WordSet};
 use super::signatures::Signatures;
 use super::verdict::{Evidence, Verdict};
-use crate::formats::{Claim, Events, FORMATS, Remarks, Scanner, Sighting};
+use crate::formats::{Claim, Events, FORMATS, Remarks, ScannedEvent, Scanner};
 use crate::input::{Fault, Json, Record, Visitor};
 use crate::session::{FormatTally, Intake, Name, Problem};
 
@@ -21,7 +21,7 @@ pub struct Digest {
 }
 
 /// One reader at work on the text.
-struct Lane {
+struct ActiveReader {
     scanner: Box<dyn Scanner>,
     claim: Claim,
     digest: Digest,
@@ -29,17 +29,17 @@ struct Lane {
 }
 
 /// What one format found in the text.
-pub struct Yield {
+pub struct Scanned {
     pub format: usize,
     pub events: Box<dyn Events>,
     pub digest: Digest,
     pub tally: FormatTally,
 }
 
-/// What became of a text. Only session data and sidecars have yields.
+/// What became of a text. Only session data and sidecars have scanned.
 pub struct Outcome {
     pub verdict: Verdict,
-    pub yields: Vec<Yield>,
+    pub scanned: Vec<Scanned>,
     pub problems: Problems,
 }
 
@@ -53,16 +53,16 @@ pub enum Shortcut {
 }
 
 /// Is told of each event: its format, the digest up to and including it, and its record.
-pub type Observer<'o> = &'o mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn Sighting);
+pub type Observer<'o> = &'o mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn ScannedEvent);
 
 pub struct Dispatcher<'a> {
     path: &'a Name,
     intake: Intake,
     observer: Observer<'a>,
     pub sieve: Option<&'a Sieve>,
-    pub caught: Caught,
+    pub words: WordSet,
     pub shortcut: Shortcut,
-    lanes: Vec<Option<Lane>>,
+    readers: Vec<Option<ActiveReader>>,
     current: Option<usize>,
     remarks: Remarks,
     problems: TextProblems,
@@ -78,9 +78,9 @@ impl<'a> Dispatcher<'a> {
             intake,
             observer,
             sieve: None,
-            caught: Caught::default(),
+            words: WordSet::default(),
             shortcut: Shortcut::Forbidden,
-            lanes: FORMATS.iter().map(|_| None).collect(),
+            readers: FORMATS.iter().map(|_| None).collect(),
             current: None,
             remarks: Remarks::new(intake),
             problems: TextProblems::default(),
@@ -107,26 +107,27 @@ impl<'a> Dispatcher<'a> {
             Claim::No | Claim::Unsupported(_) => (self.current?, Claim::No),
             Claim::Weak | Claim::Maybe | Claim::Yes => (format, claim),
         };
-        let is_full = |lane: &Lane| lane.claim.max(claim) <= Claim::Weak && lane.tally.records >= MAX_WEAK_RECORDS;
-        if self.lanes[format].as_ref().is_some_and(is_full) {
+        let is_full =
+            |reader: &ActiveReader| reader.claim.max(claim) <= Claim::Weak && reader.tally.records >= MAX_WEAK_RECORDS;
+        if self.readers[format].as_ref().is_some_and(is_full) {
             return None;
         }
         Some((format, claim))
     }
 
     pub fn finish(mut self) -> Outcome {
-        let may_be_open = self.lanes.iter().flatten().any(|lane| lane.scanner.may_be_open());
+        let may_be_open = self.readers.iter().flatten().any(|reader| reader.scanner.may_be_open());
         if !may_be_open && let Some(problem) = self.open_frame {
             self.problems.push(problem);
         }
         let (verdict, problems) = self.evidence.judge(self.problems);
-        let mut yields = Vec::with_capacity(self.lanes.iter().flatten().count());
-        for (format, lane) in self.lanes.into_iter().enumerate() {
-            if let Some(Lane { scanner, claim: Claim::Maybe | Claim::Yes, digest, tally }) = lane {
-                yields.push(Yield { format, events: scanner.finish(), digest, tally });
+        let mut scanned = Vec::with_capacity(self.readers.iter().flatten().count());
+        for (format, reader) in self.readers.into_iter().enumerate() {
+            if let Some(ActiveReader { scanner, claim: Claim::Maybe | Claim::Yes, digest, tally }) = reader {
+                scanned.push(Scanned { format, events: scanner.finish(), digest, tally });
             }
         }
-        Outcome { verdict, yields, problems }
+        Outcome { verdict, scanned, problems }
     }
 }
 
@@ -137,25 +138,25 @@ impl Visitor for Dispatcher<'_> {
 
     fn record(&mut self, record: &Record<'_>) {
         if let Some(sieve) = self.sieve {
-            sieve.shake(record, &mut self.caught);
+            sieve.note_words(record, &mut self.words);
         }
         let Some((format, claim)) = self.route(record) else { return };
         self.current = Some(format);
-        let lane = self.lanes[format].get_or_insert_with(|| Lane {
+        let reader = self.readers[format].get_or_insert_with(|| ActiveReader {
             scanner: FORMATS[format].scanner(self.path, self.intake),
             claim,
             digest: Digest::default(),
             tally: FormatTally::default(),
         });
-        lane.claim = lane.claim.max(claim);
-        lane.tally.records += 1;
-        lane.scanner.scan(record.json, &mut self.remarks, &mut |event| {
-            lane.digest.events += 1;
-            lane.digest.lengths = lane.digest.lengths.wrapping_mul(31).wrapping_add(record.raw.len() as u64);
-            (self.observer)(format, lane.digest, record, event);
+        reader.claim = reader.claim.max(claim);
+        reader.tally.records += 1;
+        reader.scanner.scan(record.json, &mut self.remarks, &mut |event| {
+            reader.digest.events += 1;
+            reader.digest.lengths = reader.digest.lengths.wrapping_mul(31).wrapping_add(record.raw.len() as u64);
+            (self.observer)(format, reader.digest, record, event);
         });
         if let Some(kind) = self.remarks.unknown_type.take() {
-            *lane.tally.unknown_types.entry(kind).or_default() += 1;
+            *reader.tally.unknown_types.entry(kind).or_default() += 1;
         }
         for (kind, message) in self.remarks.problems.drain(..) {
             self.problems.push(Problem::in_line(self.path, record.line, kind, message));

@@ -7,36 +7,18 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::dispatch::{Digest, Dispatcher};
+use super::open::Archive;
+use super::options::{Progress, Want};
 use super::scan::text_path;
-use super::{Archive, Progress};
-use crate::formats::{AnyEvent, FORMATS, Sighting};
+use crate::formats::{AnyEvent, FORMATS, ScannedEvent};
 use crate::input::{self, Record};
 use crate::session::{Activity, Detail, EventNo, Intake, Outlined, Problem, ProblemKind, Session};
 
 /// Results are handed over, and their memory freed, after about this many events.
 const BATCH_EVENTS: u32 = 20_000;
 
-/// What a loaded session is to hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Want {
-    Spans,
-    Text,
-    Outline,
-}
-
-impl Want {
-    /// How much the readers must keep of each event, if the session is built from what they keep.
-    pub(super) fn detail(self) -> Option<Detail> {
-        match self {
-            Want::Spans => Some(Detail::Spans),
-            Want::Text => Some(Detail::Text),
-            Want::Outline => None,
-        }
-    }
-}
-
 /// Events of one origin that one of the chosen sessions is waiting for.
-struct Order {
+struct Request {
     first: u32,
     length: u32,
     slot: usize,
@@ -56,7 +38,7 @@ struct Loading<'a, T, F> {
     want: Want,
     build: F,
     /// By origin, each sorted by `first`.
-    orders: BTreeMap<usize, Vec<Order>>,
+    requests: BTreeMap<usize, Vec<Request>>,
     slots: Vec<Mutex<Slot<T>>>,
 }
 
@@ -82,19 +64,17 @@ impl Archive {
         };
         let mut unswept = if kept.is_empty() { files_of(chosen) } else { BTreeSet::new() };
         progress.start("loading", unswept.iter().map(|file| self.files[*file].size).sum());
-        kept.into_par_iter().filter(|(origin, _)| loading.orders.contains_key(origin)).for_each(|(origin, events)| {
-            events.into_each().zip(0..).for_each(|(event, at)| loading.deliver(origin, at, |_| (Some(event), None)));
-        });
+        kept.into_par_iter().filter(|(origin, _)| loading.requests.contains_key(origin)).for_each(
+            |(origin, events)| {
+                events
+                    .into_each()
+                    .zip(0..)
+                    .for_each(|(event, at)| loading.deliver(origin, at, |_| (Some(event), None)));
+            },
+        );
         let mut start = 0;
         while start < chosen.len() {
-            let mut events = 0;
-            let fits = |session: &&usize| {
-                let has_room = events < BATCH_EVENTS;
-                events +=
-                    self.sessions[**session].events.min(BATCH_EVENTS / rayon::current_num_threads() as u32).max(1);
-                has_room
-            };
-            let end = start + chosen[start..].iter().take_while(fits).count();
+            let end = start + self.batch_length(&chosen[start..]);
             let mut files: Vec<usize> =
                 files_of(&chosen[start..end]).into_iter().filter(|file| unswept.remove(file)).collect();
             files.sort_by_key(|file| std::cmp::Reverse(self.files[*file].size));
@@ -110,18 +90,39 @@ impl Archive {
         Ok(())
     }
 
+    /// How many of the sessions are loaded together. A batch has a session for each thread, however long they are.
+    fn batch_length(&self, sessions: &[usize]) -> usize {
+        let most_per_session = (BATCH_EVENTS / rayon::current_num_threads() as u32).max(1);
+        let mut events = 0;
+        for (taken, session) in sessions.iter().enumerate() {
+            if events >= BATCH_EVENTS {
+                return taken;
+            }
+            events += self.sessions[*session].events.clamp(1, most_per_session);
+        }
+        sessions.len()
+    }
+
+    /// An event's origin, and its position there.
+    fn locate(&self, session: usize, event: EventNo) -> Option<(usize, u32)> {
+        let mut before = event.get() - 1;
+        for run in &self.places[session] {
+            if before < run.length {
+                return Some((run.fragment as usize, run.first + before));
+            }
+            before -= run.length;
+        }
+        None
+    }
+
     /// The text of one event as its file has it, or `None` if the session or its file has no such event.
     pub fn verbatim(&self, session: usize, event: EventNo) -> Option<String> {
-        let mut skipped = event.get() - 1;
-        let run = self.places[session]
-            .iter()
-            .find(|run| skipped.checked_sub(run.length).map(|rest| skipped = rest).is_none())?;
-        let wanted = run.fragment as usize;
+        let (wanted, position) = self.locate(session, event)?;
         let mut text = None;
         let mut is_confirmed = false;
         self.sweep(self.origins[wanted].file, Detail::Text, &mut |origin, digest, record, event| {
             is_confirmed |= origin == wanted && digest == self.origins[wanted].digest;
-            if origin == wanted && digest.events - 1 == run.first + skipped {
+            if origin == wanted && digest.events - 1 == position {
                 let is_all = record.is_whole && event.json().is(record.json);
                 let as_written =
                     || if is_all { String::from_utf8_lossy(record.raw) } else { event.json().to_text() }.into_owned();
@@ -140,7 +141,12 @@ impl Archive {
     }
 
     /// Reads a file again, and shows `each` every event with its origin.
-    fn sweep(&self, file: usize, detail: Detail, each: &mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn Sighting)) {
+    fn sweep(
+        &self,
+        file: usize,
+        detail: Detail,
+        each: &mut dyn FnMut(usize, Digest, &Record<'_>, &mut dyn ScannedEvent),
+    ) {
         let mut texts = 0..;
         input::read(&self.files[file], &mut |text| {
             let path = text_path(&self.files[file], text.member);
@@ -151,7 +157,7 @@ impl Archive {
                     .zip(&self.origins[first..])
                     .take_while(|(_, origin)| (origin.file, origin.text) == (file, number))
             };
-            let mut observer = |format: usize, digest: Digest, record: &Record<'_>, event: &mut dyn Sighting| {
+            let mut observer = |format: usize, digest: Digest, record: &Record<'_>, event: &mut dyn ScannedEvent| {
                 if let Some((origin, _)) = origins().find(|(_, origin)| origin.format == format) {
                     each(origin, digest, record, event);
                 }
@@ -166,11 +172,11 @@ impl Archive {
 
 impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
     fn new(archive: &'a Archive, chosen: &'a [usize], want: Want, build: F) -> Self {
-        let mut orders: BTreeMap<usize, Vec<Order>> = BTreeMap::new();
+        let mut requests: BTreeMap<usize, Vec<Request>> = BTreeMap::new();
         for (slot, session) in chosen.iter().enumerate() {
             let mut first_event = 0;
             for run in &archive.places[*session] {
-                orders.entry(run.fragment as usize).or_default().push(Order {
+                requests.entry(run.fragment as usize).or_default().push(Request {
                     first: run.first,
                     length: run.length,
                     slot,
@@ -179,17 +185,17 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
                 first_event += run.length;
             }
         }
-        orders.values_mut().for_each(|orders| orders.sort_unstable_by_key(|order| order.first));
+        requests.values_mut().for_each(|requests| requests.sort_unstable_by_key(|request| request.first));
         let slots =
             chosen.iter().map(|_| Mutex::new(Slot::Gathering { events: Vec::new(), outline: Vec::new() })).collect();
-        Loading { archive, chosen, want, build, orders, slots }
+        Loading { archive, chosen, want, build, requests, slots }
     }
 
     fn sweep(&self, file: usize, progress: &dyn Progress) {
         let origins = &self.archive.origins;
         let first = origins.partition_point(|origin| origin.file < file);
         let end = origins.partition_point(|origin| origin.file <= file);
-        let mut unconfirmed: BTreeSet<usize> = self.orders.range(first..end).map(|(origin, _)| *origin).collect();
+        let mut unconfirmed: BTreeSet<usize> = self.requests.range(first..end).map(|(origin, _)| *origin).collect();
         self.archive.sweep(file, self.want.detail().unwrap_or(Detail::Text), &mut |origin, digest, record, event| {
             if digest == origins[origin].digest {
                 unconfirmed.remove(&origin);
@@ -214,19 +220,19 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
 
     /// Gives the event at a position in its origin to the session that waits for it, if one does.
     fn deliver(&self, origin: usize, at: u32, make: impl FnOnce(EventNo) -> (Option<AnyEvent>, Option<Outlined>)) {
-        let orders = self.orders.get(&origin).map_or(&[][..], Vec::as_slice);
-        let order = orders[..orders.partition_point(|order| order.first <= at)].last();
-        let Some(order) = order.filter(|order| at < order.first + order.length) else { return };
-        let number = EventNo::at((order.first_event + at - order.first) as usize);
+        let requests = self.requests.get(&origin).map_or(&[][..], Vec::as_slice);
+        let request = requests[..requests.partition_point(|request| request.first <= at)].last();
+        let Some(request) = request.filter(|request| at < request.first + request.length) else { return };
+        let number = EventNo::at((request.first_event + at - request.first) as usize);
         let (event, outlined) = make(number);
-        let mut slot = lock(&self.slots[order.slot]);
+        let mut slot = lock(&self.slots[request.slot]);
         if let Slot::Gathering { events, outline } = &mut *slot {
             events.extend(event.map(|event| (number, event)));
             outline.extend(outlined);
             // Building a session as soon as it is whole bounds the memory for a file that holds thousands.
-            if events.len() + outline.len() == self.archive.sessions[self.chosen[order.slot]].events as usize {
+            if events.len() + outline.len() == self.archive.sessions[self.chosen[request.slot]].events as usize {
                 drop(slot);
-                self.finish(order.slot);
+                self.finish(request.slot);
             }
         }
     }

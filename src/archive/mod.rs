@@ -4,7 +4,12 @@
 //! [`Archive::load`] then reads the files of chosen sessions again, and drops each session once it is used.
 
 mod dispatch;
+pub mod draft;
+pub mod identity;
 mod load;
+mod open;
+mod options;
+mod origin;
 mod overflow;
 pub mod pack;
 mod problems;
@@ -14,116 +19,6 @@ mod sieve;
 mod signatures;
 mod verdict;
 
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-
-use anyhow::{Context, Result};
-
-pub use load::Want;
-use problems::Problems;
+pub use open::{Archive, default_folders, format_names};
+pub use options::{Options, Progress, Want};
 pub use sieve::Sieve;
-
-use crate::formats::{Events, FORMATS, Run};
-use crate::input::{self, InputFile};
-use crate::session::{Detail, Diagnostics, Name, SessionIndex};
-
-/// Input up to this size on disk is read once, and its events kept for loading.
-const SMALL_BYTES: u64 = 4 << 20;
-/// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
-const ONE_SESSION: (usize, u64) = (100, 32 << 20);
-
-/// With this variable set, small input takes two passes too. It lets tests cover the way that archives are read.
-const READ_TWICE: &str = "ABYSS_READ_TWICE";
-
-pub struct Options<'a> {
-    /// Read only the format of this name.
-    pub format: Option<&'a str>,
-    /// What sessions will be loaded with, or `None` if the indexes are all that is wanted.
-    pub want: Option<Want>,
-    /// The words that [`Archive::may_hold`] will be asked about.
-    pub sieve: Option<&'a Sieve>,
-    pub progress: &'a dyn Progress,
-}
-
-/// Hears how far a pass has got, in bytes on disk.
-pub trait Progress: Sync {
-    fn start(&self, pass: &'static str, bytes: u64);
-    fn advance(&self, bytes: u64);
-}
-
-pub struct Archive {
-    /// Sorted by agent and id.
-    pub sessions: Vec<SessionIndex>,
-    pub diagnostics: Diagnostics,
-    files: Vec<InputFile>,
-    /// Where each session's events are. A run's fragment is a position in `origins`.
-    places: Vec<Vec<Run>>,
-    origins: Vec<Origin>,
-    /// The events of each origin, if the first pass kept them.
-    kept: Mutex<Kept>,
-}
-
-/// Events by the position of their origin.
-type Kept = Vec<(usize, Box<dyn Events>)>;
-
-/// The events of one format in one text.
-struct Origin {
-    file: usize,
-    /// Which of the file's texts it is in.
-    text: usize,
-    format: usize,
-    path: Name,
-    folder: Option<Name>,
-    digest: dispatch::Digest,
-    caught: sieve::Caught,
-}
-
-pub fn format_names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.name())
-}
-
-/// Where the agents keep their sessions, whether or not those places exist.
-pub fn default_folders() -> Vec<(&'static str, PathBuf)> {
-    FORMATS
-        .iter()
-        .flat_map(|format| format.default_folders().into_iter().map(|folder| (format.name(), folder)))
-        .collect()
-}
-
-fn companions(path: &Path) -> Vec<PathBuf> {
-    FORMATS.iter().flat_map(|format| format.companions(path)).collect()
-}
-
-impl Archive {
-    pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
-        let (mut files, unreadable) = input::find(paths, companions)?;
-        if options.want.is_some() {
-            for file in &mut files {
-                file.hold().with_context(|| file.name().to_string())?;
-            }
-        }
-        let bytes: u64 = files.iter().map(|file| file.size).sum();
-        let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
-        let reads_once = is_small && std::env::var_os(READ_TWICE).is_none();
-        let kept_detail = if reads_once { options.want.and_then(Want::detail) } else { None };
-        let mut diagnostics = Diagnostics::default();
-        let mut problems = Problems::default();
-        problems.extend(unreadable);
-        let detail = kept_detail.unwrap_or(Detail::Index);
-        let (origins, events) = scan::scan(&files, detail, options, &mut diagnostics, &mut problems);
-        if !is_small {
-            // The allocator would keep the room of the files' buffers for a while, and put the indexes beside it.
-            rayon::broadcast(|_| mimalloc::collect(true));
-        }
-        let (sessions, places, kept) =
-            resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics, &mut problems);
-        problems.write_to(&mut diagnostics);
-        Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
-    }
-
-    /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
-    pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
-        let caught = self.places[session].iter().map(|run| self.origins[run.fragment as usize].caught);
-        sieve.has_all(caught.fold(sieve::Caught::default(), sieve::Caught::union))
-    }
-}

@@ -2,7 +2,7 @@
 //!
 //! Every sum in a result is part of the sum over the whole input. So if that one fits, all of them do.
 
-use super::Archive;
+use super::open::Archive;
 use crate::session::{Money, Problem, ProblemKind, SessionIndex, Usage};
 
 #[derive(Default)]

@@ -6,12 +6,13 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::dispatch::{Dispatcher, Outcome, Shortcut, Yield};
+use super::dispatch::{Dispatcher, Outcome, Scanned, Shortcut};
+use super::options::Options;
+use super::origin::Origin;
 use super::problems::Problems;
-use super::sieve::Caught;
+use super::sieve::WordSet;
 use super::verdict::Verdict;
-use super::{Options, Origin};
-use crate::formats::{Events, FORMATS, Sighting};
+use crate::formats::{Events, FORMATS, ScannedEvent};
 use crate::input::{self, InputFile, Record};
 use crate::session::{Detail, Diagnostics, FormatTally, Intake, Name};
 
@@ -20,8 +21,8 @@ struct ScannedText {
     /// The folders that it lies in, if it is a member of a tar file. Two are enough to name its folder.
     member_folders: Option<Vec<Name>>,
     verdict: Verdict,
-    yields: Vec<Yield>,
-    caught: Caught,
+    scanned: Vec<Scanned>,
+    words: WordSet,
     shortcut: Shortcut,
 }
 
@@ -55,7 +56,7 @@ pub fn scan(
     let mut events = Vec::new();
     for (file, texts) in scanned {
         let folders = folders(&files[file], &texts);
-        for (text, (ScannedText { path, verdict, yields, caught, .. }, folder)) in
+        for (text, (ScannedText { path, verdict, scanned, words, .. }, folder)) in
             texts.into_iter().zip(folders).enumerate()
         {
             diagnostics.files += 1;
@@ -64,9 +65,9 @@ pub fn scan(
                 Verdict::Sidecar => diagnostics.sidecar_files.push(path.clone()),
                 Verdict::Unsupported | Verdict::Foreign => diagnostics.other_files.push(path.clone()),
             }
-            for Yield { format, events: found, digest, tally } in yields {
+            for Scanned { format, events: found, digest, tally } in scanned {
                 add_file(diagnostics.formats.entry(FORMATS[format].name()).or_default(), tally);
-                origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest, caught });
+                origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest, words });
                 events.push(found);
             }
         }
@@ -111,7 +112,7 @@ fn scan_texts(
             .member
             .and_then(Path::parent)
             .map(|folders| folders.iter().take(2).map(|name| name.to_string_lossy().into()).collect());
-        let mut observer = |_, _, _: &Record<'_>, _: &mut dyn Sighting| {};
+        let mut observer = |_, _, _: &Record<'_>, _: &mut dyn ScannedEvent| {};
         let mut dispatcher = Dispatcher::new(&path, Intake::new(detail), &mut observer);
         dispatcher.sieve = options.sieve;
         dispatcher.shortcut = shortcut(texts.len());
@@ -119,18 +120,18 @@ fn scan_texts(
         if !is_ruled_out {
             text.records(&mut dispatcher);
         }
-        let caught = dispatcher.caught;
+        let words = dispatcher.words;
         let shortcut = dispatcher.shortcut;
-        let Outcome { mut verdict, mut yields, problems: found } = dispatcher.finish();
-        let is_wanted = |found: &Yield| options.format.is_none_or(|wanted| wanted == FORMATS[found.format].name());
-        let is_other_format = !yields.is_empty() && !yields.iter().any(is_wanted);
-        yields.retain(is_wanted);
+        let Outcome { mut verdict, mut scanned, problems: found } = dispatcher.finish();
+        let is_wanted = |found: &Scanned| options.format.is_none_or(|wanted| wanted == FORMATS[found.format].name());
+        let is_other_format = !scanned.is_empty() && !scanned.iter().any(is_wanted);
+        scanned.retain(is_wanted);
         if is_ruled_out || is_other_format {
             verdict = Verdict::Foreign;
         } else {
             problems.merge(found);
         }
-        texts.push(ScannedText { path, member_folders, verdict, yields, caught, shortcut });
+        texts.push(ScannedText { path, member_folders, verdict, scanned, words, shortcut });
     });
     (texts, problems)
 }
@@ -139,7 +140,7 @@ fn scan_texts(
 fn folders(file: &InputFile, texts: &[ScannedText]) -> Vec<Option<Name>> {
     let mut tops = texts
         .iter()
-        .filter(|text| !text.yields.is_empty())
+        .filter(|text| !text.scanned.is_empty())
         .filter_map(|text| text.member_folders.as_ref())
         .map(|folders| folders.first());
     let has_one_top = tops.next().is_some_and(|first| tops.all(|top| top == first));

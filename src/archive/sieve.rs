@@ -1,7 +1,7 @@
 //! Tells during the first pass which files cannot hold some words, so that a search need not load them.
 //!
-//! It looks at JSON as written, so it goes only by letters and digits, which `\\u` escapes alone can disguise. It may
-//! say yes in vain, but never no.
+//! It searches the JSON as written, so it looks only for runs of letters and digits, which nothing but a `\u` escape
+//! can disguise. A file that it lets through may still lack the words; a file that it holds back never has them.
 
 use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
@@ -20,18 +20,18 @@ struct Word {
 
 /// Which of a sieve's words may be in a text, a bit for each.
 #[derive(Clone, Copy, Default)]
-pub struct Caught(u64);
+pub struct WordSet(u64);
 
-impl Caught {
-    pub fn union(self, other: Caught) -> Caught {
-        Caught(self.0 | other.0)
+impl WordSet {
+    pub fn union(self, other: WordSet) -> WordSet {
+        WordSet(self.0 | other.0)
     }
 }
 
 impl Sieve {
     /// A sieve for texts that must hold all of `phrases`, in any letter case.
-    pub fn new<'a>(phrases: impl Iterator<Item = &'a str>) -> Sieve {
-        let words = phrases.filter_map(|phrase| {
+    pub fn new(phrases: &[String]) -> Sieve {
+        let words = phrases.iter().filter_map(|phrase| {
             // Numbers are spelled anew when a tool's input becomes text.
             let is_safe = |word: &&str| word.contains(|c: char| !c.is_ascii_digit() && !matches!(c, 'e' | 'E'));
             Word::new(phrase.split(|c: char| !c.is_alphanumeric()).filter(is_safe).max_by_key(|word| word.len())?)
@@ -39,16 +39,16 @@ impl Sieve {
         Sieve(words.filter(|word| !word.spelled.is_match(ENCRYPTED.as_bytes())).take(u64::BITS as usize).collect())
     }
 
-    pub(super) fn shake(&self, record: &Record<'_>, caught: &mut Caught) {
+    pub(super) fn note_words(&self, record: &Record<'_>, words: &mut WordSet) {
         for (bit, word) in self.0.iter().enumerate() {
-            if caught.0 >> bit & 1 == 0 && record.is_first && word.may_be_in(record.raw) {
-                caught.0 |= 1 << bit;
+            if words.0 >> bit & 1 == 0 && record.is_first && word.may_be_in(record.raw) {
+                words.0 |= 1 << bit;
             }
         }
     }
 
-    pub(super) fn has_all(&self, caught: Caught) -> bool {
-        caught.0.count_ones() as usize == self.0.len()
+    pub(super) fn has_all(&self, words: WordSet) -> bool {
+        words.0.count_ones() as usize == self.0.len()
     }
 }
 

@@ -2,22 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::needs::Scope;
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::Spend;
 use crate::archive::Archive;
-use crate::render::human;
+use crate::render::write::human;
 use crate::session::text::counted;
-use crate::session::{Call, Cost, Diagnostics, Gap, SessionIndex};
+use crate::session::{BlindSpot, Call, Cost, Diagnostics, SessionIndex};
 
 const SHORT_CACHE_WRITES: &str = "Captures do not tell one-hour cache writes from five-minute ones. Claude's were \
     priced as five-minute writes, so their sessions' cost may be about 15% low.";
-
-/// What a command's filters choose.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    Calls,
-    Sessions,
-}
 
 /// Adds to the diagnostics what is missing from the chosen calls and sessions.
 pub fn assess(archive: &mut Archive, filter: &Filter, scope: Scope) {
@@ -86,9 +80,9 @@ fn notes_on_sessions(sessions: &[&SessionIndex]) -> Vec<String> {
             counted(inherited, "token")
         ));
     }
-    let bodiless = sum(|session| session.lacks(Gap::Bodies).into());
+    let bodiless = sum(|session| session.lacks(BlindSpot::Bodies).into());
     if bodiless > 0 {
-        notes.push(format!("{} captured without {}.", counted(bodiless, "session"), Gap::Bodies.explanation()));
+        notes.push(format!("{} captured without {}.", counted(bodiless, "session"), BlindSpot::Bodies.explanation()));
     }
     let truncated = sum(|session| session.truncated.into());
     if truncated > 0 {

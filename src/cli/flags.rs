@@ -7,9 +7,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, value_parser};
 
 use crate::analysis::dimension::Dimension;
+use crate::analysis::filter::Filter;
 use crate::archive;
-use crate::render::Format;
-use crate::session::ItemKind;
+use crate::render::write::format::Format;
+use crate::session::{ItemKind, Window};
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -72,6 +73,19 @@ pub struct Input {
     /// Exit with 4 if any call has no price
     #[arg(long, help_heading = "Input")]
     pub require_prices: bool,
+}
+
+impl Input {
+    pub fn filter(&self, window: Window) -> Filter {
+        Filter {
+            agents: self.agent.clone(),
+            providers: self.provider.clone(),
+            models: self.model.clone(),
+            projects: self.project.clone(),
+            sessions: self.session.clone(),
+            window,
+        }
+    }
 }
 
 /// The input of a command that is no view of single sessions, where `--from` and `--to` are only other names.

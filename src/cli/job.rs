@@ -1,43 +1,26 @@
 //! What every command that reads sessions does before and after its own work.
 
-use std::io::Read;
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::Result;
 
-pub use super::caveats::Scope;
 use super::flags::{Global, Input, Output, Selection};
+use super::needs::Needs;
 use super::output::{self, Sink};
 use super::progress::Bar;
+use super::status::{Status, warn};
 use super::when::Clock;
-use super::{Status, caveats, warn};
+use super::{caveats, sources};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
-use crate::archive::{self, Archive, Options, Sieve, Want};
-use crate::render::{self, Context, Format, Listing, Look};
-use crate::session::text::counted;
+use crate::archive::{Archive, Want};
+use crate::render::views;
+use crate::render::views::context::Context;
+use crate::render::views::listing::Listing;
+use crate::render::write::format::Format;
+use crate::render::write::look::Look;
 use crate::session::{Session, SessionIndex, Window};
-
-/// What a command needs of the input.
-#[derive(Clone, Copy)]
-pub struct Needs<'a> {
-    pub scope: Scope,
-    pub want: Option<Want>,
-    pub sieve: Option<&'a Sieve>,
-    /// Its formats besides the common ones.
-    pub formats: &'a [Format],
-}
-
-impl Needs<'_> {
-    pub const fn indexes(scope: Scope) -> Self {
-        Needs { scope, want: None, sieve: None, formats: &[] }
-    }
-
-    pub const fn loading(scope: Scope, want: Want) -> Self {
-        Needs { want: Some(want), ..Needs::indexes(scope) }
-    }
-}
 
 pub struct Job {
     /// It lives until the process ends, which frees it faster than dropping would.
@@ -47,6 +30,7 @@ pub struct Job {
     pub look: Look,
     pub format: Format,
     pub progress: Bar,
+    want: Option<Want>,
     price_file: Option<String>,
     pub is_strict: bool,
     /// Whether the diagnostics go to standard error, which they need not if they are the result.
@@ -54,18 +38,10 @@ pub struct Job {
     requires_prices: bool,
 }
 
-impl Selection {
-    pub fn window(&self, clock: &Clock) -> Result<Window> {
-        let since = self.from.as_deref().map_or(("since", self.input.since.as_deref()), |from| ("from", Some(from)));
-        let until = self.to.as_deref().map_or(("until", self.input.until.as_deref()), |to| ("to", Some(to)));
-        clock.window(since, until)
-    }
-}
-
 impl Job {
     pub fn start(global: &Global, selection: &Selection, output: &Output, needs: Needs<'_>) -> Result<(Job, Sink)> {
         let clock = Clock::new(global)?;
-        Job::start_in(selection.window(&clock)?, &clock, global, &selection.input, output, needs)
+        Job::start_in(clock.selected_window(selection)?, &clock, global, &selection.input, output, needs)
     }
 
     /// Everything that can be refused is checked before the long work begins.
@@ -78,82 +54,64 @@ impl Job {
         needs: Needs<'_>,
     ) -> Result<(Job, Sink)> {
         let format = output.format(needs.formats)?;
-        let prices = read_prices(input.prices.as_deref())?;
-        let paths = if input.paths.is_empty() { default_paths()? } else { input.paths.clone() };
+        let prices = sources::read_prices(input.prices.as_deref())?;
+        let paths = sources::paths(input)?;
         let inputs: Vec<PathBuf> = paths.iter().chain(&input.prices).cloned().collect();
         output.refuse_input(&inputs)?;
         let sink = Sink::open(output.output.as_deref())?;
+
         let progress = Bar::new();
-        let opened = Archive::open(
-            &paths,
-            &Options {
-                format: input.input_format.as_deref(),
-                want: needs.want,
-                sieve: needs.sieve,
-                progress: &progress,
-            },
-        );
-        progress.clear();
-        let mut archive = opened?;
-        if archive.sessions.is_empty() {
-            render::warnings(&archive.diagnostics).iter().for_each(|warning| warn(warning));
-            let formats =
-                input.input_format.clone().unwrap_or_else(|| archive::format_names().collect::<Vec<_>>().join(", "));
-            bail!(
-                "no session data in the input ({} read; looked for {formats})",
-                counted(archive.diagnostics.files, "file")
-            );
-        }
-        let mut filter = Filter {
-            agents: input.agent.clone(),
-            providers: input.provider.clone(),
-            models: input.model.clone(),
-            projects: input.project.clone(),
-            sessions: input.session.clone(),
-            window,
-        };
+        let mut archive = sources::open_archive(&paths, input, needs, &progress)?;
+        let mut filter = input.filter(window);
         archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
         archive.diagnostics.notes.extend(prices.apply(&mut archive.sessions));
         archive.report_overflow();
         caveats::assess(&mut archive, &filter, needs.scope);
+
         let (width, has_color) = output::screen(global, output.output.is_none());
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
         look.paths = input.paths.iter().map(|path| path.display().to_string()).collect();
         look.paths.sort_unstable();
-        let price_file = input.prices.as_ref().map(|path| path.display().to_string());
-        let is_strict = input.strict;
-        let requires_prices = input.require_prices;
-        Ok((
-            Job {
-                archive: ManuallyDrop::new(archive),
-                filter,
-                prices,
-                look,
-                format,
-                progress,
-                price_file,
-                is_strict,
-                warns: true,
-                requires_prices,
-            },
-            sink,
-        ))
+        let job = Job {
+            archive: ManuallyDrop::new(archive),
+            filter,
+            prices,
+            look,
+            format,
+            progress,
+            want: needs.want,
+            price_file: input.prices.as_ref().map(|path| path.display().to_string()),
+            is_strict: input.strict,
+            warns: true,
+            requires_prices: input.require_prices,
+        };
+        Ok((job, sink))
     }
 
     pub fn sessions(&self) -> &[SessionIndex] {
         &self.archive.sessions
     }
 
+    /// Loads the sessions at the positions `chosen`. `consume` gets what `build` makes of each, in order.
+    pub fn load<'a, T: Send>(
+        &'a self,
+        chosen: &'a [usize],
+        build: impl Fn(Session<'a>) -> T + Sync,
+        consume: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let want = self.want.expect("a command that loads sessions says so in its needs");
+        self.archive.load(chosen, want, &self.progress, build, consume)
+    }
+
     /// Loads the sessions at the positions `chosen`, and merges what `analyse` makes of each, in order.
     pub fn fold<'a, T: Send + Default>(
         &'a self,
         chosen: &'a [usize],
-        want: Want,
         analyse: impl Fn(Session<'a>) -> T + Sync,
         merge: impl Fn(T, T) -> T,
     ) -> Result<T> {
         let mut sum = T::default();
-        self.archive.load(chosen, want, &self.progress, analyse, |part| {
+        self.load(chosen, analyse, |part| {
             sum = merge(std::mem::take(&mut sum), part);
             Ok(())
         })?;
@@ -179,7 +137,7 @@ impl Job {
         self.progress.clear();
         sink.finish(true)?;
         if self.warns && !sink.is_closed {
-            render::warnings(&self.archive.diagnostics).iter().for_each(|warning| warn(warning));
+            views::diagnostics::warnings(&self.archive.diagnostics).iter().for_each(|warning| warn(warning));
         }
         Ok(self.status())
     }
@@ -190,36 +148,4 @@ impl Job {
         let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && diagnostics.unpriced_calls > 0);
         if is_unreliable { Status::Unreliable } else { Status::Done }
     }
-}
-
-fn read_prices(file: Option<&Path>) -> Result<Prices> {
-    let mut prices = Prices::embedded();
-    if let Some(path) = file {
-        let mut read = || {
-            let mut text = String::new();
-            encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
-            prices.override_with(&text)
-        };
-        read().with_context(|| format!("--prices {}", path.display()))?;
-    }
-    Ok(prices)
-}
-
-/// The agents' own folders that exist, each with its format. They are named on standard error.
-pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
-    let (found, missing): (Vec<_>, Vec<_>) =
-        archive::default_folders().into_iter().partition(|(_, path)| path.exists());
-    let list = |places: &[(&str, PathBuf)]| {
-        places.iter().map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", ")
-    };
-    ensure!(!found.is_empty(), "no session data: no path was given, and none of these exists: {}", list(&missing));
-    warn(&format!("reading {}", list(&found)));
-    Ok(found)
-}
-
-fn default_paths() -> Result<Vec<PathBuf>> {
-    let found = default_sources()?.into_iter();
-    // A link that leads nowhere is no absent agent, so the walk gets to report it.
-    let broken_links = archive::default_folders().into_iter().filter(|(_, path)| path.is_symlink() && !path.exists());
-    Ok(found.chain(broken_links).map(|(_, path)| path).collect())
 }

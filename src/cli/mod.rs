@@ -4,19 +4,21 @@ mod caveats;
 mod commands;
 mod flags;
 mod job;
+mod needs;
 mod output;
 mod overwrite;
 mod progress;
-mod views;
+mod session_views;
+mod sources;
+mod status;
 mod when;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::render::human;
+use crate::cli::status::{FAILED, Status, warn};
 
 /// Deeply nested records are walked recursively.
 const STACK_BYTES: usize = 16 << 20;
@@ -47,17 +49,6 @@ Exit status:
   3  over budget
   4  damaged input (check, --strict), or an unpriced call (--require-prices)";
 
-/// How a command ended. A later one outranks an earlier one, and an error outranks them all.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Done = 0,
-    NothingFound = 1,
-    OverBudget = 3,
-    Unreliable = 4,
-}
-
-const FAILED: u8 = 2;
-
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn run() -> ExitCode {
     match execute(Cli::parse()) {
@@ -72,10 +63,5 @@ pub fn run() -> ExitCode {
 fn execute(cli: Cli) -> Result<Status> {
     let threads = cli.global.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread().build_global()?;
-    cli.command.run(&cli.global)
-}
-
-/// Writes a line to standard error. There is nowhere to report it if that fails.
-fn warn(message: &str) {
-    writeln!(io::stderr(), "abyss: {}", human::line(message)).ok();
+    cli.command.run(&cli.global, Cli::command)
 }

@@ -9,8 +9,8 @@ use clap::ColorChoice;
 
 use super::flags::{Global, Output};
 use super::overwrite;
-use crate::archive::pack::{Audience, Draft};
-use crate::render::Format;
+use crate::archive::draft::{Audience, Draft};
+use crate::render::write::format::Format;
 
 const DEFAULT_WIDTH: usize = 120;
 const NARROWEST: usize = 20;
@@ -62,7 +62,7 @@ impl Output {
 /// The width of tables, and whether they are coloured.
 pub fn screen(global: &Global, is_stdout: bool) -> (usize, bool) {
     let columns = || std::env::var("COLUMNS").ok()?.parse().ok();
-    let terminal = || terminal_size::terminal_size_of(io::stdout()).filter(|_| is_stdout).map(|(width, _)| width.0);
+    let terminal = || if is_stdout { Some(terminal_size::terminal_size_of(io::stdout())?.0.0) } else { None };
     let width =
         global.width.or_else(columns).or_else(terminal).filter(|width| *width > 0).map_or(DEFAULT_WIDTH, usize::from);
     let has_color = match global.color {

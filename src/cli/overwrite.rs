@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
 use memchr::memmem;
 
-use crate::archive::pack::FileId;
+use crate::archive::identity::FileId;
 use crate::formats::{Claim, FORMATS, Remarks};
 use crate::input::{self, Json};
 use crate::session::{Detail, Intake};

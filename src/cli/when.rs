@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp, ZonedDateTime};
 
 use super::flags::Global;
+use super::flags::Selection;
 use crate::analysis::timeline::{Bound, Clip};
 use crate::session::{Time, Window};
 
@@ -56,7 +57,9 @@ impl Clock {
         let day = match text {
             "today" => Some(self.now.date()),
             "yesterday" => self.now.date().yesterday().ok(),
-            _ => text.parse::<Date>().ok().filter(|_| text.len() <= "2026-10-08".len()),
+            // A longer text that parses as a date has a time as well.
+            _ if text.len() > "2026-10-08".len() => None,
+            _ => text.parse::<Date>().ok(),
         };
         let local = match day {
             Some(day) if end == End::Finish => day.tomorrow().ok()?.into(),
@@ -67,6 +70,14 @@ impl Clock {
             },
         };
         Some(self.zone().to_timestamp(local).ok()?.into())
+    }
+
+    /// The window of a command that is no view of single sessions.
+    pub fn selected_window(&self, selection: &Selection) -> Result<Window> {
+        let Selection { input, from, to } = selection;
+        let since = if from.is_some() { ("from", from.as_deref()) } else { ("since", input.since.as_deref()) };
+        let until = if to.is_some() { ("to", to.as_deref()) } else { ("until", input.until.as_deref()) };
+        self.window(since, until)
     }
 
     /// The window of `--since` and `--until`, or of their other names, which take no durations.

@@ -22,5 +22,5 @@ pub use agents::codex::ENCRYPTED;
 pub use index::Resolved;
 pub use places::Run;
 pub use reader::{Claim, Findings};
-pub use registry::{AnyEvent, Events, FORMATS, Scanner, Sighting};
+pub use registry::{AnyEvent, Events, FORMATS, ScannedEvent, Scanner};
 pub use remarks::Remarks;

@@ -28,7 +28,7 @@ pub struct Outline<'a> {
 
 impl Outline<'_> {
     pub(super) fn into_glance(self, intake: Intake) -> Glance {
-        let text = self.text.as_deref().filter(|text| !text.is_empty());
+        let text = self.text.as_deref();
         Glance {
             at: plausible_time(self.time),
             kind: self.kinds.iter().filter_map(|kind| kind.nonempty()).collect::<Vec<_>>().join("/"),

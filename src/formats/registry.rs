@@ -40,13 +40,13 @@ pub trait Format: Sync {
 /// A [`Reader`] at work on one file.
 pub trait Scanner {
     /// Calls `each` for every event in the record, and keeps those that it does not take.
-    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn Sighting));
+    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn ScannedEvent));
     fn may_be_open(&self) -> bool;
     fn finish(self: Box<Self>) -> Box<dyn Events>;
 }
 
 /// An event that has just been scanned.
-pub trait Sighting {
+pub trait ScannedEvent {
     fn json(&self) -> Json<'_>;
     fn glance(&self, intake: Intake) -> Glance;
     fn restored(&self) -> Option<String>;
@@ -133,12 +133,12 @@ struct Scanning<R: Reader> {
 }
 
 impl<R: Reader> Scanner for Scanning<R> {
-    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn Sighting)) {
+    fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn ScannedEvent)) {
         R::parts(record, &mut |json| {
             if let event @ Some(_) = self.reader.scan(json, remarks) {
-                let mut sighted = Sighted { reader: &self.reader, json, event };
-                each(&mut sighted);
-                self.events.extend(sighted.event);
+                let mut scanned = JustScanned { reader: &self.reader, json, event };
+                each(&mut scanned);
+                self.events.extend(scanned.event);
             }
         });
     }
@@ -155,13 +155,13 @@ impl<R: Reader> Scanner for Scanning<R> {
     }
 }
 
-struct Sighted<'a, R: Reader> {
+struct JustScanned<'a, R: Reader> {
     reader: &'a R,
     json: Json<'a>,
     event: Option<R::Event>,
 }
 
-impl<R: Reader> Sighting for Sighted<'_, R> {
+impl<R: Reader> ScannedEvent for JustScanned<'_, R> {
     fn json(&self) -> Json<'_> {
         self.json
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memchr2;
 
-use super::MAX_DEPTH;
+use super::limits::MAX_DEPTH;
 
 #[derive(Default)]
 pub struct Brackets {

@@ -7,9 +7,13 @@ use std::path::{Component, Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::decompress::{Compression, Decompressor};
+use super::fault::Fault;
+use super::lines;
 use super::mapped::MappedContent;
 use super::read_ahead::read_ahead;
-use super::{Fault, InputFile, Visitor, lines, whole_gzip};
+use super::records::Visitor;
+use super::walk::InputFile;
+use super::whole_gzip;
 use crate::session::ProblemKind;
 
 /// Enough to reach the magic of a tar header.

@@ -9,7 +9,7 @@ use flate2::{Decompress, FlushDecompress, Status};
 use memchr::memmem;
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 
-use super::Fault;
+use super::fault::Fault;
 use crate::session::ProblemKind;
 
 /// A cut member reads on into the next before it fails, so the search for that one starts this far back.
@@ -169,8 +169,10 @@ impl<R: BufRead> Read for Decompressor<R> {
             let at_end = buffer.is_empty();
             let unread = buffer.get(self.offset..).unwrap_or_default();
             let Some(member) = &mut self.member else {
-                let start = if self.is_searching { memmem::find(unread, self.compression.magic()) } else { Some(0) };
-                match start.filter(|_| !unread.is_empty()) {
+                let magic = self.compression.magic();
+                let start =
+                    if self.is_searching { memmem::find(unread, magic) } else { (!unread.is_empty()).then_some(0) };
+                match start {
                     Some(start) => {
                         self.is_stray = unread.len() >= 4 && Compression::of(&unread[start..]).is_none();
                         self.offset += start;

@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Read};
 
 use memchr::memchr2;
 
+use super::limits::MAX_RECORD_BYTES;
+use super::records::Visitor;
 use super::records::{Ending, Framer};
-use super::{MAX_RECORD_BYTES, Visitor};
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A buffer that a long line grew beyond this is not kept for the next file.

@@ -5,8 +5,9 @@ use std::io::{self, BufRead, Read};
 
 use memmap2::{Mmap, MmapOptions};
 
+use super::bus_error;
 use super::decompress::{Compression, Decompressor};
-use super::{Fault, bus_error};
+use super::fault::Fault;
 use crate::session::ProblemKind;
 
 const WINDOW_BYTES: u64 = 2 << 20;

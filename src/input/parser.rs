@@ -7,8 +7,9 @@ use memchr::memchr;
 use regex::{Captures, Regex};
 use simd_json::{Buffers, INPUT_PADDING, Node, Tape};
 
+use super::json::Json;
+use super::limits::MAX_DEPTH;
 use super::skim::{self, GAP};
-use super::{Json, MAX_DEPTH};
 
 /// Looks into JSON that a record holds in a string. Text that is not JSON reads as nothing.
 pub fn with_json<T>(text: &str, look: impl FnOnce(Json<'_>) -> T) -> T {

@@ -6,8 +6,11 @@
 use std::io::Read;
 
 use super::brackets::{Brackets, Progress};
+use super::fault::Fault;
+use super::json::Json;
+use super::limits::MAX_DEPTH;
+use super::limits::MAX_RECORD_BYTES;
 use super::parser::Parser;
-use super::{Fault, Json, MAX_DEPTH, MAX_RECORD_BYTES};
 use crate::session::ProblemKind;
 use crate::session::text::counted;
 

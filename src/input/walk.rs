@@ -8,9 +8,10 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::TEMPORARY_PREFIX;
 use crate::session::{Name, Problem, ProblemKind};
 
+/// How the files that abyss has not finished writing are named. They are never input.
+pub const TEMPORARY_PREFIX: &str = ".abyss-";
 const STDIN: &str = "-";
 
 pub struct InputFile {
@@ -154,7 +155,7 @@ impl Walk {
                 }
             }
             Ok(metadata) if metadata.is_dir() => {
-                let name = path.file_name().filter(|_| place.names_folders && place.depth == 1);
+                let name = if place.names_folders && place.depth == 1 { path.file_name() } else { None };
                 let name = name.map(|name| Name::from(name.to_string_lossy()));
                 self.enter(&path, Place { folder: name.as_ref().or(place.folder), ..place });
             }

@@ -1,5 +1,7 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
+use std::collections::{HashMap, HashSet};
+
 use super::glance::Outlined;
 use super::index::SessionIndex;
 use super::item::Item;
@@ -26,6 +28,14 @@ pub struct Activity {
     pub interludes: Vec<Interlude>,
     /// Filled only when text was asked for.
     pub items: Vec<Item>,
+}
+
+impl Activity {
+    /// The tools that started jobs, by id.
+    pub fn job_starters(&self) -> HashMap<&str, &Tool> {
+        let ids: HashSet<&str> = self.jobs.iter().map(|job| &*job.tool_id).collect();
+        self.tools.iter().filter(|tool| ids.contains(&*tool.id)).map(|tool| (&*tool.id, tool)).collect()
+    }
 }
 
 /// A subagent's result reaching another agent.

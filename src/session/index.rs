@@ -27,7 +27,7 @@ pub struct SessionIndex {
     pub catch_all: bool,
     /// The source is known to have held more events than the input does.
     pub truncated: bool,
-    pub gaps: BTreeSet<Gap>,
+    pub blind_spots: BTreeSet<BlindSpot>,
     /// The source counts cache writes without saying how long they were kept.
     pub lacks_cache_lifetimes: bool,
     pub agents: Vec<Agent>,
@@ -35,7 +35,7 @@ pub struct SessionIndex {
     /// The calls that this session owns, in the order of their events.
     pub calls: Vec<Call>,
     pub events: u32,
-    pub standings: Standings,
+    pub placements: Placements,
     /// The events at which a history was compacted, in order.
     pub compactions: Vec<EventNo>,
     /// The agent's own running total as it last wrote it, for comparison.
@@ -65,8 +65,12 @@ impl SessionIndex {
         earlier.take(Self::CALLS_SEARCHED).find(|call| call.agent == agent && call.purpose.is_drawn())
     }
 
-    pub fn lacks(&self, gap: Gap) -> bool {
-        self.gaps.contains(&gap)
+    pub fn lacks(&self, spot: BlindSpot) -> bool {
+        self.blind_spots.contains(&spot)
+    }
+
+    pub fn blind_spot_names(&self) -> Vec<&'static str> {
+        self.blind_spots.iter().map(|spot| spot.name()).collect()
     }
 
     /// Whether a call's list price takes cache writes for five-minute ones that may have been dearer one-hour ones.
@@ -79,7 +83,12 @@ impl SessionIndex {
 
     /// Whether durations in this session say anything about where its time went.
     pub fn is_timed(&self) -> bool {
-        !self.lacks(Gap::Latency) && !self.lacks(Gap::Times)
+        !self.lacks(BlindSpot::Latency) && !self.lacks(BlindSpot::Times)
+    }
+
+    /// How long a span took, if that says anything in this session.
+    pub fn measured_ms(&self, span: Span) -> Option<u64> {
+        if self.is_timed() { span.duration_ms() } else { None }
     }
 
     /// The latest turn that had started by `at`.
@@ -108,7 +117,7 @@ pub struct Turn {
 
 /// Something that a source cannot tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gap {
+pub enum BlindSpot {
     Times,
     Latency,
     Bodies,
@@ -119,56 +128,56 @@ pub enum Gap {
     Retries,
 }
 
-impl Gap {
+impl BlindSpot {
     pub fn name(self) -> &'static str {
         match self {
-            Gap::Times => "times",
-            Gap::Latency => "latency",
-            Gap::Bodies => "bodies",
-            Gap::MainAgent => "main_agent",
-            Gap::SubagentIds => "subagent_ids",
-            Gap::Hosts => "hosts",
-            Gap::ApiHosts => "api_hosts",
-            Gap::Retries => "retries",
+            BlindSpot::Times => "times",
+            BlindSpot::Latency => "latency",
+            BlindSpot::Bodies => "bodies",
+            BlindSpot::MainAgent => "main_agent",
+            BlindSpot::SubagentIds => "subagent_ids",
+            BlindSpot::Hosts => "hosts",
+            BlindSpot::ApiHosts => "api_hosts",
+            BlindSpot::Retries => "retries",
         }
     }
 
     pub fn explanation(self) -> &'static str {
         match self {
-            Gap::Times => "the times of its events",
-            Gap::Latency => "latency, so how long calls and tools took is unknown",
-            Gap::Bodies => "bodies, so no tools, jobs, spawn links, returns, retries, turns or text",
-            Gap::MainAgent => "the main agent's own records",
-            Gap::SubagentIds => "subagent ids, so no spawn links or returns",
-            Gap::Hosts => "hosts",
-            Gap::ApiHosts => "hosts other than those of web tools",
-            Gap::Retries => "retries",
+            BlindSpot::Times => "the times of its events",
+            BlindSpot::Latency => "latency, so how long calls and tools took is unknown",
+            BlindSpot::Bodies => "bodies, so no tools, jobs, spawn links, returns, retries, turns or text",
+            BlindSpot::MainAgent => "the main agent's own records",
+            BlindSpot::SubagentIds => "subagent ids, so no spawn links or returns",
+            BlindSpot::Hosts => "hosts",
+            BlindSpot::ApiHosts => "hosts other than those of web tools",
+            BlindSpot::Retries => "retries",
         }
     }
 }
 
 /// Where an event stands in its session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
+pub struct Placement {
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
     /// It is history copied from another session or agent.
     pub is_inherited: bool,
 }
 
-/// The standing of every event, stored only where it changes.
+/// The placement of every event, stored only where it changes.
 #[derive(Debug, Default)]
-pub struct Standings(Vec<(EventNo, Standing)>);
+pub struct Placements(Vec<(EventNo, Placement)>);
 
-impl Standings {
+impl Placements {
     /// Events must be added in order.
-    pub fn push(&mut self, event: EventNo, standing: Standing) {
-        if self.0.last().is_none_or(|(_, last)| *last != standing) {
-            self.0.push((event, standing));
+    pub fn push(&mut self, event: EventNo, placement: Placement) {
+        if self.0.last().is_none_or(|(_, last)| *last != placement) {
+            self.0.push((event, placement));
         }
     }
 
-    pub fn of(&self, event: EventNo) -> Standing {
+    pub fn of(&self, event: EventNo) -> Placement {
         let after = self.0.partition_point(|(first, _)| *first <= event);
         after.checked_sub(1).map(|run| self.0[run].1).unwrap_or_default()
     }

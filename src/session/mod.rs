@@ -19,7 +19,7 @@ pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
 pub use glance::{Counters, Glance, Outlined};
-pub use index::{Gap, SessionIndex, Standing, Turn};
+pub use index::{BlindSpot, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};
 pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};

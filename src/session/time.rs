@@ -97,7 +97,8 @@ impl Span {
 
     /// Unknown for a lost span, which keeps it out of every statistic.
     pub fn duration_ms(self) -> Option<u64> {
-        self.bounds().filter(|_| !self.lost).map(|(start, end)| end.ms_since(start))
+        let (start, end) = self.bounds()?;
+        if self.lost { None } else { Some(end.ms_since(start)) }
     }
 }
 

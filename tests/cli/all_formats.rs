@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::generate::{Format, Script, Shape};
 use crate::harness::{Scratch, list, micros, pluck};
+use crate::output::commands;
 
 pub const SMALL: Shape = Shape {
     turns: 3,
@@ -81,13 +82,14 @@ fn search_counts_a_message_once_however_often_it_is_sent_again() {
 #[test]
 fn every_command_works_in_every_output_format() {
     let scripts = [Script::new(6, SMALL)];
-    let commands = "summary sessions calls timeline trajectory outline time tools cache report check";
     for format in Format::ALL {
         let scratch = Scratch::generated(&scripts, format);
-        for command in commands.split(' ').chain(["search the"]) {
+        for command in commands() {
             let run = |output| scratch.run(&format!("{command} --strict --format {output} .")).exits(0);
             assert_eq!(run("json").json()["schema_version"], 1);
-            assert!(run("jsonl").stdout.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
+            let lines: Vec<Value> =
+                run("jsonl").stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            assert!(!lines.is_empty(), "{command} on {format:?}");
             assert!(csv::Reader::from_reader(run("csv").stdout.as_bytes()).records().map(Result::unwrap).count() > 0);
             assert!(["table", "markdown"].iter().all(|output| run(output).stdout.lines().count() > 2), "{command}");
         }

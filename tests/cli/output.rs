@@ -11,8 +11,21 @@ use crate::build::With;
 use crate::build::claude::*;
 use crate::harness::{Scratch, files_under, gzip, jsonl, repository, zstd};
 
-/// Every command whose output for people is made of tables and text.
-const COMMANDS: &[&str] = &["summary --by session,project", "sessions", "calls", "timeline"];
+/// Every command that `--help` lists and that shows sessions, each with the arguments that it needs.
+pub fn commands() -> Vec<String> {
+    let help = Scratch::new().run("--help").exits(0).stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next().filter(|name| !name.is_empty()));
+    let with_arguments = |name| match name {
+        "help" | "man" | "completions" | "pack" | "event" => None,
+        "summary" => Some("summary --by session,project".to_owned()),
+        "search" => Some("search a".to_owned()),
+        _ => Some(name.to_owned()),
+    };
+    let commands: Vec<String> = names.filter_map(with_arguments).collect();
+    assert!(commands.len() >= 12, "{help}");
+    commands
+}
 
 fn hostile() -> Scratch {
     let text = "=1+1 | <img src=x> \u{1b}[2J\u{9b}31m\u{202e} 宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符宽字符\n[a](b)";
@@ -51,7 +64,7 @@ fn json_jsonl_and_csv_have_the_same_rows() {
 #[test]
 fn output_for_people_fits_the_width() {
     let scratch = hostile();
-    for command in COMMANDS {
+    for command in commands() {
         for width in [60, 80, 160] {
             let text = scratch.run(&format!("{command} . @testdata/archive --width {width}")).exits(0).stdout;
             assert!(text.lines().all(|line| line.width() <= width), "{command} at {width}:\n{text}");
@@ -71,9 +84,10 @@ fn room_left_by_the_token_buckets_goes_to_the_counts() {
 fn control_characters_never_reach_a_terminal() {
     let scratch = hostile();
     scratch.write("bad\u{1b}[31m.jsonl", "{\"sessionId\": \n");
-    for command in COMMANDS {
+    for command in commands() {
         for format in ["table", "markdown", "csv", "json", "jsonl"] {
-            let ran = scratch.run(&format!("{command} . --format {format}")).exits(0);
+            let ran =
+                scratch.run(&format!("{command} . --format {format}")).exits(if command == "check" { 4 } else { 0 });
             assert!(
                 !(ran.stdout + &ran.stderr).contains(|c: char| c.is_control() && c != '\n'),
                 "{command} as {format}"
@@ -242,7 +256,7 @@ fn each_session_gets_a_file_of_its_own_inside_the_folder() {
 #[test]
 fn neither_threads_nor_the_order_of_paths_change_a_byte() {
     let scratch = Scratch::new();
-    for command in COMMANDS {
+    for command in commands() {
         let run = |rest: &str| scratch.run(&format!("{command} --json {rest}")).exits(0).stdout;
         assert_eq!(
             run("-j 1 @testdata/archive/ana @testdata/archive/ben"),

@@ -1,8 +1,6 @@
 //! Copies live files into an archive of ordinary gzip files, and never loses a byte that it once held.
 
-mod draft;
 mod homes;
-mod identity;
 mod selection;
 
 use std::collections::BTreeMap;
@@ -17,14 +15,14 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
-pub use draft::{Audience, Draft};
-pub use homes::is_credentials;
-pub use identity::FileId;
-use selection::Selection;
-
-use super::{Progress, companions};
+use super::open::companions;
+use super::options::Progress;
+use crate::archive::draft::{Audience, Draft};
 use crate::input::{self, InputFile};
 use crate::session::{Problem, ProblemKind};
+use selection::Selection;
+
+pub use homes::is_credentials;
 
 /// A file or folder to pack, and the folder inside the archive that its content goes to.
 pub struct Source {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::homes::{Home, homes_at, is_credentials};
-use super::identity::FileId;
+use crate::archive::identity::FileId;
 use crate::input::{self, InputFile};
 use crate::session::Problem;
 

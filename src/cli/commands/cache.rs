@@ -3,10 +3,11 @@ use clap::Args;
 
 use crate::analysis::cache::cache_use;
 use crate::analysis::dimension::{Dimension, Grouping};
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// The prompt cache's hit ratio, and what its misses cost
 ///
@@ -34,7 +35,7 @@ impl Cache {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         let grouping = Grouping::new(&self.by, &job.look.zone);
         let used = cache_use(job.sessions(), &job.filter, &grouping, &job.prices);
-        let listing = render::activity::cache(self.paging.of(&used.rows), &used.total, &grouping);
+        let listing = views::cache::cache(self.paging.of(&used.rows), &used.total, &grouping);
         job.show(listing.with_note(self.paging.note(used.rows.len())), sink)
     }
 }

@@ -2,10 +2,11 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::summary::ledger;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// One row per call, each once: the ledger behind every summary
 ///
@@ -28,6 +29,6 @@ impl Calls {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         let calls = ledger(job.sessions(), &job.filter);
-        job.show(render::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), sink)
+        job.show(views::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), sink)
     }
 }

@@ -6,10 +6,11 @@ use clap::Args;
 
 use crate::archive::pack::is_credentials;
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::cli::{Status, warn};
-use crate::render::Format;
-use crate::render::inventory::Inventory;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::{Status, warn};
+use crate::render::views::inventory::Inventory;
+use crate::render::write::format::Format;
 use crate::session::Diagnostics;
 
 /// What was read, what was skipped, and why

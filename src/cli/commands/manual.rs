@@ -1,16 +1,15 @@
 //! The manual pages and shell completions, made from the same definition as `--help`.
 
-use std::fs;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, roman};
 
 use crate::cli::output::Sink;
-use crate::cli::{Cli, Status};
+use crate::cli::status::Status;
 
 /// Print a manual page, or write them all
 #[derive(Args)]
@@ -27,8 +26,8 @@ pub struct Man {
 }
 
 impl Man {
-    pub(super) fn run(&self) -> Result<Status> {
-        let mut root = Cli::command().disable_help_subcommand(true);
+    pub(super) fn run(&self, root: clap::Command) -> Result<Status> {
+        let mut root = root.disable_help_subcommand(true);
         root.build();
         let write = |command: &clap::Command, path: Option<PathBuf>| {
             let mut sink = Sink::open(path.as_deref())?;
@@ -77,11 +76,11 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(&self) -> Result<Status> {
+    pub(super) fn run(&self, mut root: clap::Command) -> Result<Status> {
         // The generator panics on a failed write, so it writes to memory.
         let mut script = Vec::new();
         let mut sink = Sink::open(None)?;
-        clap_complete::generate(self.shell, &mut Cli::command(), "abyss", &mut script);
+        clap_complete::generate(self.shell, &mut root, "abyss", &mut script);
         sink.write(|out| io::Write::write_all(out, &script))?;
         sink.finish(false)?;
         Ok(Status::Done)

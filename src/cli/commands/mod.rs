@@ -19,8 +19,8 @@ mod trajectory;
 use anyhow::Result;
 use clap::Subcommand;
 
-use super::Status;
 use super::flags::Global;
+use crate::cli::status::Status;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -43,7 +43,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+    /// `definition` makes the whole command line's, for the commands that document it.
+    pub(super) fn run(&self, global: &Global, definition: fn() -> clap::Command) -> Result<Status> {
         match self {
             Command::Summary(command) => command.run(global),
             Command::Sessions(command) => command.run(global),
@@ -59,8 +60,8 @@ impl Command {
             Command::Report(command) => command.run(global),
             Command::Pack(command) => command.run(global),
             Command::Check(command) => command.run(global),
-            Command::Man(command) => command.run(),
-            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(definition()),
+            Command::Completions(command) => command.run(definition()),
         }
     }
 }

@@ -2,10 +2,10 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::Global;
-use crate::cli::views::ViewArgs;
-use crate::render;
+use crate::cli::session_views::ViewArgs;
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// A session's events without their bodies
 ///
@@ -22,9 +22,9 @@ pub struct Outline {
 
 impl Outline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Outline, &[], render::outline::envelope, |session, canvas| {
+        self.view.run(global, Want::Outline, &[], views::outline::envelope, |session, canvas| {
             let window = canvas.clip.window(session.index.span);
-            render::outline::render(session, window, canvas.format, canvas.look)
+            views::outline::render(session, window, canvas.format, canvas.look)
         })
     }
 }

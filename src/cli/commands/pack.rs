@@ -6,12 +6,14 @@ use clap::Args;
 use crate::analysis::pricing::Prices;
 use crate::archive::pack::{Source, pack};
 use crate::cli::flags::{Global, Output};
-use crate::cli::job::default_sources;
 use crate::cli::output::{Sink, screen};
 use crate::cli::progress::Bar;
+use crate::cli::sources::default_sources;
+use crate::cli::status::{Status, warn};
 use crate::cli::when::Clock;
-use crate::cli::{Status, warn};
-use crate::render::{self, Context, Look};
+use crate::render::views;
+use crate::render::views::context::Context;
+use crate::render::write::look::Look;
 use crate::session::text::counted;
 use crate::session::{Diagnostics, Window};
 
@@ -60,7 +62,7 @@ impl Pack {
         let look = &Look::new(zone, width, has_color, &[]);
         let prices = &Prices::embedded();
         let context = Context { look, window: Window::default(), prices, price_file: None, diagnostics };
-        sink.write(|out| render::inventory::packed(&packed).write(format, &context, out))?;
+        sink.write(|out| views::inventory::packed(&packed).write(format, &context, out))?;
         sink.finish(true)?;
         packed.problems.iter().take(8).for_each(|problem| warn(&problem.to_string()));
         ensure!(
@@ -81,7 +83,7 @@ impl Pack {
                 .collect());
         }
         let source = |path: &PathBuf| {
-            let under = name(path).filter(|_| self.sources.len() > 1 && path.is_dir());
+            let under = if self.sources.len() > 1 && path.is_dir() { name(path) } else { None };
             Source { path: path.clone(), under: under.unwrap_or_default() }
         };
         Ok(self.sources.iter().map(source).collect())

@@ -3,11 +3,13 @@ use clap::Args;
 
 use crate::analysis::report::{self, Activities, Budget, BudgetStatus, Groupings, previous_period};
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Selection, format_parser};
-use crate::cli::job::{Job, Needs, Scope};
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::{Status, warn};
 use crate::cli::when::Clock;
-use crate::render::{self, Format};
+use crate::render::views;
+use crate::render::write::format::Format;
 use crate::session::Money;
 
 const FORMATS: &[Format] = &[Format::Html];
@@ -48,12 +50,12 @@ impl Report {
         let input = &self.selection.input;
         let needs = Needs { formats: FORMATS, ..Needs::loading(Scope::Calls, Want::Spans) };
         let (job, mut sink) =
-            Job::start_in(self.selection.window(&clock)?, &clock, global, input, &self.output, needs)?;
+            Job::start_in(clock.selected_window(&self.selection)?, &clock, global, input, &self.output, needs)?;
         let window = job.filter.window;
         let by = Groupings::new(&job.look.zone);
         let chosen = job.filter.whole_sessions(job.sessions());
         let analyse = |session| Activities::of(&session, &job.filter, &by);
-        let activities = job.fold(&chosen, Want::Spans, analyse, Activities::merged)?;
+        let activities = job.fold(&chosen, analyse, Activities::merged)?;
         // An open window from a fixed time ends with the archive, so that the same input always gives the same report.
         let since = input.since.as_deref().or(self.selection.from.as_deref());
         let now = (global.now.is_some() || since.is_some_and(|since| clock.is_relative(since)))
@@ -66,14 +68,14 @@ impl Report {
             .map(|(from, to)| previous_period(from, to, &job.look.zone));
         let budget = Budget { usd: self.budget_usd, tokens: self.budget_tokens };
         let report = report::Report::new(job.sessions(), activities, (&job.filter, previous), &by, &job.prices, budget);
-        let blind_spots = render::activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
+        let blind_spots = views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
         let page =
-            render::report::Page { report: &report, has_text: !self.no_text, blind_spots, context: &job.context() };
+            views::report::Page { report: &report, has_text: !self.no_text, blind_spots, context: &job.context() };
         sink.write(|out| page.write(job.format, out))?;
         let status = job.finish(sink)?;
         let is_all_clear = matches!(page.budget_status(), None | Some(BudgetStatus::Within));
         if !is_all_clear && (self.output.output.is_some() || job.format != Format::Table) {
-            page.verdict().iter().for_each(|verdict| crate::cli::warn(verdict));
+            page.verdict().iter().for_each(|verdict| warn(verdict));
         }
         Ok(status.max(if report.is_over_budget() { Status::OverBudget } else { Status::Done }))
     }

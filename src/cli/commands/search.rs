@@ -3,10 +3,11 @@ use clap::{Args, ValueEnum};
 
 use crate::analysis::search::{Hit, Query};
 use crate::archive::{Sieve, Want};
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, kind_parser};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 use crate::session::ItemKind;
 
 /// Which sessions mention something
@@ -51,13 +52,13 @@ enum Order {
 impl Search {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let query = Query::new(&self.terms, self.regex, &self.kind)?;
-        let sieve = Sieve::new(query.phrases.iter().map(String::as_str).filter(|_| !self.no_shortcut));
+        let sieve = Sieve::new(if self.no_shortcut { &[] } else { &query.phrases });
         let needs = Needs { sieve: Some(&sieve), ..Needs::loading(Scope::Sessions, Want::Text) };
         let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = job.filter.whole_sessions(job.sessions());
         chosen.retain(|session| job.archive.may_hold(*session, &sieve));
         let search = |session| query.search(session).into_iter().collect::<Vec<Hit<'_>>>();
-        let mut hits = job.fold(&chosen, Want::Text, search, |mut hits, more| {
+        let mut hits = job.fold(&chosen, search, |mut hits, more| {
             hits.extend(more);
             hits
         })?;
@@ -66,7 +67,7 @@ impl Search {
         }
         let shown = self.paging.of(&hits);
         let note = self.paging.note(hits.len());
-        sink.write(|out| render::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
+        sink.write(|out| views::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
         Ok(job.finish(sink)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
     }
 }

@@ -2,10 +2,11 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::summary::Spend;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// Which sessions there are, latest activity first
 ///
@@ -30,6 +31,6 @@ impl Sessions {
         let chosen = job.filter.whole_sessions(job.sessions());
         let shown = self.paging.of(&chosen).iter().map(|at| &job.sessions()[*at]);
         let rows: Vec<_> = shown.map(|session| (session, Spend::of(&session.calls))).collect();
-        job.show(render::usage::sessions(&rows, chosen.len()).with_note(self.paging.note(chosen.len())), sink)
+        job.show(views::usage::sessions(&rows, chosen.len()).with_note(self.paging.note(chosen.len())), sink)
     }
 }

@@ -3,10 +3,11 @@ use clap::Args;
 
 use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::summary::summarize;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// Tokens and cost, grouped
 ///
@@ -35,7 +36,7 @@ impl Summary {
         let grouping = Grouping::new(&self.by, &job.look.zone);
         let summary = summarize(job.sessions(), &job.filter, &grouping);
         let listing =
-            render::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.archive.diagnostics);
+            views::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.archive.diagnostics);
         job.show(listing.with_note(self.paging.note(summary.rows.len())), sink)
     }
 }

@@ -2,14 +2,17 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::dimension::{Dimension, Grouping};
-use crate::analysis::states::StateTimes;
+use crate::analysis::states::{StateTimes, lives};
 use crate::analysis::summary::Groups;
 use crate::analysis::time;
+use crate::analysis::waits::longest_waits;
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
+use crate::session::Session;
 use crate::session::text::counted;
 
 /// Where wall time went: model, tools, retries, subagents, or you
@@ -48,15 +51,18 @@ impl Time {
             ));
         }
         let split = |session| {
-            let waits = if chosen.len() == 1 { time::longest_waits(&session, job.filter.window) } else { Vec::new() };
+            let Session { index, activity, .. } = &session;
+            let mut waits = Vec::new();
+            if chosen.len() == 1 {
+                waits = longest_waits(index, activity, &lives(index, activity), job.filter.window);
+            }
             (time::split(&session, &job.filter, &grouping), waits)
         };
-        let (groups, waits) =
-            job.fold(&chosen, Want::Spans, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
+        let (groups, waits) = job.fold(&chosen, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
         let time = groups.sorted(&grouping, StateTimes::total);
-        let listing = render::activity::time(self.paging.of(&time.rows), &time.total, &grouping, &waits)
+        let listing = views::time::time(self.paging.of(&time.rows), &time.total, &grouping, &waits)
             .with_note(self.paging.note(time.rows.len()))
-            .with_note(render::activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
+            .with_note(views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
         job.show(listing, sink)
     }
 }

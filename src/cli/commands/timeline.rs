@@ -3,10 +3,11 @@ use clap::Args;
 
 use crate::analysis::timeline;
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, format_parser};
-use crate::cli::views::ViewArgs;
-use crate::render::{self, Format};
+use crate::cli::session_views::ViewArgs;
+use crate::cli::status::Status;
+use crate::render::views;
+use crate::render::write::format::Format;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Perfetto];
 
@@ -30,8 +31,8 @@ pub struct Timeline {
 
 impl Timeline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Spans, FORMATS, render::timeline::envelope, |session, canvas| {
-            render::timeline::render(
+        self.view.run(global, Want::Spans, FORMATS, views::timeline::envelope, |session, canvas| {
+            views::timeline::render(
                 &timeline::Timeline::new(session, canvas.clip),
                 self.spans,
                 canvas.format,

@@ -6,10 +6,11 @@ use clap::Args;
 use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::tools::ToolUse;
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
-use crate::cli::job::{Job, Needs, Scope};
-use crate::render::activity;
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::status::Status;
+use crate::render::views;
 
 /// Which tools are slow or failing
 ///
@@ -40,13 +41,13 @@ impl Tools {
         let grouping = Grouping::new(&self.by, &job.look.zone);
         let chosen = job.filter.whole_sessions(job.sessions());
         let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
-        let mut used = job.fold(&chosen, Want::Spans, tally, ToolUse::merged)?;
+        let mut used = job.fold(&chosen, tally, ToolUse::merged)?;
         let rows = used.take_rows(&grouping);
         let (listing, count) = match self.slowest {
-            Some(_) => (activity::slowest(self.paging.of(&used.slowest)), used.slowest.len()),
-            None => (activity::tools(self.paging.of(&rows), &grouping), rows.len()),
+            Some(_) => (views::tools::slowest(self.paging.of(&used.slowest)), used.slowest.len()),
+            None => (views::tools::tools(self.paging.of(&rows), &grouping), rows.len()),
         };
-        let blind_spots = activity::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
+        let blind_spots = views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
         job.show(listing.with_note(self.paging.note(count)).with_note(blind_spots), sink)
     }
 }

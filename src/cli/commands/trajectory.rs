@@ -3,10 +3,11 @@ use clap::Args;
 
 use crate::analysis::trajectory::{self, Choice};
 use crate::archive::Want;
-use crate::cli::Status;
 use crate::cli::flags::{Global, format_parser, kind_parser};
-use crate::cli::views::ViewArgs;
-use crate::render::{self, Format};
+use crate::cli::session_views::ViewArgs;
+use crate::cli::status::Status;
+use crate::render::views;
+use crate::render::write::format::Format;
 use crate::session::{ItemKind, TurnNo};
 
 const FORMATS: &[Format] = &[Format::Html, Format::Atif];
@@ -37,10 +38,10 @@ pub struct Trajectory {
 impl Trajectory {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let choice = Choice { turns: &self.turn, kinds: &self.kind };
-        self.view.run(global, Want::Text, FORMATS, render::trajectory::envelope, |session, canvas| {
+        self.view.run(global, Want::Text, FORMATS, views::trajectory::envelope, |session, canvas| {
             let window = canvas.clip.window(session.index.span);
             let trajectory = trajectory::Trajectory::new(session, window, choice);
-            render::trajectory::render(&trajectory, self.full, canvas.format, canvas.look)
+            views::trajectory::render(&trajectory, self.full, canvas.format, canvas.look)
         })
     }
 }

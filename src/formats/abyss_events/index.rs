@@ -10,7 +10,7 @@ use crate::formats::capture::roster::Roster;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, Team, Turns};
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::{hash, hash_with, mix};
-use crate::session::{AgentNo, Call, EventNo, Gap, Labels, MAIN, Name, Purpose, SessionIndex, Span, Text};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, MAIN, Name, Purpose, SessionIndex, Span, Text};
 
 /// Older collectors stamp both events of a call once it is over. Events this far apart were stamped as they happened.
 const REAL_LATENCY_MS: u64 = 100;
@@ -58,7 +58,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
         builder.add_call(labels(first, session.events[pair.last], folder), call);
     }
     if !has_real_latency(&session.events, &pairs) {
-        builder.session.gaps.insert(Gap::Latency);
+        builder.session.blind_spots.insert(BlindSpot::Latency);
     }
     builder.finish()
 }
@@ -69,9 +69,9 @@ fn describe(index: &mut SessionIndex, events: &[&Event]) {
         index.purpose = Purpose::Title;
     }
     index.lacks_cache_lifetimes = true;
-    index.gaps.extend([Gap::Hosts, Gap::Retries]);
+    index.blind_spots.extend([BlindSpot::Hosts, BlindSpot::Retries]);
     if events.iter().all(|event| event.content == Content::Nothing) {
-        index.gaps.insert(Gap::Bodies);
+        index.blind_spots.insert(BlindSpot::Bodies);
     }
 }
 

@@ -3,7 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::tools::{Answer, ToolCall};
-use crate::session::{Activity, AgentNo, Body, EventNo, Gap, Host, HostKind, Intake, Interlude, InterludeKind, Item};
+use crate::session::{
+    Activity, AgentNo, BlindSpot, Body, EventNo, Host, HostKind, Intake, Interlude, InterludeKind, Item,
+};
 use crate::session::{Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult};
 
 /// The positions that a tool call was given, for its answer to follow.
@@ -45,23 +47,23 @@ impl<'a> Assembler<'a> {
 
     /// Moves on to an event, in its agent's stream. `model` is given for a part of a response.
     pub fn begin(&mut self, event: EventNo, mut at: Option<Time>, model: Option<Name>) {
-        let standing = self.index.standings.of(event);
+        let placement = self.index.placements.of(event);
         // An undated event takes the time of the one before it.
-        if standing.agent == self.here.agent && !self.index.lacks(Gap::Times) {
+        if placement.agent == self.here.agent && !self.index.lacks(BlindSpot::Times) {
             at = at.or(self.here.at);
         }
         let mut call = None;
-        if model.is_some() && !standing.is_inherited {
-            call = self.index.call_at(standing.agent, event).map(|call| call.event);
+        if model.is_some() && !placement.is_inherited {
+            call = self.index.call_at(placement.agent, event).map(|call| call.event);
         }
         self.here = Place {
             event,
             at,
-            agent: standing.agent,
-            turn: standing.turn,
-            stream: standing.agent.position() as u32,
+            agent: placement.agent,
+            turn: placement.turn,
+            stream: placement.agent.position() as u32,
             is_side: false,
-            is_inherited: standing.is_inherited,
+            is_inherited: placement.is_inherited,
             call,
             model,
         };

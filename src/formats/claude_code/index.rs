@@ -10,7 +10,7 @@ use super::{subagents, turns};
 use crate::formats::agents::claude_code::NAME;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, Turns};
 use crate::formats::places::Fragment;
-use crate::session::{AgentNo, Call, EventNo, Gap, MAIN, Money, Purpose, Text};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, Money, Purpose, Text};
 
 /// A line, and how its turn is found.
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);
@@ -47,9 +47,9 @@ pub fn build<'a>(
     builder.session.title = turns::title(main_lines, &prompts, sidecars);
     let mut all_lines = main.iter().chain(&subagents).chain(&model_calls).flat_map(|transcript| &transcript.lines);
     builder.session.project = all_lines.find_map(|line| line.event.context.cwd.clone());
-    builder.session.gaps.insert(Gap::ApiHosts);
+    builder.session.blind_spots.insert(BlindSpot::ApiHosts);
     if !has_main {
-        builder.session.gaps.insert(Gap::MainAgent);
+        builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }
     builder.expect_calls(logs.iter().map(|log| log.drafts.len()).sum());
 

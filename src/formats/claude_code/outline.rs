@@ -15,7 +15,7 @@ pub fn outline(line: Json<'_>) -> Outline<'_> {
         time: line.get("timestamp"),
         kinds: vec![kind, subtype.or(attachment.get("type")).or(line.get("data").get("type"))],
         model: message.get("model"),
-        text: Some(text),
+        text: (!text.is_empty()).then_some(text),
         attachments: attachments(content).into(),
         input_tokens: usage.get("input_tokens"),
         cache_read_tokens: usage.get("cache_read_input_tokens"),

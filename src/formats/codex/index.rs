@@ -7,7 +7,7 @@ use super::threads::Thread;
 use super::turns;
 use crate::formats::agents::codex::NAME;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Links, Resolved, Spawn, Subagent, Team, Turns};
-use crate::session::{AgentNo, Call, EventNo, Gap, Labels, MAIN, Name, SessionIndex, Text};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, MAIN, Name, SessionIndex, Text};
 
 /// An agent's thread, with what it inherited and the calls that it made.
 pub struct AgentThread<'a> {
@@ -38,11 +38,11 @@ pub fn build(id: Name, listed_title: Option<&Text>, mut agents: Vec<AgentThread<
     let turns = main.map_or_else(Turns::default, |main| turns::turns(&main.thread.events, &main.inheritance.origins));
     let mut builder = IndexBuilder::new(NAME.into(), id, team(&agents), turns);
     builder.session.project = agents.iter().find_map(|(_, agent)| agent.thread.header?.cwd.clone());
-    builder.session.gaps.extend([Gap::ApiHosts, Gap::Retries]);
+    builder.session.blind_spots.extend([BlindSpot::ApiHosts, BlindSpot::Retries]);
     if let Some(main) = main {
         builder.session.title = listed_title.cloned().or_else(|| title(main));
     } else {
-        builder.session.gaps.insert(Gap::MainAgent);
+        builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }
     builder.expect_calls(agents.iter().map(|(_, agent)| agent.calls.own.len()).sum());
     for (number, agent) in agents {
@@ -65,7 +65,7 @@ fn title(main: &AgentThread<'_>) -> Option<Text> {
 /// The oldest rollouts date only their header, which tells when the session started and nothing more.
 fn note_undated_calls(index: &mut SessionIndex) {
     if !index.calls.is_empty() && index.calls.iter().all(|call| call.at.is_none()) {
-        index.gaps.insert(Gap::Times);
+        index.blind_spots.insert(BlindSpot::Times);
         index.span.end = None;
     }
 }

@@ -10,7 +10,7 @@ use crate::formats::capture::history::Lineage;
 use crate::formats::capture::roster::Roster;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved};
 use crate::formats::places::{EventRef, Fragment};
-use crate::session::{Agent, AgentNo, Call, Cost, Gap, MAIN, Name, Purpose, SessionIndex};
+use crate::session::{Agent, AgentNo, BlindSpot, Call, Cost, MAIN, Name, Purpose, SessionIndex};
 
 /// All that the input has of one session.
 pub struct Captured<'a> {
@@ -64,7 +64,7 @@ pub fn build(session: &Captured<'_>, fragments: &[Fragment<'_, Record>], lineage
         }
     }
     if builder.session.agents.len() > 1 && previous_work[MAIN].is_none() {
-        builder.session.gaps.insert(Gap::MainAgent);
+        builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }
     builder.finish()
 }
@@ -96,13 +96,13 @@ fn describe(index: &mut SessionIndex, session: &Captured<'_>) {
         session.holdings.iter().any(|holding| holding.oldest_seq.is_some() && holding.oldest_seq < first_seq);
     index.lacks_cache_lifetimes = true;
     if session.exchanges.iter().any(|exchange| exchange.is_work && exchange.first.form != Form::Full) {
-        index.gaps.insert(Gap::Bodies);
+        index.blind_spots.insert(BlindSpot::Bodies);
     }
     if matches!(&index.agents[..], [_, only] if *only.id == *Agent::UNNAMED) {
-        index.gaps.insert(Gap::SubagentIds);
+        index.blind_spots.insert(BlindSpot::SubagentIds);
     }
     if session.events().all(|event| event.host.is_none()) {
-        index.gaps.insert(Gap::Hosts);
+        index.blind_spots.insert(BlindSpot::Hosts);
     }
 }
 

@@ -8,7 +8,7 @@ use super::links::Team;
 use super::turns::Turns;
 use crate::formats::places::{EventRef, Places};
 use crate::formats::shared::intern::Interned;
-use crate::session::{AgentNo, Call, EventNo, Gap, Labels, Name, SessionIndex, Span, Standing, Time, TurnNo};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, Name, Placement, SessionIndex, Span, Time, TurnNo};
 
 /// A session's index, and where its events are.
 pub struct Resolved {
@@ -43,13 +43,13 @@ pub enum InTurn {
 /// Events in a row that stand alike.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Run {
-    standing: Standing,
+    placement: Placement,
     /// Its turn is known only once its agent has had an own event with a time.
     awaits_spawn_turn: bool,
 }
 
 pub struct IndexBuilder {
-    /// The reader sets what describes the session: its title, project, gaps and so on. The lists are the builder's.
+    /// The reader sets what describes the session: its title, project, blind spots and so on. The lists are the builder's.
     pub session: SessionIndex,
     turns: Turns,
     places: Places,
@@ -98,8 +98,8 @@ impl IndexBuilder {
             self.session.span.include(event.at);
             self.began[event.agent] = self.began[event.agent].or(event.at);
         }
-        let standing = Standing { agent: event.agent, turn: self.turn(event.turn), is_inherited: event.is_inherited };
-        let run = Run { standing, awaits_spawn_turn: matches!(event.turn, InTurn::OfSpawn) };
+        let placement = Placement { agent: event.agent, turn: self.turn(event.turn), is_inherited: event.is_inherited };
+        let run = Run { placement, awaits_spawn_turn: matches!(event.turn, InTurn::OfSpawn) };
         if self.runs.last().is_none_or(|(_, last)| *last != run) {
             self.runs.push((number, run));
         }
@@ -131,14 +131,14 @@ impl IndexBuilder {
 
     pub fn finish(self) -> Resolved {
         let mut session = self.session;
-        for (first, Run { mut standing, awaits_spawn_turn }) in self.runs {
+        for (first, Run { mut placement, awaits_spawn_turn }) in self.runs {
             if awaits_spawn_turn {
-                standing.turn = session.turn_at(self.began[standing.agent]);
+                placement.turn = session.turn_at(self.began[placement.agent]);
             }
-            session.standings.push(first, standing);
+            session.placements.push(first, placement);
         }
         for call in &mut session.calls {
-            call.turn = session.standings.of(call.event).turn;
+            call.turn = session.placements.of(call.event).turn;
         }
         session.calls.sort_by_key(|call| call.event);
         session.compactions.sort_unstable();
@@ -148,7 +148,7 @@ impl IndexBuilder {
             session.span = self.inherited_span;
         }
         if session.span.start.is_none() {
-            session.gaps.insert(Gap::Times);
+            session.blind_spots.insert(BlindSpot::Times);
         }
         Resolved { index: Box::new(session), events: self.places }
     }

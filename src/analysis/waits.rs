@@ -1,0 +1,104 @@
+//! What the main agent stood waiting for longest.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::states::{Life, State};
+use crate::session::{Activity, Awaited, EventNo, MAIN, Name, Outcome, SessionIndex, Span, Time, Window};
+
+const LISTED: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WaitKind {
+    Subagent,
+    Tool,
+    Job,
+    Retry,
+}
+
+impl WaitKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            WaitKind::Subagent => "subagent",
+            WaitKind::Tool => "tool",
+            WaitKind::Job => "job",
+            WaitKind::Retry => "retry",
+        }
+    }
+}
+
+pub struct Wait {
+    pub kind: WaitKind,
+    pub name: Name,
+    pub preview: Option<String>,
+    pub start: Option<Time>,
+    /// How long the main agent did nothing but wait for things of its kind, while it ran.
+    pub ms: u64,
+    pub outcome: Outcome,
+    pub event: Option<EventNo>,
+}
+
+/// The few longest of each kind within the window, the longest first. `lives` has one life for each agent.
+pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], window: Window) -> Vec<Wait> {
+    let main = &lives[MAIN.position()];
+    let wait = |kind, name: &Name, state, span: Span| Wait {
+        kind,
+        name: name.clone(),
+        preview: None,
+        start: span.start,
+        ms: time_in_state(main, state, span, window),
+        outcome: Outcome::Unknown,
+        event: None,
+    };
+    let own_tools = || activity.tools.iter().filter(|tool| tool.agent == MAIN);
+    let spawns: HashMap<&str, EventNo> = own_tools().map(|tool| (&*tool.id, tool.event)).collect();
+    let children = index.agents.iter().zip(lives).filter(|(agent, _)| agent.parent == Some(MAIN));
+    let subagents = children.map(|(agent, life)| Wait {
+        preview: Some(agent.label.to_string()),
+        event: agent.spawn_tool.as_deref().and_then(|tool| spawns.get(tool).copied()),
+        ..wait(WaitKind::Subagent, agent.kind.as_ref().unwrap_or(&agent.id), State::Subagents, life.span)
+    });
+    let tools = own_tools().filter(|tool| tool.action.awaits() == Awaited::Work).map(|tool| Wait {
+        preview: tool.preview(),
+        outcome: tool.outcome,
+        event: Some(tool.event),
+        ..wait(WaitKind::Tool, &tool.name, State::Tools, tool.span)
+    });
+    let starters = activity.job_starters();
+    let jobs = activity.jobs.iter().filter(|job| job.agent == MAIN).map(|job| {
+        let state = if job.awaits == Awaited::Subagent { State::Subagents } else { State::Tools };
+        Wait {
+            preview: starters.get(&*job.tool_id).and_then(|tool| tool.preview()),
+            event: Some(job.event),
+            ..wait(WaitKind::Job, &"background job".into(), state, job.span)
+        }
+    });
+    let retries = main.stretches.iter().filter(|stretch| stretch.state == State::Retrying).map(|stretch| {
+        let span = Span::new(Some(stretch.start), Some(stretch.end));
+        wait(WaitKind::Retry, &"failed requests".into(), State::Retrying, span)
+    });
+    let mut waits: Vec<Wait> = Vec::new();
+    for of_kind in [subagents.collect(), tools.collect(), jobs.collect(), retries.collect()] {
+        waits.extend(longest(of_kind));
+    }
+    waits.sort_by_key(|wait| Reverse(wait.ms));
+    waits
+}
+
+/// The few longest of some waits.
+pub fn longest(mut waits: Vec<Wait>) -> Vec<Wait> {
+    waits.retain(|wait| wait.ms > 0);
+    waits.sort_by_key(|wait| Reverse(wait.ms));
+    waits.truncate(LISTED);
+    waits
+}
+
+/// How much of a span, within the window, an agent spent in a state.
+fn time_in_state(life: &Life, state: State, span: Span, window: Window) -> u64 {
+    let Some((start, end)) = span.bounds() else { return 0 };
+    let first = life.stretches.partition_point(|stretch| stretch.end <= start);
+    let during = life.stretches[first..].iter().take_while(|stretch| stretch.start < end);
+    let in_state = during.filter(|stretch| stretch.state == state);
+    let parts = in_state.filter_map(|stretch| window.trim(stretch.start.max(start), stretch.end.min(end)));
+    parts.map(|(start, end)| end.ms_since(start)).sum()
+}

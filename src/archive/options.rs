@@ -1,0 +1,39 @@
+//! How an archive is to be read.
+
+use super::sieve::Sieve;
+use crate::session::Detail;
+
+/// What a loaded session is to hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Want {
+    Spans,
+    Text,
+    Outline,
+}
+
+impl Want {
+    /// How much the readers must keep of each event, if the session is built from what they keep.
+    pub(super) fn detail(self) -> Option<Detail> {
+        match self {
+            Want::Spans => Some(Detail::Spans),
+            Want::Text => Some(Detail::Text),
+            Want::Outline => None,
+        }
+    }
+}
+
+pub struct Options<'a> {
+    /// Read only the format of this name.
+    pub format: Option<&'a str>,
+    /// What sessions will be loaded with, or `None` if the indexes are all that is wanted.
+    pub want: Option<Want>,
+    /// The words that `Archive::may_hold` will be asked about.
+    pub sieve: Option<&'a Sieve>,
+    pub progress: &'a dyn Progress,
+}
+
+/// Hears how far a pass has got, in bytes on disk.
+pub trait Progress: Sync {
+    fn start(&self, pass: &'static str, bytes: u64);
+    fn advance(&self, bytes: u64);
+}

@@ -1,0 +1,67 @@
+//! Finds and reads what a command takes in: sessions, and prices.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::flags::Input;
+use super::needs::Needs;
+use super::progress::Bar;
+use super::status::warn;
+use crate::analysis::pricing::Prices;
+use crate::archive::{self, Archive, Options};
+use crate::render::views;
+use crate::session::text::counted;
+
+/// The paths that the user named, or else the agents' own folders.
+pub fn paths(input: &Input) -> Result<Vec<PathBuf>> {
+    if input.paths.is_empty() { default_paths() } else { Ok(input.paths.clone()) }
+}
+
+/// Fails if the input holds no session at all.
+pub fn open_archive(paths: &[PathBuf], input: &Input, needs: Needs<'_>, progress: &Bar) -> Result<Archive> {
+    let format = input.input_format.as_deref();
+    let opened = Archive::open(paths, &Options { format, want: needs.want, sieve: needs.sieve, progress });
+    progress.clear();
+    let archive = opened?;
+    if archive.sessions.is_empty() {
+        views::diagnostics::warnings(&archive.diagnostics).iter().for_each(|warning| warn(warning));
+        let formats = format.map_or_else(|| Vec::from_iter(archive::format_names()).join(", "), str::to_owned);
+        let files = counted(archive.diagnostics.files, "file");
+        bail!("no session data in the input ({files} read; looked for {formats})");
+    }
+    Ok(archive)
+}
+
+pub fn read_prices(file: Option<&Path>) -> Result<Prices> {
+    let mut prices = Prices::embedded();
+    if let Some(path) = file {
+        let mut read = || {
+            let mut text = String::new();
+            encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
+            prices.override_with(&text)
+        };
+        read().with_context(|| format!("--prices {}", path.display()))?;
+    }
+    Ok(prices)
+}
+
+/// The agents' own folders that exist, each with its format. They are named on standard error.
+pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
+    let (found, missing): (Vec<_>, Vec<_>) =
+        archive::default_folders().into_iter().partition(|(_, path)| path.exists());
+    let list = |places: &[(&str, PathBuf)]| {
+        places.iter().map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", ")
+    };
+    ensure!(!found.is_empty(), "no session data: no path was given, and none of these exists: {}", list(&missing));
+    warn(&format!("reading {}", list(&found)));
+    Ok(found)
+}
+
+fn default_paths() -> Result<Vec<PathBuf>> {
+    let found = default_sources()?.into_iter();
+    // A link that leads nowhere is no absent agent, so the walk gets to report it.
+    let broken_links = archive::default_folders().into_iter().filter(|(_, path)| path.is_symlink() && !path.exists());
+    Ok(found.chain(broken_links).map(|(_, path)| path).collect())
+}

@@ -1,0 +1,51 @@
+//! What every document says besides its result.
+
+use super::diagnostics;
+use crate::analysis::pricing::Prices;
+use crate::render::write::html;
+use crate::render::write::json::{Fields, Node, SCHEMA_VERSION, fields};
+use crate::render::write::look::Look;
+use crate::session::{Diagnostics, Window};
+
+pub struct Context<'a> {
+    pub look: &'a Look,
+    pub window: Window,
+    pub prices: &'a Prices,
+    /// The file that overrides the embedded prices.
+    pub price_file: Option<&'a str>,
+    pub diagnostics: &'a Diagnostics,
+}
+
+impl<'a> Context<'a> {
+    /// The fields that close every JSON document.
+    pub(super) fn closing_fields(&self) -> Fields<'a> {
+        let prices = fields!["date" => &*self.prices.date, "source" => &*self.prices.source, "file" => self.price_file];
+        fields!["prices" => Node::Object(prices), "diagnostics" => diagnostics::node(self.diagnostics)]
+    }
+
+    pub(super) fn document(&self, fields: Fields<'a>) -> Node<'a> {
+        let mut document = fields!["schema_version" => SCHEMA_VERSION];
+        document.extend(fields);
+        document.extend(self.closing_fields());
+        Node::Object(document)
+    }
+
+    /// The end of a page. `warns` adds what could not be read or priced.
+    pub(super) fn page_closing(&self, warns: bool, script: Option<&str>) -> String {
+        let mut footer = if warns { diagnostics::warnings(self.diagnostics) } else { Vec::new() };
+        footer.push(format!("{} Made by abyss {}.", self.price_note(), env!("CARGO_PKG_VERSION")));
+        html::closing(&footer, script)
+    }
+
+    pub(super) fn price_note(&self) -> String {
+        let table = format!("list prices of {} ({})", self.prices.date, self.prices.source);
+        match self.price_file {
+            Some(file) => format!("Cost is estimated from {file}, else at {table}."),
+            None => format!("Cost is estimated at {table}."),
+        }
+    }
+}
+
+pub(super) fn window_node<'a>(window: Window) -> Node<'a> {
+    Node::Object(fields!["from" => window.from, "to" => window.to])
+}

@@ -1,0 +1,74 @@
+//! What could not be read or priced, for programs and for people.
+
+use crate::render::write::cell::Cell;
+use crate::render::write::json::{Node, fields};
+use crate::session::text::counted;
+use crate::session::{Diagnostics, Problem};
+
+/// More problems than this are counted, not listed.
+const LISTED_PROBLEMS: usize = 8;
+const LISTED_PER_FILE: usize = 3;
+
+fn problem_node<'a>(problem: Problem) -> Node<'a> {
+    Node::Object(fields![
+        "path" => problem.path.to_string(),
+        "line" => problem.line,
+        "kind" => problem.kind.name(),
+        "message" => problem.message,
+    ])
+}
+
+pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
+    let unknown_types = diagnostics.formats.iter().flat_map(|(format, tally)| {
+        let describe =
+            |(kind, count): (&String, &u64)| fields!["format" => *format, "type" => kind.clone(), "records" => *count];
+        tally.unknown_types.iter().map(describe).map(Node::Object)
+    });
+    Node::Object(fields![
+        "files" => diagnostics.files,
+        "other_files" => diagnostics.other_files.len(),
+        "damaged_files" => diagnostics.damaged_files(),
+        "damaged_lines" => diagnostics.damaged_lines,
+        "duplicate_calls" => diagnostics.duplicate_calls(),
+        "incomplete_calls" => diagnostics.incomplete_calls,
+        "unpriced_models" => Cell::List(diagnostics.unpriced_models.iter().map(|model| &**model).collect()),
+        "unknown_types" => Node::List(unknown_types.collect()),
+        "notes" => Cell::List(diagnostics.notes.iter().map(String::as_str).collect()),
+        "problems" => Node::List(diagnostics.listed_problems().into_iter().map(problem_node).collect()),
+        "unlisted_problems" => diagnostics.unlisted_problems(),
+    ])
+}
+
+/// A few lines on everything that makes the result less than whole, however much of it there is.
+pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
+    let problems = diagnostics.listed_problems();
+    let by_file = problems.chunk_by(|a, b| a.path == b.path);
+    let listed = by_file.flat_map(|problems| problems.iter().take(LISTED_PER_FILE)).take(LISTED_PROBLEMS);
+    let mut lines: Vec<String> = listed.map(Problem::to_string).collect();
+    let unlisted = (problems.len() - lines.len()) as u64 + diagnostics.unlisted_problems();
+    if unlisted > 0 {
+        let more = counted(unlisted, "more problem");
+        let files = counted(diagnostics.damaged_files(), "damaged file");
+        let listed = if diagnostics.unlisted_problems() == 0 { "them".to_owned() } else { problems.len().to_string() };
+        lines.push(format!("{more}, {files} in all; `abyss check` lists {listed}."));
+    }
+    lines.into_iter().chain(unpriced(diagnostics)).chain(diagnostics.notes.iter().cloned()).collect()
+}
+
+pub(super) fn unpriced(diagnostics: &Diagnostics) -> Option<String> {
+    let models: Vec<&str> = diagnostics.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
+    let others = if diagnostics.unpriced_models.len() > models.len() { " and others" } else { "" };
+    let calls = counted(diagnostics.unpriced_calls, "call");
+    (!models.is_empty()).then(|| {
+        format!(
+            "No price for {}{others} ({calls}): cost is a lower bound. --prices FILE adds prices.",
+            models.join(", ")
+        )
+    })
+}
+
+pub(super) fn incomplete(diagnostics: &Diagnostics) -> Option<String> {
+    let calls = counted(diagnostics.incomplete_calls, "call");
+    (diagnostics.incomplete_calls > 0)
+        .then(|| format!("Tokens may be too low: {calls} recorded no usage, or no final count."))
+}

@@ -1,0 +1,60 @@
+//! The document around the sessions of a view.
+
+use super::context::Context;
+use super::session;
+use crate::render::write::format::Format;
+use crate::render::write::json::{self, Node, SCHEMA_VERSION};
+use crate::render::write::table::Table;
+use crate::render::write::{csv, html};
+use crate::session::SessionIndex;
+
+/// What goes before, between and after the sessions of a document.
+pub struct Envelope {
+    frame: Frame,
+    pub separator: &'static str,
+}
+
+enum Frame {
+    Text { opening: String, closing: &'static str },
+    Json,
+    Page { title: &'static str, script: Option<&'static str> },
+}
+
+impl Envelope {
+    /// `columns` is the table of the view's CSV, with or without rows.
+    pub(super) fn new(format: Format, columns: &Table<'_>) -> Envelope {
+        match format {
+            Format::Json => Envelope { frame: Frame::Json, separator: ",\n" },
+            Format::Csv => Envelope::plain(csv::header(columns), "", ""),
+            Format::Jsonl => Envelope::plain(String::new(), "", ""),
+            Format::Table | Format::Markdown => Envelope::plain(String::new(), "\n", ""),
+            Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+        }
+    }
+
+    pub(super) fn plain(opening: String, separator: &'static str, closing: &'static str) -> Envelope {
+        Envelope { frame: Frame::Text { opening, closing }, separator }
+    }
+
+    /// `title` is that of a page with several sessions.
+    pub(super) fn page(title: &'static str, script: Option<&'static str>) -> Envelope {
+        Envelope { frame: Frame::Page { title, script }, separator: "" }
+    }
+
+    /// `only` is the document's session, if it has just one.
+    pub fn opening(&self, only: Option<&SessionIndex>) -> String {
+        match &self.frame {
+            Frame::Text { opening, .. } => opening.clone(),
+            Frame::Json => format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
+            Frame::Page { title: general, script } => html::opening(only.map_or(general, session::title), *script),
+        }
+    }
+
+    pub fn closing(&self, context: &Context<'_>) -> String {
+        match self.frame {
+            Frame::Text { closing, .. } => closing.to_owned(),
+            Frame::Json => format!("\n],{}\n", &json::compact(&Node::Object(context.closing_fields()))[1..]),
+            Frame::Page { script, .. } => context.page_closing(true, script),
+        }
+    }
+}

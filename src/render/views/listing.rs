@@ -1,0 +1,76 @@
+//! A result that is one table, in every format.
+
+use std::io::{self, Write};
+
+use super::context::{Context, window_node};
+use crate::render::write::block::Block;
+use crate::render::write::format::Format;
+use crate::render::write::json::{self, Fields, Node};
+use crate::render::write::table::Table;
+use crate::render::write::{csv, human, markdown, terminal};
+
+pub struct Listing<'a> {
+    /// The JSON fields before the rows.
+    pub(super) fields: Fields<'a>,
+    pub(super) table: Table<'a>,
+    /// Further tables, each with its JSON key and its heading.
+    pub(super) appendices: Vec<(&'static str, &'static str, Table<'a>)>,
+    /// Lists for people, each with its heading.
+    pub(super) lists: Vec<(&'static str, Vec<String>)>,
+    /// Remarks for people, under the tables.
+    pub(super) notes: Vec<String>,
+    pub(super) shows_cost: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub(super) fn new(table: Table<'a>) -> Self {
+        Listing { fields: vec![], table, appendices: vec![], lists: vec![], notes: vec![], shows_cost: false }
+    }
+
+    pub fn with_note(mut self, note: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(note);
+        self
+    }
+
+    /// The fields of the result itself.
+    pub(super) fn into_fields(self) -> Fields<'a> {
+        let total = self.table.has_total.then(|| ("total", Node::Object(self.table.fields(None))));
+        let appendices = self.appendices.into_iter().map(|(key, _, table)| (key, Node::Rows(table)));
+        self.fields.into_iter().chain([("rows", Node::Rows(self.table))]).chain(total).chain(appendices).collect()
+    }
+
+    fn blocks(mut self, context: &Context<'_>) -> Vec<Block<'a>> {
+        let mut blocks = Vec::from_iter(human::window(context.window, &context.look.zone).map(Block::Text));
+        if self.table.rows == 0 {
+            blocks.push(Block::Text("Nothing matches.".to_owned()));
+        } else {
+            blocks.push(Block::Table(self.table));
+            self.notes.extend(self.shows_cost.then(|| context.price_note()));
+        }
+        for (_, heading, table) in self.appendices.into_iter().filter(|(.., table)| table.rows > 0) {
+            blocks.extend([Block::Heading(heading.to_owned()), Block::Table(table)]);
+        }
+        for (heading, lines) in self.lists.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+            blocks.extend([Block::Heading(heading.to_owned()), Block::List(lines)]);
+        }
+        blocks.extend(self.notes.into_iter().map(Block::Note));
+        blocks
+    }
+
+    pub fn write(mut self, format: Format, context: &Context<'a>, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Json => {
+                self.fields.push(("window", window_node(context.window)));
+                json::write_pretty(&context.document(self.into_fields()), out)
+            }
+            Format::Jsonl => json::write_lines(&self.table, out),
+            Format::Csv => {
+                out.write_all(csv::header(&self.table).as_bytes())?;
+                csv::write_rows(&self.table, out)
+            }
+            Format::Table => out.write_all(terminal::blocks(self.blocks(context), context.look).as_bytes()),
+            Format::Markdown => out.write_all(markdown::blocks(self.blocks(context), context.look).as_bytes()),
+            Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+        }
+    }
+}

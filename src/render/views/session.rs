@@ -1,0 +1,83 @@
+//! What the views of single sessions share: their headings, caveats and rows.
+
+use super::usage;
+use crate::analysis::summary::Spend;
+use crate::render::write::block::Block;
+use crate::render::write::format::Format;
+use crate::render::write::json::{self, Fields, Node, fields};
+use crate::render::write::look::Look;
+use crate::render::write::table::{Columns, Table};
+use crate::render::write::{csv, human};
+use crate::session::text::counted;
+use crate::session::{BlindSpot, SessionIndex, Window};
+
+/// A session's part of a JSON or JSONL document.
+pub(super) fn session_json<'a>(index: &'a SessionIndex, rest: Fields<'a>, format: Format) -> String {
+    let mut fields = fields!["agent" => &index.agent, "session_id" => &index.id, "title" => index.title.as_deref()];
+    fields.extend(rest);
+    json::compact(&Node::Object(fields)) + if format == Format::Jsonl { "\n" } else { "" }
+}
+
+pub(super) fn session_csv(table: &Table<'_>) -> String {
+    let mut rows = Vec::new();
+    csv::write_rows(table, &mut rows).expect("memory takes any write");
+    String::from_utf8(rows).expect("written from strings")
+}
+
+impl<'a, T> Columns<'a, T> {
+    /// The columns that tell a CSV row's session.
+    pub(super) fn of_session(rows: &'a [T], index: &'a SessionIndex) -> Self {
+        Columns::of(rows).data("agent", |_| &index.agent).data("session_id", |_| &index.id)
+    }
+}
+
+pub(super) fn title(index: &SessionIndex) -> &str {
+    index.title.as_deref().unwrap_or("Untitled session")
+}
+
+/// The agent, id, start, length, tokens and cost.
+pub(super) fn facts(index: &SessionIndex, look: &Look) -> String {
+    let spend = Spend::of(&index.calls);
+    let facts = [
+        Some(index.agent.to_string()),
+        Some(look.short_id(&index.id).to_owned()),
+        index.span.start.map(|start| human::time(start, &look.zone, "%Y-%m-%d %H:%M %Z")),
+        index.span.duration_ms().map(human::duration),
+        spend.usage.map(|usage| format!("{} tokens", human::tokens(usage.total()))),
+        spend.usage.map(|_| usage::cost(&spend).for_people(look)),
+    ];
+    human::facts(facts)
+}
+
+/// The session's title and facts, and the window if it is clipped.
+pub(super) fn heading<'a>(index: &SessionIndex, window: Window, look: &Look) -> Vec<Block<'a>> {
+    let mut blocks = vec![Block::Title(title(index).to_owned()), Block::Note(facts(index, look))];
+    blocks.extend(human::window(window, &look.zone).map(Block::Note));
+    blocks
+}
+
+/// Sentences on what the source cannot show.
+pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
+    caveats_on(index, |_| true)
+}
+
+/// Those of them that concern the conversation.
+pub(super) fn text_caveats(index: &SessionIndex) -> Vec<String> {
+    caveats_on(index, |spot| matches!(spot, BlindSpot::Bodies | BlindSpot::MainAgent | BlindSpot::SubagentIds))
+}
+
+fn caveats_on(index: &SessionIndex, matters: fn(BlindSpot) -> bool) -> Vec<String> {
+    let spots: Vec<_> =
+        index.blind_spots.iter().filter(|spot| matters(**spot)).map(|spot| spot.explanation()).collect();
+    let caveats = [
+        (!spots.is_empty()).then(|| format!("Not recorded: {}.", spots.join("; "))),
+        index.truncated.then(|| "Earlier events of this session are not in the input.".to_owned()),
+        (index.missing_subagents > 0)
+            .then(|| format!("Started, but not in the input: {}.", counted(index.missing_subagents, "subagent"))),
+    ];
+    caveats.into_iter().flatten().collect()
+}
+
+pub(super) fn nothing_here(things: &str, is_partial: bool) -> String {
+    format!("No {things}{}.", if is_partial { " in this part of the session" } else { "" })
+}

@@ -1,0 +1,178 @@
+//! A timeline as one table, a span a row.
+
+use std::borrow::Cow;
+
+use crate::analysis::summary::Spend;
+use crate::analysis::timeline::Timeline;
+use crate::render::views::usage;
+use crate::render::write::cell::Cell;
+use crate::render::write::human;
+use crate::render::write::table::{Columns, Need, Table};
+use crate::session::{AgentNo, Awaited, Call, EventNo, MAIN, Outcome, SessionIndex, Span, Tool};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum SpanKind {
+    #[default]
+    Turn,
+    Call,
+    Tool,
+    /// A tool that a script ran.
+    Step,
+    Job,
+    Return,
+    Host,
+}
+
+impl SpanKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            SpanKind::Turn => "turn",
+            SpanKind::Call => "call",
+            SpanKind::Tool => "tool",
+            SpanKind::Step => "step",
+            SpanKind::Job => "job",
+            SpanKind::Return => "return",
+            SpanKind::Host => "host",
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct SpanRow<'a> {
+    pub kind: SpanKind,
+    pub agent: Option<AgentNo>,
+    pub event: Option<EventNo>,
+    pub id: Option<&'a str>,
+    pub name: Cow<'a, str>,
+    pub preview: Option<String>,
+    pub span: Span,
+    pub error: bool,
+    pub denied: bool,
+    pub waits_for: Awaited,
+    pub status: Option<u16>,
+    pub call: Option<&'a Call>,
+}
+
+impl SpanRow<'_> {
+    pub fn outcome(&self) -> &'static str {
+        let outcomes = [(self.span.lost, "lost"), (self.denied, "denied"), (self.error, "failed")];
+        outcomes.into_iter().find(|(applies, _)| *applies).map_or("", |(_, outcome)| outcome)
+    }
+
+    fn offset(&self, index: &SessionIndex) -> Cell<'static> {
+        Cell::maybe(self.span.start.zip(index.span.start), |(at, origin)| Cell::Offset(at, origin))
+    }
+
+    fn agent_among_several<'i>(&self, index: &'i SessionIndex) -> &'i str {
+        match self.agent {
+            Some(agent) if index.agents.len() > 1 => agent_name(index, agent),
+            _ => "",
+        }
+    }
+
+    /// Its name, with the most telling thing known about it.
+    pub fn description(&self) -> String {
+        let tokens =
+            self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));
+        let detail = self.preview.clone().or(tokens).or(self.status.map(|status| status.to_string()));
+        let name = if self.kind == SpanKind::Job && self.preview.is_some() { "background job" } else { &self.name };
+        detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
+    }
+}
+
+fn tool<'a>(kind: SpanKind, tool: &'a Tool) -> SpanRow<'a> {
+    SpanRow {
+        kind,
+        agent: Some(tool.agent),
+        event: Some(tool.event),
+        id: Some(&tool.id),
+        name: Cow::Borrowed(&tool.name),
+        preview: tool.preview(),
+        span: tool.span,
+        error: tool.outcome.is_error(),
+        denied: tool.outcome == Outcome::Denied,
+        waits_for: tool.action.awaits(),
+        ..SpanRow::default()
+    }
+}
+
+/// Every span, in order of start.
+pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
+    let Timeline { index, activity, .. } = timeline;
+    let row = |kind, agent, event, name, span| SpanRow { kind, agent, event, name, span, ..SpanRow::default() };
+    let mut rows: Vec<_> = timeline
+        .turns
+        .iter()
+        .map(|(number, turn)| row(SpanKind::Turn, Some(MAIN), None, format!("turn {number}").into(), turn.span))
+        .collect();
+    rows.extend(timeline.calls.iter().map(|call| SpanRow {
+        error: call.error,
+        call: Some(call),
+        ..row(SpanKind::Call, Some(call.agent), Some(call.event), Cow::Borrowed(&call.labels.model), call.span)
+    }));
+    rows.extend(activity.tools.iter().map(|each| tool(SpanKind::Tool, each)));
+    rows.extend(activity.steps.iter().map(|each| tool(SpanKind::Step, each)));
+    let starters = activity.job_starters();
+    rows.extend(activity.jobs.iter().map(|job| SpanRow {
+        id: Some(&job.tool_id),
+        preview: starters.get(&*job.tool_id).and_then(|tool| tool.preview()),
+        ..row(SpanKind::Job, Some(job.agent), Some(job.event), Cow::Borrowed(&job.id), job.span)
+    }));
+    rows.extend(activity.returns.iter().map(|back| {
+        let name = format!("into {}", index.agent_id(back.into)).into();
+        row(SpanKind::Return, Some(back.agent), Some(back.event), name, Span::new(back.at, back.at))
+    }));
+    rows.extend(activity.hosts.iter().map(|host| SpanRow {
+        error: host.error,
+        status: host.status,
+        ..row(SpanKind::Host, None, Some(host.event), Cow::Borrowed(&host.host), host.span)
+    }));
+    rows.sort_by_key(|row| (row.span.start, row.event));
+    rows
+}
+
+/// An agent's name in a list.
+pub fn agent_name(index: &SessionIndex, agent: AgentNo) -> &str {
+    if agent == MAIN { "main" } else { &index.agents[agent].label }
+}
+
+pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
+    let duration = |row: &SpanRow<'_>| index.measured_ms(row.span);
+    Columns::of_session(rows, index)
+        .shown("Start", Need::Always, |row| row.offset(index))
+        .shown("Length", Need::High, move |row| Cell::maybe(duration(row), Cell::Duration))
+        .both("kind", "Kind", Need::Always, |row| row.kind.name())
+        .data("agent_id", |row| row.agent.map(|agent| index.agent_id(agent)))
+        .shown("Agent", Need::High, |row| row.agent_among_several(index))
+        .both("event", "Event", Need::Low, |row| row.event)
+        .data("tool_id", |row| row.id)
+        .data("name", |row| &*row.name)
+        .data("preview", |row| row.preview.as_deref())
+        .shown("What", Need::Always, SpanRow::description)
+        .data("start", |row| row.span.start)
+        .data("end", |row| row.span.end)
+        .data("duration_ms", duration)
+        .data("error", |row| row.error)
+        .data("lost", |row| row.span.lost)
+        .shown("Result", Need::Medium, |row| Cell::from(row.outcome()))
+        .data("status", |row| row.status.map(u32::from))
+        .data("total_tokens", |row| row.call.and_then(|call| call.usage.get()).map(|usage| usage.total()))
+        .data("cost_usd", |row| usage::cost(&Spend::of(row.call)))
+        .table()
+}
+
+/// The longest waits of the main agent, whatever their kind.
+pub fn waits<'a>(timeline: &'a Timeline<'a>) -> Table<'a> {
+    let origin = timeline.index.span.start;
+    Columns::of(&timeline.waits)
+        .shown("Waited", Need::Always, |wait| Cell::Duration(wait.ms))
+        .shown("At", Need::Always, move |wait| wait.start.zip(origin).map(|(at, origin)| Cell::Offset(at, origin)))
+        .shown("What", Need::Always, |wait| format!("{}  {}", wait.name, wait.preview.as_deref().unwrap_or_default()))
+        .shown("Result", Need::High, |wait| match wait.outcome {
+            Outcome::Failed => "failed",
+            Outcome::Denied => "denied",
+            Outcome::Succeeded | Outcome::Unknown => "",
+        })
+        .shown("Event", Need::Low, |wait| wait.event)
+        .table()
+}

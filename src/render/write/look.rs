@@ -1,0 +1,68 @@
+//! What output for people depends on: the zone, the screen, and how short a session's id may be.
+
+use anstyle::Style;
+use jiff::tz::TimeZone;
+
+use super::inert;
+use crate::session::text::prefix;
+use crate::session::{Name, SessionIndex};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// How output for people looks.
+pub struct Look {
+    pub zone: TimeZone,
+    pub width: usize,
+    pub has_color: bool,
+    /// The paths that the user named.
+    pub paths: Vec<String>,
+    /// Every session's id and agent, sorted.
+    sessions: Vec<(Name, Name)>,
+}
+
+impl Look {
+    const SHORT_ID_CHARS: usize = 8;
+
+    pub fn new(zone: TimeZone, width: usize, has_color: bool, sessions: &[SessionIndex]) -> Look {
+        let mut sessions: Vec<_> = sessions.iter().map(|session| (session.id.clone(), session.agent.clone())).collect();
+        sessions.sort_unstable();
+        Look { zone, width, has_color, paths: Vec::new(), sessions }
+    }
+
+    /// The shortest prefix of a long id that `--session` accepts.
+    pub fn short_id<'a>(&self, id: &'a str) -> &'a str {
+        let (before, rest) = self.sessions.split_at(self.sessions.partition_point(|(other, _)| **other < *id));
+        let neighbours = before.last().into_iter().chain(rest.iter().find(|(other, _)| **other != *id));
+        let shared_chars = |other: &str| other.chars().zip(id.chars()).take_while(|(a, b)| a == b).count();
+        let shared = neighbours.map(|(other, _)| shared_chars(other)).max();
+        let length = shared.map_or(0, |shared| shared + 1).max(Self::SHORT_ID_CHARS);
+        if id.len() <= 2 * Self::SHORT_ID_CHARS { id } else { prefix(id, length) }
+    }
+
+    /// A number from 1 that no other session of the input has.
+    pub fn number_of(&self, session: &SessionIndex) -> usize {
+        self.sessions.partition_point(|(id, agent)| (id, agent) <= (&session.id, &session.agent))
+    }
+
+    /// The arguments that choose a session from the same input, quoted for a shell.
+    pub fn arguments_for(&self, session: &SessionIndex) -> String {
+        let shares_id = self.sessions.iter().filter(|(id, _)| *id == session.id).count() > 1;
+        let mut words = Vec::new();
+        if shares_id {
+            words.extend(["--agent", &session.agent]);
+        }
+        words.extend(["--session", self.short_id(&session.id)]);
+        words.extend(self.paths.iter().map(String::as_str));
+        words.into_iter().map(shell_quoted).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn paint(&self, style: Style, text: &str) -> String {
+        if self.has_color && !text.is_empty() { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+}
+
+fn shell_quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", inert::line(word).replace('\'', r"'\''")) }
+}

@@ -1,0 +1,167 @@
+//! A table whose columns are declared once, for programs and for people alike.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::cell::Cell;
+use super::look::Look;
+
+const TOTAL: &str = "Total";
+
+/// How much people need a column. A narrow terminal loses the least needed first, from the right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Low,
+    Medium,
+    High,
+    Always,
+}
+
+/// `None` stands for the total row.
+pub type RowNo = Option<usize>;
+
+pub struct Column<'a> {
+    /// Its JSON key and CSV header, if programs get it.
+    pub key: Option<&'static str>,
+    /// Its heading, if people get it.
+    pub heading: Option<(&'static str, Need)>,
+    pub is_in_total: bool,
+    /// It is one of the columns that a terminal shows all together or not at all.
+    is_in_set: bool,
+    cell: Box<dyn Fn(RowNo) -> Cell<'a> + 'a>,
+}
+
+impl<'a> Column<'a> {
+    pub fn cell(&self, row: RowNo) -> Cell<'a> {
+        (self.cell)(row)
+    }
+}
+
+pub struct Table<'a> {
+    pub columns: Vec<Column<'a>>,
+    pub rows: usize,
+    pub has_total: bool,
+}
+
+/// Declares the columns of a table of `T`.
+pub struct Columns<'a, T> {
+    rows: &'a [T],
+    total: Option<&'a T>,
+    columns: Vec<Column<'a>>,
+}
+
+impl<'a, T> Columns<'a, T> {
+    pub fn of(rows: &'a [T]) -> Self {
+        Columns { rows, total: None, columns: Vec::new() }
+    }
+
+    /// The columns declared from here on also have a value in the total row.
+    pub fn totalled(self, total: &'a T) -> Self {
+        Columns { total: Some(total), ..self }
+    }
+
+    /// A column for everyone.
+    pub fn both<C: Into<Cell<'a>>>(
+        self,
+        key: &'static str,
+        heading: &'static str,
+        need: Need,
+        cell: impl Fn(&'a T) -> C + 'a,
+    ) -> Self {
+        self.add(Some(key), Some((heading, need)), cell)
+    }
+
+    /// A column for programs only.
+    pub fn data<C: Into<Cell<'a>>>(self, key: &'static str, cell: impl Fn(&'a T) -> C + 'a) -> Self {
+        self.add(Some(key), None, cell)
+    }
+
+    /// A column for people only.
+    pub fn shown<C: Into<Cell<'a>>>(self, heading: &'static str, need: Need, cell: impl Fn(&'a T) -> C + 'a) -> Self {
+        self.add(None, Some((heading, need)), cell)
+    }
+
+    pub fn add<C: Into<Cell<'a>>>(
+        mut self,
+        key: Option<&'static str>,
+        heading: Option<(&'static str, Need)>,
+        cell: impl Fn(&'a T) -> C + 'a,
+    ) -> Self {
+        let rows = self.rows;
+        let total = self.total;
+        let cell = move |row: RowNo| row.map(|row| &rows[row]).or(total).map_or(Cell::from(""), |row| cell(row).into());
+        self.columns.push(Column {
+            key,
+            heading,
+            is_in_total: total.is_some(),
+            is_in_set: false,
+            cell: Box::new(cell),
+        });
+        self
+    }
+
+    /// Makes the last `count` columns a set, which a terminal shows whole or not at all.
+    pub fn set_of(mut self, count: usize) -> Self {
+        for column in self.columns.iter_mut().rev().take(count) {
+            column.is_in_set = true;
+        }
+        self
+    }
+
+    pub fn table(self) -> Table<'a> {
+        Table { columns: self.columns, rows: self.rows.len(), has_total: self.total.is_some() }
+    }
+}
+
+/// A column as people see it.
+pub struct Shown {
+    pub heading: &'static str,
+    pub need: Need,
+    pub is_numeric: bool,
+    pub is_in_set: bool,
+    /// Of its widest text.
+    pub width: usize,
+    /// The total comes last, if it is shown.
+    pub cells: Vec<String>,
+}
+
+impl<'a> Table<'a> {
+    pub fn data_columns(&self) -> impl Iterator<Item = (&'static str, &Column<'a>)> {
+        self.columns.iter().filter_map(|column| Some((column.key?, column)))
+    }
+
+    /// A total of one row would only repeat it.
+    pub fn shows_total(&self) -> bool {
+        self.has_total && self.rows > 1
+    }
+
+    pub fn for_people(&self, look: &Look) -> Vec<Shown> {
+        let mut shown: Vec<Shown> = self.columns.iter().filter_map(|column| self.show(column, look)).collect();
+        if self.shows_total()
+            && let Some(first) = shown.first_mut()
+        {
+            first.cells[self.rows] = TOTAL.to_owned();
+        }
+        for column in &mut shown {
+            column.width = column.cells.iter().map(|cell| cell.width()).fold(column.heading.width(), usize::max);
+        }
+        shown
+    }
+
+    /// `None` for a column that is not for people, or would tell them nothing.
+    fn show(&self, column: &Column<'a>, look: &Look) -> Option<Shown> {
+        let (heading, need) = column.heading?;
+        let rows = (0..self.rows).map(Some).chain(self.shows_total().then_some(None));
+        let cells: Vec<Cell<'a>> = rows.map(|row| column.cell(row)).collect();
+        if need != Need::Always && cells.iter().all(Cell::is_blank) {
+            return None;
+        }
+        Some(Shown {
+            heading,
+            need,
+            is_numeric: cells.iter().any(Cell::is_numeric),
+            is_in_set: column.is_in_set,
+            width: 0,
+            cells: cells.iter().map(|cell| cell.for_people(look)).collect(),
+        })
+    }
+}
