@@ -75,6 +75,7 @@ impl<'a> Follower<'a> {
         }
         let awaited = tool.map(|tool| self.out.activity.tools[tool].action.awaits());
         if awaited == Some(Awaited::Subagent) && !marks.is_launch {
+            // Its `agent` is replaced once the spawn has been matched to its subagent.
             self.answers.insert(tool_id.clone(), self.out.return_from(self.out.here.agent));
         }
         if let Some(id) = &marks.started_job {

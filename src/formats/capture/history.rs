@@ -89,12 +89,15 @@ impl Positions {
 ///
 /// It holds the hash of each answered start of a first request, with when a request first sent exactly that.
 #[derive(Default)]
-pub struct Lineage(HashMap<u64, Option<Time>>);
+pub struct Lineage {
+    first_sent_at: HashMap<u64, Option<Time>>,
+}
 
 impl Lineage {
     /// `first` is each session's first request, with its time; `all` is every request of their main agents.
     pub fn new<'a>(first: impl Iterator<Item = &'a Sent>, all: impl Iterator<Item = (Option<Time>, &'a Sent)>) -> Self {
-        let mut sought: HashMap<u64, Option<Time>> = first.flat_map(answered_prefixes).map(|at| (at, None)).collect();
+        let mut sought: HashMap<u64, Option<Time>> =
+            first.flat_map(answered_prefixes).map(|prefix| (prefix, None)).collect();
         if sought.is_empty() {
             return Lineage::default();
         }
@@ -104,12 +107,15 @@ impl Lineage {
                 *earliest = Time::earliest(*earliest, at);
             }
         }
-        Lineage(sought)
+        Lineage { first_sent_at: sought }
     }
 
     /// Whether a session's first request goes on from a request made before it, which must be another session's.
     pub fn is_inherited(&self, at: Option<Time>, first: &Sent) -> bool {
-        answered_prefixes(first).iter().any(|prefix| self.0[prefix].is_some_and(|earlier| Some(earlier) < at))
+        answered_prefixes(first)
+            .iter()
+            .filter_map(|prefix| *self.first_sent_at.get(prefix)?)
+            .any(|sent| Some(sent) < at)
     }
 }
 

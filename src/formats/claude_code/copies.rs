@@ -105,6 +105,10 @@ enum Clue<'a> {
         id: u64,
         size: u64,
     },
+    /// For a copy that reports no prompt, and so has no size to compare.
+    FirstLineOfAnySize {
+        id: u64,
+    },
     Session {
         id: &'a str,
         size: u64,
@@ -135,13 +139,15 @@ fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
     holders.sort_by_key(|holder| holder.of(logs).best.prompt_tokens() == 0);
     for holder in holders {
         let Draft { first, span, best, .. } = holder.of(logs);
+        // Sizes need not agree where the id is real.
         let size = if is_real_id { 0 } else { best.prompt_tokens() };
         let count = drafts_of_size.entry((holder.log, size)).or_default();
         *count += 1;
         let nth = *count;
 
-        let mut clues =
-            vec![Clue::FirstLine { id: first.id, size }, Clue::Session { id: &first.context.session, size, nth }];
+        let any_size = Clue::FirstLineOfAnySize { id: first.id };
+        let first_line = if size == 0 { any_size } else { Clue::FirstLine { id: first.id, size } };
+        let mut clues = vec![first_line, Clue::Session { id: &first.context.session, size, nth }];
         clues.extend([first.at, span.end].into_iter().flatten().map(|at| Clue::Time { at, size, nth }));
         if is_real_id {
             clues.push(Clue::RealId { nth });
@@ -151,8 +157,7 @@ fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
             groups.push(Vec::new());
         }
         groups[group].push(holder);
-        // For the copies that report no prompt.
-        clues.push(Clue::FirstLine { id: first.id, size: 0 });
+        clues.push(any_size);
         for clue in clues {
             group_of_clue.entry(clue).or_insert(group);
         }
@@ -160,12 +165,20 @@ fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
     groups
 }
 
+/// The least is the likeliest to be the original's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Departure {
+    Never,
+    Untimed,
+    At(Time),
+}
+
 /// When a log went its own way. The original is taken to have done so first, or never.
 #[derive(Default)]
 struct Departures {
     /// For each response, the start of the next one that fewer logs hold. In a chain of resumes there is none in the
     /// session that made the call, since all that it did was copied on.
-    after_draft: Vec<Option<Option<Time>>>,
+    after_draft: Vec<Departure>,
     /// The first prompt or response that no other log has.
     first_unshared: Option<Time>,
 }
@@ -175,11 +188,11 @@ impl Departures {
         if log.drafts.iter().all(|draft| draft.holders == 1) {
             return Departures::default();
         }
-        let mut after_draft = vec![None; log.drafts.len()];
+        let mut after_draft = vec![Departure::Never; log.drafts.len()];
         let mut waiting: Vec<usize> = Vec::new();
         for (at, draft) in log.drafts.iter().enumerate() {
             while let Some(earlier) = waiting.pop_if(|earlier| log.drafts[*earlier].holders > draft.holders) {
-                after_draft[earlier] = Some(draft.span.start);
+                after_draft[earlier] = draft.span.start.map_or(Departure::Untimed, Departure::At);
             }
             waiting.push(at);
         }

@@ -135,7 +135,7 @@ fn account<'a>(log: &Log<'a>, lines: &[LineInTurn<'_, 'a>]) -> Account<'a> {
     for ((line, _), number) in lines.iter().zip(EventNo::all()) {
         if line.event.at.is_some() {
             for reading in &mut readings[first_open..] {
-                reading.before = line.event.at;
+                reading.next_line_at = line.event.at;
             }
             first_open = readings.len();
             latest_time = latest_time.max(line.event.at);
@@ -143,7 +143,13 @@ fn account<'a>(log: &Log<'a>, lines: &[LineInTurn<'_, 'a>]) -> Account<'a> {
         if let Some(Mark::RunningTotal(total)) = line.event.marks().first()
             && !line.is_inherited
         {
-            readings.push(Reading { total, id: line.event.id, event: number, after: latest_time, before: None });
+            readings.push(Reading {
+                total,
+                id: line.event.id,
+                event: number,
+                previous_line_at: latest_time,
+                next_line_at: None,
+            });
         }
     }
     if readings.is_empty() {

@@ -117,8 +117,8 @@ pub struct Reading<'a> {
     pub id: u64,
     pub event: EventNo,
     /// It has no time of its own. These are the times of the lines around it.
-    pub after: Option<Time>,
-    pub before: Option<Time>,
+    pub previous_line_at: Option<Time>,
+    pub next_line_at: Option<Time>,
 }
 
 impl Reading<'_> {
@@ -127,7 +127,7 @@ impl Reading<'_> {
         if call.agent == MAIN {
             return call.event < self.event;
         }
-        self.before.is_none() || call.span.start < self.before
+        self.next_line_at.is_none() || call.span.start < self.next_line_at
     }
 }
 
@@ -171,20 +171,22 @@ impl<'a> Families<'a> {
     /// What the total of the session at position `session` started from.
     fn opening(&self, session: usize, account: &Account<'a>, first: &Reading<'a>, calls: &[Call]) -> Opening<'a> {
         let since = first.total.since;
-        let is_earlier = |reading: &Reading<'_>| account.began.is_none() || reading.after < account.began;
+        let is_earlier = |reading: &Reading<'_>| account.began.is_none() || reading.previous_line_at < account.began;
         let family = since.and_then(|since| self.0.get(&since)).into_iter().flatten();
         let earlier: Vec<_> = family.filter(|(other, reading)| *other != session && is_earlier(reading)).collect();
         let copied_until = account.fork.and_then(|fork| fork.copied_until);
-        let began_after_the_copy = account.fork.is_none() || (copied_until.is_some() && since > copied_until);
-        if earlier.is_empty() && began_after_the_copy {
+        let has_own_counter = account.fork.is_none() || (copied_until.is_some() && since > copied_until);
+        if earlier.is_empty() && has_own_counter {
             return Opening::Zero;
         }
         if account.fork.is_some_and(|fork| fork.lacks_parent) {
             return Opening::Unknown;
         }
+        // The most that it can have inherited.
         let room = first.total.tokens().saturating_sub(tokens(calls.iter().filter(|call| first.follows(call))));
         let candidates = earlier.into_iter().map(|(_, reading)| reading);
-        let candidates = candidates.filter(|reading| reading.after >= copied_until && reading.total.tokens() <= room);
+        let candidates =
+            candidates.filter(|reading| reading.previous_line_at >= copied_until && reading.total.tokens() <= room);
         // Of the totals that it can have started from, the largest leaves the least to count twice.
         match candidates.max_by_key(|reading| reading.total.tokens()) {
             Some(parent) => Opening::From(parent.total),
@@ -266,17 +268,17 @@ fn remainder_rows(index: &SessionIndex, readings: &[Reading<'_>], opening: &ByMo
     calls.sort_by_key(|(first_reading, _)| *first_reading);
     let mut calls = calls.into_iter().peekable();
     let mut itemised = ByModel::new();
-    let mut counted = ByModel::new();
+    let mut emitted = ByModel::new();
     let mut rows = Vec::new();
     for (number, reading) in readings.iter().enumerate() {
         while let Some((_, call)) = calls.next_if(|(first_reading, _)| *first_reading <= number) {
             itemised.entry(call.labels.model.clone()).or_default().add(Amount::of(call));
         }
         for (model, remainder) in unitemised(difference(&reading.total.models, opening), &itemised) {
-            let counted = counted.entry(model.clone()).or_default();
-            let growth = remainder.beyond(*counted);
+            let emitted = emitted.entry(model.clone()).or_default();
+            let growth = remainder.beyond(*emitted);
             if growth.usage.total() > 0 {
-                counted.add(growth);
+                emitted.add(growth);
                 rows.push(remainder_row(index, reading, model, growth));
             }
         }
@@ -330,7 +332,7 @@ fn remainder_row(index: &SessionIndex, reading: &Reading<'_>, model: Name, amoun
         event: reading.event,
         purpose: Purpose::Side,
         span: Span::default(),
-        at: reading.after.or(reading.before).or(index.span.end),
+        at: reading.previous_line_at.or(reading.next_line_at).or(index.span.end),
         usage: Some(amount.usage).into(),
         web_searches: u32::try_from(amount.web_searches).unwrap_or(u32::MAX),
         is_unitemised: true,

@@ -39,6 +39,7 @@ pub fn calls(thread: &Thread<'_>, origins: &[Origin], folder: Option<&Name>) -> 
 struct OpenResponse {
     first_line: usize,
     span: Span,
+    /// As they were when it began. A call that gets a usage line takes those in force at that line instead.
     labels: Arc<Labels>,
     /// Input has come since, so any further output is another response.
     is_over: bool,

@@ -29,7 +29,7 @@ pub struct Inheritance {
     /// One for each line.
     pub origins: Vec<Origin>,
     /// No ancestor is in the input, so the copied usage is counted nowhere.
-    pub is_orphaned: bool,
+    pub has_no_ancestor_in_input: bool,
     /// Where the copy ends was inferred from times.
     pub is_estimated: bool,
 }
@@ -129,7 +129,7 @@ fn inheritance(thread: &Thread<'_>, ancestors: Option<&AncestorLines>) -> Inheri
     } else {
         vec![false; events.len()]
     };
-    Inheritance { origins: origins(thread, &seems_copied), is_orphaned: ancestors.is_none(), is_estimated }
+    Inheritance { origins: origins(thread, &seems_copied), has_no_ancestor_in_input: ancestors.is_none(), is_estimated }
 }
 
 /// What a line itself says of its origin overrules `seems_copied`.
@@ -208,7 +208,8 @@ fn found_in_ancestors(events: &[&Event], ancestors: &AncestorLines) -> Vec<bool>
     is_copied
 }
 
-/// Newer versions open a thread's own history with settings that name it. Only such events give a tier.
+/// Newer versions open a thread's own history with a `thread_settings_applied` that names it.
+/// A `turn_context` is `Kind::Settings` too, and is told apart by having no tier.
 fn marked_own_start(thread: &Thread<'_>) -> Option<usize> {
     let version = thread.header?.version.as_deref()?;
     let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();

@@ -88,7 +88,7 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
             builder.add_compaction(number);
         }
     }
-    if inheritance.is_orphaned {
+    if inheritance.has_no_ancestor_in_input {
         builder.session.inherited_tokens = builder.session.inherited_tokens.saturating_add(calls.copied_tokens);
     }
     for call in calls.own {

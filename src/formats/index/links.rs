@@ -201,15 +201,15 @@ impl<'a> Links<'a> {
 }
 
 /// Whatever parents the input declared, following them leads to the main agent.
-fn break_cycles(agents: &mut Vec<Agent>) {
+fn break_cycles(agents: &mut [Agent]) {
     let mut reached_from = vec![None; agents.len()];
     for start in AgentNo::all().take(agents.len()) {
         let mut agent = start;
         while reached_from[agent].is_none() {
             reached_from[agent] = Some(start);
-            let Some(parent) = agents[agent].parent else { break };
+            let Some(parent) = agents[agent.position()].parent else { break };
             if reached_from[parent] == Some(start) {
-                agents[agent].parent = Some(MAIN);
+                agents[agent.position()].parent = Some(MAIN);
             }
             agent = parent;
         }
