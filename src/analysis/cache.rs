@@ -79,8 +79,8 @@ pub fn cache_use<'a>(
         let mut compactions = session.compactions.iter().peekable();
         // Calls outside the filter are followed too: the first one inside can miss what they cached.
         for (call, usage) in session.calls.iter().filter_map(|call| Some((call, call.usage.get()?))) {
-            while let Some(event) = compactions.next_if(|event| **event < call.event) {
-                cached[session.placements.of(*event).agent] = None;
+            while let Some(compaction) = compactions.next_if(|compaction| compaction.event < call.event) {
+                cached[session.placements.of(compaction.event).agent] = None;
             }
             let mut used = CacheUse::default();
             // Side requests and subagents without ids do not go on from the previous prompt.

@@ -1,9 +1,13 @@
 //! Pure functions of sessions. Nothing here knows of files, formats or terminals.
 
 pub mod cache;
+pub mod choice;
+pub mod commits;
 pub mod curves;
+pub mod diff;
 pub mod dimension;
 pub mod filter;
+pub mod overview;
 pub mod pricing;
 pub mod report;
 pub mod search;
@@ -14,3 +18,4 @@ pub mod timeline;
 pub mod tools;
 pub mod trajectory;
 pub mod waits;
+pub mod work_filter;

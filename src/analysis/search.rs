@@ -7,11 +7,11 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use regex::{Regex, RegexBuilder};
 
+use super::choice::Choice;
 use super::trajectory::unescaped;
 use crate::session::text::{prefix, suffix};
 use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, Time, TurnNo};
 
-const MATCHES_SHOWN: usize = 3;
 const CHARS_BEFORE: usize = 40;
 const FRAGMENT_CHARS: usize = 160;
 
@@ -27,7 +27,24 @@ pub struct Query {
     /// The words and phrases, or none for a regular expression.
     pub phrases: Vec<String>,
     terms: Vec<Regex>,
-    kinds: Vec<ItemKind>,
+    scope: Scope,
+}
+
+/// Where to search, and how much to keep of what is found.
+pub struct Scope {
+    pub choice: Choice,
+    /// `None` is all of an item.
+    pub only: Option<Field>,
+    pub most_matches: usize,
+}
+
+/// The parts of an item that are searched. Of two that hold as many terms, the earlier is shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field {
+    Text,
+    Input,
+    Output,
+    Name,
 }
 
 pub struct Hit<'a> {
@@ -49,83 +66,112 @@ pub struct Match {
 }
 
 impl Query {
-    pub fn new(text: &str, is_regex: bool, kinds: &[ItemKind]) -> Result<Query> {
-        let quoted = text.split('"').enumerate().filter(|_| !is_regex);
-        // A last quote without a partner is no phrase's start.
-        let is_phrase = |at: usize| at % 2 == 1 && at < text.matches('"').count();
-        let phrases =
-            quoted.flat_map(|(at, part)| if is_phrase(at) { vec![part] } else { part.split_whitespace().collect() });
-        let phrases: Vec<String> = phrases.filter(|phrase| !phrase.trim().is_empty()).map(str::to_owned).collect();
+    pub fn new(text: &str, is_regex: bool, scope: Scope) -> Result<Query> {
+        let phrases = if is_regex { Vec::new() } else { phrases(text) };
         let patterns =
             if is_regex { vec![text.to_owned()] } else { phrases.iter().map(|phrase| regex::escape(phrase)).collect() };
         ensure!(patterns.iter().any(|pattern| !pattern.is_empty()), "there is nothing to search for");
         let compile = |pattern: &String| RegexBuilder::new(pattern).case_insensitive(true).multi_line(true).build();
         let terms = patterns.iter().map(compile).collect::<Result<_, _>>().context("cannot search for this")?;
-        Ok(Query { phrases, terms, kinds: kinds.to_vec() })
+        Ok(Query { phrases, terms, scope })
     }
 
-    pub fn search<'a>(&self, session: Session<'a>) -> Option<Hit<'a>> {
-        let own = session.activity.items.iter().filter(|item| !item.place.is_inherited);
+    pub fn search<'a>(&self, mut session: Session<'a>) -> Option<Hit<'a>> {
+        let items = self.scope.choice.take_by_tool(&mut session.activity);
+        let own = items.iter().filter(|item| !item.place.is_inherited);
         let mut scored: Vec<(f64, &Item)> = own.filter_map(|item| Some((self.score(item)?, item))).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         Some(Hit {
             session: session.index,
             score: scored.first()?.0,
             match_count: scored.len(),
-            matches: scored.iter().take(MATCHES_SHOWN).filter_map(|(_, item)| self.excerpt(item)).collect(),
+            matches: scored.iter().take(self.scope.most_matches).filter_map(|(_, item)| self.excerpt(item)).collect(),
         })
     }
 
     /// The kind under which an item is searched. A paired call is also a result, of which only the output counts.
     fn kind(&self, item: &Item) -> Option<ItemKind> {
         let as_result = (item.kind() == ItemKind::ToolCall).then_some(ItemKind::ToolResult);
-        [item.kind()].into_iter().chain(as_result).find(|kind| self.kinds.is_empty() || self.kinds.contains(kind))
+        [item.kind()].into_iter().chain(as_result).find(|kind| self.scope.choice.has_kind(*kind))
     }
 
-    /// An item's text, input, output and name.
-    fn texts<'i>(&self, item: &'i Item) -> [Option<Cow<'i, str>>; 4] {
-        let kind = self.kind(item);
-        let output = item.output_text().map(Cow::Borrowed);
-        if kind == Some(item.kind()) {
-            [item.text().map(Cow::Borrowed), item.input().map(unescaped), output, item.tool_name().map(Cow::Borrowed)]
-        } else if kind.is_some() {
-            [None, None, output, None]
-        } else {
-            Default::default()
-        }
+    fn texts<'i>(&self, item: &'i Item) -> Vec<(Field, Cow<'i, str>)> {
+        let Some(kind) = self.kind(item) else { return Vec::new() };
+        let is_wanted = |field: &Field| {
+            (kind == item.kind() || *field == Field::Output) && self.scope.only.is_none_or(|only| only == *field)
+        };
+        let text = |field| match field {
+            Field::Text => item.text().map(Cow::Borrowed),
+            Field::Input => item.input().map(unescaped),
+            Field::Output => item.output_text().map(Cow::Borrowed),
+            Field::Name => item.tool_name().map(Cow::Borrowed),
+        };
+        let fields = [Field::Text, Field::Input, Field::Output, Field::Name].into_iter().filter(is_wanted);
+        fields.filter_map(|field| Some((field, text(field)?))).collect()
     }
 
     fn score(&self, item: &Item) -> Option<f64> {
         let texts = self.texts(item);
-        let length = texts.iter().flatten().map(|text| text.len()).sum::<usize>() as f64;
+        let length = texts.iter().map(|(_, text)| text.len()).sum::<usize>() as f64;
         let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / TYPICAL_BYTES);
         let weigh = |term: &Regex| {
-            let count = texts.iter().flatten().flat_map(|text| term.find_iter(text)).take(COUNTED).count() as f64;
+            let count = texts.iter().flat_map(|(_, text)| term.find_iter(text)).take(COUNTED).count() as f64;
             (count > 0.0).then(|| count * (SATURATION + 1.0) / (count + damping))
         };
         self.terms.iter().map(weigh).sum()
     }
 
     fn excerpt(&self, item: &Item) -> Option<Match> {
-        const OUTPUT: usize = 2;
         let texts = self.texts(item);
-        let found = texts.iter().enumerate().filter_map(|(field, text)| {
-            let text = text.as_deref()?;
-            let starts: Vec<_> = self.terms.iter().filter_map(|term| Some(term.find(text)?.start())).collect();
-            Some((Reverse(starts.len()), field, text, *starts.iter().min()?))
-        });
-        // The first of the texts that hold the most terms.
-        let (_, field, text, start) = found.min()?;
-        let from = start - suffix(&text[..start], CHARS_BEFORE).len();
-        let shown = prefix(&text[from..], FRAGMENT_CHARS);
-        let opening = if from > 0 { "…" } else { "" };
-        let closing = if from + shown.len() < text.len() { "…" } else { "" };
-        let fragment = format!("{opening}{}{closing}", shown.split_whitespace().collect::<Vec<_>>().join(" "));
-        let mut highlights: Vec<_> =
-            self.terms.iter().flat_map(|term| term.find_iter(&fragment)).map(|hit| hit.range()).collect();
-        highlights.sort_unstable_by_key(|range| range.start);
-        highlights.dedup_by(|next, kept| (next.start <= kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
-        let event = item.output().map(|output| output.event).filter(|_| field == OUTPUT).unwrap_or(item.place.event);
+        let terms_in = |text: &str| self.terms.iter().filter(|term| term.is_match(text)).count();
+        let (field, text) = texts.iter().min_by_key(|(field, text)| (Reverse(terms_in(text)), *field))?;
+        let first_term = self.terms.iter().filter_map(|term| Some(term.find(text)?.start())).min()?;
+        let fragment = fragment(text, first_term);
+        let event = match item.output() {
+            Some(output) if *field == Field::Output => output.event,
+            _ => item.place.event,
+        };
+        let highlights = self.highlights(&fragment);
         Some(Match { event, turn: item.place.turn, kind: self.kind(item)?, at: item.place.at, fragment, highlights })
     }
+
+    /// Where the terms are, in order and without overlap.
+    fn highlights(&self, fragment: &str) -> Vec<Range<usize>> {
+        let mut found: Vec<_> =
+            self.terms.iter().flat_map(|term| term.find_iter(fragment)).map(|hit| hit.range()).collect();
+        found.sort_unstable_by_key(|range| range.start);
+        let mut merged: Vec<Range<usize>> = Vec::new();
+        for range in found {
+            match merged.last_mut() {
+                Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+                _ => merged.push(range),
+            }
+        }
+        merged
+    }
+}
+
+/// The words of a query, and what stands between pairs of quotes.
+fn phrases(query: &str) -> Vec<String> {
+    let quotes = query.matches('"').count();
+    let mut phrases = Vec::new();
+    for (position, part) in query.split('"').enumerate() {
+        // A last quote without a partner starts no phrase.
+        let is_quoted = position % 2 == 1 && position < quotes;
+        if !is_quoted {
+            phrases.extend(part.split_whitespace().map(str::to_owned));
+        } else if !part.trim().is_empty() {
+            phrases.push(part.to_owned());
+        }
+    }
+    phrases
+}
+
+/// The text around a position, on one line.
+fn fragment(text: &str, position: usize) -> String {
+    let from = position - suffix(&text[..position], CHARS_BEFORE).len();
+    let shown = prefix(&text[from..], FRAGMENT_CHARS);
+    let opening = if from > 0 { "…" } else { "" };
+    let closing = if from + shown.len() < text.len() { "…" } else { "" };
+    format!("{opening}{}{closing}", shown.split_whitespace().collect::<Vec<_>>().join(" "))
 }

@@ -74,6 +74,9 @@ pub struct Life {
 /// Strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
+    /// A tool is known to have stood waiting, for a person's permission or, as a script, for subagents.
+    Permission,
+    ScriptWait,
     Tool,
     /// A transcript's call includes the attempts that failed before it.
     FailedAttempts,
@@ -90,8 +93,8 @@ impl Claim {
             Claim::Tool | Claim::Job => State::Tools,
             Claim::FailedAttempts | Claim::Retrying => State::Retrying,
             Claim::Call => State::Model,
-            Claim::Subagent => State::Subagents,
-            Claim::User => State::User,
+            Claim::Subagent | Claim::ScriptWait => State::Subagents,
+            Claim::User | Claim::Permission => State::User,
         }
     }
 }
@@ -144,16 +147,24 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<AgentTime<'a>
     for tool in &activity.tools {
         let agent = &mut agents[tool.agent];
         agent.claims.push((tool.span, waiting_for(tool.action.awaits(), Claim::Tool)));
+        agent.claims.extend(tool.wait_for_person().map(|wait| (wait, Claim::Permission)));
         agent.life.include(tool.span.end);
         if tool.span.lost {
             agent.lost_tools.extend(tool.span.start);
         }
     }
+    for step in activity.steps.iter().filter(|step| step.action.awaits() == Awaited::Subagent) {
+        agents[step.agent].claims.push((step.span, Claim::ScriptWait));
+    }
     for job in &activity.jobs {
         agents[job.agent].claims.push((job.span, waiting_for(job.awaits, Claim::Job)));
     }
     for interlude in &activity.interludes {
-        let claim = if interlude.kind == InterludeKind::Retrying { Claim::FailedAttempts } else { Claim::Call };
+        let claim = match interlude.kind {
+            InterludeKind::Retrying => Claim::FailedAttempts,
+            InterludeKind::Compacting => Claim::Call,
+            InterludeKind::Hooks => Claim::Job,
+        };
         agents[interlude.agent].claims.push((interlude.span, claim));
     }
     for back in &activity.returns {

@@ -4,7 +4,9 @@ use foldhash::HashMap;
 
 use super::states::{self, Life, StateTimes, Stretch};
 use super::waits::{self, Wait};
-use crate::session::{Activity, Agent, AgentNo, Awaited, Call, MAIN, Session, SessionIndex, Span, Time, Turn, Window};
+use crate::session::{
+    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, Span, Time, Tool, Turn, Window,
+};
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
 const SHORTEST_IDLE_MS: u64 = 2 * 60_000;
@@ -44,6 +46,7 @@ pub struct Timeline<'a> {
     /// Each with its number.
     pub turns: Vec<(u64, Turn)>,
     pub calls: Vec<&'a Call>,
+    pub compactions: Vec<&'a Compaction>,
     /// The longest of the main agent.
     pub waits: Vec<Wait>,
     pub activity: Activity,
@@ -74,8 +77,10 @@ impl<'a> Timeline<'a> {
         clip_and_sort(&mut activity.jobs, window, |job| job.span);
         clip_and_sort(&mut activity.hosts, window, |host| host.span);
         clip_and_sort(&mut activity.returns, window, |back| Span::new(back.at, back.at));
+        clip_and_sort(&mut activity.failures, window, |failure| failure.span);
+        let compactions = index.compactions.iter().filter(|compaction| window.contains(compaction.at)).collect();
         let turns = (1..).zip(index.turns.iter().copied()).filter(|(_, turn)| window.overlaps(turn.span)).collect();
-        Timeline { index, window, lanes, turns, calls, waits, activity }
+        Timeline { index, window, lanes, turns, calls, compactions, waits, activity }
     }
 
     /// The stretch of the session that the window shows.
@@ -90,7 +95,7 @@ impl<'a> Timeline<'a> {
         // Without latency a tool's span is only the pause between two calls.
         let tools =
             self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
-        let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
+        let spans = self.calls.iter().map(|call| call.span).chain(tools.map(running));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
         busy.sort_unstable();
         let mut idle = Vec::new();
@@ -155,6 +160,11 @@ pub struct Branch<'t, 'a> {
     pub depth: usize,
     /// No sibling follows it.
     pub is_last: bool,
+}
+
+/// The part of a tool's span in which it may have been running.
+fn running(tool: &Tool) -> Span {
+    tool.wait_for_person().map_or(tool.span, |wait| Span::new(wait.end, tool.span.end))
 }
 
 fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Span) {

@@ -15,7 +15,11 @@ pub struct ToolStats {
     pub tool: Name,
     pub count: u64,
     pub errors: u64,
+    /// Refused by the user or a policy, which is no error.
+    pub denied: u64,
     pub lost: u64,
+    /// Calls that ran far past their timeout, and so waited for a person. They are in no duration.
+    pub waited_for_person: u64,
     /// Calls that ended, of which the source does not say whether they failed.
     pub unknown_outcomes: u64,
     pub result_bytes: Option<u64>,
@@ -45,7 +49,9 @@ impl AddAssign for ToolStats {
         self.tool = other.tool;
         self.count += other.count;
         self.errors += other.errors;
+        self.denied += other.denied;
         self.lost += other.lost;
+        self.waited_for_person += other.waited_for_person;
         self.unknown_outcomes += other.unknown_outcomes;
         add_known(&mut self.result_bytes, other.result_bytes);
         self.durations_ms.extend(other.durations_ms);
@@ -68,17 +74,20 @@ impl<'a> ToolUse<'a> {
         let keyer = grouping.keyer();
         let mut used = ToolUse { kept, ..ToolUse::default() };
         let mut timed = Vec::new();
-        for tool in &session.activity.tools {
+        for tool in session.activity.operations() {
             let call = index.call_at(tool.agent, tool.event);
             let at = tool.span.end.or(tool.span.start);
             if filter.admits_model(call) && filter.window.contains(at) {
                 let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
-                let duration = index.measured_ms(tool.span);
+                let has_waited = index.is_timed() && tool.wait_for_person().is_some();
+                let duration = if has_waited { None } else { index.measured_ms(tool.span) };
                 timed.extend(duration.map(|ms| (Reverse(ms), tool)));
                 *used.groups.entry((keys, tool.name.clone())).or_default() += ToolStats {
                     tool: tool.name.clone(),
                     count: 1,
-                    errors: tool.outcome.is_error().into(),
+                    errors: (tool.outcome == Outcome::Failed).into(),
+                    denied: (tool.outcome == Outcome::Denied).into(),
+                    waited_for_person: has_waited.into(),
                     lost: tool.span.lost.into(),
                     unknown_outcomes: (tool.outcome == Outcome::Unknown && !tool.span.lost).into(),
                     result_bytes: tool.result.map(|result| result.bytes),

@@ -4,14 +4,8 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
+use super::choice::Choice;
 use crate::session::{Activity, AgentNo, Item, ItemKind, MAIN, Session, SessionIndex, Tool, TurnNo, Window};
-
-/// Which items to keep. An empty list keeps all.
-#[derive(Clone, Copy, Default)]
-pub struct Choice<'a> {
-    pub turns: &'a [TurnNo],
-    pub kinds: &'a [ItemKind],
-}
 
 pub struct Trajectory<'a> {
     pub index: &'a SessionIndex,
@@ -39,15 +33,14 @@ enum Thread {
 }
 
 impl<'a> Trajectory<'a> {
-    pub fn new(session: Session<'a>, window: Window, choice: Choice<'_>) -> Self {
+    /// With no `turns`, all are kept.
+    pub fn new(session: Session<'a>, window: Window, turns: &[TurnNo], choice: &Choice) -> Self {
         let Session { index, mut activity, .. } = session;
-        let mut items = std::mem::take(&mut activity.items);
-        let all = items.len();
+        let all = activity.items.len();
+        let mut items = choice.take_by_tool(&mut activity);
         items.retain(|item| {
-            let in_turn = choice.turns.is_empty() || item.place.turn.is_some_and(|turn| choice.turns.contains(&turn));
-            in_turn
-                && window.contains(item.place.at)
-                && (choice.kinds.is_empty() || choice.kinds.contains(&item.kind()))
+            let in_turn = turns.is_empty() || item.place.turn.is_some_and(|turn| turns.contains(&turn));
+            in_turn && window.contains(item.place.at) && choice.has_kind(item.kind())
         });
         Trajectory { index, window, is_partial: items.len() < all, items, activity }
     }

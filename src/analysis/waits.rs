@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::states::{Life, State};
-use crate::session::{Activity, Awaited, EventNo, MAIN, Name, Outcome, SessionIndex, Span, Time, Window};
+use crate::session::{Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Time, Window};
 
 const LISTED: usize = 5;
 
@@ -38,7 +38,7 @@ pub struct Wait {
     pub event: Option<EventNo>,
 }
 
-/// The few longest of each kind within the window, the longest first. `lives` has one life for each agent.
+/// The few longest of each kind within the window, kind by kind. `lives` has one life for each agent.
 pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], window: Window) -> Vec<Wait> {
     let main = &lives[MAIN.position()];
     let wait = |kind, name: &Name, state, span: Span| Wait {
@@ -68,20 +68,26 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
     let jobs = activity.jobs.iter().filter(|job| job.agent == MAIN).map(|job| {
         let state = if job.awaits == Awaited::Subagent { State::Subagents } else { State::Tools };
         Wait {
-            preview: starters.get(&*job.tool_id).and_then(|tool| tool.preview()),
+            preview: job.preview(&starters),
             event: Some(job.event),
-            ..wait(WaitKind::Job, &"background job".into(), state, job.span)
+            ..wait(WaitKind::Job, &job.noun().into(), state, job.span)
         }
     });
     let retries = main.stretches.iter().filter(|stretch| stretch.state == State::Retrying).map(|stretch| {
         let span = Span::new(Some(stretch.start), Some(stretch.end));
-        wait(WaitKind::Retry, &"failed requests".into(), State::Retrying, span)
+        let is_during =
+            |failure: &&Failure| failure.agent == MAIN && (span.start..=span.end).contains(&failure.span.end);
+        let failure = activity.failures.iter().find(is_during);
+        Wait {
+            preview: failure.and_then(|failure| Some(failure.message.as_ref()?.to_string())),
+            event: failure.map(|failure| failure.event),
+            ..wait(WaitKind::Retry, &"retries".into(), State::Retrying, span)
+        }
     });
     let mut waits: Vec<Wait> = Vec::new();
     for of_kind in [subagents.collect(), tools.collect(), jobs.collect(), retries.collect()] {
         waits.extend(longest(of_kind));
     }
-    waits.sort_by_key(|wait| Reverse(wait.ms));
     waits
 }
 

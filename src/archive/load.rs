@@ -249,9 +249,15 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         outline.sort_by_key(|outlined| outlined.event);
         let index = &self.archive.sessions[self.chosen[slot]];
         let format = FORMATS.iter().find(|format| format.name() == index.format);
-        let activity = format
-            .zip(self.want.detail())
-            .map_or_else(Activity::default, |(format, detail)| format.load(index, events, Intake::new(detail)));
+        let mut activity = Activity::default();
+        if let Some((format, detail)) = format.zip(self.want.detail()) {
+            let Archive { saved, files, diagnostics, .. } = self.archive;
+            let intake = Intake::new(detail);
+            activity = format.load(index, events, intake);
+            for problem in saved.fill(&index.id, &mut activity.items, files, intake) {
+                diagnostics.report_change(problem);
+            }
+        }
         *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline }));
     }
 }

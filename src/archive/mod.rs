@@ -14,6 +14,7 @@ mod overflow;
 pub mod pack;
 mod problems;
 mod resolve;
+mod saved;
 mod scan;
 mod sieve;
 mod signatures;

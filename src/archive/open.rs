@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::options::{Options, Want};
 use super::origin::{Kept, Origin};
 use super::problems::Problems;
+use super::saved::SavedOutputs;
 use super::sieve::{Sieve, WordSet};
 use super::{resolve, scan};
 use crate::formats::{FORMATS, Run};
@@ -30,6 +31,7 @@ pub struct Archive {
     /// Where each session's events are. A run's fragment is a position in `origins`.
     pub(super) places: Vec<Vec<Run>>,
     pub(super) origins: Vec<Origin>,
+    pub(super) saved: SavedOutputs,
     /// The events of each origin, if the first pass kept them.
     pub(super) kept: Mutex<Kept>,
 }
@@ -66,7 +68,8 @@ impl Archive {
         let mut problems = Problems::default();
         problems.extend(unreadable);
         let detail = kept_detail.unwrap_or(Detail::Index);
-        let (origins, events) = scan::scan(&files, detail, options, &mut diagnostics, &mut problems);
+        let mut saved = SavedOutputs::default();
+        let (origins, events) = scan::scan(&files, detail, options, &mut diagnostics, &mut problems, &mut saved);
         if !is_small {
             // The allocator would keep the room of the files' buffers for a while, and put the indexes beside it.
             rayon::broadcast(|_| mimalloc::collect(true));
@@ -74,12 +77,12 @@ impl Archive {
         let (sessions, places, kept) =
             resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics, &mut problems);
         problems.write_to(&mut diagnostics);
-        Ok(Archive { sessions, diagnostics, files, places, origins, kept: Mutex::new(kept) })
+        Ok(Archive { sessions, diagnostics, files, places, origins, saved, kept: Mutex::new(kept) })
     }
 
     /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
     pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
         let words = self.places[session].iter().map(|run| self.origins[run.fragment as usize].words);
-        sieve.has_all(words.fold(WordSet::default(), WordSet::union))
+        self.saved.has_any(&self.sessions[session].id) || sieve.has_all(words.fold(WordSet::default(), WordSet::union))
     }
 }

@@ -8,6 +8,13 @@ use crate::session::Name;
 /// Events by the position of their origin.
 pub type Kept = Vec<(usize, Box<dyn Events>)>;
 
+/// A file, and which of its texts is meant: a tar file has several.
+#[derive(Clone, Copy)]
+pub struct TextPlace {
+    pub file: usize,
+    pub text: usize,
+}
+
 /// The events of one format in one text.
 pub struct Origin {
     pub file: usize,

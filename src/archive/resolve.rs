@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use super::origin::{Kept, Origin};
 use super::problems::Problems;
 use crate::formats::{Events, FORMATS, Findings, Resolved, Run};
-use crate::session::text::counted;
 use crate::session::{Diagnostics, SessionIndex};
 
 /// Returns the sessions, the places of their events, and the events too if it `keeps` them.
@@ -43,20 +42,17 @@ pub fn resolve(
     }
     // The sort is stable, so the earlier format's copy of a session comes first.
     sessions.sort_by(|(a, _), (b, _)| (&a.agent, &a.id).cmp(&(&b.agent, &b.id)));
-    let mut set_aside = std::collections::BTreeMap::new();
-    for holders in sessions.chunk_by(|(a, _), (b, _)| is_same_session(a, b)) {
-        let (kept, _) = &holders[0];
-        for (copy, _) in &holders[1..] {
-            *set_aside.entry((kept.format, copy.format)).or_insert(0u64) += 1;
-            diagnostics.formats.entry(copy.format).or_default().duplicate_calls +=
+    for holders in sessions.chunk_by_mut(|(a, _), (b, _)| is_same_session(a, b)) {
+        let [(kept, _), copies @ ..] = holders else { continue };
+        for (copy, _) in copies {
+            let used = kept.format;
+            let other = copy.format;
+            kept.notes.push(format!("Held both as {used} and as {other}, and counted once, from {used}; --input-format {other} reads the other"));
+            diagnostics.formats.entry(other).or_default().duplicate_calls +=
                 copy.calls.iter().filter(|call| call.usage.is_known()).count() as u64;
         }
     }
     sessions.dedup_by(|(a, _), (b, _)| is_same_session(a, b));
-    for ((kept, copy), count) in set_aside {
-        let count = counted(count, "session");
-        diagnostics.notes.push(format!("{count} held both as {kept} and as {copy} counted once, from {kept}; --input-format {copy} reads the other."));
-    }
     let (sessions, places) = sessions.into_iter().map(|(index, runs)| (*index, runs)).unzip();
     (sessions, places, by_format.into_iter().flatten().collect())
 }

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::dispatch::{Dispatcher, Outcome, Scanned, Shortcut};
 use super::options::Options;
-use super::origin::Origin;
+use super::origin::{Origin, TextPlace};
 use super::problems::Problems;
+use super::saved::SavedOutputs;
 use super::sieve::WordSet;
 use super::verdict::Verdict;
 use crate::formats::{Events, FORMATS, ScannedEvent};
@@ -37,6 +38,7 @@ pub fn scan(
     options: &Options<'_>,
     diagnostics: &mut Diagnostics,
     problems: &mut Problems,
+    saved: &mut SavedOutputs,
 ) -> (Vec<Origin>, Vec<Box<dyn Events>>) {
     options.progress.start("scanning", files.iter().map(|file| file.size).sum());
     // The largest go first, so that none is left to run alone at the end.
@@ -60,6 +62,9 @@ pub fn scan(
             texts.into_iter().zip(folders).enumerate()
         {
             diagnostics.files += 1;
+            if let Some((session, name)) = saved_output(&path) {
+                saved.add(session, name, TextPlace { file, text });
+            }
             match verdict {
                 Verdict::SessionData | Verdict::Damaged => {}
                 Verdict::Sidecar => diagnostics.sidecar_files.push(path.clone()),
@@ -73,6 +78,10 @@ pub fn scan(
         }
     }
     (origins, events)
+}
+
+fn saved_output(path: &str) -> Option<(&str, &str)> {
+    FORMATS.iter().find_map(|format| format.saved_output(path))
 }
 
 fn add_file(sum: &mut FormatTally, file: FormatTally) {
@@ -116,8 +125,8 @@ fn scan_texts(
         let mut dispatcher = Dispatcher::new(&path, Intake::new(detail), &mut observer);
         dispatcher.sieve = options.sieve;
         dispatcher.shortcut = shortcut(texts.len());
-        let is_ruled_out = FORMATS.iter().any(|format| format.rules_out(&path));
-        if !is_ruled_out {
+        let is_saved_output = saved_output(&path).is_some();
+        if !is_saved_output && !FORMATS.iter().any(|format| format.rules_out(&path)) {
             text.records(&mut dispatcher);
         }
         let words = dispatcher.words;
@@ -126,7 +135,9 @@ fn scan_texts(
         let is_wanted = |found: &Scanned| options.format.is_none_or(|wanted| wanted == FORMATS[found.format].name());
         let is_other_format = !scanned.is_empty() && !scanned.iter().any(is_wanted);
         scanned.retain(is_wanted);
-        if is_ruled_out || is_other_format {
+        if is_saved_output {
+            verdict = Verdict::Sidecar;
+        } else if is_other_format {
             verdict = Verdict::Foreign;
         } else {
             problems.merge(found);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, value_parser};
 
+use crate::analysis::choice::Choice;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::filter::Filter;
 use crate::archive;
@@ -116,6 +117,26 @@ pub struct Output {
     /// Write to this file, which is replaced only once the result is complete
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+/// Which items of a conversation.
+#[derive(Args)]
+pub struct Items {
+    /// Only items of this kind; error is a request that failed
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser())]
+    kind: Vec<ItemKind>,
+    /// Only calls of this tool, or scripts that ran it
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    tool: Vec<String>,
+    /// Only tools and requests that failed
+    #[arg(long)]
+    failed: bool,
+}
+
+impl Items {
+    pub fn choice(&self) -> Choice {
+        Choice { kinds: self.kind.clone(), tools: self.tool.clone(), only_failed: self.failed }
+    }
 }
 
 /// Accepts the common formats and a command's own.

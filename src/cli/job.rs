@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::flags::{Global, Input, Output, Selection};
-use super::needs::Needs;
+use super::job::views::caveats::Caveats;
+use super::needs::{Needs, Scope};
 use super::output::{self, Sink};
 use super::progress::Bar;
+use super::sources;
 use super::status::{Status, warn};
 use super::when::Clock;
-use super::{caveats, sources};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::archive::{Archive, Want};
@@ -25,6 +26,7 @@ use crate::session::{Session, SessionIndex, Window};
 pub struct Job {
     /// It lives until the process ends, which frees it faster than dropping would.
     pub archive: ManuallyDrop<Archive>,
+    pub caveats: Caveats,
     pub filter: Filter,
     pub prices: Prices,
     pub look: Look,
@@ -36,6 +38,8 @@ pub struct Job {
     /// Whether the diagnostics go to standard error, which they need not if they are the result.
     pub warns: bool,
     requires_prices: bool,
+    /// Among all that the filters chose, however few of them are shown.
+    has_unpriced_calls: bool,
 }
 
 impl Job {
@@ -64,9 +68,9 @@ impl Job {
         let mut archive = sources::open_archive(&paths, input, needs, &progress)?;
         let mut filter = input.filter(window);
         archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
-        archive.diagnostics.notes.extend(prices.apply(&mut archive.sessions));
+        prices.apply(&mut archive.sessions);
         archive.report_overflow();
-        caveats::assess(&mut archive, &filter, needs.scope);
+        let caveats = caveats(&archive.sessions, &filter, needs.scope);
 
         let (width, has_color) = output::screen(global, output.output.is_none());
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
@@ -74,6 +78,8 @@ impl Job {
         look.paths.sort_unstable();
         let job = Job {
             archive: ManuallyDrop::new(archive),
+            has_unpriced_calls: caveats.unpriced_calls > 0,
+            caveats,
             filter,
             prices,
             look,
@@ -92,6 +98,15 @@ impl Job {
         &self.archive.sessions
     }
 
+    pub fn at(&self, positions: &[usize]) -> Vec<&SessionIndex> {
+        positions.iter().map(|at| &self.sessions()[*at]).collect()
+    }
+
+    /// Keeps the notes to the sessions that are shown.
+    pub fn narrow_to(&mut self, shown: &[usize]) {
+        self.caveats = Caveats::of_sessions(&self.at(shown));
+    }
+
     /// Loads the sessions at the positions `chosen`. `consume` gets what `build` makes of each, in order.
     pub fn load<'a, T: Send>(
         &'a self,
@@ -101,6 +116,22 @@ impl Job {
     ) -> Result<()> {
         let want = self.want.expect("a command that loads sessions says so in its needs");
         self.archive.load(chosen, want, &self.progress, build, consume)
+    }
+
+    /// Loads the sessions at the positions `chosen`, and returns what `analyse` makes of each.
+    pub fn map<'a, T: Send>(
+        &'a self,
+        chosen: &'a [usize],
+        analyse: impl Fn(Session<'a>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.fold(
+            chosen,
+            |session| vec![analyse(session)],
+            |mut all, one| {
+                all.extend(one);
+                all
+            },
+        )
     }
 
     /// Loads the sessions at the positions `chosen`, and merges what `analyse` makes of each, in order.
@@ -123,7 +154,14 @@ impl Job {
         let look = &self.look;
         let prices = &self.prices;
         let diagnostics = &self.archive.diagnostics;
-        Context { look, window: self.filter.window, prices, price_file: self.price_file.as_deref(), diagnostics }
+        Context {
+            look,
+            window: self.filter.window,
+            prices,
+            price_file: self.price_file.as_deref(),
+            diagnostics,
+            caveats: &self.caveats,
+        }
     }
 
     /// Writes a result that is one table, and finishes.
@@ -132,12 +170,18 @@ impl Job {
         self.finish(sink)
     }
 
+    /// Says something on standard error that is no damage.
+    pub fn note(&self, note: &str) {
+        self.progress.clear();
+        warn(note);
+    }
+
     /// Completes the output and gives the warnings.
     pub fn finish(&self, mut sink: Sink) -> Result<Status> {
         self.progress.clear();
         sink.finish(true)?;
         if self.warns && !sink.is_closed {
-            views::diagnostics::warnings(&self.archive.diagnostics).iter().for_each(|warning| warn(warning));
+            self.context().warnings().iter().for_each(|warning| warn(warning));
         }
         Ok(self.status())
     }
@@ -145,7 +189,21 @@ impl Job {
     fn status(&self) -> Status {
         let diagnostics = &self.archive.diagnostics;
         let is_damaged = diagnostics.damaged_files() > 0;
-        let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && diagnostics.unpriced_calls > 0);
+        let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && self.has_unpriced_calls);
         if is_unreliable { Status::Unreliable } else { Status::Done }
+    }
+}
+
+fn caveats(sessions: &[SessionIndex], filter: &Filter, scope: Scope) -> Caveats {
+    let mut chosen: Vec<&SessionIndex> = filter.whole_sessions(sessions).into_iter().map(|at| &sessions[at]).collect();
+    match scope {
+        Scope::Calls => {
+            let has_call = |session: &&SessionIndex| filter.calls(session).next().is_some();
+            chosen.extend(sessions.iter().filter(|session| session.catch_all).filter(has_call));
+            let calls = sessions.iter().flat_map(|session| filter.calls(session).map(move |call| (session, call)));
+            Caveats::of_calls(calls, &chosen)
+        }
+        Scope::Sessions => Caveats::of_sessions(&chosen),
+        Scope::Text => Caveats::of_text(&chosen),
     }
 }

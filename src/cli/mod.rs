@@ -1,6 +1,5 @@
 //! The command line: flags, resolved once; one thin file per command; exit codes.
 
-mod caveats;
 mod commands;
 mod flags;
 mod job;

@@ -8,6 +8,8 @@ use crate::render::write::format::Format;
 pub enum Scope {
     Calls,
     Sessions,
+    /// Whole sessions, of which only the text is shown.
+    Text,
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -15,6 +15,8 @@ use super::status::{Status, warn};
 use super::when::Clock;
 use crate::analysis::timeline::Clip;
 use crate::archive::Want;
+use crate::render::views::caveats::Caveats;
+use crate::render::views::context::Context;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::index_page;
 use crate::render::write::format::Format;
@@ -74,6 +76,7 @@ impl ViewArgs {
         let (mut job, mut sink) = Job::start_in(window, &clock, global, &self.input, &self.output, needs)?;
         job.look.has_color &= self.out_dir.is_none();
         let chosen = job.filter.whole_sessions(job.sessions());
+        job.narrow_to(self.paging.of(&chosen));
         let canvas = Canvas { clip, format: job.format, look: &job.look };
         let view = View { job: &job, chosen: self.paging.of(&chosen), envelope: envelope(job.format) };
         match &self.out_dir {
@@ -124,7 +127,8 @@ impl View<'_> {
             let name = file_name(session.index, format);
             let opening = self.envelope.opening(Some(session.index));
             // It holds the diagnostics, which grow if this session's file has changed.
-            let closing = self.envelope.closing(&self.job.context());
+            let caveats = &Caveats::of_sessions(&[session.index]);
+            let closing = self.envelope.closing(&Context { caveats, ..self.job.context() });
             write(&name, &[&opening, &draw(session), &closing])
         };
         self.job.load(self.chosen, write_session, |written| written)?;

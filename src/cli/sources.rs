@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::flags::Input;
 use super::needs::Needs;
 use super::progress::Bar;
+use super::sources::views::caveats::Caveats;
 use super::status::warn;
 use crate::analysis::pricing::Prices;
 use crate::archive::{self, Archive, Options};
@@ -16,7 +17,23 @@ use crate::session::text::counted;
 
 /// The paths that the user named, or else the agents' own folders.
 pub fn paths(input: &Input) -> Result<Vec<PathBuf>> {
-    if input.paths.is_empty() { default_paths() } else { Ok(input.paths.clone()) }
+    if input.paths.is_empty() {
+        return default_paths();
+    }
+    for path in input.paths.iter().filter(|path| path.symlink_metadata().is_err()) {
+        if let Some(id) = path.to_str().filter(|name| looks_like_session_id(name)) {
+            bail!(
+                "{id}: no such file or folder. If it is a session's id, write --session {id} and then the archive's path"
+            );
+        }
+    }
+    Ok(input.paths.clone())
+}
+
+/// The start of a UUID, or of one of OpenCode's ids.
+fn looks_like_session_id(name: &str) -> bool {
+    let is_hex = name.len() >= 4 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    is_hex || name.starts_with("ses_")
 }
 
 /// Fails if the input holds no session at all.
@@ -26,7 +43,9 @@ pub fn open_archive(paths: &[PathBuf], input: &Input, needs: Needs<'_>, progress
     progress.clear();
     let archive = opened?;
     if archive.sessions.is_empty() {
-        views::diagnostics::warnings(&archive.diagnostics).iter().for_each(|warning| warn(warning));
+        views::diagnostics::warnings(&archive.diagnostics, &Caveats::default())
+            .iter()
+            .for_each(|warning| warn(warning));
         let formats = format.map_or_else(|| Vec::from_iter(archive::format_names()).join(", "), str::to_owned);
         let files = counted(archive.diagnostics.files, "file");
         bail!("no session data in the input ({files} read; looked for {formats})");

@@ -78,6 +78,12 @@ pub trait Reader: Sized + 'static {
     fn rules_out(_path: &str) -> bool {
         false
     }
+
+    /// If the file at `path` is a tool's saved output: its session's id, and the name by which a result refers to it.
+    /// Such a file is never parsed, for it can be a transcript that the agent happened to print.
+    fn saved_output(_path: &str) -> Option<(&str, &str)> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -35,6 +35,7 @@ pub trait Format: Sync {
     fn companions(&self, path: &Path) -> Vec<PathBuf>;
     fn expects_transcript(&self, path: &str) -> bool;
     fn rules_out(&self, path: &str) -> bool;
+    fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)>;
 }
 
 /// A [`Reader`] at work on one file.
@@ -124,6 +125,10 @@ impl<R: Reader> Format for Erased<R> {
 
     fn rules_out(&self, path: &str) -> bool {
         R::rules_out(path)
+    }
+
+    fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)> {
+        R::saved_output(path)
     }
 }
 

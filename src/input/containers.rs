@@ -8,12 +8,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::decompress::{Compression, Decompressor};
 use super::fault::Fault;
-use super::lines;
+use super::limits::MAX_RECORD_BYTES;
 use super::mapped::MappedContent;
 use super::read_ahead::read_ahead;
 use super::records::Visitor;
 use super::walk::InputFile;
-use super::whole_gzip;
+use super::{lines, whole_gzip};
 use crate::session::ProblemKind;
 
 /// Enough to reach the magic of a tar header.
@@ -54,6 +54,22 @@ pub fn read(file: &InputFile, visit: Visit<'_>) {
     if let Err(error) = open(file, visit) {
         visit(Text { member: None, content: Err(error.into()) });
     }
+}
+
+/// One of the file's texts, by its position, as plain text.
+pub fn read_whole(file: &InputFile, position: usize) -> Result<String, Fault> {
+    let mut whole = Err(Fault::in_stream(ProblemKind::Changed, "was rewritten while it was being read"));
+    let mut positions = 0..;
+    read(file, &mut |text| {
+        if positions.next() == Some(position) {
+            whole = text.content.and_then(|content| {
+                let mut bytes = Vec::new();
+                content.take(MAX_RECORD_BYTES as u64).read_to_end(&mut bytes)?;
+                Ok(String::from_utf8_lossy(&bytes).into_owned())
+            });
+        }
+    });
+    whole
 }
 
 fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {

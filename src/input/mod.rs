@@ -19,7 +19,7 @@ mod skim;
 mod walk;
 mod whole_gzip;
 
-pub use containers::{is_compressed, read};
+pub use containers::{is_compressed, read, read_whole};
 pub use fault::Fault;
 pub use json::Json;
 pub(crate) use json::fields;

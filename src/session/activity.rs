@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::glance::Outlined;
 use super::index::SessionIndex;
+use super::intake::Text;
 use super::item::Item;
 use super::numbers::{AgentNo, EventNo};
-use super::text::Name;
+use super::text::{Name, headline};
 use super::time::{Span, Time};
 use super::tool::{Awaited, Tool};
 
@@ -20,17 +21,35 @@ pub struct Session<'a> {
 #[derive(Debug, Default)]
 pub struct Activity {
     pub tools: Vec<Tool>,
-    /// What script tools did on their way. These are not tool calls of the model, and are counted apart.
+    /// What script tools did on their way. These are not tool calls of the model, but are the tools that people mean.
     pub steps: Vec<Tool>,
     pub returns: Vec<Return>,
     pub jobs: Vec<Job>,
     pub hosts: Vec<Host>,
     pub interludes: Vec<Interlude>,
+    pub failures: Vec<Failure>,
+    /// The addresses of pull requests that the program itself links to the session.
+    pub pull_requests: Vec<Text>,
     /// Filled only when text was asked for.
     pub items: Vec<Item>,
 }
 
 impl Activity {
+    /// Every tool, with a script's steps in its place where they are known.
+    pub fn operations(&self) -> impl Iterator<Item = &Tool> {
+        let scripts: HashSet<&str> = self.steps.iter().filter_map(|step| step.within.as_deref()).collect();
+        self.tools.iter().filter(move |tool| !scripts.contains(&*tool.id)).chain(&self.steps)
+    }
+
+    /// The same by the id of the call that the model made, which is the id of its item.
+    pub fn operations_by_call(&self) -> HashMap<&str, Vec<&Tool>> {
+        let mut by_call: HashMap<&str, Vec<&Tool>> = HashMap::default();
+        for tool in self.operations() {
+            by_call.entry(tool.call_id()).or_default().push(tool);
+        }
+        by_call
+    }
+
     /// The tools that started jobs, by id.
     pub fn job_starters(&self) -> HashMap<&str, &Tool> {
         let ids: HashSet<&str> = self.jobs.iter().map(|job| &*job.tool_id).collect();
@@ -54,9 +73,26 @@ pub struct Job {
     pub event: EventNo,
     pub id: Name,
     pub tool_id: Name,
+    /// Its own name, such as a workflow's. Without one it is known by its tool's target.
+    pub label: Option<Text>,
     /// `Subagent` for a workflow, or a subagent that has no records in the input.
     pub awaits: Awaited,
     pub span: Span,
+}
+
+impl Job {
+    pub fn noun(&self) -> &'static str {
+        match self.awaits {
+            _ if self.label.is_some() => "workflow",
+            Awaited::Subagent => "background agent",
+            Awaited::Work | Awaited::Person => "background job",
+        }
+    }
+
+    /// `starters` are those of [`Activity::job_starters`].
+    pub fn preview(&self, starters: &HashMap<&str, &Tool>) -> Option<String> {
+        self.label.as_deref().and_then(headline).or_else(|| starters.get(&*self.tool_id)?.preview())
+    }
 }
 
 /// One request to a host.
@@ -68,6 +104,27 @@ pub struct Host {
     pub span: Span,
     pub status: Option<u16>,
     pub error: bool,
+    pub denial: Option<Box<Denial>>,
+}
+
+/// A proxy's refusal of a request.
+#[derive(Clone, Debug)]
+pub struct Denial {
+    pub method: Option<Name>,
+    pub path: Option<Text>,
+    pub reason: Option<Text>,
+}
+
+/// A request to the model that failed, whether or not it was tried again.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub agent: AgentNo,
+    pub event: EventNo,
+    /// From when it was sent, as far as that is known, to its failure.
+    pub span: Span,
+    pub status: Option<u16>,
+    /// The message, on one short line.
+    pub message: Option<Text>,
 }
 
 /// Ordered from the most telling to the least.
@@ -90,7 +147,7 @@ impl HostKind {
     }
 }
 
-/// Time spent on requests that a transcript does not record as calls.
+/// Time spent on work that a transcript records neither as a call nor as a tool.
 #[derive(Clone, Copy, Debug)]
 pub struct Interlude {
     pub agent: AgentNo,
@@ -102,4 +159,6 @@ pub struct Interlude {
 pub enum InterludeKind {
     Retrying,
     Compacting,
+    /// The program ran the user's hooks.
+    Hooks,
 }

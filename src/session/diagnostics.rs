@@ -15,10 +15,6 @@ pub struct Diagnostics {
     /// The files that hold no session, but tell something about one.
     pub sidecar_files: Vec<Name>,
     pub formats: BTreeMap<&'static str, FormatTally>,
-    /// Calls without usage, and those whose usage is a lower bound.
-    pub incomplete_calls: u64,
-    pub unpriced_calls: u64,
-    pub unpriced_models: BTreeSet<Name>,
     /// The problems that were kept, the most telling first. [`Diagnostics::listed_problems`] is what output shows.
     pub problems: Vec<Problem>,
     /// How many more there were, and the files that they damage.
@@ -27,7 +23,7 @@ pub struct Diagnostics {
     pub damaged_lines: u64,
     /// The second pass finds these while its results borrow the archive, hence the lock.
     pub changes: Mutex<BTreeSet<Problem>>,
-    /// What a reader should know about the figures, though nothing is damaged.
+    /// What a reader should know about the input as a whole, though nothing is damaged.
     pub notes: Vec<String>,
 }
 

@@ -36,14 +36,18 @@ pub struct SessionIndex {
     pub calls: Vec<Call>,
     pub events: u32,
     pub placements: Placements,
-    /// The events at which a history was compacted, in order.
-    pub compactions: Vec<EventNo>,
+    /// In the order of their events.
+    pub compactions: Vec<Compaction>,
     /// The agent's own running total as it last wrote it, for comparison.
     pub reported_cost: Option<Money>,
     /// Tokens of a copied history whose original is not in the input. They are in no total.
     pub inherited_tokens: u64,
     /// Subagents that were started but have no records in the input.
     pub missing_subagents: u32,
+    /// What a reader should know about this session's figures. It is said only where the session is chosen.
+    pub notes: Vec<String>,
+    /// The command that resumes a session of this program, given the session's id.
+    pub resume_command: Option<&'static str>,
 }
 
 impl SessionIndex {
@@ -115,6 +119,22 @@ pub struct Turn {
     pub abandoned: bool,
 }
 
+/// An agent's history was replaced by a summary.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Compaction {
+    pub event: EventNo,
+    pub at: Option<Time>,
+    /// The size of the context, where the source or the calls around it tell.
+    pub tokens_before: Option<u64>,
+    pub tokens_after: Option<u64>,
+}
+
+impl Compaction {
+    pub fn new(event: EventNo, at: Option<Time>) -> Compaction {
+        Compaction { event, at, tokens_before: None, tokens_after: None }
+    }
+}
+
 /// Something that a source cannot tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BlindSpot {
@@ -163,6 +183,8 @@ pub struct Placement {
     pub turn: Option<TurnNo>,
     /// It is history copied from another session or agent.
     pub is_inherited: bool,
+    /// The user went back to before it, and the conversation went on without it.
+    pub is_abandoned: bool,
 }
 
 /// The placement of every event, stored only where it changes.

@@ -10,6 +10,10 @@ use super::tool::Outcome;
 pub struct Item {
     pub place: Place,
     pub body: Body,
+    /// The images and other files that came with its text or its output. Only their number is kept.
+    pub attachments: u32,
+    /// Its text or its output without the wrapper that the program put around it, if there is one.
+    pub plain: Option<Text>,
 }
 
 /// Where in its session an item stands.
@@ -25,6 +29,8 @@ pub struct Place {
     pub is_side: bool,
     /// It is history copied from another session or agent.
     pub is_inherited: bool,
+    /// The user went back to before it, and the conversation went on without it.
+    pub is_abandoned: bool,
     /// The first event of the call whose response it is part of.
     pub call: Option<EventNo>,
     pub model: Option<Name>,
@@ -58,6 +64,8 @@ pub enum Body {
         request: Option<Text>,
         summary: Option<Output>,
     },
+    /// A request to the model that failed, in the words of the program or the server.
+    Error(Text),
 }
 
 /// Text that answers an item, and the later event that holds it.
@@ -65,6 +73,8 @@ pub enum Body {
 pub struct Output {
     pub event: EventNo,
     pub text: Text,
+    /// The name of the file that the program saved all of it in, having shown the model only its start.
+    pub saved_as: Option<Name>,
 }
 
 impl Item {
@@ -75,6 +85,7 @@ impl Item {
             Body::ToolCall { .. } => ItemKind::ToolCall,
             Body::ToolResult { .. } => ItemKind::ToolResult,
             Body::Compaction { .. } => ItemKind::Compaction,
+            Body::Error(_) => ItemKind::Error,
         }
     }
 
@@ -86,9 +97,27 @@ impl Item {
         matches!(self.body, Body::Message { is_injected: true, .. })
     }
 
+    /// Whether a person typed it, or an agent gave it to a subagent as its task.
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.body, Body::Message { role: Role::User, is_injected: false, .. })
+    }
+
+    /// Its text or its output, as people want to read it.
+    pub fn plain_text(&self) -> Option<&str> {
+        self.plain.as_deref().or(self.text()).or(self.output_text())
+    }
+
+    pub fn output_mut(&mut self) -> Option<&mut Output> {
+        match &mut self.body {
+            Body::ToolCall { output, .. } | Body::ToolResult { output, .. } => output.as_mut(),
+            Body::Compaction { summary, .. } => summary.as_mut(),
+            Body::Message { .. } | Body::Text(_) | Body::Error(_) => None,
+        }
+    }
+
     pub fn text(&self) -> Option<&str> {
         match &self.body {
-            Body::Message { text, .. } | Body::Text(text) => Some(text),
+            Body::Message { text, .. } | Body::Text(text) | Body::Error(text) => Some(text),
             Body::ToolCall { .. } | Body::ToolResult { .. } | Body::Compaction { .. } => None,
         }
     }
@@ -101,14 +130,14 @@ impl Item {
         match &self.body {
             Body::ToolCall { id, .. } => Some(id),
             Body::ToolResult { id, .. } => id.as_deref(),
-            Body::Message { .. } | Body::Text(_) | Body::Compaction { .. } => None,
+            Body::Message { .. } | Body::Text(_) | Body::Compaction { .. } | Body::Error(_) => None,
         }
     }
 
     pub fn input(&self) -> Option<&str> {
         match &self.body {
             Body::ToolCall { input, .. } | Body::Compaction { request: input, .. } => input.as_deref(),
-            Body::Message { .. } | Body::Text(_) | Body::ToolResult { .. } => None,
+            Body::Message { .. } | Body::Text(_) | Body::ToolResult { .. } | Body::Error(_) => None,
         }
     }
 
@@ -116,7 +145,7 @@ impl Item {
         match &self.body {
             Body::ToolCall { output, .. } | Body::ToolResult { output, .. } => output.as_ref(),
             Body::Compaction { summary, .. } => summary.as_ref(),
-            Body::Message { .. } | Body::Text(_) => None,
+            Body::Message { .. } | Body::Text(_) | Body::Error(_) => None,
         }
     }
 
@@ -124,10 +153,11 @@ impl Item {
         self.output().map(|output| &*output.text)
     }
 
-    /// How its tool ended, if it has one.
+    /// How its tool or its request ended.
     pub fn outcome(&self) -> Outcome {
         match self.body {
             Body::ToolCall { outcome, .. } | Body::ToolResult { outcome, .. } => outcome,
+            Body::Error(_) => Outcome::Failed,
             Body::Message { .. } | Body::Text(_) | Body::Compaction { .. } => Outcome::Unknown,
         }
     }
@@ -182,11 +212,18 @@ pub enum ItemKind {
     ToolCall,
     ToolResult,
     Compaction,
+    Error,
 }
 
 impl ItemKind {
-    pub const ALL: [ItemKind; 5] =
-        [ItemKind::Message, ItemKind::Text, ItemKind::ToolCall, ItemKind::ToolResult, ItemKind::Compaction];
+    pub const ALL: [ItemKind; 6] = [
+        ItemKind::Message,
+        ItemKind::Text,
+        ItemKind::ToolCall,
+        ItemKind::ToolResult,
+        ItemKind::Compaction,
+        ItemKind::Error,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -195,6 +232,7 @@ impl ItemKind {
             ItemKind::ToolCall => "tool_call",
             ItemKind::ToolResult => "tool_result",
             ItemKind::Compaction => "compaction",
+            ItemKind::Error => "error",
         }
     }
 }

@@ -35,6 +35,12 @@ pub fn headline(text: &str) -> Option<String> {
     (!line.is_empty()).then_some(line)
 }
 
+/// The same for a path, which loses its start.
+pub fn path_headline(path: &str) -> Option<String> {
+    let end = suffix(path, HEADLINE_CHARS - 1);
+    if path.chars().count() <= HEADLINE_CHARS { headline(path) } else { headline(&format!("…{end}")) }
+}
+
 /// "1 call", "2 calls".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

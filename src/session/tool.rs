@@ -2,7 +2,7 @@
 
 use super::intake::Text;
 use super::numbers::{AgentNo, EventNo};
-use super::text::{Name, headline};
+use super::text::{Name, headline, path_headline};
 use super::time::Span;
 
 /// One tool call, from the response that asked for it to its result.
@@ -19,7 +19,11 @@ pub struct Tool {
     pub action: Action,
     /// What it acted on, whole: the file, the command, the address, the query.
     pub target: Option<Text>,
+    /// The files that it set out to change.
+    pub edits: Vec<Edit>,
     pub span: Span,
+    /// How long its agent lets it run, where that is known.
+    pub timeout_ms: Option<u64>,
     pub outcome: Outcome,
     pub input_bytes: u64,
     pub result: Option<ToolResult>,
@@ -28,10 +32,51 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// Its target on one short line.
-    pub fn preview(&self) -> Option<String> {
-        headline(self.target.as_deref()?)
+    /// A user can set a longer timeout than the one we know, so a tool has overrun only well beyond it.
+    const GRACE_MS: u64 = 10 * 60_000;
+
+    /// The id of the call that the model made: its own, or its script's.
+    pub fn call_id(&self) -> &str {
+        self.within.as_deref().unwrap_or(&self.id)
     }
+
+    /// It ended, and nothing says that it failed. Some sources never say that a tool succeeded.
+    pub fn has_taken_effect(&self) -> bool {
+        self.outcome == Outcome::Succeeded || (self.outcome == Outcome::Unknown && !self.span.lost)
+    }
+
+    /// Its target on one short line. Of a long path that is the end, which names the file.
+    pub fn preview(&self) -> Option<String> {
+        let target = self.target.as_deref()?;
+        if matches!(self.action, Action::Read | Action::Edit) { path_headline(target) } else { headline(target) }
+    }
+
+    /// A tool that lasted far longer than it may run was waiting for a person's permission, which comes first.
+    /// This is the least that it waited.
+    pub fn wait_for_person(&self) -> Option<Span> {
+        let timeout_ms = self.timeout_ms?;
+        if self.span.duration_ms()? <= timeout_ms.saturating_add(timeout_ms.max(Self::GRACE_MS)) {
+            return None;
+        }
+        Some(Span::new(self.span.start, self.span.end.map(|end| end.plus_ms(-(timeout_ms as i64)))))
+    }
+}
+
+/// A change to one file.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// As the agent wrote it.
+    pub path: Text,
+    /// Kept only when text was asked for, and the source has it.
+    pub change: Option<Change>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// The lines of a diff without its file headings. Each starts with `+`, `-`, a space or `@@`.
+    Patch(Text),
+    /// `before` is empty for a file that is written whole.
+    Replacement { before: Text, after: Text },
 }
 
 /// Where a tool's result is, and how large.
@@ -120,6 +165,11 @@ impl Outcome {
             Some(false) => Outcome::Succeeded,
             Some(true) => Outcome::Failed,
         }
+    }
+
+    /// Whether it failed or was denied, if that is known.
+    pub fn known_error(self) -> Option<bool> {
+        (self != Outcome::Unknown).then_some(self.is_error())
     }
 
     pub fn is_error(self) -> bool {

@@ -41,7 +41,7 @@ fn tools_end_with_their_results_and_are_lost_without() {
     let asks =
         [tool(5, "a", "Bash", json!({"command": "cargo   test"})), failure(3, "a", "The user doesn't want to proceed")];
     let timeline = Scratch::of(&[&asks[..], &[tool(6, "b", "Read", json!({}))]].concat()).view("timeline");
-    let expected = json!([["cargo test", at(5), at(5), true, true, false], [null, at(6), at(6), false, false, true]]);
+    let expected = json!([["cargo test", at(5), at(5), true, true, false], [null, at(6), at(6), null, false, true]]);
     assert_eq!(pluck(&timeline["tools"], "preview start end error denied lost"), expected);
 }
 

@@ -298,7 +298,7 @@ fn a_scripts_steps_are_nested_and_counted_apart() {
             .view("timeline");
     assert_eq!(
         pluck(&timeline["tools"], "name error lost"),
-        json!([["exec", false, false], ["web_search", false, false]])
+        json!([["exec", true, false], ["web_search", null, false]])
     );
     assert_eq!(pluck(&timeline["steps"], "within start error"), json!([["x", at(2), true]]));
     assert_eq!(pluck(&timeline["hosts"], "host"), json!(["a.example"]));

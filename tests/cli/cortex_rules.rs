@@ -175,7 +175,7 @@ fn a_session_held_as_a_transcript_too_counts_once_from_the_transcript() {
     let scratch = Scratch::with(&[("s1.jsonl", &[claude::answer(1, "m", 5)])]);
     scratch.write("dump.jsonl", jsonl(&[request(0, "r", &["go"]), response(1, "r")]));
     assert_eq!(scratch.rows("sessions", "format total_tokens"), json!([["claude-code", 15]]));
-    assert!(scratch.run("summary .").stderr.contains("held both as claude-code and as cortex"));
+    assert!(scratch.run("summary .").stderr.contains("Held both as claude-code and as cortex"));
     assert_eq!(scratch.rows("sessions --input-format cortex", "format total_tokens"), json!([["cortex", 10]]));
 }
 

@@ -12,7 +12,7 @@ const STATES: &str = "wall_ms model_ms tools_ms user_ms";
 fn long_tool() -> Scratch {
     Scratch::of(&[
         user(0, "go"),
-        tool(10, "t", "Bash", json!({"command": "make"})),
+        tool(10, "t", "Bash", json!({"command": "make", "timeout": 3_600_000})),
         result(1810, "t", "ok"),
         answer(1830, "m2", 1),
         user(5430, "more"),

@@ -29,3 +29,5 @@ mod real;
 mod recorded;
 mod report;
 mod selecting;
+mod showing;
+mod telling;

@@ -116,3 +116,29 @@ fn every_written_call_is_in_the_session_that_made_it() {
         assert_eq!(found, made, "{}", recording.name);
     }
 }
+
+#[test]
+#[ignore = "needs ABYSS_RECORDED"]
+fn claude_code_and_codex_sessions_tell_what_happened() {
+    for recording in recordings("claude-code").into_iter().chain(recordings("codex")) {
+        let name = &recording.name;
+        let sessions = recording.json("sessions");
+        let timelines = recording.json("timeline");
+        let sum = |key: &str| list(&sessions["rows"]).iter().map(|row| row[key].as_u64().unwrap()).sum::<u64>();
+        let tools = || list(&timelines["sessions"]).iter().flat_map(|timeline| list(&timeline["tools"]));
+        for (key, found) in [
+            ("sessions", list(&sessions["rows"]).len() as u64),
+            ("turns", sum("turns")),
+            ("subagents", sum("subagents")),
+            ("compactions", sum("compactions")),
+            ("failed_tools", tools().filter(|tool| tool["error"] == true).count() as u64),
+        ] {
+            assert_eq!(found, recording.truth["expected"][key].as_u64().unwrap_or(0), "{name}: {key}");
+        }
+        let written = list(&recording.truth["requests"]).iter().filter(|request| request["recorded"] == true);
+        let asked_for: usize = written.filter_map(|request| request["tools"].as_array()).map(Vec::len).sum();
+        assert_eq!(tools().count(), asked_for, "{name}");
+        assert_eq!(sessions["diagnostics"]["unknown_types"], serde_json::json!([]), "{name}");
+        assert_eq!(sum("missing_subagents"), 0, "{name}");
+    }
+}

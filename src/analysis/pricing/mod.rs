@@ -56,12 +56,12 @@ impl Prices {
         self.listing(&call.labels.model)?.quote(call, self.table_date)
     }
 
-    /// Gives a list price to each call whose cost no proxy recorded. Returns notes on what had to be assumed.
-    pub fn apply(&self, sessions: &mut [SessionIndex]) -> Vec<String> {
-        let missing: BTreeSet<_> = sessions.par_iter_mut().flat_map_iter(|session| self.price(session)).collect();
-        let mut notes: Vec<String> = missing.iter().map(MissingRate::note).collect();
-        notes.dedup();
-        notes
+    /// Gives a list price to each call whose cost no proxy recorded. What had to be assumed is noted on its session.
+    pub fn apply(&self, sessions: &mut [SessionIndex]) {
+        sessions.par_iter_mut().for_each(|session| {
+            let missing = self.price(session);
+            session.notes.extend(missing.iter().map(MissingRate::note));
+        });
     }
 
     fn price(&self, session: &mut SessionIndex) -> BTreeSet<MissingRate> {
@@ -114,9 +114,9 @@ impl MissingRate {
     fn note(&self) -> String {
         let model = &self.model;
         let tier = self.tier.as_deref().unwrap_or_default();
-        let kept = |kind| format!("The price file has no {kind} rate for {model}; the built-in multiple was used.");
+        let kept = |kind| format!("The price file has no {kind} rate for {model}; the built-in multiple was used");
         match self.stand_in {
-            StandIn::StandardRate => format!("No {tier} rate is known for {model}; its standard rate was used."),
+            StandIn::StandardRate => format!("No {tier} rate is known for {model}; its standard rate was used"),
             StandIn::BuiltInTier => kept(tier),
             StandIn::BuiltInLongContext => kept("long-context"),
         }

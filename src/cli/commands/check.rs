@@ -40,7 +40,7 @@ impl Check {
             warnings.iter().for_each(|warning| warn(warning));
         }
         job.archive.diagnostics.notes.extend(warnings);
-        job.show(Inventory::new(&job.archive.diagnostics).listing(), sink)
+        job.show(Inventory::new(&job.archive.diagnostics).listing(&job.caveats), sink)
     }
 }
 

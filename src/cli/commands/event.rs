@@ -6,7 +6,6 @@ use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::status::{Status, warn};
-use crate::render::views;
 use crate::render::write::format::Format;
 use crate::render::write::json;
 use crate::session::EventNo;
@@ -48,7 +47,7 @@ impl Event {
         let events = counted(job.sessions()[session].events, "event");
         let text = EventNo::new(self.number).and_then(|event| job.archive.verbatim(session, event));
         if text.is_none() {
-            views::diagnostics::warnings(&job.archive.diagnostics).iter().for_each(|warning| warn(warning));
+            job.context().warnings().iter().for_each(|warning| warn(warning));
         }
         let text = text.with_context(|| format!("there is no event {}; the session has {events}", self.number))?;
         sink.text(&(json::escape_controls(text.replace('\r', "")) + "\n"))?;

@@ -10,6 +10,7 @@ mod pack;
 mod report;
 mod search;
 mod sessions;
+mod show;
 mod summary;
 mod time;
 mod timeline;
@@ -27,6 +28,7 @@ pub enum Command {
     Summary(summary::Summary),
     Sessions(sessions::Sessions),
     Calls(calls::Calls),
+    Show(show::Show),
     Timeline(timeline::Timeline),
     Trajectory(trajectory::Trajectory),
     Outline(outline::Outline),
@@ -49,6 +51,7 @@ impl Command {
             Command::Summary(command) => command.run(global),
             Command::Sessions(command) => command.run(global),
             Command::Calls(command) => command.run(global),
+            Command::Show(command) => command.run(global),
             Command::Timeline(command) => command.run(global),
             Command::Trajectory(command) => command.run(global),
             Command::Outline(command) => command.run(global),

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::pack::views::caveats::Caveats;
 use crate::analysis::pricing::Prices;
 use crate::archive::pack::{Source, pack};
 use crate::cli::flags::{Global, Output};
@@ -61,7 +62,14 @@ impl Pack {
         let (width, has_color) = screen(global, self.output.output.is_none());
         let look = &Look::new(zone, width, has_color, &[]);
         let prices = &Prices::embedded();
-        let context = Context { look, window: Window::default(), prices, price_file: None, diagnostics };
+        let context = Context {
+            look,
+            window: Window::default(),
+            prices,
+            price_file: None,
+            diagnostics,
+            caveats: &Caveats::default(),
+        };
         sink.write(|out| views::inventory::packed(&packed).write(format, &context, out))?;
         sink.finish(true)?;
         packed.problems.iter().take(8).for_each(|problem| warn(&problem.to_string()));

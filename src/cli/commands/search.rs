@@ -1,14 +1,13 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::analysis::search::{Hit, Query};
+use crate::analysis::search::{self, Field, Hit, Query};
 use crate::archive::{Sieve, Want};
-use crate::cli::flags::{Global, Output, Paging, Selection, kind_parser};
+use crate::cli::flags::{Global, Items, Output, Paging, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::status::Status;
 use crate::render::views;
-use crate::session::ItemKind;
 
 /// Which sessions mention something
 ///
@@ -19,16 +18,21 @@ use crate::session::ItemKind;
 Examples:
   abyss search 'login timeout' archive/
   abyss search '\"connection pool\" postgres' --sort recent --limit 10 archive/
-  abyss search --regex 'E[0-9]{4}' --kind tool_result archive/")]
+  abyss search --regex 'E[0-9]{4}' --tool Bash --in output --matches all archive/")]
 pub struct Search {
     /// Words and quoted phrases, as one argument
     terms: String,
     /// Take TERMS as one regular expression; (?-i) makes it case-sensitive
     #[arg(long)]
     regex: bool,
-    /// Only items of this kind; tool_result is the output of any tool
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser())]
-    kind: Vec<ItemKind>,
+    #[command(flatten)]
+    items: Items,
+    /// Only in what tools were given, or in what they returned
+    #[arg(long = "in", value_name = "PART")]
+    part: Option<Part>,
+    /// How many matches to give for each session, or all
+    #[arg(long, value_name = "N|all", default_value = "3", value_parser = most_matches)]
+    matches: usize,
     /// The order of sessions
     #[arg(long, value_name = "ORDER", default_value = "relevance")]
     sort: Order,
@@ -43,6 +47,20 @@ pub struct Search {
     paging: Paging,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    Input,
+    Output,
+}
+
+fn most_matches(text: &str) -> Result<usize, &'static str> {
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse().ok().filter(|most| *most > 0).ok_or("not a number from 1, or all")
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Order {
     Relevance,
@@ -51,23 +69,28 @@ enum Order {
 
 impl Search {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let query = Query::new(&self.terms, self.regex, &self.kind)?;
+        let only = self.part.map(|part| match part {
+            Part::Input => Field::Input,
+            Part::Output => Field::Output,
+        });
+        let scope = search::Scope { choice: self.items.choice(), only, most_matches: self.matches };
+        let query = Query::new(&self.terms, self.regex, scope)?;
         let sieve = Sieve::new(if self.no_shortcut { &[] } else { &query.phrases });
-        let needs = Needs { sieve: Some(&sieve), ..Needs::loading(Scope::Sessions, Want::Text) };
+        let needs = Needs { sieve: Some(&sieve), ..Needs::loading(Scope::Text, Want::Text) };
         let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = job.filter.whole_sessions(job.sessions());
         chosen.retain(|session| job.archive.may_hold(*session, &sieve));
-        let search = |session| query.search(session).into_iter().collect::<Vec<Hit<'_>>>();
-        let mut hits = job.fold(&chosen, search, |mut hits, more| {
-            hits.extend(more);
-            hits
-        })?;
+        let mut hits: Vec<Hit<'_>> = job.map(&chosen, |session| query.search(session))?.into_iter().flatten().collect();
         if self.sort == Order::Relevance {
             hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         }
         let shown = self.paging.of(&hits);
         let note = self.paging.note(hits.len());
         sink.write(|out| views::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
+        let left_out: usize = shown.iter().map(|hit| hit.match_count - hit.matches.len()).sum();
+        if left_out > 0 {
+            job.note(&format!("Not shown: {left_out} more in these sessions; --matches all gives every match."));
+        }
         Ok(job.finish(sink)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
     }
 }

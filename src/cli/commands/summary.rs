@@ -35,8 +35,7 @@ impl Summary {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         let grouping = Grouping::new(&self.by, &job.look.zone);
         let summary = summarize(job.sessions(), &job.filter, &grouping);
-        let listing =
-            views::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.archive.diagnostics);
+        let listing = views::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.caveats);
         job.show(listing.with_note(self.paging.note(summary.rows.len())), sink)
     }
 }

@@ -1,14 +1,14 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::trajectory::{self, Choice};
+use crate::analysis::trajectory;
 use crate::archive::Want;
-use crate::cli::flags::{Global, format_parser, kind_parser};
+use crate::cli::flags::{Global, Items, format_parser};
 use crate::cli::session_views::ViewArgs;
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::render::write::format::Format;
-use crate::session::{ItemKind, TurnNo};
+use crate::session::TurnNo;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Atif];
 
@@ -19,7 +19,7 @@ const FORMATS: &[Format] = &[Format::Html, Format::Atif];
 #[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:
   abyss trajectory session.jsonl.gz
-  abyss trajectory session.jsonl.gz --turn 2 --kind tool_call --full
+  abyss trajectory session.jsonl.gz --turn 2 --tool Bash --failed --full
   abyss trajectory --format atif --out-dir trajectories/ archive/")]
 pub struct Trajectory {
     /// Show long output, instructions and reasoning whole
@@ -28,19 +28,18 @@ pub struct Trajectory {
     /// Only this turn
     #[arg(long, value_name = "N", value_delimiter = ',')]
     turn: Vec<TurnNo>,
-    /// Only items of this kind
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser())]
-    kind: Vec<ItemKind>,
+    #[command(flatten)]
+    items: Items,
     #[command(flatten)]
     view: ViewArgs,
 }
 
 impl Trajectory {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let choice = Choice { turns: &self.turn, kinds: &self.kind };
+        let choice = self.items.choice();
         self.view.run(global, Want::Text, FORMATS, views::trajectory::envelope, |session, canvas| {
             let window = canvas.clip.window(session.index.span);
-            let trajectory = trajectory::Trajectory::new(session, window, choice);
+            let trajectory = trajectory::Trajectory::new(session, window, &self.turn, &choice);
             views::trajectory::render(&trajectory, self.full, canvas.format, canvas.look)
         })
     }

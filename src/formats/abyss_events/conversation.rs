@@ -1,6 +1,7 @@
 //! Reads an event's messages, its tool calls and its tool results.
 
 use super::shape::Fields;
+use crate::formats::agents::captured_prompt;
 use crate::formats::capture::message::{Message, MessageMaker, is_instruction};
 use crate::formats::capture::sent::{Asked, Sent, SentResult};
 use crate::formats::capture::sequence::{Pool, Sequence};
@@ -40,12 +41,15 @@ impl Conversations {
         Conversations { intake, maker: MessageMaker::new(intake), messages: Pool::default(), results: Pool::default() }
     }
 
-    /// The event's messages, if it has them whole.
+    /// The event's messages, if it has them whole, or has no other text.
     pub fn messages(&mut self, fields: &Fields<'_>) -> Option<Sent> {
         fields!(fields.conversation; messages = "messages", entries = "entries", completeness = "completeness");
         let list = entries.or(messages);
         let is_message = |entry: Json<'_>| entry.get("role").str().is_some() && entry.get("text").str().is_some();
-        if completeness.text() != "complete" || !list.is_array() || !list.items().all(is_message) {
+        let is_all_there_is =
+            completeness.text() == "partial" && list.len() > 0 && fields.event.get("text").nonempty().is_none();
+        let is_usable = completeness.text() == "complete" || is_all_there_is;
+        if !is_usable || !list.is_array() || !list.items().all(is_message) {
             return None;
         }
         let is_tool = |entry: &Entry<'_>| entries.is_array() && matches!(entry.role, "tool_call" | "tool_result");
@@ -62,7 +66,7 @@ impl Conversations {
             let mut message = self.maker.message(entry.role, entry.text);
             message.id = entry.id;
             if entry.role == "user" {
-                message.title = self.intake.title(entry.text);
+                message.title = self.intake.title(&captured_prompt(entry.text));
             }
             message
         };
@@ -87,6 +91,23 @@ impl Conversations {
         }
         asked
     }
+}
+
+/// How many entries follow the model's last, or 0 if a tool's result is among them.
+pub fn new_messages(fields: &Fields<'_>) -> usize {
+    let mut count = 0;
+    let mut has_result = false;
+    for entry in fields.conversation.get("entries").items() {
+        match entry.get("role").text() {
+            "assistant" | "reasoning" | "tool_call" => {
+                count = 0;
+                has_result = false;
+            }
+            "tool_result" => has_result = true,
+            _ => count += 1,
+        }
+    }
+    if has_result { 0 } else { count }
 }
 
 /// An event's tool calls or results, as `kind` says. `list` is the broker's key for them.

@@ -57,9 +57,16 @@ pub struct Event {
     /// A response's messages are its body too.
     pub sent: Sent,
     pub asked: Asked,
+    /// Where its conversation lists entries: how many messages follow the model's last, unless a tool's result does.
+    pub new_messages: usize,
 }
 
 impl Event {
+    /// The title of what a person typed since the model last spoke.
+    pub fn new_prompt(&self) -> Option<&Text> {
+        self.sent.body.iter().rev().take(self.new_messages).find_map(|message| message.title.as_ref())
+    }
+
     /// Sorts events that share a turn.
     pub fn order(&self) -> impl Ord + '_ {
         (self.at, self.is_response, &self.id)

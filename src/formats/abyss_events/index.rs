@@ -10,7 +10,9 @@ use crate::formats::capture::roster::Roster;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, Team, Turns};
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::{hash, hash_with, mix};
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, MAIN, Name, Purpose, SessionIndex, Span, Text};
+use crate::session::{
+    AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, MAIN, Name, Purpose, SessionIndex, Span, Text,
+};
 
 /// Older collectors stamp both events of a call once it is over. Events this far apart were stamped as they happened.
 const REAL_LATENCY_MS: u64 = 100;
@@ -36,6 +38,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
             agent: agents[position],
             turn: InTurn::OfLine(position),
             is_inherited: inherited == Some(position),
+            is_abandoned: false,
         });
     }
 
@@ -52,7 +55,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
         responses.extend(first.response);
         let call = Call { key, agent: agents[pair.first], ..call(session, pair) };
         if call.purpose == Purpose::Compaction {
-            builder.add_compaction(call.event);
+            builder.add_compaction(Compaction::new(call.event, call.at));
         }
         let folder = fragments[session.places[pair.first].fragment as usize].folder;
         builder.add_call(labels(first, session.events[pair.last], folder), call);
@@ -91,7 +94,7 @@ fn title(events: &[&Event]) -> Option<Text> {
     let requests = events.iter().filter(|event| !event.is_response && event.purpose.is_none() && !event.is_naming);
     let prompts = requests.filter_map(|event| {
         let mut messages = event.sent.instructions.iter().chain(event.sent.body.iter());
-        Some((event.at, messages.find_map(|message| message.title.as_ref())?))
+        Some((event.at, event.new_prompt().or_else(|| messages.find_map(|message| message.title.as_ref()))?))
     });
     prompts.min_by_key(|(at, _)| *at).map(|(_, title)| title.clone())
 }

@@ -9,7 +9,8 @@ use crate::formats::activity::Assembler;
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::Message;
-use crate::session::{Activity, Body, EventNo, Intake, Purpose, Role, SessionIndex, Text};
+use crate::formats::capture::sent::Sent;
+use crate::session::{Activity, Body, EventNo, Intake, MAIN, Purpose, Role, SessionIndex, Text};
 
 pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake) -> Activity {
     let (numbers, events): (Vec<EventNo>, Vec<&Event>) =
@@ -18,6 +19,8 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake)
     let mut loader = Loader {
         follower: Follower::new(Assembler::new(index, intake)),
         histories: vec![History::default(); streams.list.len()],
+        set_aside: HashMap::default(),
+        main_stream: None,
         compactions: HashMap::default(),
     };
     let call_ending_at: HashMap<usize, EventNo> =
@@ -34,13 +37,16 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake)
         }
     }
     loader.follower.add_foreground_returns();
-    loader.follower.out.activity
+    loader.follower.out.finish()
 }
 
 struct Loader<'a> {
     follower: Follower<'a>,
     /// By stream.
     histories: Vec<History<'a>>,
+    /// The conversations that a stream has turned away from, by the stream and the hash of their first message.
+    set_aside: HashMap<(usize, Option<u64>), History<'a>>,
+    main_stream: Option<usize>,
     /// The items of the compactions that wait for their summary, by the id of its response.
     compactions: HashMap<u64, Option<usize>>,
 }
@@ -51,9 +57,30 @@ impl<'a> Loader<'a> {
         if event.content != Content::Conversation || !event.sent.has_messages() {
             return None;
         }
-        let history = &mut self.histories[self.follower.out.here.stream as usize];
-        let only_adds = event.is_response || event.previous.is_some();
-        Some(if only_adds { history.append(event.sent.body.iter()) } else { history.replace(&event.sent) })
+        let here = &self.follower.out.here;
+        let stream = here.stream as usize;
+        if here.agent == MAIN && !here.is_side {
+            self.main_stream = Some(stream);
+        }
+        if event.is_response || event.previous.is_some() {
+            return Some(self.histories[stream].append(event.sent.body.iter()));
+        }
+        // Where streams have no names, several conversations can take turns in one.
+        if !event.names_streams && !self.histories[stream].is_continued_by(&event.sent) {
+            self.switch_history(stream, &event.sent);
+        }
+        Some(self.histories[stream].replace(&event.sent))
+    }
+
+    /// Goes back to the conversation that a request continues, if that has been shown before.
+    fn switch_history(&mut self, stream: usize, sent: &Sent) {
+        let current = &self.histories[stream];
+        self.set_aside.insert((stream, current.opening()), current.clone());
+        let opening = sent.body.iter().find(|message| !message.is_empty).map(|message| message.hash);
+        let main = self.main_stream.map(|main| &self.histories[main]).filter(|main| main.is_continued_by(sent));
+        if let Some(earlier) = self.set_aside.remove(&(stream, opening)).or(main.cloned()) {
+            self.histories[stream] = earlier;
+        }
     }
 
     fn add_request(&mut self, event: &'a Event) {
@@ -73,7 +100,8 @@ impl<'a> Loader<'a> {
         for (position, message) in new.iter().enumerate() {
             self.follower.out.here.is_inherited = position < inherited;
             if event.purpose != Some(Purpose::Compaction) || message.role != Role::User {
-                self.follower.out.message(message.role.clone(), message.text(), false);
+                let is_injected = message.role == Role::User && message.title.is_none();
+                self.follower.out.message(message.role.clone(), message.text(), is_injected);
             } else if awaits_compaction {
                 self.add_compaction(event, Some(joined_text(&new, Role::User, "\n\n")));
                 awaits_compaction = false;
@@ -114,6 +142,9 @@ impl<'a> Loader<'a> {
         }
         for call in &event.asked.calls {
             self.follower.tool_call(call);
+        }
+        for result in event.sent.results.iter() {
+            self.follower.tool_result(result);
         }
     }
 

@@ -54,7 +54,26 @@ impl<'a> Ordered<'a> {
             ordered.turns.push((first, turn));
         }
         ordered.streams = Streams::new(&ordered.events);
+        if ordered.events.iter().all(|event| event.turn.is_none()) {
+            ordered.find_turns_by_prompts();
+        }
         ordered
+    }
+
+    /// Without ids, each request that brings a person's new prompt starts a turn. One that is sent again does not.
+    fn find_turns_by_prompts(&mut self) {
+        let mut prompts: Vec<_> = self.main_requests().filter(|(_, event)| event.new_prompt().is_some()).collect();
+        prompts.dedup_by_key(|(_, event)| (event.previous, event.sent.body.len(), event.new_prompt().cloned()));
+        // What came before the first prompt belongs to its turn.
+        let starts: Vec<usize> = [0].into_iter().chain(prompts.iter().skip(1).map(|(position, _)| *position)).collect();
+        self.turns.clear();
+        for (number, &start) in starts.iter().enumerate() {
+            let mut turn = Turn::default();
+            for event in &self.events[start..starts.get(number + 1).copied().unwrap_or(self.events.len())] {
+                turn.span.include(event.at);
+            }
+            self.turns.push((start, turn));
+        }
     }
 
     /// The requests of the main agent's own work, each with its position.

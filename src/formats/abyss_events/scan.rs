@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::containers::{contents, is_event, is_framing, page_has_more};
-use super::conversation::Conversations;
+use super::conversation::{Conversations, new_messages};
 use super::event::{Content, Context, Event, Record, TurnId};
 use super::shape::Fields;
 use super::usage::usage;
@@ -89,9 +89,8 @@ impl AbyssEvents {
             (None, None) => Content::Nothing,
         };
         let mut sent = messages.unwrap_or_default();
-        if !is_response {
-            sent.results = self.conversations.results(fields);
-        }
+        // A response has results too, of the tools that the server ran.
+        sent.results = self.conversations.results(fields);
         // A request's flat text is its whole history, which is of use only where there are no messages.
         let keeps_text = is_response || !sent.has_messages();
         Some(Event {
@@ -110,6 +109,7 @@ impl AbyssEvents {
             content,
             text: if keeps_text { text.str().and_then(|text| self.intake.body(text)) } else { None },
             sent,
+            new_messages: new_messages(fields),
             asked: if is_response { self.conversations.asked(fields) } else { Asked::default() },
         })
     }

@@ -1,8 +1,10 @@
 //! Which stream of conversation each event of a session is in.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::event::{Event, TurnId};
+use crate::formats::capture::sequence::chain;
+use crate::session::Role;
 
 #[derive(Clone, Copy)]
 pub struct Stream<'a> {
@@ -25,11 +27,14 @@ pub struct Streams<'a> {
 impl<'a> Streams<'a> {
     /// `events` are in timeline order.
     pub fn new(events: &[&'a Event]) -> Self {
-        // Where an agent places its requests at all, those that it does not place are made beside its work.
-        let places_requests = events.iter().any(|event| is_placed(event));
+        // Where the main agent places its requests at all, those that it does not place are made beside its work.
+        let places_requests =
+            events.iter().any(|event| is_placed(event) && (event.names_streams || event.context.subagent.is_none()));
+        let one_offs = if places_requests { HashSet::default() } else { one_offs(events) };
         let mut streams = Streams::default();
         for event in events {
-            let is_side = places_requests && !is_placed(event) && event.previous.is_none();
+            let is_unplaced = places_requests && !is_placed(event) && event.previous.is_none();
+            let is_side = is_unplaced || event.response.is_some_and(|response| one_offs.contains(&response));
             streams.add(event, is_side);
         }
         streams
@@ -65,4 +70,31 @@ fn is_placed(event: &Event) -> bool {
     event.context.stream.is_some()
         || event.context.subagent.is_some()
         || matches!(event.turn, Some(TurnId::Declared(_)))
+}
+
+/// The response ids of the side calls in a session whose requests are not placed.
+///
+/// A conversation comes back with the model's answers in it. A call whose instructions no conversation has, and
+/// that asked for no tool, was made beside the work: to judge a command, say, or to name the session.
+fn one_offs(events: &[&Event]) -> HashSet<u64> {
+    let instructions = |event: &Event| event.sent.instructions.iter().fold(0, |all, message| chain(all, message.hash));
+    let requests = || events.iter().filter(|event| !event.is_response && !event.names_streams && !is_placed(event));
+    let goes_on = |event: &Event| {
+        let has_answers = event.sent.body.iter().any(|message| message.role == Role::Assistant);
+        has_answers || !event.sent.results.is_empty() || event.previous.is_some()
+    };
+    let opening = |event: &Event| event.sent.body.get(0).map(|message| message.hash);
+    let conversations: Vec<&Event> = requests().copied().filter(|event| goes_on(event)).collect();
+    let of_conversations: HashSet<u64> = conversations.iter().map(|event| instructions(event)).collect();
+    let openings: HashSet<Option<u64>> = conversations.iter().map(|event| opening(event)).collect();
+    let with_tools: HashSet<u64> =
+        events.iter().filter(|event| event.asked.has_tools).filter_map(|event| event.response).collect();
+    let is_one_off = |event: &&&Event| {
+        !conversations.is_empty()
+            && !of_conversations.contains(&instructions(event))
+            && !openings.contains(&opening(event))
+    };
+    let responses =
+        requests().filter(is_one_off).filter(|event| event.purpose.is_none()).filter_map(|event| event.response);
+    responses.filter(|response| !with_tools.contains(response)).collect()
 }

@@ -2,11 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::Said;
 use super::tools::{Answer, ToolCall};
 use crate::session::{
-    Activity, AgentNo, BlindSpot, Body, EventNo, Host, HostKind, Intake, Interlude, InterludeKind, Item,
+    Activity, AgentNo, BlindSpot, Body, EventNo, Failure, Host, HostKind, Intake, Interlude, InterludeKind, Item, Name,
+    Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
 };
-use crate::session::{Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult};
 
 /// The positions that a tool call was given, for its answer to follow.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +24,14 @@ struct ToolKey {
     is_inherited: bool,
 }
 
+struct EarlyAnswer {
+    answer: Answer,
+    event: EventNo,
+    at: Option<Time>,
+    /// The item that stands for it while it has no call.
+    item: Option<usize>,
+}
+
 pub struct Assembler<'a> {
     pub index: &'a SessionIndex,
     pub activity: Activity,
@@ -31,6 +40,10 @@ pub struct Assembler<'a> {
     pub intake: Intake,
     positions: HashMap<ToolKey, Positions>,
     answered: HashSet<ToolKey>,
+    /// Answers that have no call yet, by their id. Some programs write a result before its call.
+    early: HashMap<ToolKey, EarlyAnswer>,
+    /// The items of early answers that have since joined their calls.
+    joined: HashSet<usize>,
 }
 
 impl<'a> Assembler<'a> {
@@ -42,6 +55,8 @@ impl<'a> Assembler<'a> {
             intake,
             positions: HashMap::default(),
             answered: HashSet::default(),
+            early: HashMap::default(),
+            joined: HashSet::default(),
         }
     }
 
@@ -64,6 +79,7 @@ impl<'a> Assembler<'a> {
             stream: placement.agent.position() as u32,
             is_side: false,
             is_inherited: placement.is_inherited,
+            is_abandoned: placement.is_abandoned,
             call,
             model,
         };
@@ -81,12 +97,34 @@ impl<'a> Assembler<'a> {
         if !self.intake.wants_bodies() {
             return None;
         }
-        self.activity.items.push(Item { place: self.here.clone(), body });
+        self.activity.items.push(Item { place: self.here.clone(), body, attachments: 0, plain: None });
         Some(self.activity.items.len() - 1)
     }
 
     pub fn message(&mut self, role: Role, text: Text, is_injected: bool) -> Option<usize> {
         self.item(Body::Message { role, text, is_injected })
+    }
+
+    pub fn say(&mut self, said: Said) -> Option<usize> {
+        let position = self.message(said.role, said.text, said.is_injected)?;
+        let item = &mut self.activity.items[position];
+        item.attachments = said.attachments;
+        item.plain = said.plain;
+        Some(position)
+    }
+
+    /// A request that was sent at `start` has failed. An inherited one takes no time: it is only an item.
+    pub fn failure(&mut self, start: Option<Time>, status: Option<u16>, message: Text) {
+        if !self.here.is_inherited {
+            self.activity.failures.push(Failure {
+                agent: self.here.agent,
+                event: self.here.event,
+                span: Span::ending_at(start, self.here.at),
+                status,
+                message: self.intake.title(&message),
+            });
+        }
+        self.item(Body::Error(message));
     }
 
     /// Gives a message a fuller text.
@@ -109,7 +147,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn output(&self, text: Option<Text>) -> Option<Output> {
-        text.map(|text| Output { event: self.here.event, text })
+        text.map(|text| Output { event: self.here.event, text, saved_as: None })
     }
 
     /// Whether a call with this id has been added. An inherited copy gives way to the session's own.
@@ -147,10 +185,15 @@ impl<'a> Assembler<'a> {
             if let Some(host) = call.host.take() {
                 positions.host = Some(self.activity.hosts.len());
                 let event = self.here.event;
-                self.activity.hosts.push(Host { event, host, kind: HostKind::Http, span, status: None, error: false });
+                let kind = HostKind::Http;
+                self.activity.hosts.push(Host { event, host, kind, span, status: None, error: false, denial: None });
             }
             positions.tool = Some(self.activity.tools.len());
             self.activity.tools.push(self.new_tool(call, span));
+        }
+        if let Some(early) = self.early.remove(&key) {
+            self.joined.extend(early.item);
+            self.end_tool(positions, early.answer, early.event, early.at);
         }
         self.positions.insert(key, positions);
         positions.tool
@@ -166,7 +209,9 @@ impl<'a> Assembler<'a> {
             name: call.name,
             action: call.action,
             target: call.target,
+            edits: call.edits,
             span,
+            timeout_ms: call.timeout_ms,
             input_bytes: call.input_bytes,
             ..Tool::default()
         }
@@ -180,26 +225,49 @@ impl<'a> Assembler<'a> {
             return None;
         }
         self.answered.insert(self.key(&identity));
-        let answers_with = self.output(answer.output);
         let Some(positions) = answer.id.as_ref().and_then(|id| self.positions_of(id)) else {
-            self.item(Body::ToolResult { id: answer.id, output: answers_with, outcome: answer.outcome });
+            self.keep_early(answer);
             return None;
         };
-        if let Some(Body::ToolCall { output, outcome, .. }) = self.body_mut(positions.item) {
-            *output = answers_with;
+        self.end_tool(positions, answer, self.here.event, self.here.at);
+        positions.tool
+    }
+
+    /// An answer without a call is an item of its own, unless its call still comes.
+    fn keep_early(&mut self, answer: Answer) {
+        let item = self.item(Body::ToolResult { id: answer.id.clone(), output: None, outcome: answer.outcome });
+        self.answer_item(item, &answer, self.here.event);
+        if let Some(key) = answer.id.as_ref().map(|id| self.key(id)) {
+            self.early.insert(key, EarlyAnswer { answer, event: self.here.event, at: self.here.at, item });
+        }
+    }
+
+    fn answer_item(&mut self, item: Option<usize>, answer: &Answer, event: EventNo) {
+        let Some(item) = item.map(|item| &mut self.activity.items[item]) else { return };
+        item.attachments = answer.attachments;
+        item.plain = answer.plain.clone();
+        if let Body::ToolCall { output, outcome, .. } | Body::ToolResult { output, outcome, .. } = &mut item.body {
+            *output = answer.output.clone().map(|text| Output { event, text, saved_as: answer.saved_as.clone() });
             *outcome = answer.outcome;
         }
-        let tool = &mut self.activity.tools[positions.tool?];
-        tool.span = Span::new(tool.span.start, self.here.at);
+    }
+
+    fn end_tool(&mut self, positions: Positions, answer: Answer, event: EventNo, at: Option<Time>) {
+        self.answer_item(positions.item, &answer, event);
+        let Some(tool) = positions.tool else { return };
+        let tool = &mut self.activity.tools[tool];
+        tool.span = Span::new(tool.span.start, at);
         tool.outcome = answer.outcome;
-        tool.result = Some(ToolResult { event: self.here.event, bytes: answer.bytes });
+        tool.result = Some(ToolResult { event, bytes: answer.bytes });
+        if !answer.edits.is_empty() {
+            tool.edits = answer.edits;
+        }
         if let Some(host) = positions.host {
             let host = &mut self.activity.hosts[host];
             host.span = tool.span;
             host.status = answer.status;
             host.error = answer.outcome.is_error() || answer.status.is_some_and(|status| status >= 400);
         }
-        positions.tool
     }
 
     /// For a source that tells apart from the answer how one of the session's own tools ended.
@@ -242,23 +310,34 @@ impl<'a> Assembler<'a> {
         self.index.agents.iter().map(|agent| &*agent.id).zip(AgentNo::all()).skip(1).collect()
     }
 
+    pub fn finish(mut self) -> Activity {
+        if !self.joined.is_empty() {
+            let items = std::mem::take(&mut self.activity.items).into_iter().enumerate();
+            let kept = items.filter(|(position, _)| !self.joined.contains(position));
+            self.activity.items = kept.map(|(_, item)| item).collect();
+        }
+        self.activity
+    }
+
     /// For events that came agent by agent: puts the items in order of time, without reordering any agent's own.
-    pub fn finish_interleaved(mut self) -> Activity {
-        if self.index.agents.len() > 1 {
+    pub fn finish_interleaved(self) -> Activity {
+        let agents = self.index.agents.len();
+        let mut activity = self.finish();
+        if agents > 1 {
             // An item sorts by the earliest time among itself and its agent's later items.
-            let mut clocks = vec![None; self.index.agents.len()];
-            let mut timed = Vec::with_capacity(self.activity.items.len());
-            for item in self.activity.items.drain(..).rev() {
+            let mut clocks = vec![None; agents];
+            let mut timed = Vec::with_capacity(activity.items.len());
+            for item in activity.items.drain(..).rev() {
                 let clock = &mut clocks[item.place.agent];
                 *clock = Time::earliest(*clock, item.place.at);
                 timed.push((*clock, item));
             }
             timed.reverse();
             timed.sort_by_key(|(clock, _)| *clock);
-            self.activity.items.extend(timed.into_iter().map(|(_, item)| item));
+            activity.items.extend(timed.into_iter().map(|(_, item)| item));
         }
-        self.activity.returns.sort_by_key(|back| (back.at, back.event));
-        self.activity
+        activity.returns.sort_by_key(|back| (back.at, back.event));
+        activity
     }
 }
 

@@ -1,7 +1,9 @@
 //! What every reader does to load a session's tools and items, written once.
 
 mod assembler;
+mod said;
 mod tools;
 
 pub use assembler::Assembler;
-pub use tools::{Answer, ToolCall, host_of_url, normal_host};
+pub use said::Said;
+pub use tools::{Answer, ToolCall, host_of_url, http_status, normal_host};

@@ -2,7 +2,7 @@
 
 use crate::formats::agents::ToolSpec;
 use crate::input::{Json, with_json};
-use crate::session::{Action, Intake, Name, Outcome, Text};
+use crate::session::{Action, Edit, Intake, Name, Outcome, Text};
 
 #[derive(Clone, Debug)]
 pub struct ToolCall {
@@ -10,6 +10,8 @@ pub struct ToolCall {
     pub name: Name,
     pub action: Action,
     pub target: Option<Text>,
+    pub edits: Vec<Edit>,
+    pub timeout_ms: Option<u64>,
     pub input: Option<Text>,
     pub input_bytes: u64,
     /// The host that it fetches from, where no capture records the request itself.
@@ -19,18 +21,21 @@ pub struct ToolCall {
 impl ToolCall {
     /// `arguments` is an object, a string that holds one as JSON, or free text.
     pub fn new(id: &str, name: &str, spec: ToolSpec, arguments: Json<'_>, intake: Intake) -> ToolCall {
-        let target_in = |arguments: Json<'_>| spec.target(arguments).map(|target| intake.whole(&target));
-        let target = with_json(arguments.text(), |parsed| target_in(parsed.or(arguments)));
         let has_input = intake.wants_bodies() && arguments.is_some();
-        ToolCall {
-            id: id.into(),
-            name: name.into(),
-            action: spec.action,
-            target,
-            input: has_input.then(|| intake.whole(&arguments.to_text())),
-            input_bytes: arguments.text_bytes(),
-            host: None,
-        }
+        with_json(arguments.text(), |parsed| {
+            let parsed = parsed.or(arguments);
+            ToolCall {
+                id: id.into(),
+                name: name.into(),
+                action: spec.action,
+                target: spec.target(parsed).map(|target| intake.whole(&target)),
+                edits: spec.edits(parsed, intake),
+                timeout_ms: spec.timeout_ms(parsed),
+                input: has_input.then(|| intake.whole(&arguments.to_text())),
+                input_bytes: arguments.text_bytes(),
+                host: None,
+            }
+        })
     }
 }
 
@@ -44,17 +49,19 @@ pub struct Answer {
     pub outcome: Outcome,
     /// The HTTP status of a fetch.
     pub status: Option<u16>,
+    pub attachments: u32,
+    /// What the program recorded of the changes that were made. It replaces what the call asked for.
+    pub edits: Vec<Edit>,
+    /// The output without the program's wrapper, if it has one.
+    pub plain: Option<Text>,
+    /// The file that holds all of the output, if this is only its start.
+    pub saved_as: Option<Name>,
 }
 
 impl Answer {
     pub fn new(id: Option<&str>, output: &str, outcome: Outcome, intake: Intake) -> Answer {
-        Answer {
-            id: id.map(Name::from),
-            output: intake.body(output),
-            bytes: output.len() as u64,
-            outcome,
-            status: None,
-        }
+        let bytes = output.len() as u64;
+        Answer { id: id.map(Name::from), output: intake.body(output), bytes, outcome, ..Answer::default() }
     }
 }
 
@@ -68,4 +75,8 @@ pub fn host_of_url(url: &str) -> Option<Name> {
     let authority = rest.split(['/', '?', '#']).next()?;
     let host = authority.rsplit('@').next().filter(|host| !host.is_empty())?;
     Some(normal_host(host).into())
+}
+
+pub fn http_status(status: Json<'_>) -> Option<u16> {
+    u16::try_from(status.int()?).ok().filter(|status| *status > 0)
 }

@@ -1,8 +1,8 @@
-//! Codex: its tools.
+//! Codex: its tools, and the wording by which it speaks in the user's name.
 
 use std::borrow::Cow;
 
-use super::table::{ToolSpec, ToolTable, words};
+use super::table::{Timeout, ToolSpec, ToolTable, words};
 use crate::input::Json;
 use crate::session::Action;
 
@@ -11,16 +11,21 @@ pub const NAME: &str = "codex";
 /// Stands for text that cannot be read. It is the only word in an item that does not come from a record.
 pub const ENCRYPTED: &str = "[encrypted]";
 
+const SHELL_TIMEOUT: Timeout = Timeout { argument: "timeout_ms", unit_ms: 1, default_ms: Some(10_000) };
+/// After this time the tool answers, whether or not its command has ended.
+const YIELD_TIME: Timeout = Timeout { argument: "yield_time_ms", ..SHELL_TIMEOUT };
+
 pub const TOOLS: ToolTable = ToolTable {
     agent: NAME,
+    resume_command: "codex resume",
     tools: &[
-        ("exec_command", ToolSpec::with(Action::Run, command)),
-        ("shell", ToolSpec::with(Action::Run, command)),
-        ("shell_command", ToolSpec::with(Action::Run, command)),
+        ("exec_command", ToolSpec::with(Action::Run, command).timing_out(YIELD_TIME)),
+        ("shell", ToolSpec::with(Action::Run, command).timing_out(SHELL_TIMEOUT)),
+        ("shell_command", ToolSpec::with(Action::Run, command).timing_out(SHELL_TIMEOUT)),
         ("local_shell", ToolSpec::with(Action::Run, command)),
         ("container.exec", ToolSpec::with(Action::Run, command)),
         ("exec", ToolSpec::with(Action::Script, words)),
-        ("apply_patch", ToolSpec::with(Action::Edit, patched_file)),
+        ("apply_patch", ToolSpec::patching("input")),
         ("view_image", ToolSpec::new(Action::Read, "path")),
         ("web_search", ToolSpec::new(Action::Search, "")),
         ("spawn_agent", ToolSpec::new(Action::Spawn, "message")),
@@ -51,10 +56,43 @@ fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
-/// The first file that a patch names.
-fn patched_file(arguments: Json<'_>) -> Option<Cow<'_, str>> {
-    let patch = arguments.get("input").or(arguments).text();
-    let headings = ["*** Update File: ", "*** Add File: ", "*** Delete File: "];
-    let path = patch.lines().find_map(|line| headings.iter().find_map(|heading| line.strip_prefix(heading)))?;
-    Some(path.trim().into())
+/// How the context starts that the program sends with the role `user`. It never announces these as prompts.
+const CONTEXT_OPENINGS: [&str; 8] = [
+    "# AGENTS.md",
+    "<environment_context>",
+    "<user_instructions>",
+    "<INSTRUCTIONS>",
+    "<skill>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<recommended_plugins>",
+];
+
+/// How the messages of schedules, hooks, goals and other agents start, which it may announce as if they were prompts.
+const MACHINE_OPENINGS: [&str; 7] = [
+    "<heartbeat",
+    "<automation",
+    "<hook_prompt",
+    "<subagent_notification>",
+    "<user_action>",
+    "<goal_context>",
+    "<codex_internal_context",
+];
+
+pub fn is_from_machine(text: &str) -> bool {
+    MACHINE_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+}
+
+/// Whether the program wrote this message of the user's.
+pub fn is_injected(text: &str) -> bool {
+    is_from_machine(text) || CONTEXT_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+}
+
+/// A prompt without what an editor or the app puts before it, and without the tags around its images.
+pub fn as_typed(text: &str) -> String {
+    let is_heading = |line: &str| line.starts_with("## My request") && line.trim_end().ends_with(':');
+    let lines: Vec<&str> = text.lines().collect();
+    let start = lines.iter().position(|line| is_heading(line)).map_or(0, |heading| heading + 1);
+    let is_image_tag = |line: &str| line.ends_with('>') && (line.starts_with("<image") || line == "</image>");
+    lines[start..].iter().copied().filter(|line| !is_image_tag(line)).collect::<Vec<_>>().join("\n")
 }

@@ -2,16 +2,29 @@
 
 pub mod claude_code;
 pub mod codex;
+pub mod edits;
 mod table;
 
 pub use table::{ToolSpec, ToolTable};
 
 const TABLES: [&ToolTable; 2] = [&claude_code::TOOLS, &codex::TOOLS];
 
+pub fn table_of(agent: &str) -> Option<&'static ToolTable> {
+    TABLES.into_iter().find(|table| table.agent == agent)
+}
+
 /// For a capture: what a tool does. If the capture does not name an agent that we know, any agent's table may tell.
 pub fn captured_tool(agent: Option<&str>, name: &str) -> ToolSpec {
-    match TABLES.iter().find(|table| Some(table.agent) == agent) {
+    match agent.and_then(table_of) {
         Some(table) => table.spec(name),
         None => TABLES.iter().find_map(|table| table.find(name)).unwrap_or(ToolSpec::UNLISTED),
     }
+}
+
+/// For a capture: what a person typed of a message with the role `user`, whichever agent sent it.
+pub fn captured_prompt(text: &str) -> String {
+    if codex::is_injected(text) {
+        return String::new();
+    }
+    claude_code::prompts::typed_in_request(&codex::as_typed(text))
 }

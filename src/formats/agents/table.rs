@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::edits::{self, Editing};
 use crate::input::Json;
-use crate::session::Action;
+use crate::session::{Action, Edit, Intake};
 
 /// The arguments that usually say most about a call, best first. They serve where a tool's own is missing.
 const TELLING_ARGUMENTS: [&str; 9] =
@@ -12,6 +13,8 @@ const TELLING_ARGUMENTS: [&str; 9] =
 pub struct ToolTable {
     /// The program, such as `claude-code`.
     pub agent: &'static str,
+    /// What resumes a session when the session's id is added.
+    pub resume_command: &'static str,
     /// Each tool's name, and what it does.
     pub tools: &'static [(&'static str, ToolSpec)],
 }
@@ -30,6 +33,17 @@ impl ToolTable {
 pub struct ToolSpec {
     pub action: Action,
     target: Target,
+    editing: Option<Editing>,
+    timeout: Option<Timeout>,
+}
+
+/// How long a tool may run.
+#[derive(Clone, Copy)]
+pub struct Timeout {
+    pub argument: &'static str,
+    /// The length of that argument's unit.
+    pub unit_ms: u64,
+    pub default_ms: Option<u64>,
 }
 
 /// Where in its arguments a tool's target is.
@@ -45,16 +59,55 @@ impl ToolSpec {
 
     /// `argument` holds the target.
     pub const fn new(action: Action, argument: &'static str) -> ToolSpec {
-        ToolSpec { action, target: Target::Argument(argument) }
+        ToolSpec { action, target: Target::Argument(argument), editing: None, timeout: None }
     }
 
     /// For a tool whose target is not simply one of its arguments.
     pub const fn with(action: Action, find: for<'a> fn(Json<'a>) -> Option<Cow<'a, str>>) -> ToolSpec {
-        ToolSpec { action, target: Target::Found(find) }
+        ToolSpec { action, target: Target::Found(find), editing: None, timeout: None }
+    }
+
+    /// For a tool that replaces one text by another in the file `path`. All three are names of arguments.
+    pub const fn replacing(path: &'static str, before: &'static str, after: &'static str) -> ToolSpec {
+        ToolSpec { editing: Some(Editing::Replaces { before, after }), ..ToolSpec::new(Action::Edit, path) }
+    }
+
+    /// For a tool that writes the file `path` whole.
+    pub const fn writing(path: &'static str, content: &'static str) -> ToolSpec {
+        ToolSpec::replacing(path, "", content)
+    }
+
+    /// For a tool that takes a patch in the format of `apply_patch`, as free text or in the argument `patch`.
+    pub const fn patching(patch: &'static str) -> ToolSpec {
+        ToolSpec { editing: Some(Editing::Patches { patch }), ..ToolSpec::new(Action::Edit, "") }
+    }
+
+    pub const fn timing_out(self, timeout: Timeout) -> ToolSpec {
+        ToolSpec { timeout: Some(timeout), ..self }
+    }
+
+    pub fn timeout_ms(self, arguments: Json<'_>) -> Option<u64> {
+        let timeout = self.timeout?;
+        let given = arguments.get(timeout.argument).float().filter(|units| *units > 0.0);
+        given.map(|units| (units * timeout.unit_ms as f64) as u64).or(timeout.default_ms)
+    }
+
+    pub fn edits(self, arguments: Json<'_>, intake: Intake) -> Vec<Edit> {
+        match self.editing {
+            None => Vec::new(),
+            Some(Editing::Patches { patch }) => edits::of_patch(arguments.get(patch).or(arguments).text(), intake),
+            Some(Editing::Replaces { before, after }) => match self.target(arguments) {
+                Some(path) => edits::of_replacements(&path, arguments, before, after, intake),
+                None => Vec::new(),
+            },
+        }
     }
 
     /// `arguments` is an object, or a string for a tool that takes free text.
     pub fn target<'a>(self, arguments: Json<'a>) -> Option<Cow<'a, str>> {
+        if let Some(Editing::Patches { patch }) = self.editing {
+            return edits::first_patched_file(arguments.get(patch).or(arguments).text()).map(Cow::Borrowed);
+        }
         let own = match self.target {
             Target::Argument(key) => words(arguments.get(key)),
             Target::Found(find) => find(arguments),

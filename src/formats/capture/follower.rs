@@ -97,6 +97,7 @@ impl<'a> Follower<'a> {
             event: here.event,
             id: id.clone(),
             tool_id: tool_id.clone(),
+            label: None,
             awaits: Awaited::Work,
             span: Span::lost(here.at),
         });

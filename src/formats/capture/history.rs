@@ -33,6 +33,11 @@ impl<'a> History<'a> {
         new
     }
 
+    /// The hash of its first message.
+    pub fn opening(&self) -> Option<u64> {
+        self.body.first().map(|message| message.hash)
+    }
+
     /// Whether a request starts from the same first message.
     pub fn is_continued_by(&self, sent: &Sent) -> bool {
         let first = sent.body.iter().find(|message| !message.is_empty);

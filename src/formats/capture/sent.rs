@@ -51,11 +51,13 @@ pub struct Asked {
     /// Empty in an index.
     pub calls: Vec<ToolCall>,
     pub spawns: Vec<Spawn>,
+    pub has_tools: bool,
 }
 
 impl Asked {
     /// `agent` is the program that was captured, if that is known.
     pub fn add(&mut self, agent: Option<&str>, id: &str, name: &str, arguments: Json<'_>, intake: Intake) {
+        self.has_tools = true;
         let spec = captured_tool(agent, name);
         if spec.action == Action::Spawn {
             self.spawns.push(with_json(arguments.text(), |parsed| spawn(id, parsed.or(arguments), intake)));

@@ -1,19 +1,41 @@
 //! Reads the content of a line as [`Piece`]s.
 
-use super::content::text_of;
+use super::content::{attachments, text_of};
 use super::piece::Piece;
-use crate::formats::activity::{Answer, ToolCall, host_of_url};
-use crate::formats::agents::claude_code::TOOLS;
+use crate::formats::activity::{Answer, Said, ToolCall, host_of_url, http_status};
 use crate::formats::agents::claude_code::markers::{self, Notice, ResultMarks};
+use crate::formats::agents::claude_code::{TOOLS, prompts};
 use crate::input::{Json, fields, with_json};
-use crate::session::{Action, Intake, Name, Outcome, Role};
+use crate::session::{Action, Change, Edit, Intake, Name, Outcome, Role};
 
 /// `None` if the text is blank, or the conversation is not wanted.
 pub fn message(role: Role, text: &str, is_injected: bool, intake: Intake) -> Option<Piece> {
-    if !intake.wants_bodies() || text.trim().is_empty() {
+    Said::new(role, text, 0, intake).map(|said| Piece::Message(said.injected(is_injected)))
+}
+
+/// A slash command's markup says nothing that the command does not, so it is left out altogether.
+pub fn prompt(text: &str, attachments: u32, is_command: bool, intake: Intake) -> Option<Piece> {
+    if !intake.wants_bodies() {
         return None;
     }
-    Some(Piece::Message { role, text: intake.whole(text), is_injected })
+    let typed = prompts::as_typed(text);
+    let said = Said::new(Role::User, if is_command { &typed } else { text }, attachments, intake)?;
+    // Only a wrapper is worth hiding: the person's own words also lose their empty lines and indentation.
+    Some(Piece::Message(if text.trim_start().starts_with('<') { said.typed_as(&typed, intake) } else { said }))
+}
+
+/// `line` is a `system` line that tells of one failed attempt.
+pub fn failed_attempt(line: Json<'_>, intake: Intake) -> Piece {
+    let error = line.get("error");
+    let status = http_status(error.get("status"));
+    let from_server = error.get("error").get("error").get("message").or(error.get("error").get("message"));
+    let message = from_server.or(error.get("formatted")).or(error.get("message")).or(error).nonempty();
+    let message = message.unwrap_or("The request failed.");
+    let message = match status {
+        Some(status) if !message.contains(&status.to_string()) => intake.whole(&format!("{status} {message}")),
+        _ => intake.whole(message),
+    };
+    Piece::Failure { pause_ms: line.get("retryInMs").float().unwrap_or(0.0) as i64, status, message }
 }
 
 /// What one line of a response says, and the tools that it asks for.
@@ -46,25 +68,38 @@ pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Inta
     let text = text_of(content);
     let outcome = if denial.is_some() { Outcome::Denied } else { markers::outcome(&text, Some(is_error.is_true())) };
     let mut answer = Answer::new(id.str(), &text, outcome, intake);
-    answer.status = code.int().and_then(|code| u16::try_from(code).ok());
+    answer.status = http_status(code);
+    answer.attachments = attachments(content);
+    answer.saved_as = markers::saved_output(&text).map(Name::from);
+    answer.edits.extend(recorded_edit(details, intake));
 
     let mut marks = ResultMarks::of(&text);
-    marks.is_launch |= status.text() == "async_launched";
+    marks.is_launch |= matches!(status.text(), "async_launched" | "teammate_spawned");
     let job = if marks.is_launch { job.nonempty().or(task.nonempty()) } else { job.nonempty() };
     marks.started_job = job.map(Name::from).or(marks.started_job);
-    Piece::Answer { answer, marks, child }
+    let workflow = details.get("workflowName").nonempty().map(|name| intake.whole(name));
+    Piece::Answer { answer, marks, child, workflow }
 }
 
-/// The notices in a message, or in the JSON that older versions put in the queue.
-pub fn notices(text: &str) -> Vec<Notice> {
-    match with_json(text, queued_notice) {
-        Some(notice) => vec![notice],
-        None => markers::notices(text),
+/// The diff that an edit made. Unlike the call, it tells what a written file held, and how often a text was replaced.
+fn recorded_edit(details: Json<'_>, intake: Intake) -> Option<Edit> {
+    fields!(details; path = "filePath", hunks = "structuredPatch");
+    if !intake.wants_bodies() || hunks.len() == 0 {
+        return None;
     }
+    let mut lines = Vec::new();
+    for hunk in hunks.items() {
+        lines.push("@@");
+        lines.extend(hunk.get("lines").items().map(Json::text));
+    }
+    Some(Edit { path: intake.whole(path.nonempty()?), change: Some(Change::Patch(intake.whole(&lines.join("\n")))) })
 }
 
-fn queued_notice(entry: Json<'_>) -> Option<Notice> {
-    let from = entry.get("task_id").nonempty()?.into();
-    let tool_id = entry.get("tool_use_id").nonempty().map(Name::from);
-    Some(Notice { from, tool_id, is_message: false, fingerprint: 0 })
+/// What older versions put in the queue about a task, as JSON. Without a status it only tells that the task began.
+pub fn queued_notice(text: &str) -> Option<(Notice, bool)> {
+    with_json(text, |entry| {
+        let from = entry.get("task_id").nonempty()?.into();
+        let tool_id = entry.get("tool_use_id").nonempty().map(Name::from);
+        Some((Notice { from, tool_id, is_message: false, fingerprint: 0 }, entry.get("status").is_some()))
+    })
 }

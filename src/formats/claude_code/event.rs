@@ -113,6 +113,11 @@ pub enum Mark {
     },
     RunningTotal(Box<RunningTotal>),
     LineCost(Money),
+    /// In tokens, around a compaction.
+    ContextSizes {
+        before: Option<u64>,
+        after: Option<u64>,
+    },
     /// The stream of the response before it broke off, whatever its stop reason says.
     CutOff,
     SearchCall(u64),
@@ -143,4 +148,6 @@ pub struct Meta {
     pub description: Option<Text>,
     pub kind: Option<Name>,
     pub parent: Option<Name>,
+    /// The name by which its team addresses it.
+    pub teammate: Option<Name>,
 }

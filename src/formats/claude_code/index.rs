@@ -8,9 +8,9 @@ use super::totals::{Account, Fork, Reading};
 use super::transcript::{Transcript, TranscriptLine};
 use super::{subagents, turns};
 use crate::formats::agents::claude_code::NAME;
-use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, Turns};
+use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved};
 use crate::formats::places::Fragment;
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, Money, Purpose, Text};
+use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, MAIN, Money, Purpose, Text};
 
 /// A line, and how its turn is found.
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);
@@ -41,7 +41,7 @@ pub fn build<'a>(
 
     let main_lines = main.as_ref().map_or(&[][..], |main| &main.lines);
     let prompts = turns::prompt_lines(main_lines);
-    let turns: Turns = turns::turns(main_lines, &prompts);
+    let (turns, abandoned_lines) = turns::turns(main_lines, &prompts);
     let team = subagents::team(main.as_ref(), &subagents, sidecars);
     let mut builder = IndexBuilder::new(NAME.into(), logs[0].context.session.clone(), team, turns);
     builder.session.title = turns::title(main_lines, &prompts, sidecars);
@@ -55,14 +55,14 @@ pub fn build<'a>(
 
     let main_lines = interleave(main_lines, model_calls.as_ref().map_or(&[], |calls| &calls.lines));
     let account = main.as_ref().map_or_else(Account::default, |main| account(main.log, &main_lines));
-    add_lines(&mut builder, main_lines, MAIN, Purpose::Work, fragments);
+    add_lines(&mut builder, main_lines, MAIN, Purpose::Work, &abandoned_lines, fragments);
     for (agent, transcript) in AgentNo::subagents().zip(&subagents) {
         let purpose = subagents::purpose(&builder.session.agents[agent], transcript, sidecars);
         if purpose == Purpose::Warmup {
             builder.session.agents[agent].label = Text::stand_in("warm-up");
         }
         let lines = transcript.lines.iter().map(|line| (*line, InTurn::OfSpawn));
-        add_lines(&mut builder, lines, agent, purpose, fragments);
+        add_lines(&mut builder, lines, agent, purpose, &[], fragments);
     }
     Some((builder.finish(), account))
 }
@@ -89,21 +89,23 @@ fn add_lines<'l, 'a: 'l>(
     lines: impl IntoIterator<Item = LineInTurn<'l, 'a>>,
     agent: AgentNo,
     purpose: Purpose,
+    abandoned_lines: &[bool],
     fragments: &[Fragment<'a, Event>],
 ) {
     // A compaction is a boundary and the summary after it. Old versions wrote the summary alone.
     let mut awaits_summary = false;
     for (TranscriptLine { place, event, is_inherited, opens }, turn) in lines {
-        let number = builder.add_event(EventFacts { place, at: event.at, agent, turn, is_inherited });
+        let is_abandoned = matches!(turn, InTurn::OfLine(line) if abandoned_lines[line]);
+        let number = builder.add_event(EventFacts { place, at: event.at, agent, turn, is_inherited, is_abandoned });
         if is_inherited {
             continue;
         }
         match event.kind {
             Kind::Boundary => {
-                builder.add_compaction(number);
+                builder.add_compaction(compaction(number, event));
                 awaits_summary = true;
             }
-            Kind::Summary if !awaits_summary => builder.add_compaction(number),
+            Kind::Summary if !awaits_summary => builder.add_compaction(compaction(number, event)),
             Kind::Summary | Kind::Response(_) => awaits_summary = false,
             _ => {}
         }
@@ -114,6 +116,15 @@ fn add_lines<'l, 'a: 'l>(
             add_calls(builder, draft, fragments[place.fragment as usize].folder, placed);
         }
     }
+}
+
+fn compaction(number: EventNo, event: &Event) -> Compaction {
+    let mut compaction = Compaction::new(number, event.at);
+    if let Some(Mark::ContextSizes { before, after }) = event.marks().first() {
+        compaction.tokens_before = *before;
+        compaction.tokens_after = *after;
+    }
+    compaction
 }
 
 fn add_reported_cost(reported: &mut Option<Money>, event: &Event) {

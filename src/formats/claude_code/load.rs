@@ -23,7 +23,8 @@ pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake)
 
 struct Loader<'a> {
     out: Assembler<'a>,
-    agents: HashMap<&'a str, AgentNo>,
+    /// By id, and teammates also by name.
+    agents: HashMap<Name, AgentNo>,
     /// The first agent that each tool call started.
     child_of_tool: HashMap<&'a str, AgentNo>,
     notices: Notices,
@@ -51,7 +52,7 @@ impl<'a> Loader<'a> {
             }
         }
         Loader {
-            agents: out.agents_by_id(),
+            agents: out.agents_by_id().into_iter().map(|(id, agent)| (id.into(), agent)).collect(),
             out,
             child_of_tool,
             notices: Notices::default(),
@@ -83,8 +84,8 @@ impl<'a> Loader<'a> {
         }
         for piece in event.extra.into_iter().flat_map(|extra| extra.pieces) {
             match piece {
-                Piece::Message { .. } if repeats_text => {}
-                Piece::Message { role, text, .. } if response.is_some() => self.add_response_text(role, text),
+                Piece::Message(_) if repeats_text => {}
+                Piece::Message(said) if response.is_some() => self.add_response_text(said.role, said.text),
                 piece => self.add_piece(piece),
             }
         }
@@ -110,17 +111,17 @@ impl<'a> Loader<'a> {
 
     fn add_piece(&mut self, piece: Piece) {
         match piece {
-            Piece::Message { role, text, is_injected } => {
-                self.out.message(role, text, is_injected);
+            Piece::Message(said) => {
+                self.out.say(said);
             }
             Piece::ToolCall(call) => {
                 if !self.out.has_tool(&call.id) {
                     self.out.tool_call(call);
                 }
             }
-            Piece::Answer { answer, marks, child } => {
+            Piece::Answer { answer, marks, child, workflow } => {
                 if let Some(tool) = self.out.tool_result(answer) {
-                    self.follow_answer(tool, marks, child);
+                    self.follow_answer(tool, marks, child, workflow);
                 }
             }
             Piece::Notice { notice, is_delivered } => {
@@ -137,7 +138,17 @@ impl<'a> Loader<'a> {
                 };
                 self.out.fill_summary(item, text);
             }
-            Piece::Failure { pause_ms } => {
+            Piece::Hooks { duration_ms } => {
+                let end = self.out.here.at;
+                self.out.interlude(InterludeKind::Hooks, end.map(|end| end.plus_ms(duration_ms.saturating_neg())), end);
+            }
+            Piece::PullRequest(address) => {
+                if !self.out.here.is_inherited {
+                    self.out.activity.pull_requests.push(address);
+                }
+            }
+            Piece::Failure { pause_ms, status, message } => {
+                self.out.failure(self.busy_since, status, message);
                 let next_attempt = self.out.here.at.map(|at| at.plus_ms(pause_ms));
                 self.out.interlude(InterludeKind::Retrying, self.busy_since, next_attempt);
             }
@@ -165,19 +176,28 @@ impl<'a> Loader<'a> {
     }
 
     /// Starts the job, or makes the return, that the answer to the tool at `position` stands for.
-    fn follow_answer(&mut self, position: usize, marks: ResultMarks, named_child: Option<Name>) {
+    fn follow_answer(
+        &mut self,
+        position: usize,
+        marks: ResultMarks,
+        named_child: Option<Name>,
+        workflow: Option<Text>,
+    ) {
         let tool = &self.out.activity.tools[position];
         let is_workflow = &*tool.name == "Workflow";
         let mut child = self.child_of_tool.get(&*tool.id).copied();
         if child.is_none() && tool.action.awaits() == Awaited::Subagent {
             child = named_child.as_deref().and_then(|id| self.agents.get(id)).copied();
         }
+        if let (Some(name), Some(child)) = (&named_child, child) {
+            self.agents.entry(name.clone()).or_insert(child);
+        }
         if let Some(id) = marks.started_job {
-            self.start_job(position, id, if is_workflow { Awaited::Subagent } else { Awaited::Work });
+            self.start_job(position, id, workflow, if is_workflow { Awaited::Subagent } else { Awaited::Work });
         } else if marks.is_launch && child.is_none() {
             // A subagent without records in the input is known only as a job.
             let id = named_child.unwrap_or(tool.id.clone());
-            self.start_job(position, id, Awaited::Subagent);
+            self.start_job(position, id, None, Awaited::Subagent);
         }
         if let Some(job) = marks.stopped_job {
             self.notices.add_end(job, self.out.here.at);
@@ -190,10 +210,11 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn start_job(&mut self, tool: usize, id: Name, awaits: Awaited) {
+    fn start_job(&mut self, tool: usize, id: Name, label: Option<Text>, awaits: Awaited) {
         let tool = &self.out.activity.tools[tool];
         let span = Span::lost(self.out.here.at);
-        let job = Job { agent: tool.agent, event: self.out.here.event, id, tool_id: tool.id.clone(), awaits, span };
+        let job =
+            Job { agent: tool.agent, event: self.out.here.event, id, tool_id: tool.id.clone(), label, awaits, span };
         self.out.activity.jobs.push(job);
     }
 

@@ -80,6 +80,9 @@ const SIDECAR_TYPES: [&str; 9] = [
     "queue-operation",
 ];
 
+/// The folder of a session in which output is saved that was too large for the model.
+const SAVED_OUTPUTS: &str = "tool-results";
+
 /// Whether a line holds a message of the API, which shows what it is even if a tool has stripped its `uuid`.
 fn has_api_message(record: Json<'_>) -> bool {
     fields!(record.get("message"); content = "content", usage = "usage");
@@ -178,7 +181,7 @@ impl Reader for ClaudeCode {
         if stem.starts_with("agent-") {
             vec![meta(""), meta(".gz")]
         } else {
-            vec![path.with_file_name(stem).join("subagents")]
+            ["subagents", SAVED_OUTPUTS].map(|folder| path.with_file_name(stem).join(folder)).into()
         }
     }
 
@@ -196,8 +199,12 @@ impl Reader for ClaudeCode {
         is_in_place && is_named_jsonl(path)
     }
 
-    /// Oversized tool output is saved there, and can be a transcript that the agent happened to print.
-    fn rules_out(path: &str) -> bool {
-        path_parts(path).nth(1) == Some("tool-results")
+    fn saved_output(path: &str) -> Option<(&str, &str)> {
+        let mut parts = path_parts(path);
+        let name = parts.next()?;
+        if parts.next()? != SAVED_OUTPUTS {
+            return None;
+        }
+        Some((parts.next().unwrap_or_default(), name.trim_end_matches(".gz").trim_end_matches(".zst")))
     }
 }

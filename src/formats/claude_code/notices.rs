@@ -49,7 +49,7 @@ impl Notices {
     }
 
     /// `senders` has the subagents by the names that notices give them.
-    pub fn into_returns(mut self, senders: &HashMap<&str, AgentNo>, calls: &[Call]) -> Vec<Return> {
+    pub fn into_returns(mut self, senders: &HashMap<Name, AgentNo>, calls: &[Call]) -> Vec<Return> {
         self.arrivals.sort_by_key(|arrival| arrival.place.at);
         let mut by_sender: BTreeMap<AgentNo, Vec<&Arrival>> = BTreeMap::new();
         for arrival in &self.arrivals {

@@ -1,21 +1,19 @@
 //! The content of a line, which is kept only for the commands that load a session.
 
-use crate::formats::activity::{Answer, ToolCall};
+use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::agents::claude_code::markers::{Notice, ResultMarks};
-use crate::session::{Name, Role, Text};
+use crate::session::{Name, Text};
 
 pub enum Piece {
-    Message {
-        role: Role,
-        text: Text,
-        is_injected: bool,
-    },
+    Message(Said),
     ToolCall(ToolCall),
     Answer {
         answer: Answer,
         marks: ResultMarks,
         /// The subagent that it names.
         child: Option<Name>,
+        /// The name of the workflow that it starts.
+        workflow: Option<Text>,
     },
     /// A queue's note of a notice is written before the notice is delivered, and sometimes instead.
     Notice {
@@ -32,5 +30,12 @@ pub enum Piece {
     /// An attempt failed; the next follows after a pause.
     Failure {
         pause_ms: i64,
+        status: Option<u16>,
+        message: Text,
     },
+    /// The user's hooks have just ended.
+    Hooks {
+        duration_ms: i64,
+    },
+    PullRequest(Text),
 }

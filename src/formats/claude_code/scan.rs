@@ -12,24 +12,40 @@ use super::response::Response;
 use super::senders::sender;
 use super::tool_marks::ToolMarks;
 use super::totals::RunningTotal;
-use crate::formats::agents::claude_code::prompts;
+use crate::formats::activity::http_status;
+use crate::formats::agents::claude_code::{markers, prompts};
 use crate::formats::remarks::{Remarks, plausible_time};
 use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::intern::Names;
-use crate::formats::shared::paths::path_parts;
+use crate::formats::shared::paths::{file_stem, path_parts};
 use crate::input::{Json, fields};
 use crate::session::{Evidence, Intake, Name, ProblemKind, Role};
 
 /// Record types that hold nothing we count.
-const BOOKKEEPING: [&str; 8] = [
+const BOOKKEEPING: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
+    "call-started",
+    "content-replacement",
+    "file-history-delta",
     "file-history-snapshot",
+    "fork-context-ref",
+    "frame-link",
+    "last-prompt",
+    "launched",
     "mode",
     "permission-mode",
-    "agent-name",
-    "bridge-session",
-    "last-prompt",
-    "fork-context-ref",
     "started",
+    "tag",
+    "tools-used",
+    "worktree-state",
 ];
 
 /// The state of one file's scan.
@@ -38,6 +54,8 @@ pub struct ClaudeCode {
     /// The session whose folder the file is in.
     folder_session: Option<Name>,
     is_meta_file: bool,
+    /// A workflow's journal, whose lines are about its agents.
+    is_journal: bool,
     names: Names,
     contexts: Contexts,
     /// The context for the line that the last record embeds.
@@ -58,6 +76,7 @@ impl ClaudeCode {
             intake,
             folder_session: path_parts(path).skip_while(|part| *part != "subagents").nth(1).map(Name::from),
             is_meta_file: path.contains(".meta.json"),
+            is_journal: file_stem(path) == "journal" && path_parts(path).any(|part| part == "workflows"),
             names: Names::default(),
             contexts: Contexts::new(path),
             embedded: None,
@@ -78,6 +97,7 @@ impl ClaudeCode {
         let context = match (self.embedded.take(), session.nonempty()) {
             (Some(embedded), _) => embedded,
             (None, None) => return self.sidecar(line, kind.text(), remarks),
+            (None, Some(_)) if self.is_journal => return self.sidecar(line, kind.text(), remarks),
             (None, Some(session)) => self.context(Envelope {
                 session,
                 uuid: uuid.nonempty(),
@@ -181,9 +201,15 @@ impl ClaudeCode {
         fields!(message; model = "model", content = "content");
         // The program writes these itself, for errors and notices.
         if model.text() == "<synthetic>" {
-            self.add_message(Role::Assistant, &text_of(content), true);
             if line.get("isApiErrorMessage").is_true() {
-                self.add_piece(Piece::Failure { pause_ms: 0 });
+                let message = self.intake.whole(&text_of(content));
+                self.add_piece(Piece::Failure {
+                    pause_ms: 0,
+                    status: http_status(line.get("apiErrorStatus")),
+                    message,
+                });
+            } else {
+                self.add_message(Role::Assistant, &text_of(content), true);
             }
             return Kind::Other;
         }
@@ -225,17 +251,20 @@ impl ClaudeCode {
     /// Text that is no tool result, on a `user` line or in a queued command. `about` says where it comes from.
     fn input(&mut self, line: Json<'_>, about: Json<'_>, content: Json<'_>, is_main: bool) -> Sender {
         let text = text_of(content);
-        let from = sender(about, &text, attachments(content) > 0);
-        let is_prompt = matches!(from, Sender::Person | Sender::Command);
-        if !is_prompt {
+        let attached = attachments(content);
+        let from = sender(about, &text, attached > 0);
+        if !matches!(from, Sender::Person | Sender::Command) {
             self.add_notices(&text, true);
-        } else if is_main {
+            self.add_message(Role::User, &text, true);
+            return from;
+        }
+        if is_main {
             let title = self.intake.title(&prompts::as_typed(&text));
             self.extra.marks.push(Mark::Prompt { title, parent: line.get("parentUuid").str().map(hash) });
         } else {
             self.extra.marks.push(Mark::Briefing(hash(text.trim())));
         }
-        self.add_message(Role::User, &text, !is_prompt);
+        self.extra.pieces.extend(body::prompt(&text, attached, from == Sender::Command, self.intake));
         from
     }
 
@@ -245,7 +274,7 @@ impl ClaudeCode {
         if text.starts_with("Your response above was cut off") {
             self.extra.marks.push(Mark::CutOff);
         }
-        if text.contains("<task-notification>") || text.contains("<agent-message") {
+        if ["<task-notification>", "<agent-message", "<teammate-message"].iter().any(|tag| text.contains(tag)) {
             self.add_notices(&text, true);
         }
         self.add_message(Role::User, &text, true);
@@ -253,12 +282,18 @@ impl ClaudeCode {
     }
 
     fn add_notices(&mut self, text: &str, is_delivered: bool) {
-        for notice in body::notices(text) {
+        let (notices, has_ended) = match body::queued_notice(text) {
+            Some((notice, has_ended)) => (vec![notice], has_ended),
+            None => (markers::notices(text), true),
+        };
+        for notice in notices {
             if let Some(tool) = notice.tool_id.clone() {
                 let child = notice.from.clone();
                 self.extra.marks.push(Mark::Link { evidence: Evidence::Notification, child, tool });
             }
-            self.add_piece(Piece::Notice { notice, is_delivered });
+            if has_ended {
+                self.add_piece(Piece::Notice { notice, is_delivered });
+            }
         }
     }
 
@@ -277,14 +312,29 @@ impl ClaudeCode {
     fn system(&mut self, line: Json<'_>) -> Kind {
         match line.get("subtype").text() {
             "compact_boundary" => {
-                fields!(line.get("compactMetadata"); duration = "durationMs", trigger = "trigger");
+                fields!(line.get("compactMetadata"); duration = "durationMs", trigger = "trigger",
+                    before = "preTokens", after = "postTokens");
+                let tokens = |count: Json<'_>| count.int().and_then(|count| u64::try_from(count).ok());
+                self.extra.marks.push(Mark::ContextSizes { before: tokens(before), after: tokens(after) });
                 let is_automatic = trigger.text() == "auto";
                 self.add_piece(Piece::Compaction { duration_ms: duration.int(), is_automatic });
                 Kind::Boundary
             }
             "turn_duration" => Kind::TurnEnd,
             "api_error" => {
-                self.add_piece(Piece::Failure { pause_ms: line.get("retryInMs").float().unwrap_or(0.0) as i64 });
+                self.add_piece(body::failed_attempt(line, self.intake));
+                Kind::Other
+            }
+            "stop_hook_summary" => {
+                // Hooks run side by side.
+                let durations = line.get("hookInfos").items().filter_map(|hook| hook.get("durationMs").int());
+                if let Some(duration_ms) = durations.max() {
+                    self.add_piece(Piece::Hooks { duration_ms });
+                }
+                Kind::Other
+            }
+            "local_command" if prompts::author(line.get("content").text()) == Some(prompts::Author::Command) => {
+                self.add_message(Role::System, &prompts::as_typed(line.get("content").text()), true);
                 Kind::Other
             }
             _ => {
@@ -319,6 +369,12 @@ impl ClaudeCode {
                     self.add_notices(&text_of(line.get("content")), false);
                 }
             }
+            "pr-link" => {
+                let number = || line.get("prNumber").int().map(|number| format!("#{number}"));
+                if let Some(address) = line.get("prUrl").nonempty().map(str::to_owned).or_else(number) {
+                    self.add_piece(Piece::PullRequest(self.intake.whole(&address)));
+                }
+            }
             known if BOOKKEEPING.contains(&known) => {}
             unknown => remarks.unknown(unknown),
         }
@@ -344,5 +400,6 @@ fn meta(record: Json<'_>, intake: Intake) -> Meta {
         description: record.get("description").nonempty().map(|description| intake.whole(description)),
         kind: name("agentType"),
         parent: name("parentAgentId"),
+        teammate: name("name"),
     }
 }

@@ -10,7 +10,6 @@ use super::{copies, index, log};
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::Findings;
-use crate::session::text::counted;
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
     let (sidecars, groups) =
@@ -27,7 +26,7 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
             accounts.push(account);
         }
     }
-    settle_totals(&mut sessions, &accounts, findings);
+    settle_totals(&mut sessions, &accounts);
     sessions
 }
 
@@ -53,15 +52,13 @@ fn resolve_group<'a>(
     }
 }
 
-fn settle_totals(sessions: &mut [Resolved], accounts: &[Account<'_>], findings: &mut Findings) {
+fn settle_totals(sessions: &mut [Resolved], accounts: &[Account<'_>]) {
     let families = Families::new(accounts.iter());
-    let sessions = sessions.par_iter_mut().zip(accounts).enumerate();
-    let told = sessions.map(|(at, (session, account))| totals::settle(&mut session.index, at, account, &families));
-    let untold = told.filter(|is_told| !is_told).count();
-    if untold > 0 {
-        findings.notes.push(format!(
-            "Not counted: usage without a line in {}, as the agent's total there includes a parent's that is not in the input.",
-            counted(untold, "forked session")
-        ));
-    }
+    sessions.par_iter_mut().zip(accounts).enumerate().for_each(|(at, (session, account))| {
+        let is_told = totals::settle(&mut session.index, at, account, &families);
+        if !is_told {
+            let note = "Not counted: a fork's usage without a line, as the agent's total includes a parent's that is not in the input";
+            session.index.notes.push(note.to_owned());
+        }
+    });
 }

@@ -22,9 +22,10 @@ pub fn team<'a>(main: Option<&Transcript<'_, 'a>>, subagents: &[Transcript<'_, '
             links.add_claim(id, tool, Evidence::Meta);
         }
         let workflow_run = path_parts(transcript.log.path).find_map(|part| part.strip_prefix("wf_"));
+        let teammate = meta.and_then(|meta| meta.teammate.as_deref()).or_else(|| name_in_id(id));
         described.push(Subagent {
             id: id.into(),
-            aliases: workflow_run.into_iter().collect(),
+            aliases: workflow_run.into_iter().chain(teammate).collect(),
             parent: meta.and_then(|meta| meta.parent.as_deref()),
             label: meta.and_then(|meta| meta.description.clone()),
             kind: meta.and_then(|meta| meta.kind.clone()),
@@ -33,6 +34,11 @@ pub fn team<'a>(main: Option<&Transcript<'_, 'a>>, subagents: &[Transcript<'_, '
         });
     }
     links.into_team(described)
+}
+
+/// A teammate's id is `a`, its name, a dash and some hex digits.
+fn name_in_id(id: &str) -> Option<&str> {
+    Some(id.strip_prefix('a')?.rsplit_once('-')?.0)
 }
 
 fn add_evidence<'a>(links: &mut Links<'a>, agent: AgentNo, transcript: &Transcript<'_, 'a>) {

@@ -68,7 +68,8 @@ impl ToolMarks {
             marks.push(Mark::SpawnFailed(id.text().into()));
         }
         let text = text_of(content);
-        let child = agent.nonempty().or_else(|| markers::named_agents(&text).last())?;
+        let teammate = if details.get("teammate_id").is_some() { details.get("name").nonempty() } else { None };
+        let child = teammate.or(agent.nonempty()).or_else(|| markers::named_agents(&text).last())?;
         marks.push(link(Evidence::Result, child));
         Some(child.into())
     }

@@ -27,15 +27,20 @@ pub fn prompt_lines(lines: &[TranscriptLine<'_, '_>]) -> Vec<usize> {
     prompts
 }
 
-/// The turns of the session's own prompts.
-pub fn turns(lines: &[TranscriptLine<'_, '_>], prompts: &[usize]) -> Turns {
-    let prompts: Vec<usize> = prompts.iter().copied().filter(|prompt| !lines[*prompt].is_inherited).collect();
-    let abandoned = abandoned_prompts(lines, &prompts);
-    let turns = prompts.iter().enumerate().map(|(number, &start)| {
+/// The turns of the session's own prompts, and for each line whether it was taken back, inherited ones included.
+pub fn turns(lines: &[TranscriptLine<'_, '_>], prompts: &[usize]) -> (Turns, Vec<bool>) {
+    let mut turns = Vec::new();
+    let mut is_abandoned = vec![false; lines.len()];
+    for (number, abandoned) in abandoned_prompts(lines, prompts).into_iter().enumerate() {
+        let start = prompts[number];
         let end = prompts.get(number + 1).copied().unwrap_or(lines.len());
-        (start, Turn { span: span(&lines[start..end]), abandoned: abandoned[number] })
-    });
-    Turns::new(turns.collect())
+        is_abandoned[start..end].fill(abandoned);
+        if !lines[start].is_inherited {
+            let next_own = prompts[number + 1..].iter().copied().find(|prompt| !lines[*prompt].is_inherited);
+            turns.push((start, Turn { span: span(&lines[start..next_own.unwrap_or(lines.len())]), abandoned }));
+        }
+    }
+    (Turns::new(turns), is_abandoned)
 }
 
 /// A second prompt under the same parent is a rewind, which abandons the prompts from the first one on.

@@ -1,14 +1,14 @@
 //! Reads the content of a line as a [`Piece`].
 
 use super::headers::agent_path;
-use super::line::{Line, LineType, is_injected, text_of};
-use super::outcomes;
-use super::piece::{Piece, Step};
-use crate::formats::activity::{Answer, ToolCall, host_of_url};
-use crate::formats::agents::codex::{ENCRYPTED, TOOLS, fallback_target};
+use super::line::{Line, LineType, images, is_injected, text_of};
+use super::piece::Piece;
+use super::{EventNo, outcomes, script_text};
+use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
+use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_target};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
-use crate::session::{Action, Intake, Name, Role, Span, Text, Time};
+use crate::session::{Action, Change, Edit, Intake, Name, Role, Span, Text, Time, Tool, ToolResult};
 
 pub fn piece(line: Line<'_>, intake: Intake) -> Option<Piece> {
     let payload = line.payload;
@@ -17,10 +17,22 @@ pub fn piece(line: Line<'_>, intake: Intake) -> Option<Piece> {
         LineType::EventMsg => event_msg(payload, intake),
         LineType::Compacted => Some(Piece::Compaction { summary: message_text(payload.get("message").text(), intake) }),
         LineType::SessionMeta => agent_path(payload).map(|path| Piece::AgentPath(path.into())),
-        LineType::TurnContext | LineType::UsageRecord | LineType::Title | LineType::State | LineType::Unknown(_) => {
-            None
-        }
+        LineType::AgentMessage => Some(agent_message(payload, intake)),
+        LineType::TurnContext
+        | LineType::UsageRecord
+        | LineType::Title
+        | LineType::Bookkeeping
+        | LineType::Unknown(_) => None,
     }
+}
+
+/// `None` if there is nothing to show, or the conversation is not wanted.
+fn said(role: Role, text: &str, attachments: u32, intake: Intake) -> Option<Said> {
+    Said::new(role, if is_encrypted(text) { ENCRYPTED } else { text }, attachments, intake)
+}
+
+fn prompt(text: &str, attachments: u32, intake: Intake) -> Option<Said> {
+    Some(said(Role::User, text, attachments, intake)?.typed_as(&as_typed(text), intake))
 }
 
 /// `None` if the text is blank, or the conversation is not wanted.
@@ -43,13 +55,12 @@ fn response_item(item: Json<'_>, intake: Intake) -> Option<Piece> {
         "message" if intake.wants_bodies() => {
             let role = Role::named(role.text());
             let is_injected = role != Role::Assistant;
-            let text = message_text(&text_of(content), intake);
-            Some(Piece::Message { role, text, is_injected, finished_agents: Vec::new() })
+            let said = said(role, &text_of(content), 0, intake).map(|said| said.injected(is_injected));
+            Some(Piece::Message { said, finished_agents: Vec::new() })
         }
         "reasoning" if intake.wants_bodies() => {
             let thoughts = join_texts([text_of(summary), text_of(content)].into_iter());
-            let text = message_text(&thoughts, intake);
-            Some(Piece::Message { role: Role::Reasoning, text, is_injected: false, finished_agents: Vec::new() })
+            Some(Piece::Message { said: said(Role::Reasoning, &thoughts, 0, intake), finished_agents: Vec::new() })
         }
         "agent_message" => Some(agent_message(item, intake)),
         kind if kind.ends_with("_call") => Some(tool_call(kind, item, intake)),
@@ -60,12 +71,12 @@ fn response_item(item: Json<'_>, intake: Intake) -> Option<Piece> {
 
 fn user_message(content: Json<'_>, intake: Intake) -> Piece {
     let text = text_of(content);
-    Piece::Message {
-        role: Role::User,
-        text: message_text(&text, intake),
-        is_injected: is_injected(content),
-        finished_agents: notifying_agent(&text).into_iter().collect(),
-    }
+    let said = if is_injected(content) {
+        said(Role::User, &text, images(content), intake).map(|said| said.injected(true))
+    } else {
+        prompt(&text, images(content), intake)
+    };
+    Piece::Message { said, finished_agents: notifying_agent(&text).into_iter().collect() }
 }
 
 /// The subagent whose end a `<subagent_notification>` announces.
@@ -84,7 +95,7 @@ fn agent_message(item: Json<'_>, intake: Intake) -> Piece {
     }
     let payload = text.split_once("Payload:").map_or("", |(_, payload)| payload.trim_start());
     let shown = if is_encrypted(payload) { payload } else { &text };
-    Piece::Message { role: Role::Agent, text: message_text(shown, intake), is_injected: false, finished_agents }
+    Piece::Message { said: said(Role::Agent, shown, 0, intake), finished_agents }
 }
 
 /// Functions have `arguments`, tools that take free text have `input`, and built-in tools have an `action` and no name.
@@ -102,7 +113,9 @@ fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     if matches!(action.get("type").text(), "open_page" | "find_in_page") {
         call.host = host_of_url(action.get("url").text());
     }
-    Piece::ToolCall { call, runs_on_server: matches!(kind, "web_search_call" | "image_generation_call") }
+    let written_steps =
+        if call.action == Action::Script { script_text::calls(input.text(), intake) } else { Vec::new() };
+    Piece::ToolCall { call, runs_on_server: matches!(kind, "web_search_call" | "image_generation_call"), written_steps }
 }
 
 fn target_of(arguments: Json<'_>, intake: Intake) -> Option<Text> {
@@ -114,27 +127,37 @@ fn tool_output(item: Json<'_>, intake: Intake) -> Piece {
     fields!(item; call_id = "call_id", output = "output", tools = "tools");
     let output = output.or(tools);
     let text = if output.is_object() || tools.is_some() { output.to_text() } else { text_of(output) };
-    with_json(&text, |parsed| Piece::Answer {
-        answer: Answer::new(call_id.str(), &text, outcomes::of_output(&text, parsed), intake),
-        finished_agents: finished_agents(parsed),
+    with_json(&text, |parsed| {
+        let mut answer = Answer::new(call_id.str(), &text, outcomes::of_output(&text, parsed), intake);
+        answer.attachments = images(output);
+        if intake.wants_bodies() {
+            answer.plain = outcomes::unwrapped(&text).map(|plain| intake.whole(&plain));
+        }
+        let finished_agents = finished_agents(parsed.get("status"));
+        Piece::Answer { answer, finished_agents, printed_outcomes: outcomes::printed(&text) }
     })
 }
 
 /// A tool that waits for subagents answers with the status of each.
-fn finished_agents(output: Json<'_>) -> Vec<Name> {
-    let statuses = output.get("status").entries();
-    let finished = statuses.filter(|(_, status)| status.get("completed").exists() || status.get("errored").exists());
-    finished.map(|(agent, _)| agent.into()).collect()
+fn finished_agents(statuses: Json<'_>) -> Vec<Name> {
+    let has_ended = |status: &Json<'_>| status.get("completed").exists() || status.get("errored").exists();
+    statuses.entries().filter(|(_, status)| has_ended(status)).map(|(agent, _)| agent.into()).collect()
 }
 
 fn event_msg(payload: Json<'_>, intake: Intake) -> Option<Piece> {
+    let error = |error: Json<'_>| error.get("message").or(error).nonempty().map(|message| intake.whole(message));
     match payload.get("type").text() {
-        "user_message" => message_text(payload.get("message").text(), intake).map(Piece::Prompt),
+        "user_message" => {
+            let images = payload.get("images").len() + payload.get("local_images").len();
+            prompt(payload.get("message").text(), images as u32, intake).map(Piece::Prompt)
+        }
+        "thread_goal_updated" => prompt(payload.get("goal").get("objective").text(), 0, intake).map(Piece::Prompt),
         "item_completed" => completed_item(payload, intake),
-        "task_complete" | "turn_complete" => Some(Piece::TaskComplete),
+        "task_complete" | "turn_complete" => Some(Piece::TaskComplete { error: error(payload.get("error")) }),
+        "error" => error(payload).map(Piece::Error),
         kind if kind.ends_with("_end") => {
             let id = payload.get("call_id").nonempty()?.into();
-            Some(Piece::ToolEnd { id, outcome: outcomes::of_end(payload), step: None })
+            Some(Piece::ToolEnd { id, outcome: outcomes::of_end(payload), step: None, finished_agents: Vec::new() })
         }
         _ => None,
     }
@@ -142,16 +165,57 @@ fn event_msg(payload: Json<'_>, intake: Intake) -> Option<Piece> {
 
 fn completed_item(payload: Json<'_>, intake: Intake) -> Option<Piece> {
     fields!(payload; item = "item", started = "started_at_ms", completed = "completed_at_ms");
-    let name = item.get("type").text();
-    let action = match name {
-        "UserMessage" => return message_text(&text_of(item.get("content")), intake).map(Piece::Prompt),
-        "CommandExecution" => Action::Run,
-        "FileChange" => Action::Edit,
-        "McpToolCall" | "Extension" => Action::Other,
-        _ => return None,
+    if item.get("type").text() == "UserMessage" {
+        let content = item.get("content");
+        return prompt(&text_of(content), images(content), intake).map(Piece::Prompt);
+    }
+    let name = tool_name(item)?;
+    let id: Name = item.get("id").nonempty()?.into();
+    let outcome = outcomes::of_end(item);
+    let edits = file_changes(item.get("changes"), intake);
+    let step = Tool {
+        id: id.clone(),
+        action: TOOLS.spec(&name).action,
+        target: edits.first().map(|edit| edit.path.clone()).or_else(|| target_of(item, intake)),
+        name: name.into(),
+        edits,
+        span: Span::new(started.int().map(Time::from_millis), completed.int().map(Time::from_millis)),
+        outcome,
+        result: Some(ToolResult {
+            event: EventNo::FIRST,
+            bytes: item.get("aggregated_output").or(item.get("result")).text_bytes(),
+        }),
+        ..Tool::default()
     };
-    let id = item.get("id").nonempty()?.into();
-    let span = Span::new(started.int().map(Time::from_millis), completed.int().map(Time::from_millis));
-    let step = Step { name: name.into(), action, target: target_of(item, intake), span };
-    Some(Piece::ToolEnd { id, outcome: outcomes::of_end(item), step: Some(step) })
+    let finished_agents = finished_agents(item.get("agents_states"));
+    Some(Piece::ToolEnd { id, outcome, step: Some(Box::new(step)), finished_agents })
+}
+
+/// The tool whose end an item tells of, by the name that the model calls it.
+fn tool_name(item: Json<'_>) -> Option<String> {
+    fields!(item; kind = "type", server = "server", tool = "tool", extension = "kind");
+    Some(match kind.text() {
+        "CommandExecution" => "exec_command".to_owned(),
+        "FileChange" => "apply_patch".to_owned(),
+        "McpToolCall" => format!("mcp__{}__{}", server.text(), tool.text()),
+        "CollabAgentToolCall" if tool.text() == "wait" => "wait_agent".to_owned(),
+        "CollabAgentToolCall" => tool.nonempty()?.to_owned(),
+        "Extension" => extension.nonempty().unwrap_or("extension").replace('.', "_"),
+        _ => return None,
+    })
+}
+
+/// An update has its diff, and a file that was added or deleted has its content.
+fn file_changes(changes: Json<'_>, intake: Intake) -> Vec<Edit> {
+    let edit = |(path, change): (&str, Json<'_>)| {
+        fields!(change; kind = "type", diff = "unified_diff", content = "content");
+        let content = content.str().and_then(|content| intake.body(content));
+        let change = match kind.text() {
+            "add" => content.map(|after| Change::Replacement { before: Text::default(), after }),
+            "delete" => content.map(|before| Change::Replacement { before, after: Text::default() }),
+            _ => diff.str().and_then(|diff| intake.body(diff)).map(Change::Patch),
+        };
+        Edit { path: intake.whole(path), change }
+    };
+    changes.entries().map(edit).collect()
 }

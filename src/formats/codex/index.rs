@@ -7,7 +7,7 @@ use super::threads::Thread;
 use super::turns;
 use crate::formats::agents::codex::NAME;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Links, Resolved, Spawn, Subagent, Team, Turns};
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, MAIN, Name, SessionIndex, Text};
+use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, MAIN, Name, SessionIndex, Text};
 
 /// An agent's thread, with what it inherited and the calls that it made.
 pub struct AgentThread<'a> {
@@ -82,14 +82,24 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
         } else {
             InTurn::OfSpawn
         };
-        let number =
-            builder.add_event(EventFacts { place: thread.places[line], at: event.at, agent, turn, is_inherited });
+        let number = builder.add_event(EventFacts {
+            place: thread.places[line],
+            at: event.at,
+            agent,
+            turn,
+            is_inherited,
+            is_abandoned: false,
+        });
         if !is_inherited && matches!(event.kind, Kind::Compacted { .. }) {
-            builder.add_compaction(number);
+            builder.add_compaction(Compaction::new(number, event.at));
         }
     }
     if inheritance.has_no_ancestor_in_input {
         builder.session.inherited_tokens = builder.session.inherited_tokens.saturating_add(calls.copied_tokens);
+    }
+    if inheritance.is_estimated {
+        let note = "Where a thread's parent is missing, the end of its copied history was estimated from times";
+        builder.session.notes.push(note.to_owned());
     }
     for call in calls.own {
         // A call that was found in another thread's copy has no line here to date the session by.

@@ -2,23 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::formats::agents::codex;
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields};
-
-/// How the text starts that the program sends in the user's name.
-const INJECTED_OPENINGS: [&str; 11] = [
-    "# AGENTS.md",
-    "<environment_context>",
-    "<user_instructions>",
-    "<INSTRUCTIONS>",
-    "<skill>",
-    "<turn_aborted>",
-    "<subagent_notification>",
-    "<user_shell_command>",
-    "<recommended_plugins>",
-    "<goal_context>",
-    "<codex_internal_context",
-];
 
 /// A line, whether or not it has an envelope. The oldest versions wrote the payload alone.
 #[derive(Clone, Copy)]
@@ -41,8 +27,9 @@ pub enum LineType<'a> {
     Compacted,
     /// A line of `session_index.jsonl`.
     Title,
-    /// Bookkeeping of the oldest versions.
-    State,
+    /// A message from another agent, as some versions write it.
+    AgentMessage,
+    Bookkeeping,
     Unknown(&'a str),
 }
 
@@ -67,7 +54,10 @@ impl<'a> LineType<'a> {
             "event_msg" => LineType::EventMsg,
             "token_usage_record" => LineType::UsageRecord,
             "compacted" => LineType::Compacted,
-            "state" => LineType::State,
+            "inter_agent_communication" => LineType::AgentMessage,
+            "state" | "world_state" | "retained_context" | "inter_agent_communication_metadata" => {
+                LineType::Bookkeeping
+            }
             other => LineType::Unknown(other),
         }
     }
@@ -107,6 +97,9 @@ pub fn text_of(content: Json<'_>) -> Cow<'_, str> {
 /// Whether the program wrote this content of a user's message.
 pub fn is_injected(content: Json<'_>) -> bool {
     let first_text = content.str().or_else(|| content.items().find_map(|part| part.get("text").str()));
-    let start = first_text.unwrap_or_default().trim_start();
-    INJECTED_OPENINGS.iter().any(|opening| start.starts_with(opening))
+    codex::is_injected(first_text.unwrap_or_default())
+}
+
+pub fn images(content: Json<'_>) -> u32 {
+    content.items().filter(|part| part.get("type").text().ends_with("image")).count() as u32
 }

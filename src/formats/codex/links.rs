@@ -12,15 +12,26 @@ use crate::session::{Evidence, Name};
 pub struct LinkScanner {
     /// The ids of the `spawn_agent` calls so far. Only their outputs are worth parsing.
     spawns: HashSet<Name>,
+    /// The id of the latest script, which stands for the spawns inside it.
+    script: Option<Name>,
 }
 
 impl LinkScanner {
     pub fn scan(&mut self, line: Line<'_>) -> Option<Link> {
         match line.kind {
             LineType::ResponseItem => self.in_response_item(line.payload),
-            LineType::EventMsg => in_event_msg(line.payload),
+            LineType::EventMsg => self.scripted_spawn(line.payload.get("item")).or_else(|| in_event_msg(line.payload)),
             _ => None,
         }
+    }
+
+    fn scripted_spawn(&self, item: Json<'_>) -> Option<Link> {
+        fields!(item; kind = "type", tool = "tool", id = "id", receivers = "receiver_thread_ids");
+        if kind.text() != "CollabAgentToolCall" || tool.text() != "spawn_agent" {
+            return None;
+        }
+        let tool = self.spawns.get(id.text()).or(self.script.as_ref())?.clone();
+        Some(Link::Child { evidence: Evidence::SpawnEnd, tool, child: receivers.items().next()?.nonempty()?.into() })
     }
 
     fn in_response_item(&mut self, item: Json<'_>) -> Option<Link> {
@@ -31,6 +42,9 @@ impl LinkScanner {
             let arguments = item.get("arguments").text();
             let kind = with_json(arguments, |arguments| arguments.get("agent_type").nonempty().map(Name::from));
             return Some(Link::Spawn { tool, kind });
+        }
+        if kind == "custom_tool_call" && item.get("name").text() == "exec" {
+            self.script = item.get("call_id").nonempty().map(Name::from);
         }
         if kind.ends_with("_output") && self.spawns.contains(item.get("call_id").text()) {
             return with_json(&text_of(item.get("output")), |output| {

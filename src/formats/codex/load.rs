@@ -1,11 +1,14 @@
 //! Builds a session's tools and items from its threads' lines, which come thread by thread.
 
 use super::event::{Event, Kind};
-use super::piece::{Piece, Step};
+use super::piece::Piece;
 use super::returns::Returns;
-use crate::formats::activity::{Answer, Assembler, ToolCall};
-use crate::session::{Action, Activity, Awaited, EventNo, Intake, InterludeKind, Name, Outcome, Role, SessionIndex};
-use crate::session::{Text, Time, Tool};
+use super::scripts::Script;
+use crate::formats::activity::{Answer, Assembler, Said, ToolCall};
+use crate::session::{
+    Action, Activity, Awaited, EventNo, Intake, InterludeKind, Name, Outcome, Role, SessionIndex, Text, Time, Tool,
+    ToolResult,
+};
 
 pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
     let mut loader = Loader::new(Assembler::new(index, intake));
@@ -20,8 +23,11 @@ struct Loader<'a> {
     returns: Returns,
     /// How Codex saw tools end. These are applied last, for they overrule what an output says.
     outcomes: Vec<(Name, Outcome)>,
-    /// The positions of the script tools so far.
-    scripts: Vec<usize>,
+    scripts: Vec<Script>,
+    /// The scripts from this one on are those of the current task.
+    first_script_of_task: usize,
+    /// The current task's failure has been told.
+    has_failed: bool,
     model: Option<Name>,
     /// A compaction is recorded only at its end, and is taken to have started at this time.
     last_work_at: Option<Time>,
@@ -42,6 +48,8 @@ impl<'a> Loader<'a> {
             out,
             outcomes: Vec::new(),
             scripts: Vec::new(),
+            first_script_of_task: 0,
+            has_failed: false,
             model: None,
             last_work_at: None,
             unpaired_prompt: None,
@@ -57,8 +65,15 @@ impl<'a> Loader<'a> {
         }
         let model = if matches!(event.kind, Kind::ModelOutput) { self.model.clone() } else { None };
         self.out.begin(number, event.at, model);
-        if let Some(piece) = event.piece {
-            self.add_piece(*piece);
+        if matches!(event.kind, Kind::Header(_) | Kind::TaskStart(_)) {
+            self.first_script_of_task = self.scripts.len();
+            self.has_failed = false;
+        }
+        match event.piece.map(|piece| *piece) {
+            // The scan has found that it is a repeat, or a machine's.
+            Some(Piece::Prompt(_)) if !matches!(event.kind, Kind::Prompt(_)) => {}
+            Some(piece) => self.add_piece(piece),
+            None => {}
         }
         if matches!(event.kind, Kind::TaskStart(_) | Kind::Prompt(_) | Kind::ToolOutput | Kind::ModelOutput) {
             self.last_work_at = event.at;
@@ -67,18 +82,23 @@ impl<'a> Loader<'a> {
 
     fn add_piece(&mut self, piece: Piece) {
         match piece {
-            Piece::Message { role, text, is_injected, finished_agents } => {
+            Piece::Message { said, finished_agents } => {
                 self.returns.add_reports(finished_agents, &self.out.here);
-                let Some(text) = text else { return };
-                if role == Role::User && !is_injected {
-                    self.add_prompt_message(text);
+                let Some(said) = said else { return };
+                if said.role == Role::User && !said.is_injected {
+                    self.add_prompt_message(said);
                 } else {
-                    self.out.message(role, text, is_injected);
+                    self.out.say(said);
                 }
             }
-            Piece::Prompt(text) => self.add_prompt_event(text),
-            Piece::ToolCall { call, runs_on_server } => self.add_tool_call(call, runs_on_server),
-            Piece::Answer { answer, finished_agents } => self.add_answer(answer, finished_agents),
+            Piece::Prompt(said) => self.add_prompt_event(said),
+            Piece::ToolCall { call, runs_on_server, written_steps } => {
+                self.add_tool_call(call, runs_on_server, written_steps)
+            }
+            Piece::Answer { answer, finished_agents, printed_outcomes } => {
+                self.add_answer(answer, finished_agents, printed_outcomes);
+            }
+            Piece::Error(message) => self.add_failure(message),
             Piece::Compaction { summary } => {
                 self.out.interlude(InterludeKind::Compacting, self.last_work_at, self.out.here.at);
                 let item = self.out.compaction(None);
@@ -86,33 +106,51 @@ impl<'a> Loader<'a> {
             }
             // The rest is no part of the conversation, and counts only where it happened.
             _ if self.out.here.is_inherited => {}
-            Piece::ToolEnd { id, outcome, step } => self.add_tool_end(id, outcome, step),
-            Piece::TaskComplete => self.returns.add_completion(&self.out),
+            Piece::ToolEnd { id, outcome, step, finished_agents } => {
+                self.returns.add_reports(finished_agents, &self.out.here);
+                self.add_tool_end(id, outcome, step);
+            }
+            Piece::TaskComplete { error } => {
+                if let Some(message) = error
+                    && !self.has_failed
+                {
+                    self.add_failure(message);
+                }
+                self.returns.add_completion(&self.out);
+            }
             Piece::AgentPath(path) => self.returns.add_address(path, self.out.here.agent),
         }
     }
 
     /// The message has more of a prompt than the event, so its text is the one that is kept.
-    fn add_prompt_message(&mut self, text: Text) {
+    fn add_prompt_message(&mut self, said: Said) {
         if let Some(UnpairedPrompt::Event { item }) = self.unpaired_prompt {
-            self.out.replace_text(item, text);
+            self.out.activity.items[item].attachments = said.attachments;
+            self.out.activity.items[item].plain = said.plain;
+            self.out.replace_text(item, said.text);
             self.unpaired_prompt = None;
         } else {
-            self.out.message(Role::User, text, false);
+            self.out.say(said);
             self.unpaired_prompt = Some(UnpairedPrompt::Message);
         }
     }
 
-    fn add_prompt_event(&mut self, text: Text) {
+    fn add_prompt_event(&mut self, said: Said) {
         if let Some(UnpairedPrompt::Message) = self.unpaired_prompt {
             self.unpaired_prompt = None;
         } else {
-            let item = self.out.message(Role::User, text, false);
-            self.unpaired_prompt = item.map(|item| UnpairedPrompt::Event { item });
+            self.unpaired_prompt = self.out.say(said).map(|item| UnpairedPrompt::Event { item });
         }
     }
 
-    fn add_tool_call(&mut self, mut call: ToolCall, runs_on_server: bool) {
+    /// Codex records no attempts, so all the time since the last work went on the request that failed.
+    fn add_failure(&mut self, message: Text) {
+        self.has_failed = true;
+        self.out.interlude(InterludeKind::Retrying, self.last_work_at, self.out.here.at);
+        self.out.failure(self.last_work_at, None, message);
+    }
+
+    fn add_tool_call(&mut self, mut call: ToolCall, runs_on_server: bool, written: Vec<ToolCall>) {
         if call.id.is_empty() {
             call.id = format!("event-{}", self.out.here.event).into();
         }
@@ -122,16 +160,19 @@ impl<'a> Loader<'a> {
         let id = call.id.clone();
         let is_script = call.action == Action::Script;
         let tool = self.out.tool_call(call);
-        if is_script {
-            self.scripts.extend(tool);
+        if is_script && let Some(tool) = tool {
+            self.scripts.push(Script { tool, written, recorded: Vec::new(), printed_outcomes: Vec::new() });
         }
         if runs_on_server {
             self.out.tool_result(Answer { id: Some(id), ..Answer::default() });
         }
     }
 
-    fn add_answer(&mut self, answer: Answer, finished_agents: Vec<Name>) {
+    fn add_answer(&mut self, answer: Answer, finished_agents: Vec<Name>, printed_outcomes: Vec<Outcome>) {
         if let Some(position) = self.out.tool_result(answer) {
+            if let Ok(script) = self.scripts.binary_search_by_key(&position, |script| script.tool) {
+                self.scripts[script].printed_outcomes = printed_outcomes;
+            }
             // Whatever its name, a tool that answers with subagents' results has waited for them.
             let tool = &mut self.out.activity.tools[position];
             if !finished_agents.is_empty() && tool.action.awaits() != Awaited::Subagent {
@@ -141,43 +182,35 @@ impl<'a> Loader<'a> {
         self.returns.add_reports(finished_agents, &self.out.here);
     }
 
-    fn add_tool_end(&mut self, id: Name, outcome: Outcome, step: Option<Step>) {
+    fn add_tool_end(&mut self, id: Name, outcome: Outcome, step: Option<Box<Tool>>) {
         if let Some(step) = step
             && self.out.tool(&id).is_none()
         {
-            self.add_step(id, outcome, step);
+            self.add_step(*step);
         } else if outcome != Outcome::Unknown {
             self.outcomes.push((id, outcome));
         }
     }
 
-    fn add_step(&mut self, id: Name, outcome: Outcome, step: Step) {
-        let Some(script) = self.latest_script_before(step.span.start) else { return };
-        let step = Tool {
-            agent: self.out.here.agent,
-            event: self.out.here.event,
-            call: script.call,
-            id,
-            name: step.name,
-            action: step.action,
-            target: step.target,
-            span: step.span,
-            outcome,
-            within: Some(script.id.clone()),
-            ..Tool::default()
-        };
-        self.out.activity.steps.push(step);
-    }
-
-    /// A step has an id of its own, so only its time tells which of its agent's scripts it belongs to.
-    fn latest_script_before(&self, start: Option<Time>) -> Option<&Tool> {
-        let latest_first = self.scripts.iter().rev().map(|position| &self.out.activity.tools[*position]);
-        latest_first.take_while(|script| script.agent == self.out.here.agent).find(|script| script.span.start <= start)
+    /// A step has an id of its own, so only its time tells which of the task's scripts it belongs to.
+    fn add_step(&mut self, mut step: Tool) {
+        step.event = self.out.here.event;
+        step.result = step.result.map(|result| ToolResult { event: step.event, ..result });
+        let tools = &self.out.activity.tools;
+        let mut of_task = self.scripts[self.first_script_of_task..].iter_mut();
+        if let Some(script) =
+            of_task.rfind(|script| step.span.start.is_none() || tools[script.tool].span.start <= step.span.start)
+        {
+            script.recorded.push(step);
+        }
     }
 
     fn finish(mut self) -> Activity {
         for (id, outcome) in &self.outcomes {
             self.out.set_outcome(id, *outcome);
+        }
+        for script in self.scripts {
+            script.finish(&mut self.out);
         }
         self.out.activity.returns = self.returns.finish();
         self.out.finish_interleaved()

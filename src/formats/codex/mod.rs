@@ -30,7 +30,7 @@
 //!    session, `body` adds the line's content as a `piece`.
 //! 2. `sessions` resolves all events: `rollouts` splits the files, `threads` merges each thread's rollouts, `copied`
 //!    finds what it inherited, `calls` pairs usage with responses, and `index` adds the `turns` and the subagents.
-//! 3. `load` turns one session's pieces into tools, items and `returns`.
+//! 3. `load` turns one session's pieces into tools, items and `returns`, and `scripts` finds the steps of each script.
 
 mod body;
 mod calls;
@@ -47,6 +47,8 @@ mod piece;
 mod returns;
 mod rollouts;
 mod scan;
+mod script_text;
+mod scripts;
 mod sessions;
 mod threads;
 mod turns;

@@ -1,20 +1,82 @@
 //! Whether a tool failed. Codex has no one field for that: each kind of tool tells it in its own way.
 
-use crate::input::Json;
+use crate::formats::shared::strings::join_texts;
+use crate::input::{Json, with_json};
 use crate::session::Outcome;
 use crate::session::text::prefix;
 
 /// How far into a tool's output the preamble that Codex writes is looked for, in characters.
 const PREAMBLE_CHARS: usize = 400;
 
+/// What the first line says when a person or a policy refused the tool.
+const REFUSALS: [&str; 2] = ["rejected by user", "Rejected(\""];
+
+/// How the output starts of a tool that did nothing, or of a script that threw.
+const FAILURES: [&str; 6] = [
+    "Script failed",
+    "apply_patch verification failed",
+    "patch rejected",
+    "exec_command failed",
+    "failed to parse function arguments",
+    "unsupported call",
+];
+
+/// How the lines start that Codex writes before a command's or a script's output.
+const PREAMBLE_LINES: [&str; 4] = ["Chunk ID: ", "Exit code: ", "Script ", "Wall time"];
+
+/// An output without its preamble, and with each command's result as that command's output. `None` if it has neither.
+pub fn unwrapped(output: &str) -> Option<String> {
+    let own_output = |text: &str| {
+        with_json(text, |result| {
+            let is_result = ["chunk_id", "exit_code", "metadata"].iter().any(|key| result.get(key).exists());
+            if is_result { result.get("output").str().map(|output| output.trim_end().to_owned()) } else { None }
+        })
+    };
+    let Some(body) = after_preamble(output) else { return own_output(output) };
+    if !output.starts_with("Script ") {
+        return Some(body.to_owned());
+    }
+    Some(join_texts(body.lines().map(|line| own_output(line).unwrap_or_else(|| line.to_owned()))))
+}
+
+fn after_preamble(output: &str) -> Option<&str> {
+    if !PREAMBLE_LINES.iter().any(|opening| output.starts_with(opening)) {
+        return None;
+    }
+    let start = prefix(output, PREAMBLE_CHARS).find("\nOutput:")? + "\nOutput:".len();
+    Some(output[start..].trim_start_matches('\n'))
+}
+
+/// How each command ended whose result a script printed, in order.
+pub fn printed(output: &str) -> Vec<Outcome> {
+    if !output.starts_with("Script ") {
+        return Vec::new();
+    }
+    let of_line = |line: &str| {
+        with_json(line, |result| {
+            result.get("chunk_id").exists().then(|| Outcome::of_failure(failed_by_exit_code(result)))
+        })
+    };
+    output.lines().filter(|line| line.starts_with('{')).filter_map(of_line).collect()
+}
+
 /// By the output that the model was given. `parsed` is the same output as JSON, if it is that.
 pub fn of_output(output: &str, parsed: Json<'_>) -> Outcome {
+    if REFUSALS
+        .iter()
+        .any(|refusal| prefix(output, PREAMBLE_CHARS).lines().next().is_some_and(|line| line.contains(refusal)))
+    {
+        return Outcome::Denied;
+    }
     let has_failed = failed_by_exit_code(parsed.get("metadata")).or_else(|| failed_by_preamble(output));
     Outcome::of_failure(has_failed)
 }
 
 /// By the event or item that tells the user interface of a tool's end.
 pub fn of_end(end: Json<'_>) -> Outcome {
+    if end.get("status").text() == "declined" {
+        return Outcome::Denied;
+    }
     let has_failed = failed_by_exit_code(end)
         .or_else(|| failed_by_status(end.get("status").text()))
         .or_else(|| end.get("success").bool().map(|success| !success))
@@ -28,16 +90,16 @@ fn failed_by_exit_code(holder: Json<'_>) -> Option<bool> {
 
 /// The lines before a command's own output say how it ended.
 fn failed_by_preamble(output: &str) -> Option<bool> {
+    if FAILURES.iter().any(|opening| output.starts_with(opening)) {
+        return Some(true);
+    }
     for line in prefix(output, PREAMBLE_CHARS).lines().take_while(|line| *line != "Output:") {
         let code = line.strip_prefix("Exit code: ").or_else(|| line.strip_prefix("Process exited with code "));
         if let Some(code) = code {
             return Some(code.trim() != "0");
         }
-        if line.starts_with("Script completed") {
+        if line.starts_with("Script completed") || line.starts_with("Success. Updated the following files") {
             return Some(false);
-        }
-        if line.starts_with("Script failed") {
-            return Some(true);
         }
     }
     None
@@ -46,7 +108,7 @@ fn failed_by_preamble(output: &str) -> Option<bool> {
 fn failed_by_status(status: &str) -> Option<bool> {
     match status {
         "completed" => Some(false),
-        "failed" | "declined" => Some(true),
+        "failed" => Some(true),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! Where a line keeps what an outline shows.
 
 use super::line::text_of;
+use super::outcomes;
 use crate::formats::outline::Outline;
 use crate::input::Json;
 
@@ -12,6 +13,7 @@ pub fn outline(record: Json<'_>) -> Outline<'_> {
     let item = payload.get("item");
     let contents = TEXT_KEYS.into_iter().map(|key| payload.get(key)).chain([item.get("content")]);
     let text = contents.map(text_of).find(|text| !text.is_empty());
+    let text_chars = text.as_ref().map(|text| text.chars().count() as u64);
     let images = payload.get("content").items().filter(|part| part.get("type").text() == "input_image");
     let usage = payload.get("usage").or(payload.get("info").get("last_token_usage"));
     Outline {
@@ -22,7 +24,8 @@ pub fn outline(record: Json<'_>) -> Outline<'_> {
             item.get("type"),
         ],
         model: payload.get("model").or(payload.get("thread_settings").get("model")),
-        text: text.map(String::from),
+        text: text.map(|text| outcomes::unwrapped(&text).unwrap_or_else(|| text.into_owned())),
+        text_chars,
         attachments: images.count() as u64,
         input_tokens: usage.get("input_tokens"),
         cache_read_tokens: usage.get("cached_input_tokens"),

@@ -1,46 +1,45 @@
 //! The content of a line, which is kept only for the commands that load a session.
 
-use crate::formats::activity::{Answer, ToolCall};
-use crate::session::{Action, Name, Outcome, Role, Span, Text};
+use crate::formats::activity::{Answer, Said, ToolCall};
+use crate::session::{Name, Outcome, Text, Tool};
 
 /// `finished_agents` are those whose results a piece carries, each by its thread id or agent path.
 pub enum Piece {
     Message {
-        role: Role,
-        text: Option<Text>,
-        is_injected: bool,
+        said: Option<Said>,
         finished_agents: Vec<Name>,
     },
     /// The event that repeats a user's message, or stands in for it.
-    Prompt(Text),
+    Prompt(Said),
     ToolCall {
         call: ToolCall,
         /// No answer will follow, for the response holds the result.
         runs_on_server: bool,
+        /// For a script, the tools that its text calls.
+        written_steps: Vec<ToolCall>,
     },
     Answer {
         answer: Answer,
         finished_agents: Vec<Name>,
+        /// For a script, how each command ended whose result it printed.
+        printed_outcomes: Vec<Outcome>,
     },
     /// How Codex saw a tool end, or one step of a script.
     ToolEnd {
         id: Name,
         outcome: Outcome,
         /// What it is, should `id` turn out to be no tool call of the model.
-        step: Option<Step>,
+        step: Option<Box<Tool>>,
+        finished_agents: Vec<Name>,
     },
     Compaction {
         summary: Option<Text>,
     },
-    TaskComplete,
+    TaskComplete {
+        error: Option<Text>,
+    },
+    /// A failure that is told before its task ends.
+    Error(Text),
     /// The name by which other agents address this one.
     AgentPath(Name),
-}
-
-/// Something that a script did.
-pub struct Step {
-    pub name: Name,
-    pub action: Action,
-    pub target: Option<Text>,
-    pub span: Span,
 }

@@ -7,6 +7,7 @@ use super::line::{Line, LineType, is_injected, small_number, text_of};
 use super::links::LinkScanner;
 use super::rollouts::thread_in_name;
 use super::usage::{self, RawUsage};
+use crate::formats::agents::codex;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
 use crate::formats::shared::intern::Names;
@@ -24,6 +25,21 @@ pub struct Codex {
     rollout: Option<OpenRollout>,
     running_total: RawUsage,
     links: LinkScanner,
+    review: Review,
+    is_in_task: bool,
+    /// A hash of the goal that was last set.
+    goal: Option<u64>,
+}
+
+/// A subagent does a review, and its parent's rollout repeats some of its lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Review {
+    None,
+    Begun,
+    /// Its prompt has been seen, and may be written again.
+    Prompted,
+    /// The next answer is the reviewer's, and no call of this thread.
+    Ended,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +59,9 @@ impl Codex {
             rollout: None,
             running_total: RawUsage::default(),
             links: LinkScanner::default(),
+            review: Review::None,
+            is_in_task: false,
+            goal: None,
         }
     }
 
@@ -93,7 +112,8 @@ impl Codex {
                 thread: payload.get("id").text().into(),
                 title: self.title(payload.get("thread_name")),
             })),
-            LineType::State => Kind::Other,
+            LineType::AgentMessage => Kind::OtherMessage,
+            LineType::Bookkeeping => Kind::Other,
             LineType::Unknown(name) => {
                 remarks.unknown(name);
                 Kind::Other
@@ -107,6 +127,9 @@ impl Codex {
         let kind = headers::classify(header, place, &mut self.rollout);
         if matches!(kind, Kind::Header(_)) {
             self.running_total = RawUsage::default();
+            self.review = Review::None;
+            self.is_in_task = false;
+            self.goal = None;
         }
         kind
     }
@@ -119,12 +142,14 @@ impl Codex {
         fields!(item; kind = "type", role = "role", content = "content");
         match kind.text() {
             "message" => match role.text() {
+                "assistant" if self.review == Review::Ended => Kind::OtherMessage,
                 "assistant" => Kind::ModelOutput,
                 "user" if !is_injected(content) => Kind::UserMessage(self.title(content)),
                 _ => Kind::OtherMessage,
             },
             "agent_message" => Kind::OtherMessage,
             "reasoning" => Kind::ModelOutput,
+            "additional_tools" | "configuration_update" | "ghost_snapshot" | "compaction" => Kind::Other,
             kind if kind.ends_with("_call") => Kind::ModelOutput,
             kind if kind.ends_with("_output") => Kind::ToolOutput,
             unknown => {
@@ -137,9 +162,16 @@ impl Codex {
     fn event_msg(&mut self, payload: Json<'_>, remarks: &mut Remarks) -> Kind {
         match payload.get("type").text() {
             "token_count" => self.token_count(payload.get("info"), remarks),
-            "task_started" | "turn_started" => Kind::TaskStart(Box::new(task(payload))),
-            "task_complete" | "turn_complete" | "turn_aborted" => Kind::TaskEnd,
-            "user_message" => Kind::Prompt(self.title(payload.get("message"))),
+            "task_started" | "turn_started" => self.task_start(payload),
+            "task_complete" | "turn_complete" | "turn_aborted" => {
+                self.is_in_task = false;
+                self.review = Review::None;
+                Kind::TaskEnd
+            }
+            "user_message" => self.prompt(payload.get("message")),
+            "thread_goal_updated" => self.goal(payload.get("goal").get("objective")),
+            "entered_review_mode" => self.enter(Review::Begun),
+            "exited_review_mode" => self.enter(Review::Ended),
             "item_completed" => self.completed_item(payload.get("item")),
             "thread_settings_applied" => {
                 fields!(payload.get("thread_settings"); model = "model", service_tier = "service_tier");
@@ -149,7 +181,10 @@ impl Codex {
             "thread_name_updated" => self.title(payload.get("thread_name")).map_or(Kind::Other, Kind::Renamed),
             // These repeat other lines, or matter only as links and pieces.
             "agent_message" | "agent_reasoning" | "context_compacted" | "sub_agent_activity" | "error" => Kind::Other,
-            kind if kind.ends_with("_end") => Kind::Other,
+            "agent_reasoning_raw_content" | "item_started" | "thread_goal_cleared" => Kind::Other,
+            // It repeats the usage of a call that another thread made, and records.
+            "raw_response_completed" => Kind::Other,
+            kind if kind.ends_with("_end") || kind.ends_with("_begin") => Kind::Other,
             unknown => {
                 remarks.unknown(&format!("event_msg/{unknown}"));
                 Kind::Other
@@ -157,12 +192,47 @@ impl Codex {
         }
     }
 
-    fn completed_item(&self, item: Json<'_>) -> Kind {
-        if item.get("type").text() == "UserMessage" {
-            Kind::Prompt(self.title(item.get("content")))
-        } else {
-            Kind::Other
+    fn completed_item(&mut self, item: Json<'_>) -> Kind {
+        match item.get("type").text() {
+            "UserMessage" => self.prompt(item.get("content")),
+            "EnteredReviewMode" => self.enter(Review::Begun),
+            "ExitedReviewMode" => self.enter(Review::Ended),
+            _ => Kind::Other,
         }
+    }
+
+    fn enter(&mut self, review: Review) -> Kind {
+        self.review = review;
+        Kind::Other
+    }
+
+    fn task_start(&mut self, payload: Json<'_>) -> Kind {
+        self.is_in_task = true;
+        let mut task = task(payload);
+        match self.review {
+            // The id is that of the reviewer's task, which must not pass for a copy of this one.
+            Review::Begun => task.id = None,
+            // The review has ended, or was broken off without a word.
+            Review::Prompted | Review::Ended => self.review = Review::None,
+            Review::None => {}
+        }
+        Kind::TaskStart(Box::new(task))
+    }
+
+    fn prompt(&mut self, content: Json<'_>) -> Kind {
+        if self.review == Review::Prompted || codex::is_from_machine(&text_of(content)) {
+            return Kind::OtherMessage;
+        }
+        self.review = if self.review == Review::Begun { Review::Prompted } else { Review::None };
+        Kind::Prompt(self.title(content))
+    }
+
+    /// A new goal is a person's prompt, unless the model set it during a task. Later updates only tell of progress.
+    fn goal(&mut self, objective: Json<'_>) -> Kind {
+        let goal = objective.nonempty().map(hash);
+        let is_new = goal.is_some() && goal != self.goal;
+        self.goal = goal;
+        if is_new && !self.is_in_task { Kind::Prompt(self.title(objective)) } else { Kind::Other }
     }
 
     fn token_count(&mut self, info: Json<'_>, remarks: &mut Remarks) -> Kind {
@@ -174,7 +244,7 @@ impl Codex {
     }
 
     fn title(&self, content: Json<'_>) -> Option<Text> {
-        self.intake.title(&text_of(content))
+        self.intake.title(&codex::as_typed(&text_of(content)))
     }
 }
 

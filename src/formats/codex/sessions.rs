@@ -13,13 +13,11 @@ use super::threads::{self, Thread};
 use crate::formats::index::Resolved;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::Findings;
-use crate::session::text::counted;
 use crate::session::{Call, EventNo, Name, Text};
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
     let threads = threads::threads(fragments, findings);
     let inheritances = copied::inheritances(&threads);
-    note_estimates(&inheritances, findings);
     let agents = threads.into_par_iter().zip(inheritances).map(|(thread, inheritance)| {
         let folder = thread.places.first().and_then(|place| fragments[place.fragment as usize].folder);
         let calls = calls::calls(&thread, &inheritance.origins, folder);
@@ -39,16 +37,6 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
         index::build(id, title, agents)
     });
     indexes.collect()
-}
-
-fn note_estimates(inheritances: &[Inheritance], findings: &mut Findings) {
-    let estimated = inheritances.iter().filter(|inheritance| inheritance.is_estimated).count();
-    if estimated > 0 {
-        let threads = counted(estimated, "Codex thread");
-        let note =
-            format!("In {threads} whose parent is missing, the end of the copied history was estimated from times.");
-        findings.notes.push(note);
-    }
 }
 
 /// The latest title that `session_index.jsonl` gives each thread.

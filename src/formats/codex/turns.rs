@@ -39,7 +39,15 @@ pub fn first_prompt(events: &[&Event], origins: &[Origin]) -> Option<Text> {
 
 pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
     let prompts = Prompts::of(events);
-    let mut finder = TurnFinder { events, turns: Vec::new(), next_first_line: None, is_open: false, tasks: Vec::new() };
+    let mut finder = TurnFinder {
+        events,
+        turns: Vec::new(),
+        next_first_line: None,
+        is_open: false,
+        is_in_task: false,
+        awaits_task: false,
+        tasks: Vec::new(),
+    };
     for (line, event) in events.iter().enumerate() {
         if origins[line] != Origin::Own {
             continue;
@@ -61,6 +69,9 @@ struct TurnFinder<'a> {
     next_first_line: Option<usize>,
     /// The latest turn's task is still running.
     is_open: bool,
+    is_in_task: bool,
+    /// The latest prompt came before the task that does its work, as a goal does.
+    awaits_task: bool,
     /// For each task that has not been rolled back, the number of turns before it.
     tasks: Vec<usize>,
 }
@@ -71,6 +82,7 @@ impl TurnFinder<'_> {
         let span = Span::new(self.events[first_line].at, self.events[prompt_line].at);
         self.turns.push((first_line, Turn { span, abandoned: false }));
         self.is_open = true;
+        self.awaits_task = !self.is_in_task;
     }
 
     fn add_line(&mut self, line: usize) {
@@ -78,14 +90,16 @@ impl TurnFinder<'_> {
         match &event.kind {
             Kind::TaskStart(_) => {
                 self.next_first_line = Some(line);
-                self.is_open = false;
-                self.tasks.push(self.turns.len());
+                self.is_in_task = true;
+                self.is_open = std::mem::take(&mut self.awaits_task);
+                self.tasks.push(self.turns.len() - usize::from(self.is_open));
             }
             Kind::UserMessage(_) => self.next_first_line = self.next_first_line.or(Some(line)),
             Kind::ModelOutput | Kind::ToolOutput => self.add_work(event.at),
             Kind::TaskEnd => {
                 self.add_work(event.at);
                 self.is_open = false;
+                self.is_in_task = false;
             }
             Kind::RolledBack { tasks } => self.abandon_latest_tasks(*tasks as usize),
             Kind::Header(header) => self.abandon_reverted(header),
@@ -95,6 +109,7 @@ impl TurnFinder<'_> {
 
     fn add_work(&mut self, at: Option<Time>) {
         self.next_first_line = None;
+        self.awaits_task = false;
         if self.is_open
             && let Some((_, turn)) = self.turns.last_mut()
         {

@@ -3,7 +3,7 @@
 use crate::formats::capture::message::Message;
 use crate::formats::capture::sent::{Asked, Sent};
 use crate::formats::capture::sequence::Sequence;
-use crate::session::{Money, Name, Text, Time, Usage};
+use crate::session::{Denial, Money, Name, Text, Time, Usage};
 
 pub enum Record {
     Event(Event),
@@ -38,6 +38,8 @@ pub struct Event {
     pub requested_host: Option<Name>,
     pub status: Option<u16>,
     pub has_error: bool,
+    /// What a denial would show of it, if spans are wanted. A failed answer has its reason here too.
+    pub details: Option<Box<Denial>>,
     pub duration_ms: Option<i64>,
     pub is_tunnel: bool,
     /// A tunnel with a reason is one that the proxy did not look into.

@@ -116,6 +116,7 @@ impl<'a> Exchange<'a> {
         let instructions = |sent: &'_ Sent| sent.instructions.iter().map(|message| message.hash).collect::<Vec<_>>();
         !(ours.body.is_empty() && ours.instructions.is_empty())
             && ours.body.len() == theirs.body.len()
+            && self.new_results(Some(earlier)).next().is_none()
             && self.resent_from(Some(earlier)) == ours.body.len()
             && instructions(ours) == instructions(theirs)
     }

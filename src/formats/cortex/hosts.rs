@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::event::{Event, Phase};
 use super::exchange::Numbered;
-use crate::session::{EventNo, Host, HostKind, Span};
+use crate::session::{Denial, EventNo, Host, HostKind, Span};
 
 /// Opens of several tunnels can interleave, so the request inside one need not be the very next event.
 const FOLD_WITHIN_MS: u64 = 5000;
@@ -28,11 +28,11 @@ pub fn hosts(events: &[Numbered<'_>]) -> Vec<Host> {
             }
             hosts.push(new_host(number, event));
         } else if let Some((host, request)) = event.request.and_then(|id| unanswered.remove(&id)) {
-            end(&mut hosts[host], Span::new(request.at, event.end_of(request)), event);
+            end(&mut hosts[host], Span::new(request.at, event.end_of(request)), request, event);
         } else if event.phase == Phase::Denied {
             // A request can be refused before it is recorded.
             let mut host = new_host(number, event);
-            end(&mut host, Span::new(event.at, event.at), event);
+            end(&mut host, Span::new(event.at, event.at), event, event);
             hosts.push(host);
         }
     }
@@ -41,13 +41,30 @@ pub fn hosts(events: &[Numbered<'_>]) -> Vec<Host> {
 
 fn new_host(number: EventNo, event: &Event) -> Host {
     let host = event.host.clone().unwrap_or_default();
-    Host { event: number, host, kind: kind(event), span: Span::lost(event.at), status: None, error: false }
+    Host {
+        event: number,
+        host,
+        kind: kind(event),
+        span: Span::lost(event.at),
+        status: None,
+        error: false,
+        denial: None,
+    }
 }
 
-fn end(host: &mut Host, span: Span, answer: &Event) {
+fn end(host: &mut Host, span: Span, request: &Event, answer: &Event) {
     host.span = span;
     host.status = answer.status;
     host.error = answer.failed();
+    if answer.phase == Phase::Denied
+        && let Some((asked, denial)) = request.details.as_ref().zip(answer.details.as_ref())
+    {
+        host.denial = Some(Box::new(Denial {
+            method: denial.method.clone().or(asked.method.clone()),
+            path: denial.path.clone().or(asked.path.clone()),
+            reason: denial.reason.clone(),
+        }));
+    }
     // Sometimes only the answer shows that a plain request went to a model or to an MCP server.
     if host.kind == HostKind::Http && kind(answer) != HostKind::Tunnel {
         host.kind = kind(answer);

@@ -10,7 +10,7 @@ use crate::formats::capture::history::Lineage;
 use crate::formats::capture::roster::Roster;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved};
 use crate::formats::places::{EventRef, Fragment};
-use crate::session::{Agent, AgentNo, BlindSpot, Call, Cost, MAIN, Name, Purpose, SessionIndex};
+use crate::session::{Agent, AgentNo, BlindSpot, Call, Compaction, Cost, MAIN, Name, Purpose, SessionIndex};
 
 /// All that the input has of one session.
 pub struct Captured<'a> {
@@ -55,7 +55,7 @@ pub fn build(session: &Captured<'_>, fragments: &[Fragment<'_, Record>], lineage
             // The request before a new summary is the one that asked for it.
             let mut new = exchange.sent().body.tail(exchange.resent_from(Some(earlier)));
             if new.any(|(_, message)| message.cue == Cue::Summary) {
-                builder.add_compaction(earlier.first_number);
+                builder.add_compaction(Compaction::new(earlier.first_number, earlier.span().end));
             }
         }
         if call.purpose == Purpose::Work || call.usage.is_known() || call.cost != Cost::Unpriced {
@@ -114,6 +114,7 @@ fn add_events(builder: &mut IndexBuilder, session: &Captured<'_>, agents: &[Agen
         agent: MAIN,
         turn: InTurn::At(event.at),
         is_inherited: false,
+        is_abandoned: false,
     });
     let mut facts: Vec<EventFacts> = unpaired.collect();
     for (exchange, &agent) in session.exchanges.iter().zip(agents) {

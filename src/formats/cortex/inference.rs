@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::event::Reply;
 use super::segment::{Stored, Strings, has_stray_references, with_keys};
 use super::usage;
+use crate::formats::agents::captured_prompt;
 use crate::formats::agents::claude_code::prompts;
 use crate::formats::capture::message::{Message, MessageMaker, is_instruction};
 use crate::formats::capture::sent::{Asked, Sent, SentResult};
@@ -57,13 +58,22 @@ impl Conversations {
 
     pub fn sent(&mut self, source: &Source<'_>) -> Sent {
         let messages = with_keys(source.inference.get("messages"), source.references.get("m")).map(|(message, key)| {
-            fields!(message; role = "role", inline = "content");
+            fields!(message; role = "role", inline = "content", answers = "toolUseIds");
             let content = Stored { inline, key };
-            (content.spelling(hash(role.text())), (role.text(), content))
+            let has_results = answers.is_some();
+            (content.spelling(hash_with(has_results.into(), role.text())), (role.text(), content, has_results))
         });
         let mut messages = messages.peekable();
-        let mut make = |(role, content)| message(&mut self.maker, role, source.text(content), self.intake);
-        let opening = std::iter::from_fn(|| messages.next_if(|(_, (role, _))| is_instruction(role)));
+        let mut make = |(role, content, has_results)| {
+            let text = source.text(content);
+            let mut message = message(&mut self.maker, role, text, self.intake);
+            // Text beside a tool's result is the program's, such as a skill's body.
+            if has_results && !prompts::has_interruption(text) {
+                message.title = None;
+            }
+            message
+        };
+        let opening = std::iter::from_fn(|| messages.next_if(|(_, (role, ..))| is_instruction(role)));
         let instructions = self.messages.sequence(opening, &mut make);
         let body = self.messages.sequence(messages, make);
         Sent { instructions, body, results: self.results(source) }
@@ -124,7 +134,7 @@ fn message(maker: &mut MessageMaker, role: &str, text: &str, intake: Intake) -> 
             message.is_empty = true;
             message.notices.clear();
         }
-        "user" => message.title = intake.title(&prompts::own_words(text)),
+        "user" => message.title = intake.title(&captured_prompt(text)),
         _ => {}
     }
     message.cue = prompts::cue(text);

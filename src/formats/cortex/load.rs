@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::event::Record;
+use super::event::{Event, Record};
 use super::exchange::{Exchange, exchanges};
 use super::{hosts, outages};
 use crate::formats::activity::Assembler;
@@ -10,7 +10,7 @@ use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::capture::follower::Follower;
 use crate::formats::capture::history::{History, inherited_count};
 use crate::formats::capture::message::Message;
-use crate::session::{Activity, Agent, AgentNo, EventNo, Intake, MAIN, Role, SessionIndex};
+use crate::session::{Activity, Agent, AgentNo, EventNo, Intake, MAIN, Role, SessionIndex, Text};
 
 pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake) -> Activity {
     let events: Vec<_> = records.iter().filter_map(|(number, record)| Some((*number, record.event()?))).collect();
@@ -30,7 +30,7 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake)
     let work = exchanges.iter().filter(|exchange| exchange.is_work);
     outages::end_at_outages(&mut follower, &work.flat_map(|exchange| &exchange.first.host).collect());
     follower.add_foreground_returns();
-    follower.out.activity
+    follower.out.finish()
 }
 
 /// Whose history a request is compared with.
@@ -71,6 +71,12 @@ impl<'a> Loader<'a> {
             self.show_request(exchange, key, opens_inherited);
         }
 
+        if let Some((number, answer)) = exchange.answer.filter(|(_, answer)| answer.failed()) {
+            let out = &mut self.follower.out;
+            out.begin(number, exchange.span().end, None);
+            out.place(stream, !exchange.is_work, None);
+            out.failure(exchange.first.at, answer.status, failure_message(answer));
+        }
         let (Some((number, _)), Some(reply)) = (exchange.answer, exchange.reply()) else { return };
         self.follower.out.begin(number, exchange.span().end, model.clone());
         self.follower.out.place(stream, !exchange.is_work, Some(exchange.first_number));
@@ -159,5 +165,14 @@ impl<'a> Loader<'a> {
             }
         }
         out.here.is_inherited = false;
+    }
+}
+
+fn failure_message(answer: &Event) -> Text {
+    let reason = answer.details.as_ref().and_then(|details| details.reason.clone());
+    let reason = reason.unwrap_or_else(|| Text::stand_in("The request failed."));
+    match answer.status {
+        Some(status) if status >= 400 => Text::join(&[Text::stand_in(&status.to_string()), reason], " "),
+        _ => reason,
     }
 }

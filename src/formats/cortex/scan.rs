@@ -4,13 +4,13 @@ use super::event::{AgentRole, Event, Form, Holding, Inference, Phase, Record};
 use super::inference::{Conversations, Source};
 use super::segment::Strings;
 use super::shape::{Shape, shape};
-use crate::formats::activity::normal_host;
+use crate::formats::activity::{http_status, normal_host};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::file_stem;
 use crate::input::{Json, fields};
-use crate::session::{Intake, Name, ProblemKind};
+use crate::session::{Denial, Intake, Name, ProblemKind};
 
 /// An export writes any client as text, but only these are agents that Cortex knows.
 const KNOWN_CLIENTS: [&str; 5] = ["claude-code", "codex", "opencode", "pi", "bob"];
@@ -113,8 +113,9 @@ impl Cortex {
             request: request.nonempty().map(hash),
             host: self.host(host),
             requested_host: self.host(requested),
-            status: status.int().and_then(|status| status.try_into().ok()).filter(|status| *status > 0),
+            status: http_status(status),
             has_error: error.is_some() || error_kind.nonempty().is_some(),
+            details: self.intake.wants_spans().then(|| Box::new(details(event, self.intake))),
             duration_ms,
             is_tunnel: tunnel.is_true(),
             has_tunnel_reason: reason.nonempty().is_some(),
@@ -156,6 +157,25 @@ impl Cortex {
             offers_tools: tools.len() > 0 || tool_count.int().is_some_and(|count| count > 0),
             ..Inference::default()
         }
+    }
+}
+
+fn details(event: Json<'_>, intake: Intake) -> Denial {
+    fields!(event; method = "httpMethod", path = "httpPath", error = "error", error_kind = "errorKind", verdicts = "invocations");
+    let mut verdicts = verdicts.get("outbound").items().chain(verdicts.get("inbound").items());
+    let denial = verdicts.find(|verdict| verdict.get("action").text() == "deny").unwrap_or_default();
+    let reasons = [
+        error.get("message"),
+        denial.get("reason"),
+        error.get("code"),
+        denial.get("plugin"),
+        error.get("kind"),
+        error_kind,
+    ];
+    Denial {
+        method: method.nonempty().map(Name::from),
+        path: path.nonempty().map(|path| intake.whole(path)),
+        reason: reasons.into_iter().find_map(Json::nonempty).map(|reason| intake.whole(reason)),
     }
 }
 

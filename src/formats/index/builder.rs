@@ -6,9 +6,12 @@
 
 use super::links::Team;
 use super::turns::Turns;
+use crate::formats::agents::table_of;
 use crate::formats::places::{EventRef, Places};
 use crate::formats::shared::intern::Interned;
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, Labels, Name, Placement, SessionIndex, Span, Time, TurnNo};
+use crate::session::{
+    AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, Name, Placement, Purpose, SessionIndex, Span, Time, TurnNo,
+};
 
 /// A session's index, and where its events are.
 pub struct Resolved {
@@ -26,6 +29,8 @@ pub struct EventFacts {
     pub turn: InTurn,
     /// It is history copied from another session or agent.
     pub is_inherited: bool,
+    /// The user went back to before it. That goes without saying for the events of an abandoned turn.
+    pub is_abandoned: bool,
 }
 
 /// How an event's turn is found.
@@ -66,6 +71,7 @@ impl IndexBuilder {
     pub fn new(agent: Name, id: Name, team: Team, mut turns: Turns) -> IndexBuilder {
         let began = vec![None; team.agents.len()];
         let session = SessionIndex {
+            resume_command: table_of(&agent).map(|table| table.resume_command),
             agent,
             id,
             agents: team.agents,
@@ -98,7 +104,12 @@ impl IndexBuilder {
             self.session.span.include(event.at);
             self.began[event.agent] = self.began[event.agent].or(event.at);
         }
-        let placement = Placement { agent: event.agent, turn: self.turn(event.turn), is_inherited: event.is_inherited };
+        let placement = Placement {
+            agent: event.agent,
+            turn: self.turn(event.turn),
+            is_inherited: event.is_inherited,
+            is_abandoned: event.is_abandoned,
+        };
         let run = Run { placement, awaits_spawn_turn: matches!(event.turn, InTurn::OfSpawn) };
         if self.runs.last().is_none_or(|(_, last)| *last != run) {
             self.runs.push((number, run));
@@ -125,8 +136,8 @@ impl IndexBuilder {
         self.session.calls.reserve_exact(calls);
     }
 
-    pub fn add_compaction(&mut self, event: EventNo) {
-        self.session.compactions.push(event);
+    pub fn add_compaction(&mut self, compaction: Compaction) {
+        self.session.compactions.push(compaction);
     }
 
     pub fn finish(self) -> Resolved {
@@ -135,13 +146,15 @@ impl IndexBuilder {
             if awaits_spawn_turn {
                 placement.turn = session.turn_at(self.began[placement.agent]);
             }
+            placement.is_abandoned |= session.is_abandoned(placement.turn);
             session.placements.push(first, placement);
         }
         for call in &mut session.calls {
             call.turn = session.placements.of(call.event).turn;
         }
         session.calls.sort_by_key(|call| call.event);
-        session.compactions.sort_unstable();
+        session.compactions.sort_by_key(|compaction| compaction.event);
+        measure_compactions(&mut session);
         session.events = self.places.count;
         // A copy that did nothing of its own is still dated, by what it copied.
         if session.span.start.is_none() {
@@ -151,5 +164,18 @@ impl IndexBuilder {
             session.blind_spots.insert(BlindSpot::Times);
         }
         Resolved { index: Box::new(session), events: self.places }
+    }
+}
+
+/// The next call's prompt is the context after a compaction: what a source records leaves out the instructions.
+fn measure_compactions(session: &mut SessionIndex) {
+    for compaction in &mut session.compactions {
+        let agent = session.placements.of(compaction.event).agent;
+        let is_measure = |call: &&Call| call.agent == agent && call.purpose == Purpose::Work && call.context_tokens > 0;
+        let (before, after) =
+            session.calls.split_at(session.calls.partition_point(|call| call.event <= compaction.event));
+        let size = |call: &Call| call.context_tokens;
+        compaction.tokens_before = compaction.tokens_before.or_else(|| before.iter().rfind(is_measure).map(size));
+        compaction.tokens_after = after.iter().find(is_measure).map(size).or(compaction.tokens_after);
     }
 }

@@ -1,5 +1,6 @@
 //! What every document says besides its result.
 
+use super::caveats::Caveats;
 use super::diagnostics;
 use crate::analysis::pricing::Prices;
 use crate::render::write::html;
@@ -7,6 +8,7 @@ use crate::render::write::json::{Fields, Node, SCHEMA_VERSION, fields};
 use crate::render::write::look::Look;
 use crate::session::{Diagnostics, Window};
 
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub look: &'a Look,
     pub window: Window,
@@ -14,13 +16,14 @@ pub struct Context<'a> {
     /// The file that overrides the embedded prices.
     pub price_file: Option<&'a str>,
     pub diagnostics: &'a Diagnostics,
+    pub caveats: &'a Caveats,
 }
 
 impl<'a> Context<'a> {
     /// The fields that close every JSON document.
     pub(super) fn closing_fields(&self) -> Fields<'a> {
         let prices = fields!["date" => &*self.prices.date, "source" => &*self.prices.source, "file" => self.price_file];
-        fields!["prices" => Node::Object(prices), "diagnostics" => diagnostics::node(self.diagnostics)]
+        fields!["prices" => Node::Object(prices), "diagnostics" => diagnostics::node(self.diagnostics, self.caveats)]
     }
 
     pub(super) fn document(&self, fields: Fields<'a>) -> Node<'a> {
@@ -30,9 +33,13 @@ impl<'a> Context<'a> {
         Node::Object(document)
     }
 
+    pub fn warnings(&self) -> Vec<String> {
+        diagnostics::warnings(self.diagnostics, self.caveats)
+    }
+
     /// The end of a page. `warns` adds what could not be read or priced.
     pub(super) fn page_closing(&self, warns: bool, script: Option<&str>) -> String {
-        let mut footer = if warns { diagnostics::warnings(self.diagnostics) } else { Vec::new() };
+        let mut footer = if warns { self.warnings() } else { Vec::new() };
         footer.push(format!("{} Made by abyss {}.", self.price_note(), env!("CARGO_PKG_VERSION")));
         html::closing(&footer, script)
     }

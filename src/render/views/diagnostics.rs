@@ -1,6 +1,8 @@
 //! What could not be read or priced, for programs and for people.
 
+use super::caveats::Caveats;
 use crate::render::write::cell::Cell;
+use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
 use crate::session::text::counted;
 use crate::session::{Diagnostics, Problem};
@@ -18,7 +20,7 @@ fn problem_node<'a>(problem: Problem) -> Node<'a> {
     ])
 }
 
-pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
+pub(super) fn node<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> Node<'a> {
     let unknown_types = diagnostics.formats.iter().flat_map(|(format, tally)| {
         let describe =
             |(kind, count): (&String, &u64)| fields!["format" => *format, "type" => kind.clone(), "records" => *count];
@@ -30,17 +32,17 @@ pub(super) fn node(diagnostics: &Diagnostics) -> Node<'_> {
         "damaged_files" => diagnostics.damaged_files(),
         "damaged_lines" => diagnostics.damaged_lines,
         "duplicate_calls" => diagnostics.duplicate_calls(),
-        "incomplete_calls" => diagnostics.incomplete_calls,
-        "unpriced_models" => Cell::List(diagnostics.unpriced_models.iter().map(|model| &**model).collect()),
+        "incomplete_calls" => caveats.incomplete_calls,
+        "unpriced_models" => Cell::List(caveats.unpriced_models.iter().map(|model| &**model).collect()),
         "unknown_types" => Node::List(unknown_types.collect()),
-        "notes" => Cell::List(diagnostics.notes.iter().map(String::as_str).collect()),
+        "notes" => Cell::List(notes(diagnostics, caveats).map(String::as_str).collect()),
         "problems" => Node::List(diagnostics.listed_problems().into_iter().map(problem_node).collect()),
         "unlisted_problems" => diagnostics.unlisted_problems(),
     ])
 }
 
 /// A few lines on everything that makes the result less than whole, however much of it there is.
-pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
+pub fn warnings(diagnostics: &Diagnostics, caveats: &Caveats) -> Vec<String> {
     let problems = diagnostics.listed_problems();
     let by_file = problems.chunk_by(|a, b| a.path == b.path);
     let listed = by_file.flat_map(|problems| problems.iter().take(LISTED_PER_FILE)).take(LISTED_PROBLEMS);
@@ -52,13 +54,13 @@ pub fn warnings(diagnostics: &Diagnostics) -> Vec<String> {
         let listed = if diagnostics.unlisted_problems() == 0 { "them".to_owned() } else { problems.len().to_string() };
         lines.push(format!("{more}, {files} in all; `abyss check` lists {listed}."));
     }
-    lines.into_iter().chain(unpriced(diagnostics)).chain(diagnostics.notes.iter().cloned()).collect()
+    lines.into_iter().chain(unpriced(caveats)).chain(notes(diagnostics, caveats).cloned()).collect()
 }
 
-pub(super) fn unpriced(diagnostics: &Diagnostics) -> Option<String> {
-    let models: Vec<&str> = diagnostics.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
-    let others = if diagnostics.unpriced_models.len() > models.len() { " and others" } else { "" };
-    let calls = counted(diagnostics.unpriced_calls, "call");
+pub(super) fn unpriced(caveats: &Caveats) -> Option<String> {
+    let models: Vec<&str> = caveats.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
+    let others = if caveats.unpriced_models.len() > models.len() { " and others" } else { "" };
+    let calls = counted(caveats.unpriced_calls, "call");
     (!models.is_empty()).then(|| {
         format!(
             "No price for {}{others} ({calls}): cost is a lower bound. --prices FILE adds prices.",
@@ -67,8 +69,15 @@ pub(super) fn unpriced(diagnostics: &Diagnostics) -> Option<String> {
     })
 }
 
-pub(super) fn incomplete(diagnostics: &Diagnostics) -> Option<String> {
-    let calls = counted(diagnostics.incomplete_calls, "call");
-    (diagnostics.incomplete_calls > 0)
-        .then(|| format!("Tokens may be too low: {calls} recorded no usage, or no final count."))
+pub(super) fn incomplete(caveats: &Caveats) -> Option<String> {
+    if caveats.incomplete_calls == 0 {
+        return None;
+    }
+    let share = human::percent(caveats.incomplete_calls as f64 / caveats.calls.max(caveats.incomplete_calls) as f64);
+    let calls = counted(caveats.incomplete_calls, "call");
+    Some(format!("Tokens may be too low: {calls} ({share} of all) recorded no usage, or no final count of output."))
+}
+
+pub(super) fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {
+    diagnostics.notes.iter().chain(&caveats.notes)
 }

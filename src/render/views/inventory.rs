@@ -1,5 +1,6 @@
 //! What `check` read and what `pack` wrote.
 
+use super::caveats::Caveats;
 use super::diagnostics;
 use super::listing::Listing;
 use crate::archive::pack::{Outcome, Packed};
@@ -43,7 +44,7 @@ impl<'a> Inventory<'a> {
         Inventory { diagnostics, unknown_types: formats.iter().flat_map(unknown).collect(), formats }
     }
 
-    pub fn listing(&self) -> Listing<'_> {
+    pub fn listing(&self, caveats: &Caveats) -> Listing<'_> {
         let diagnostics = self.diagnostics;
         let formats = Columns::of(&self.formats)
             .both("format", "Format", Need::Always, |(format, _)| *format)
@@ -67,7 +68,7 @@ impl<'a> Inventory<'a> {
         // Paths and causes are never cut, so these are lines and no tables.
         let lists =
             vec![("Not session data", file_lines(&diagnostics.other_files)), ("Problems", problem_lines(diagnostics))];
-        let remarks = diagnostics::unpriced(diagnostics).into_iter().chain(diagnostics::incomplete(diagnostics));
+        let remarks = diagnostics::unpriced(caveats).into_iter().chain(diagnostics::incomplete(caveats));
         Listing {
             fields: fields![
                 "other_files" => Cell::List(other_files.collect()),
@@ -75,7 +76,7 @@ impl<'a> Inventory<'a> {
             ],
             appendices: vec![("unknown_types", "Unknown record types, skipped", unknown_types.table())],
             lists,
-            notes: remarks.chain(diagnostics.notes.iter().cloned()).chain([verdict]).collect(),
+            notes: remarks.chain(diagnostics::notes(diagnostics, caveats).cloned()).chain([verdict]).collect(),
             ..Listing::new(formats.table())
         }
     }

@@ -1,6 +1,7 @@
 //! One view for each result. A view declares its columns and blocks, and leaves the writing to `write`.
 
 pub mod cache;
+pub mod caveats;
 pub mod context;
 pub mod diagnostics;
 pub mod envelope;
@@ -8,6 +9,7 @@ pub mod index_page;
 pub mod inventory;
 pub mod listing;
 pub mod outline;
+pub mod overview;
 pub mod report;
 pub mod search;
 pub mod session;

@@ -9,7 +9,7 @@ use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Table};
 use crate::render::write::{csv, human};
 use crate::session::text::counted;
-use crate::session::{BlindSpot, SessionIndex, Window};
+use crate::session::{BlindSpot, Compaction, SessionIndex, Window};
 
 /// A session's part of a JSON or JSONL document.
 pub(super) fn session_json<'a>(index: &'a SessionIndex, rest: Fields<'a>, format: Format) -> String {
@@ -80,4 +80,11 @@ fn caveats_on(index: &SessionIndex, matters: fn(BlindSpot) -> bool) -> Vec<Strin
 
 pub(super) fn nothing_here(things: &str, is_partial: bool) -> String {
     format!("No {things}{}.", if is_partial { " in this part of the session" } else { "" })
+}
+
+/// `160.2k → 24.1k tokens`, if either side is known.
+pub(super) fn context_change(compaction: &Compaction) -> Option<String> {
+    let size = |tokens: Option<u64>| tokens.map_or("?".to_owned(), human::tokens);
+    compaction.tokens_before.or(compaction.tokens_after)?;
+    Some(format!("{} → {} tokens", size(compaction.tokens_before), size(compaction.tokens_after)))
 }

@@ -7,6 +7,7 @@ use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need, Table};
+use crate::session::text::counted;
 use crate::session::{SessionIndex, Tool};
 
 pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Table<'a> {
@@ -17,6 +18,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .both("count", "Count", Need::Always, |row| row.value.count)
         .data("errors", |row| row.value.errors)
         .shown("Errors", Need::Always, |row| row.value.known_errors())
+        .shown("Denied", Need::High, |row| Cell::Exception(row.value.denied))
         .both("lost", "Lost", Need::Medium, |row| Cell::Exception(row.value.lost))
         .both("total_ms", "Total", Need::Always, |row| Cell::maybe(row.value.total_ms(), Cell::Duration))
         .both("p50_ms", "p50", Need::High, percentile(50))
@@ -24,12 +26,27 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .both("max_ms", "Max", Need::High, percentile(100))
         .both("result_bytes", "Results", Need::Low, |row| Cell::maybe(row.value.result_bytes, Cell::Bytes))
         .data("unknown_outcomes", |row| row.value.unknown_outcomes)
+        .data("denied", |row| row.value.denied)
+        .data("waited_for_person", |row| row.value.waited_for_person)
         .table()
 }
 
 pub fn tools<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Listing<'a> {
-    let note = "A tool's time runs from the request for it to its result, so it includes any wait for permission.";
-    grouped_listing(tools_table(rows, grouping), grouping).with_note((!rows.is_empty()).then(|| note.to_owned()))
+    let mut notes = Vec::new();
+    if !rows.is_empty() {
+        notes.push(
+            "A tool's time runs from the request for it to its result, so it includes any wait for permission."
+                .to_owned(),
+        );
+    }
+    let waited: u64 = rows.iter().map(|row| row.value.waited_for_person).sum();
+    if waited > 0 {
+        let calls = counted(waited, "call");
+        notes.push(format!(
+            "Left out of the times: {calls} that ran far past the tool's timeout, waiting for a person."
+        ));
+    }
+    grouped_listing(tools_table(rows, grouping), grouping).with_note(notes)
 }
 
 pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text: bool) -> Table<'a> {
@@ -37,7 +54,7 @@ pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text:
         .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.span.duration_ms(), Cell::Duration))
         .both("tool", "Tool", Need::Always, |(_, tool)| &tool.name)
         .both("preview", "What", Need::High, move |(_, tool)| if has_text { tool.preview() } else { None })
-        .both("error", "Failed", Need::Medium, |(_, tool)| tool.outcome.is_error())
+        .both("error", "Failed", Need::Medium, |(_, tool)| tool.outcome.known_error())
         .data("agent", |(session, _)| &session.agent)
         .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
         .data("agent_id", |(session, tool)| session.agent_id(tool.agent))

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use super::caveats::Caveats;
 use super::diagnostics;
 use super::listing::Listing;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
@@ -12,7 +13,7 @@ use crate::analysis::summary::{Row, Spend, Totals};
 use crate::render::write::cell::Cell;
 use crate::render::write::json::fields;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::{Call, Diagnostics, SessionIndex, Usage};
+use crate::session::{Call, SessionIndex, Usage};
 
 impl<'a, T> Columns<'a, T> {
     /// The token counters and the cost. `need` is that of the four buckets, if people are to see them.
@@ -104,11 +105,11 @@ pub fn summary<'a>(
     rows: &'a [Row<'a, Totals>],
     total: &'a Row<'a, Totals>,
     grouping: &'a Grouping<'a>,
-    diagnostics: &Diagnostics,
+    caveats: &Caveats,
 ) -> Listing<'a> {
     let table = Columns::grouped(rows, grouping).totalled(total).totals(Need::High, |row| &row.value).table();
     let listing = grouped_listing(table, grouping);
-    Listing { shows_cost: true, ..listing }.with_note(diagnostics::incomplete(diagnostics))
+    Listing { shows_cost: true, ..listing }.with_note(diagnostics::incomplete(caveats))
 }
 
 pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize) -> Listing<'a> {

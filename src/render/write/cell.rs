@@ -14,6 +14,8 @@ use crate::session::{EventNo, Money, Name, Text, Time};
 pub enum Cell<'a> {
     Unknown,
     Text(Cow<'a, str>),
+    /// Text of which the end says most.
+    Path(Cow<'a, str>),
     SessionId(&'a str),
     /// A project's path, and the end of it that people see.
     Project(&'a str, &'a str),
@@ -69,7 +71,7 @@ impl<'a> Cell<'a> {
     pub fn is_blank(&self) -> bool {
         match self {
             Cell::Unknown | Cell::Flag(false) | Cell::Exception(0) => true,
-            Cell::Text(text) => text.is_empty(),
+            Cell::Text(text) | Cell::Path(text) => text.is_empty(),
             Cell::Amounts(amounts) => amounts.is_empty(),
             _ => false,
         }
@@ -79,7 +81,7 @@ impl<'a> Cell<'a> {
     pub fn for_people(&self, look: &Look) -> String {
         let text = match self {
             Cell::Unknown | Cell::Dollars(None, false) => human::UNKNOWN,
-            Cell::Text(text) => text,
+            Cell::Text(text) | Cell::Path(text) => text,
             Cell::SessionId(id) => look.short_id(id),
             Cell::Project(_, end) => end,
             Cell::List(names) => &names.join(", "),
@@ -105,7 +107,7 @@ impl<'a> Cell<'a> {
     /// The text of a cell that holds text, and not a number or a time.
     pub fn raw_text(&self) -> Option<Cow<'_, str>> {
         match self {
-            Cell::Text(text) => Some(Cow::Borrowed(text)),
+            Cell::Text(text) | Cell::Path(text) => Some(Cow::Borrowed(text)),
             Cell::SessionId(text) | Cell::Project(text, _) => Some(Cow::Borrowed(text)),
             Cell::List(names) => Some(names.join(";").into()),
             Cell::Amounts(amounts) => Some(list_amounts(amounts).into()),
@@ -122,7 +124,7 @@ impl Serialize for Cell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Cell::Unknown | Cell::Dollars(None, _) => serializer.serialize_none(),
-            Cell::Text(text) => serializer.serialize_str(text),
+            Cell::Text(text) | Cell::Path(text) => serializer.serialize_str(text),
             Cell::SessionId(text) | Cell::Project(text, _) => serializer.serialize_str(text),
             Cell::List(names) => names.serialize(serializer),
             Cell::Number(number) => serializer.serialize_i64(*number),

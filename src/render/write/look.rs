@@ -62,7 +62,7 @@ impl Look {
     }
 }
 
-fn shell_quoted(word: &str) -> String {
+pub fn shell_quoted(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
     if is_plain { word.to_owned() } else { format!("'{}'", inert::line(word).replace('\'', r"'\''")) }
 }

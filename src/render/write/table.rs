@@ -117,6 +117,8 @@ pub struct Shown {
     pub heading: &'static str,
     pub need: Need,
     pub is_numeric: bool,
+    /// Its text loses its start, not its end, where it must be cut.
+    pub keeps_end: bool,
     pub is_in_set: bool,
     /// Of its widest text.
     pub width: usize,
@@ -159,6 +161,7 @@ impl<'a> Table<'a> {
             heading,
             need,
             is_numeric: cells.iter().any(Cell::is_numeric),
+            keeps_end: cells.iter().any(|cell| matches!(cell, Cell::Path(_))),
             is_in_set: column.is_in_set,
             width: 0,
             cells: cells.iter().map(|cell| cell.for_people(look)).collect(),

@@ -45,7 +45,10 @@ pub fn table(table: &Table<'_>, look: &Look) -> String {
     drawn.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
     drawn.set_header(columns.iter().map(|(column, width)| width::fit(column.heading, *width)));
     for row in 0..table.rows + usize::from(table.shows_total()) {
-        drawn.add_row(columns.iter().map(|(column, width)| width::fit(&column.cells[row], *width)));
+        drawn.add_row(columns.iter().map(|(column, width)| {
+            let text = &column.cells[row];
+            if column.keeps_end { width::fit_end(text, *width) } else { width::fit(text, *width).into_owned() }
+        }));
     }
     for (at, (drawn, (column, _))) in drawn.column_iter_mut().zip(&columns).enumerate() {
         drawn.set_padding((if at == 0 { 0 } else { GAP as u16 }, 0));

@@ -31,12 +31,14 @@ pub fn fit(text: &str, width: usize) -> Cow<'_, str> {
     }
 }
 
-/// Cuts a short line to `width` columns by losing its start.
+/// Cuts a line to `width` columns by losing its start.
 pub fn fit_end(text: &str, width: usize) -> String {
-    match text.char_indices().find(|(start, _)| text[*start..].width() + usize::from(*start > 0) <= width) {
-        Some((0, _)) => text.to_owned(),
-        found => format!("…{}", found.map_or("", |(start, _)| &text[start..])),
+    if text.width() <= width {
+        return text.to_owned();
     }
+    let starts = text.char_indices().rev().map(|(start, _)| start);
+    let start = starts.take_while(|start| text[*start..].width() < width).last().unwrap_or(text.len());
+    format!("…{}", &text[start..])
 }
 
 /// Fits a line to exactly `width` columns.

@@ -45,8 +45,8 @@ fn click(browser: &Browser, place: Value) {
 #[ignore = "needs chromedriver"]
 fn a_timeline_draws_every_span() {
     let browser = open(&Scratch::new(), "timeline @testdata/cortex/archive");
-    // 30 calls, 22 tools, 2 jobs and 47 requests to hosts.
-    assert_eq!(browser.text("output"), "0s to 10m 40s · 101 of 101 spans");
+    // 30 calls, a failed request, 22 tools, 2 jobs and 47 requests to hosts.
+    assert_eq!(browser.text("output"), "0s to 10m 40s · 102 of 102 spans");
     let colours = "new Set(new Uint32Array(document.querySelector('canvas').getContext('2d').getImageData(0, 0, 1200, 500).data.buffer)).size";
     assert!(browser.evaluate(colours).as_u64() > Some(10));
     assert_eq!(browser.complaints(), [Value::Null; 0]);
@@ -92,7 +92,7 @@ fn hovering_describes_a_span_and_a_click_gives_the_command_that_opens_it() {
 fn ten_thousand_spans_are_all_drawn() {
     let script = Script::new(1, Shape { turns: 100, calls_per_turn: 51, subagents: 0, ..SMALL });
     let browser = open(&Scratch::generated(&[script], Format::ClaudeCode), "timeline .claude");
-    assert!(browser.text("output").ends_with("· 10100 of 10100 spans"));
+    assert!(browser.text("output").ends_with("· 10200 of 10200 spans"));
 }
 
 #[test]

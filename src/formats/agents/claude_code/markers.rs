@@ -1,6 +1,7 @@
 //! The wording by which Claude Code announces subagents and background jobs, in transcripts and captures alike.
 
 use crate::formats::shared::hash::hash;
+use crate::formats::shared::paths::path_parts;
 use crate::formats::shared::strings::finder;
 use crate::session::{Name, Outcome};
 
@@ -59,6 +60,7 @@ pub struct Notice {
 /// The notices in a text: agents' messages first, then notifications.
 pub fn notices(text: &str) -> Vec<Notice> {
     const MESSAGE: &str = "<agent-message from=\"";
+    const TEAMMATE: &str = "<teammate-message teammate_id=\"";
     const NOTIFICATION: &str = "<task-notification>";
     const FINGERPRINT_BYTES: usize = 200;
     let notice = |start: usize, after_id: &str, from: &str, tool_id, is_message| {
@@ -77,5 +79,19 @@ pub fn notices(text: &str) -> Vec<Notice> {
         let tool_id = rest.trim_start().strip_prefix("<tool-use-id>").and_then(leading_id).map(Name::from);
         Some(notice(start, rest, from, tool_id, false))
     });
-    messages.chain(notifications).collect()
+    let from_teammates = finder!(TEAMMATE).find_iter(text.as_bytes()).filter_map(|start| {
+        let rest = &text[start + TEAMMATE.len()..];
+        let (from, rest) = rest.split_once('"')?;
+        // The program speaks for a teammate in JSON, as when it falls idle.
+        let is_protocol = rest.split_once('>')?.1.trim_start().starts_with("{\"type\"");
+        (!is_protocol).then(|| notice(start, rest, from, None, true))
+    });
+    messages.chain(from_teammates).chain(notifications).collect()
+}
+
+/// The name of the file in which an output that was too large for the model was saved.
+pub fn saved_output(result: &str) -> Option<&str> {
+    let notice = result.trim_start().strip_prefix("<persisted-output>")?;
+    let (_, path) = notice.split_once("saved to: ")?;
+    path_parts(path.lines().next()?.trim_end()).next()
 }

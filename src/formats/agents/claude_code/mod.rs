@@ -5,23 +5,26 @@ pub mod prompts;
 
 use std::borrow::Cow;
 
-use super::table::{ToolSpec, ToolTable};
+use super::table::{Timeout, ToolSpec, ToolTable};
 use crate::input::Json;
 use crate::session::Action;
 
 pub const NAME: &str = "claude-code";
 
+const SHELL_TIMEOUT: Timeout = Timeout { argument: "timeout", unit_ms: 1, default_ms: Some(120_000) };
+
 pub const TOOLS: ToolTable = ToolTable {
     agent: NAME,
+    resume_command: "claude --resume",
     tools: &[
-        ("Bash", ToolSpec::new(Action::Run, "command")),
-        ("PowerShell", ToolSpec::new(Action::Run, "command")),
+        ("Bash", ToolSpec::new(Action::Run, "command").timing_out(SHELL_TIMEOUT)),
+        ("PowerShell", ToolSpec::new(Action::Run, "command").timing_out(SHELL_TIMEOUT)),
         ("Read", ToolSpec::new(Action::Read, "file_path")),
         ("NotebookRead", ToolSpec::new(Action::Read, "notebook_path")),
-        ("Edit", ToolSpec::new(Action::Edit, "file_path")),
-        ("MultiEdit", ToolSpec::new(Action::Edit, "file_path")),
-        ("Write", ToolSpec::new(Action::Edit, "file_path")),
-        ("NotebookEdit", ToolSpec::new(Action::Edit, "notebook_path")),
+        ("Edit", ToolSpec::replacing("file_path", "old_string", "new_string")),
+        ("MultiEdit", ToolSpec::replacing("file_path", "old_string", "new_string")),
+        ("Write", ToolSpec::writing("file_path", "content")),
+        ("NotebookEdit", ToolSpec::writing("notebook_path", "new_source")),
         ("Grep", ToolSpec::new(Action::Search, "pattern")),
         ("Glob", ToolSpec::new(Action::Search, "pattern")),
         ("LS", ToolSpec::new(Action::Search, "path")),
@@ -30,6 +33,8 @@ pub const TOOLS: ToolTable = ToolTable {
         ("Agent", ToolSpec::new(Action::Spawn, "description")),
         ("Task", ToolSpec::new(Action::Spawn, "description")),
         ("AskUserQuestion", ToolSpec::new(Action::Ask, "")),
+        ("Workflow", ToolSpec::new(Action::Other, "name")),
+        ("ExitPlanMode", ToolSpec::new(Action::Ask, "")),
         ("Skill", ToolSpec::new(Action::Other, "skill")),
         ("SendMessage", ToolSpec::with(Action::Other, recipient)),
     ],

@@ -3,6 +3,10 @@
 //! A transcript has a line for each message, so how a text opens says who sent it. A request joins neighbouring
 //! messages into one, so there the person's words are what is left once the program's are taken out.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::formats::shared::strings::finder;
 
 /// Who a text is from.
@@ -47,8 +51,11 @@ const PROGRAM_LINES: [&str; 5] = [
 ];
 
 /// How the messages start that are the program's to their end.
-const PROGRAM_MESSAGES: [(&str, Author); 2] =
-    [(SUMMARY_OPENING, Author::Summary), ("Stop hook feedback:", Author::Program)];
+const PROGRAM_MESSAGES: [(&str, Author); 3] = [
+    (SUMMARY_OPENING, Author::Summary),
+    ("Stop hook feedback:", Author::Program),
+    ("Base directory for this skill:", Author::Program),
+];
 
 const SUMMARY_OPENING: &str = "This session is being continued from a previous conversation";
 
@@ -98,10 +105,27 @@ pub fn author(text: &str) -> Option<Author> {
     parts(text).find_map(|part| part.author)
 }
 
-/// The lines that the person wrote.
-pub fn own_words(text: &str) -> String {
+/// The lines that the person wrote, without the tags around what they pasted.
+fn own_words(text: &str) -> String {
+    static PASTE_TAGS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"<pasted_content\b[^>]*>\n?|\n?</pasted_content\b[^>]*>").expect("a valid pattern")
+    });
     let own = parts(text).filter(|part| part.author == Some(Author::Person));
-    own.map(|part| part.text).collect::<Vec<_>>().join("\n")
+    let words = own.map(|part| part.text).collect::<Vec<_>>().join("\n");
+    if words.contains("pasted_content") { PASTE_TAGS.replace_all(&words, "").into_owned() } else { words }
+}
+
+/// What the person typed last, in a request's message that may join several.
+pub fn typed_in_request(text: &str) -> String {
+    // A command that only printed something started no work. One that did is followed by its expansion.
+    let after_output =
+        ["</local-command-stdout>", "</bash-stdout>"].iter().filter_map(|end| Some(text.rfind(end)? + end.len()));
+    as_typed(&text[after_output.max().unwrap_or(0)..])
+}
+
+/// Whether the person broke off the agent's work, so that what they typed next stands beside a tool's result.
+pub fn has_interruption(text: &str) -> bool {
+    finder!("[Request interrupted").find(text.as_bytes()).is_some()
 }
 
 /// A prompt as the person typed it.

@@ -218,8 +218,12 @@ impl<'a> Page<'a> {
     /// What could not be read or priced.
     fn shortcomings(&self) -> Vec<Block<'a>> {
         let all = self.context.diagnostics;
-        let lines =
-            diagnostics::warnings(all).into_iter().chain(diagnostics::incomplete(all)).chain(self.blind_spots.clone());
+        let lines = self
+            .context
+            .warnings()
+            .into_iter()
+            .chain(diagnostics::incomplete(self.context.caveats))
+            .chain(self.blind_spots.clone());
         let lines: Vec<_> = lines.map(Block::Note).collect();
         let read = format!("{} read, {} damaged.", counted(all.files, "file"), all.damaged_files());
         [Block::Heading("What could not be read or priced".to_owned()), Block::Note(read)]

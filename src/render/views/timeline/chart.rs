@@ -31,6 +31,7 @@ const BLANK: Mark = Mark(' ', Style::new());
 const FOLD: Mark = Mark('┆', DIM);
 const SPAWN: Mark = Mark('▸', BOLD);
 const RETURN: Mark = Mark('◂', BOLD);
+const COMPACTION: Mark = Mark('◆', AnsiColor::Green.on_default());
 const JOB: Mark = Mark('─', AnsiColor::Yellow.on_default());
 const CALL: Mark = Mark('|', AnsiColor::Blue.on_default());
 const FAILURE: Mark = Mark('!', AnsiColor::Red.on_default());
@@ -182,6 +183,11 @@ impl Chart<'_, '_> {
         let last = marks.iter().rposition(drawn);
         let shown =
             |at: Option<Time>| at.filter(|at| timeline.window.contains(Some(*at))).map(|at| self.axis.column(at));
+        let own_compactions =
+            timeline.compactions.iter().filter(|it| timeline.index.placements.of(it.event).agent == lane.number);
+        for column in own_compactions.filter_map(|compaction| shown(compaction.at)) {
+            marks[column] = COMPACTION;
+        }
         // Both marks step aside, so that they never hide a short life.
         let spawn = shown(lane.spawned_at)
             .and_then(|column| first.map_or(Some(column), |first| Some(first.checked_sub(1)?.min(column))));
@@ -263,8 +269,14 @@ fn entry(Mark(c, style): Mark, meaning: &str, look: &Look) -> Entry {
 
 /// Explains the marks that the rows use.
 fn legend(rows: &[Row], look: &Look) -> Vec<Entry> {
-    let others =
-        [(CALL, "call"), (SPAWN, "spawned"), (RETURN, "returned"), (JOB, "background job"), (FOLD, "idle, folded")];
+    let others = [
+        (CALL, "call"),
+        (SPAWN, "spawned"),
+        (RETURN, "returned"),
+        (COMPACTION, "compacted"),
+        (JOB, "background job"),
+        (FOLD, "idle, folded"),
+    ];
     let meanings = State::ALL.into_iter().map(|state| (Mark::of(state), look_of(state).label)).chain(others);
     let used = meanings.filter(|(mark, _)| rows.iter().any(|row| row.marks.contains(mark)));
     used.map(|(mark, meaning)| entry(mark, meaning, look)).collect()

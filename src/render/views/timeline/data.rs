@@ -44,7 +44,8 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         .data("tool_id", |job| &job.tool_id)
         .span(|job| job.span)
         .data("lost", |job| job.span.lost)
-        .data("event", |job| job.event);
+        .data("event", |job| job.event)
+        .data("label", |job| job.label.as_ref());
     let hosts = Columns::of(&activity.hosts)
         .data("host", |host| &host.host)
         .data("kind", |host| host.kind.name())
@@ -52,7 +53,23 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         .data("status", |host| host.status.map(u32::from))
         .data("error", |host| host.error)
         .data("lost", |host| host.span.lost)
-        .data("event", |host| host.event);
+        .data("event", |host| host.event)
+        .data("denied", |host| host.denial.is_some())
+        .data("method", |host| host.denial.as_ref().and_then(|denial| denial.method.as_ref()))
+        .data("path", |host| host.denial.as_ref().and_then(|denial| denial.path.as_ref()))
+        .data("reason", |host| host.denial.as_ref().and_then(|denial| denial.reason.as_ref()));
+    let compactions = Columns::of(&timeline.compactions)
+        .data("agent_id", |compaction| index.agent_id(index.placements.of(compaction.event).agent))
+        .data("event", |compaction| compaction.event)
+        .data("at", |compaction| compaction.at)
+        .data("tokens_before", |compaction| compaction.tokens_before)
+        .data("tokens_after", |compaction| compaction.tokens_after);
+    let errors = Columns::of(&activity.failures)
+        .data("agent_id", |failure| index.agent_id(failure.agent))
+        .data("event", |failure| failure.event)
+        .span(|failure| failure.span)
+        .data("status", |failure| failure.status.map(u32::from))
+        .data("message", |failure| failure.message.as_ref());
     let mut lanes: Vec<_> = timeline.lanes.iter().collect();
     lanes[1..].sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
     fields![
@@ -65,11 +82,13 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         "agents" => Node::List(lanes.into_iter().map(|lane| agent(lane, index)).collect()),
         "turns" => Node::Rows(turns.table()),
         "calls" => Node::Rows(calls.table()),
-        "tools" => Node::Rows(tools(&activity.tools, index).data("denied", |tool| tool.outcome == Outcome::Denied).table()),
+        "tools" => Node::Rows(tools(&activity.tools, index).table()),
         "steps" => Node::Rows(tools(&activity.steps, index).data("within", |step| step.within.as_ref()).table()),
         "returns" => Node::Rows(returns.table()),
         "jobs" => Node::Rows(jobs.table()),
         "hosts" => Node::Rows(hosts.table()),
+        "compactions" => Node::Rows(compactions.table()),
+        "errors" => Node::Rows(errors.table()),
     ]
 }
 
@@ -100,6 +119,11 @@ fn tools<'a>(tools: &'a [Tool], index: &'a SessionIndex) -> Columns<'a, Tool> {
         .data("name", |tool| &tool.name)
         .data("preview", |tool| tool.preview())
         .span(|tool| tool.span)
-        .data("error", |tool| tool.outcome.is_error())
+        .data("error", |tool| tool.outcome.known_error())
         .data("lost", |tool| tool.span.lost)
+        .data("denied", |tool| tool.outcome == Outcome::Denied)
+        .data("action", |tool| tool.action.name())
+        .data("input_bytes", |tool| tool.input_bytes)
+        .data("result_event", |tool| tool.result.map(|result| result.event))
+        .data("result_bytes", |tool| tool.result.map(|result| result.bytes))
 }

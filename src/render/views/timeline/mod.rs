@@ -20,6 +20,8 @@ use crate::render::write::look::Look;
 use crate::render::write::{human, markdown, terminal};
 use crate::session::{MAIN, SessionIndex};
 
+const LISTED_NOTICES: usize = 6;
+
 pub fn envelope(format: Format) -> Envelope {
     match format {
         Format::Html => page::envelope(),
@@ -50,6 +52,11 @@ fn blocks<'a>(timeline: &'a Timeline<'a>, rows: &'a [SpanRow<'a>], lists_spans: 
     if !lists_spans && let Some(chart) = chart::draw(timeline, look) {
         blocks.push(Block::Drawing(chart));
         blocks.extend(main_split(timeline).map(Block::Text));
+        let notable: Vec<String> = rows.iter().filter_map(|row| row.notice(index)).collect();
+        blocks.extend(notable.iter().take(LISTED_NOTICES).cloned().map(Block::Note));
+        if notable.len() > LISTED_NOTICES {
+            blocks.push(Block::Note(format!("And {} more, which --spans lists.", notable.len() - LISTED_NOTICES)));
+        }
         if !timeline.waits.is_empty() {
             blocks.extend([Block::Heading("Longest waits".to_owned()), Block::Table(spans::waits(timeline))]);
         }

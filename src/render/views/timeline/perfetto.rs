@@ -12,7 +12,7 @@ use crate::render::views::envelope::Envelope;
 use crate::render::views::session;
 use crate::render::views::states::look_of;
 use crate::render::write::json::compact;
-use crate::session::{AgentNo, InterludeKind, Span, Time};
+use crate::session::{AgentNo, Span, Time};
 
 pub fn envelope() -> Envelope {
     Envelope::plain("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n".to_owned(), ",\n", "\n]}\n")
@@ -130,6 +130,8 @@ impl Trace {
             );
             if span.error {
                 self.instant((first + row, end), span.outcome());
+            } else if span.kind == SpanKind::Compaction {
+                self.instant((first + row, end), "compaction");
             }
         }
         first
@@ -142,7 +144,7 @@ impl Trace {
         self.add(json!({"ph": "f", "bp": "e", "id": id, "name": name, "cat": name, "ts": to.1.micros(), "tid": to.0}));
     }
 
-    /// Arrows, compactions and counters. `lives` has each agent's thread and span, `tools` each tool's start.
+    /// Arrows and counters. `lives` has each agent's thread and span, `tools` each tool's start.
     fn marks(
         &mut self,
         timeline: &Timeline<'_>,
@@ -167,9 +169,6 @@ impl Trace {
                 self.arrow("return", from, to);
             }
         }
-        let compactions = timeline.activity.interludes.iter().filter(|it| it.kind == InterludeKind::Compacting);
-        let compactions = compactions.filter(|it| timeline.window.overlaps(it.span));
-        compactions.filter_map(|it| within(it.agent, it.span.end)).for_each(|at| self.instant(at, "compaction"));
         for (at, tokens) in curves::context_sizes(timeline) {
             self.add(json!({"ph": "C", "name": "context", "ts": at.micros(), "args": {"tokens": tokens}}));
         }

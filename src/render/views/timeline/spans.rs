@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use crate::analysis::summary::Spend;
 use crate::analysis::timeline::Timeline;
+use crate::render::views::session::context_change;
 use crate::render::views::usage;
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::{AgentNo, Awaited, Call, EventNo, MAIN, Outcome, SessionIndex, Span, Tool};
+use crate::session::{AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, Span, Text, Tool};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum SpanKind {
@@ -21,6 +22,9 @@ pub enum SpanKind {
     Job,
     Return,
     Host,
+    Compaction,
+    /// A request to the model that failed.
+    Error,
 }
 
 impl SpanKind {
@@ -33,6 +37,8 @@ impl SpanKind {
             SpanKind::Job => "job",
             SpanKind::Return => "return",
             SpanKind::Host => "host",
+            SpanKind::Compaction => "compaction",
+            SpanKind::Error => "error",
         }
     }
 }
@@ -44,9 +50,12 @@ pub struct SpanRow<'a> {
     pub event: Option<EventNo>,
     pub id: Option<&'a str>,
     pub name: Cow<'a, str>,
+    /// What people are shown in place of a name that is only an id, if there is a preview.
+    pub noun: Option<&'static str>,
     pub preview: Option<String>,
     pub span: Span,
     pub error: bool,
+    pub has_unknown_outcome: bool,
     pub denied: bool,
     pub waits_for: Awaited,
     pub status: Option<u16>,
@@ -70,12 +79,26 @@ impl SpanRow<'_> {
         }
     }
 
+    /// A sentence on a compaction or on a proxy's denial, of which a chart shows only a mark.
+    pub fn notice(&self, index: &SessionIndex) -> Option<String> {
+        let what = match self.kind {
+            SpanKind::Compaction => "Compacted".to_owned(),
+            SpanKind::Host if self.denied => format!("Denied {}", self.name),
+            _ => return None,
+        };
+        let offset = human::duration(self.span.start?.ms_since(index.span.start?));
+        Some(format!(
+            "{what} at {offset}{}.",
+            self.preview.as_ref().map_or(String::new(), |detail| format!(": {detail}"))
+        ))
+    }
+
     /// Its name, with the most telling thing known about it.
     pub fn description(&self) -> String {
         let tokens =
             self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));
         let detail = self.preview.clone().or(tokens).or(self.status.map(|status| status.to_string()));
-        let name = if self.kind == SpanKind::Job && self.preview.is_some() { "background job" } else { &self.name };
+        let name = if self.preview.is_some() { self.noun.unwrap_or(&self.name) } else { &self.name };
         detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
     }
 }
@@ -90,6 +113,7 @@ fn tool<'a>(kind: SpanKind, tool: &'a Tool) -> SpanRow<'a> {
         preview: tool.preview(),
         span: tool.span,
         error: tool.outcome.is_error(),
+        has_unknown_outcome: tool.outcome == Outcome::Unknown,
         denied: tool.outcome == Outcome::Denied,
         waits_for: tool.action.awaits(),
         ..SpanRow::default()
@@ -115,7 +139,8 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     let starters = activity.job_starters();
     rows.extend(activity.jobs.iter().map(|job| SpanRow {
         id: Some(&job.tool_id),
-        preview: starters.get(&*job.tool_id).and_then(|tool| tool.preview()),
+        preview: job.preview(&starters),
+        noun: Some(job.noun()),
         ..row(SpanKind::Job, Some(job.agent), Some(job.event), Cow::Borrowed(&job.id), job.span)
     }));
     rows.extend(activity.returns.iter().map(|back| {
@@ -125,10 +150,40 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     rows.extend(activity.hosts.iter().map(|host| SpanRow {
         error: host.error,
         status: host.status,
+        denied: host.denial.is_some(),
+        preview: host.denial.as_deref().map(denial_text),
         ..row(SpanKind::Host, None, Some(host.event), Cow::Borrowed(&host.host), host.span)
+    }));
+    rows.extend(timeline.compactions.iter().map(|compaction| {
+        let agent = index.placements.of(compaction.event).agent;
+        let span = Span::new(compaction.at, compaction.at);
+        SpanRow {
+            preview: context_change(compaction),
+            ..row(SpanKind::Compaction, Some(agent), Some(compaction.event), "compaction".into(), span)
+        }
+    }));
+    rows.extend(activity.failures.iter().map(|failure| SpanRow {
+        error: true,
+        status: failure.status,
+        preview: failure.message.as_ref().map(Text::to_string),
+        ..row(
+            SpanKind::Error,
+            Some(failure.agent),
+            Some(failure.event),
+            "request".into(),
+            Span::new(failure.span.end, failure.span.end),
+        )
     }));
     rows.sort_by_key(|row| (row.span.start, row.event));
     rows
+}
+
+/// `POST /upload: not on the list`
+fn denial_text(denial: &Denial) -> String {
+    let request =
+        [denial.method.as_deref(), denial.path.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let reason = denial.reason.as_deref().unwrap_or("denied");
+    if request.is_empty() { reason.to_owned() } else { format!("{request}: {reason}") }
 }
 
 /// An agent's name in a list.
@@ -152,7 +207,7 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .data("start", |row| row.span.start)
         .data("end", |row| row.span.end)
         .data("duration_ms", duration)
-        .data("error", |row| row.error)
+        .data("error", |row| if row.has_unknown_outcome { None } else { Some(row.error) })
         .data("lost", |row| row.span.lost)
         .shown("Result", Need::Medium, |row| Cell::from(row.outcome()))
         .data("status", |row| row.status.map(u32::from))

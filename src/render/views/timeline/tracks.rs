@@ -31,7 +31,7 @@ pub fn place<'r, 'a>(spans: &'r [SpanRow<'a>]) -> BTreeMap<Track<'r>, Vec<Placed
             (SpanKind::Return, _) => continue,
             (SpanKind::Turn, _) => Track::Turns,
             (SpanKind::Host, _) => Track::Host(&span.name),
-            (SpanKind::Call, agent) => Track::Calls(agent),
+            (SpanKind::Call | SpanKind::Compaction | SpanKind::Error, agent) => Track::Calls(agent),
             (SpanKind::Tool | SpanKind::Step | SpanKind::Job, agent) => Track::Tools(agent),
         };
         if let Some((start, end)) = span.span.bounds() {

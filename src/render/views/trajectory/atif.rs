@@ -125,7 +125,7 @@ fn step(id: usize, step: &AtifStep<'_>, spawned: &HashMap<&str, Vec<Value>>) -> 
     for (at, item) in items.iter().enumerate() {
         match &item.body {
             Body::Message { role: Role::Reasoning, text, .. } => thoughts.push(&**text),
-            Body::Message { text, .. } | Body::Text(text) => messages.push(&**text),
+            Body::Message { text, .. } | Body::Text(text) | Body::Error(text) => messages.push(&**text),
             Body::Compaction { .. } => messages.extend(item.output_text()),
             Body::ToolCall { id: tool_id, .. } => {
                 let tool_id = if tool_id.is_empty() { format!("step-{id}-{at}") } else { tool_id.to_string() };

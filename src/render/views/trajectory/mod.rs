@@ -14,7 +14,7 @@ use crate::render::write::format::Format;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Table};
-use crate::session::{Item, SessionIndex};
+use crate::session::{Item, Outcome, SessionIndex};
 
 pub fn envelope(format: Format) -> Envelope {
     match format {
@@ -64,6 +64,11 @@ fn table<'a>(columns: Columns<'a, Item>, index: &'a SessionIndex) -> Table<'a> {
         .data("inherited", |item| item.place.is_inherited)
         .data("injected", |item| item.is_injected())
         .data("side", |item| item.place.is_side)
-        .data("error", |item| item.outcome().is_error())
+        .data("error", |item| {
+            if item.tool_id().is_some() { item.outcome().known_error() } else { Some(item.outcome().is_error()) }
+        })
+        .data("denied", |item| item.outcome() == Outcome::Denied)
+        .data("attachments", |item| u64::from(item.attachments))
+        .data("abandoned", |item| item.place.is_abandoned)
         .table()
 }

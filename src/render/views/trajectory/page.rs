@@ -11,7 +11,7 @@ use crate::session::text::headline;
 use crate::session::{ItemKind, Role};
 
 /// Folded text costs no room, so only what would make a page heavy is cut.
-const LONG: Excerpt = Excerpt { lines: 300, chars: 20_000, has_input: true };
+const LONG: Excerpt = Excerpt { lines: 300, chars: 20_000, has_input: true, has_wrappers: false };
 
 pub fn render(trajectory: &Trajectory<'_>, is_full: bool, look: &Look) -> String {
     let passages = passages(trajectory, if is_full { Excerpt::ALL } else { LONG }, look);
@@ -37,6 +37,7 @@ fn entry(Entry { item, label, preview, facts, is_background, bodies }: &Entry<'_
     let class = match item.kind() {
         ItemKind::ToolCall | ItemKind::ToolResult if item.outcome().is_error() => "failed",
         ItemKind::ToolCall | ItemKind::ToolResult => "call",
+        ItemKind::Error => "failed",
         _ if *is_background => "quiet",
         _ if item.role() == Some(&Role::User) => "from-user",
         _ => "from-model",

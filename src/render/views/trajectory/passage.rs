@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use crate::analysis::trajectory::{Reading, Trajectory, unescaped};
-use crate::render::views::session;
+use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
@@ -19,10 +19,12 @@ pub struct Excerpt {
     pub chars: usize,
     /// Whether a tool's input is shown besides its preview.
     pub has_input: bool,
+    /// Whether text is shown with the wrapper that the program put around it.
+    pub has_wrappers: bool,
 }
 
 impl Excerpt {
-    pub const ALL: Excerpt = Excerpt { lines: usize::MAX, chars: usize::MAX, has_input: true };
+    pub const ALL: Excerpt = Excerpt { lines: usize::MAX, chars: usize::MAX, has_input: true, has_wrappers: true };
 
     fn of<'t>(self, text: Cow<'t, str>, is_code: bool) -> Body<'t> {
         let whole = text.trim_matches(['\n', '\r']).trim_end();
@@ -122,20 +124,30 @@ fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex,
     let is_call = item.kind() == ItemKind::ToolCall;
     let is_own_call = is_call && !item.place.is_inherited;
     let tool = if is_own_call { item.tool_id().and_then(|id| tools.get(id).copied()) } else { None };
-    let is_dialogue = item.kind() == ItemKind::Text || matches!(item.role(), Some(Role::User | Role::Assistant));
+    let is_dialogue = matches!(item.kind(), ItemKind::Text | ItemKind::Error)
+        || matches!(item.role(), Some(Role::User | Role::Assistant));
     let is_background = !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side;
     let input = item.input().map(|input| if is_call { unescaped(input) } else { input.into() });
     let mut preview = tool.and_then(Tool::preview);
+    if item.kind() == ItemKind::Compaction {
+        preview =
+            index.compactions.iter().find(|compaction| compaction.event == item.place.event).and_then(context_change);
+    }
     if is_call && preview.is_none() {
         preview = input.as_deref().and_then(headline);
     }
     let mut bodies = Vec::new();
     let text_excerpt = if is_background { excerpt } else { Excerpt::ALL };
-    bodies.extend(item.text().map(|text| text_excerpt.of(text.into(), false)));
+    let shown = |whole: &'t str| if excerpt.has_wrappers { whole } else { item.plain.as_deref().unwrap_or(whole) };
+    bodies.extend(item.text().map(|text| text_excerpt.of(shown(text).into(), false)));
     if excerpt.has_input || !is_call {
         bodies.extend(input.map(|input| excerpt.of(input, is_call)));
     }
-    bodies.extend(item.output_text().map(|output| excerpt.of(output.into(), item.kind() != ItemKind::Compaction)));
+    bodies
+        .extend(item.output_text().map(|output| excerpt.of(shown(output).into(), item.kind() != ItemKind::Compaction)));
+    if item.attachments > 0 {
+        bodies.push(Excerpt::ALL.of(placeholder(item.attachments).into(), false));
+    }
     bodies.retain(|body| !body.text.is_empty());
     Entry {
         item,
@@ -147,16 +159,24 @@ fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex,
     }
 }
 
+fn placeholder(attachments: u32) -> String {
+    match attachments {
+        1 => "[attachment: an image or a document]".to_owned(),
+        _ => format!("[{attachments} attachments: images or documents]"),
+    }
+}
+
 fn facts(item: &Item, tool: Option<&Tool>, index: &SessionIndex) -> String {
     let mut facts = vec![format!("#{}", item.place.event)];
     facts.extend(tool.and_then(|tool| index.measured_ms(tool.span)).map(human::duration));
     let lacks_result = item.output_text().is_none() && tool.is_none_or(|tool| tool.span.lost);
     let flags = [
         (item.outcome() == Outcome::Denied, "denied"),
-        (item.outcome() == Outcome::Failed, "failed"),
+        (item.outcome() == Outcome::Failed && item.kind() != ItemKind::Error, "failed"),
         (item.kind() == ItemKind::ToolCall && lacks_result, "no result"),
         (item.is_injected(), "injected"),
         (item.place.is_inherited, "inherited"),
+        (item.place.is_abandoned, "taken back"),
     ];
     facts.extend(flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag.to_owned()));
     facts.join(" · ")

@@ -10,7 +10,7 @@ use crate::render::write::look::{BOLD, DIM, Look};
 use crate::render::write::{markdown, terminal, width};
 use crate::session::{ItemKind, Role};
 
-const SHORT: Excerpt = Excerpt { lines: 5, chars: 400, has_input: false };
+const SHORT: Excerpt = Excerpt { lines: 5, chars: 400, has_input: false, has_wrappers: false };
 /// Deeper subagents are indented no further.
 const DEEPEST: usize = 6;
 
@@ -101,6 +101,7 @@ fn entry_heading(
         ItemKind::ToolCall | ItemKind::ToolResult => {
             ("▸ ", if item.outcome().is_error() { AnsiColor::Red } else { AnsiColor::Yellow })
         }
+        ItemKind::Error => ("", AnsiColor::Red),
         _ if item.role() == Some(&Role::User) => ("", AnsiColor::Green),
         _ => ("", AnsiColor::Blue),
     };

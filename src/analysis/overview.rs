@@ -1,0 +1,192 @@
+//! What a session did, on one screen: its turns, files, commands, commits and pull requests.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::commits::{self, Commit, PullRequest};
+use super::diff::{self, Line};
+use super::summary::Spend;
+use crate::session::text::headline;
+use crate::session::{
+    Action, Activity, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo, Window,
+};
+
+pub struct Overview<'a> {
+    pub index: &'a SessionIndex,
+    pub window: Window,
+    /// The first prompt, whole.
+    pub asked: Option<&'a str>,
+    pub turns: Vec<TurnSummary<'a>>,
+    /// What was spent in no turn, as before the first prompt.
+    pub outside_turns: Spend,
+    /// The most changed first.
+    pub files: Vec<FileUse<'a>>,
+    /// The most failed first.
+    pub commands: Vec<CommandUse<'a>>,
+    pub commits: Vec<Commit>,
+    pub pull_requests: Vec<PullRequest>,
+    pub failed_requests: usize,
+}
+
+#[derive(Default)]
+pub struct TurnSummary<'a> {
+    pub number: u32,
+    pub turn: Turn,
+    pub prompt: Option<String>,
+    pub event: Option<EventNo>,
+    /// Its subagents' included.
+    pub spend: Spend,
+    /// Of the main agent, as are the compactions.
+    pub peak_context: Option<u64>,
+    pub compactions: Vec<&'a Compaction>,
+}
+
+pub struct FileUse<'a> {
+    pub path: &'a str,
+    pub reads: u64,
+    /// The calls that changed it.
+    pub edits: u64,
+    /// In lines. `None` if the source has none of its changes.
+    pub added: Option<u64>,
+    pub removed: Option<u64>,
+}
+
+pub struct CommandUse<'a> {
+    pub command: &'a str,
+    pub count: u64,
+    pub failures: u64,
+    /// Its first failure, or else its first run.
+    pub event: EventNo,
+}
+
+impl<'a> Overview<'a> {
+    pub fn new(index: &'a SessionIndex, activity: &'a Activity, window: Window) -> Overview<'a> {
+        let mut tools: Vec<&Tool> = activity.operations().filter(|tool| window.overlaps(tool.span)).collect();
+        tools.sort_by_key(|tool| (tool.span.start, tool.event));
+        let is_shown = |event: EventNo| window.is_unbounded() || tools.iter().any(|tool| tool.event == event);
+        let mut commits = commits::commits(activity);
+        commits.retain(|commit| is_shown(commit.event));
+        let mut pull_requests = commits::pull_requests(activity);
+        pull_requests.retain(|request| request.event.is_none_or(is_shown));
+        let outside = index.calls.iter().filter(|call| call.turn.is_none() && window.contains(call.at));
+        Overview {
+            index,
+            window,
+            asked: prompts(activity).find_map(|item| item.plain_text().filter(|text| !text.trim().is_empty())),
+            turns: turns(index, activity, window),
+            outside_turns: Spend::of(outside),
+            files: files(&tools),
+            commands: commands(&tools),
+            commits,
+            pull_requests,
+            failed_requests: activity.failures.iter().filter(|failure| window.overlaps(failure.span)).count(),
+        }
+    }
+}
+
+/// What a person typed in this session.
+fn prompts(activity: &Activity) -> impl Iterator<Item = &Item> {
+    let is_own = |place: &Place| place.agent == MAIN && !place.is_inherited && !place.is_side;
+    activity.items.iter().filter(move |item| item.is_prompt() && is_own(&item.place) && item.place.turn.is_some())
+}
+
+fn turns<'a>(index: &'a SessionIndex, activity: &Activity, window: Window) -> Vec<TurnSummary<'a>> {
+    let mut turns: Vec<TurnSummary<'a>> = index
+        .turns
+        .iter()
+        .zip(1..)
+        .map(|(turn, number)| TurnSummary { number, turn: *turn, ..Default::default() })
+        .collect();
+    let position = |turn: Option<TurnNo>| turn.map(|turn| turn.get() as usize - 1);
+    for item in prompts(activity) {
+        if let Some(turn) = position(item.place.turn).map(|at| &mut turns[at])
+            && turn.event.is_none()
+        {
+            turn.event = Some(item.place.event);
+            turn.prompt = item.plain_text().and_then(headline);
+        }
+    }
+    for call in &index.calls {
+        let Some(turn) = position(call.turn).map(|at| &mut turns[at]) else { continue };
+        turn.spend += Spend::of([call]);
+        if call.agent == MAIN && call.purpose.is_drawn() && call.context_tokens > 0 {
+            turn.peak_context = turn.peak_context.max(Some(call.context_tokens));
+        }
+    }
+    for compaction in &index.compactions {
+        let placement = index.placements.of(compaction.event);
+        if let Some(at) = position(placement.turn)
+            && placement.agent == MAIN
+        {
+            turns[at].compactions.push(compaction);
+        }
+    }
+    turns.retain(|turn| window.overlaps(turn.turn.span));
+    turns
+}
+
+fn files<'a>(tools: &[&'a Tool]) -> Vec<FileUse<'a>> {
+    let mut files: BTreeMap<&str, FileUse<'a>> = BTreeMap::new();
+    for tool in tools {
+        if let (Action::Read, Some(path)) = (tool.action, &tool.target) {
+            files.entry(path).or_insert_with(|| FileUse::new(path)).reads += 1;
+        }
+        if !tool.has_taken_effect() {
+            continue;
+        }
+        for of_file in tool.edits.chunk_by(|a, b| a.path == b.path) {
+            let path = &of_file[0].path;
+            files.entry(path).or_insert_with(|| FileUse::new(path)).add_edit(of_file);
+        }
+    }
+    let mut files: Vec<FileUse<'a>> = files.into_values().collect();
+    files.sort_by_key(|file| Reverse((file.edits > 0, file.changed_lines(), file.edits, file.reads)));
+    files
+}
+
+impl<'a> FileUse<'a> {
+    fn new(path: &'a str) -> FileUse<'a> {
+        FileUse { path, reads: 0, edits: 0, added: Some(0), removed: Some(0) }
+    }
+
+    fn changed_lines(&self) -> u64 {
+        self.added.unwrap_or(0) + self.removed.unwrap_or(0)
+    }
+
+    /// `edits` are those that one call made to it.
+    fn add_edit(&mut self, edits: &[Edit]) {
+        // Nothing was known to have changed until now, and nothing is known unless a change tells.
+        if self.edits == 0 {
+            self.added = None;
+            self.removed = None;
+        }
+        self.edits += 1;
+        for change in edits.iter().filter_map(|edit| edit.change.as_ref()) {
+            let lines = diff::lines(change);
+            let count = |kind: Line| lines.iter().filter(|(line, _)| *line == kind).count() as u64;
+            *self.added.get_or_insert(0) += count(Line::Added);
+            *self.removed.get_or_insert(0) += count(Line::Removed);
+        }
+    }
+}
+
+/// A command that was denied never ran.
+fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
+    let mut commands: HashMap<&str, CommandUse<'a>> = HashMap::default();
+    for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
+        let Some(command) = tool.target.as_deref() else { continue };
+        let used = commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, event: tool.event });
+        used.count += 1;
+        if tool.outcome == Outcome::Failed {
+            used.failures += 1;
+            if used.failures == 1 {
+                used.event = tool.event;
+            }
+        }
+    }
+    let mut commands: Vec<CommandUse<'a>> = commands.into_values().collect();
+    commands.sort_by_key(|used| (Reverse((used.failures, used.count)), used.event, used.command));
+    commands
+}

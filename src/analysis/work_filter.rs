@@ -1,0 +1,48 @@
+//! Finds sessions by what they did.
+
+use crate::session::{Action, Outcome, Session, Tool};
+
+/// Any value within a list, both lists together.
+pub struct WorkFilter<'a> {
+    /// Ends of paths.
+    pub edited: &'a [String],
+    /// Parts of commands.
+    pub ran: &'a [String],
+}
+
+impl WorkFilter<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.edited.is_empty() && self.ran.is_empty()
+    }
+
+    pub fn admits(&self, session: &Session<'_>) -> bool {
+        let tools = || session.activity.operations();
+        let project = session.index.project.as_deref().unwrap_or_default();
+        (self.edited.is_empty() || tools().any(|tool| self.has_edited(tool, project)))
+            && (self.ran.is_empty() || tools().any(|tool| self.has_run(tool)))
+    }
+
+    fn has_edited(&self, tool: &Tool, project: &str) -> bool {
+        let is_wanted = |path: &str| self.edited.iter().any(|end| ends_with(path, project, end));
+        tool.has_taken_effect() && tool.edits.iter().any(|edit| is_wanted(&edit.path))
+    }
+
+    fn has_run(&self, tool: &Tool) -> bool {
+        let command = tool.target.as_deref().unwrap_or_default();
+        tool.action == Action::Run
+            && tool.outcome != Outcome::Denied
+            && self.ran.iter().any(|part| command.contains(part))
+    }
+}
+
+/// Whole components are compared, and a relative path is taken to lie in the project.
+fn ends_with(path: &str, project: &str, end: &str) -> bool {
+    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+    let mut last_first = components(path).chain(components(if is_absolute { "" } else { project }));
+    components(end).next().is_some() && components(end).all(|wanted| last_first.next() == Some(wanted))
+}
+
+/// Last first.
+fn components(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
+}

@@ -1,0 +1,40 @@
+//! Tools' output that an agent saved in files of their own, having shown the model only its start.
+
+use std::collections::BTreeMap;
+
+use super::origin::TextPlace;
+use crate::input::{self, InputFile};
+use crate::session::{Intake, Item, Name, Problem};
+
+/// Where each is, by its session's id and its name. So a result can lead only into its own session's folder.
+#[derive(Default)]
+pub struct SavedOutputs(BTreeMap<Name, BTreeMap<Name, TextPlace>>);
+
+impl SavedOutputs {
+    pub fn add(&mut self, session: &str, name: &str, place: TextPlace) {
+        self.0.entry(session.into()).or_default().entry(name.into()).or_insert(place);
+    }
+
+    pub fn has_any(&self, session: &str) -> bool {
+        self.0.contains_key(session)
+    }
+
+    /// Gives the items their whole output, and returns what could not be read.
+    pub fn fill(&self, session: &str, items: &mut [Item], files: &[InputFile], intake: Intake) -> Vec<Problem> {
+        let Some(saved) = self.0.get(session) else { return Vec::new() };
+        let mut problems = Vec::new();
+        for output in items.iter_mut().filter_map(Item::output_mut) {
+            let Some(place) = output.saved_as.as_ref().and_then(|name| saved.get(name)) else { continue };
+            let file = &files[place.file];
+            // A link could lead anywhere.
+            if file.path.is_symlink() {
+                continue;
+            }
+            match input::read_whole(file, place.text) {
+                Ok(text) => output.text = intake.whole(&text),
+                Err(fault) => problems.push(Problem::in_file(&file.name(), fault.kind, fault.message)),
+            }
+        }
+        problems
+    }
+}

@@ -1,0 +1,33 @@
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::overview::Overview;
+use crate::archive::Want;
+use crate::cli::flags::Global;
+use crate::cli::session_views::ViewArgs;
+use crate::cli::status::Status;
+use crate::render::views;
+
+/// What a session did, on one screen
+///
+/// What was asked and where, cost and context by turn, files changed, commands and their failures, commits, pull
+/// requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss show session.jsonl.gz
+  abyss show --session 7f3a --json archive/")]
+pub struct Show {
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+impl Show {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        self.view.run(global, Want::Text, &[], views::overview::envelope, |session, canvas| {
+            let window = canvas.clip.window(session.index.span);
+            let overview = Overview::new(session.index, &session.activity, window);
+            views::overview::render(&overview, canvas.format, canvas.look)
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! The changes to files that a tool's arguments ask for.
+
+use crate::input::Json;
+use crate::session::{Change, Edit, Intake};
+
+/// How a tool's arguments describe a change. The fields are names of arguments.
+#[derive(Clone, Copy)]
+pub(super) enum Editing {
+    Replaces { before: &'static str, after: &'static str },
+    Patches { patch: &'static str },
+}
+
+/// A tool that makes several replacements in one file lists them under `edits`.
+pub(super) fn of_replacements(path: &str, arguments: Json<'_>, before: &str, after: &str, intake: Intake) -> Vec<Edit> {
+    let edit = |arguments: Json<'_>| {
+        let mut change = None;
+        if intake.wants_bodies()
+            && let Some(after) = arguments.get(after).str()
+        {
+            let before = intake.whole(arguments.get(before).text());
+            change = Some(Change::Replacement { before, after: intake.whole(after) });
+        }
+        Edit { path: intake.whole(path), change }
+    };
+    let listed: Vec<Edit> = arguments.get("edits").items().map(edit).collect();
+    if listed.is_empty() { vec![edit(arguments)] } else { listed }
+}
+
+fn file_of_heading(line: &str) -> Option<&str> {
+    const HEADINGS: [&str; 3] = ["*** Update File: ", "*** Add File: ", "*** Delete File: "];
+    HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)).map(str::trim)
+}
+
+pub(super) fn first_patched_file(patch: &str) -> Option<&str> {
+    patch.lines().find_map(file_of_heading)
+}
+
+/// In the format of `apply_patch`, each file has a heading, and the lines of its diff follow.
+pub fn of_patch(patch: &str, intake: Intake) -> Vec<Edit> {
+    let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
+    for line in patch.lines() {
+        if let Some(path) = file_of_heading(line) {
+            files.push((path, Vec::new()));
+        } else if let Some((_, lines)) = files.last_mut()
+            && !line.starts_with("*** ")
+        {
+            lines.push(line);
+        }
+    }
+    let edit = |(path, lines): (&str, Vec<&str>)| {
+        // The patch of a deleted file does not say what it held.
+        let diff = if lines.is_empty() { None } else { intake.body(&lines.join("\n")) };
+        Edit { path: intake.whole(path), change: diff.map(Change::Patch) }
+    };
+    files.into_iter().map(edit).collect()
+}

@@ -1,0 +1,106 @@
+//! Makes a script read as what it ran.
+//!
+//! Codex records some steps with their times, and others, such as a patch that was rejected, not at all. Those are
+//! taken from the script's text.
+
+use crate::formats::activity::{Assembler, ToolCall};
+use crate::session::{Action, Outcome, Span, Text, Tool};
+
+pub struct Script {
+    /// Its position among the session's tools.
+    pub tool: usize,
+    pub written: Vec<ToolCall>,
+    pub recorded: Vec<Tool>,
+    /// How each command ended whose result it printed.
+    pub printed_outcomes: Vec<Outcome>,
+}
+
+impl Script {
+    /// Adds its steps to the session, and gives it their targets. It has failed if one of them has.
+    pub fn finish(self, out: &mut Assembler<'_>) {
+        let position = self.tool;
+        let script = out.activity.tools[position].clone();
+        let steps = self.steps(&script);
+        if steps.is_empty() {
+            return;
+        }
+        let descriptions: Vec<Text> = steps.iter().map(description).collect();
+        out.activity.tools[position].target = Some(Text::join(&descriptions, "; "));
+        let has = |outcome| steps.iter().any(|step| step.outcome == outcome);
+        if let Some(worst) = [Outcome::Failed, Outcome::Denied].into_iter().find(|outcome| has(*outcome)) {
+            out.set_outcome(&script.id, worst);
+        }
+        let within = |step| Tool { agent: script.agent, call: script.call, within: Some(script.id.clone()), ..step };
+        out.activity.steps.extend(steps.into_iter().map(within));
+    }
+
+    fn steps(self, script: &Tool) -> Vec<Tool> {
+        let mut steps = self.recorded;
+        let unrecorded = merge_into_recorded(self.written, &mut steps);
+        let is_alone = steps.is_empty() && unrecorded.len() == 1;
+        let recorded_names: Vec<_> = steps.iter().map(|step| step.name.clone()).collect();
+        let recorded_commands = steps.iter().filter(|step| step.action == Action::Run).count();
+        let mut printed = self.printed_outcomes.into_iter().skip(recorded_commands);
+        let has_thrown = script.outcome.is_error();
+        for (number, call) in unrecorded.into_iter().enumerate() {
+            let printed = if call.action == Action::Run { printed.next() } else { None };
+            let is_thrower = has_thrown && printed.is_none();
+            // Where Codex records a tool, a call without a record was in a branch that was not taken.
+            if recorded_names.contains(&call.name) && !is_thrower {
+                continue;
+            }
+            let outcome = match call.action {
+                _ if is_thrower => script.outcome,
+                // A command that fails does not throw.
+                Action::Run => printed.unwrap_or(Outcome::Unknown),
+                _ => script.outcome,
+            };
+            steps.push(Tool {
+                event: script.event,
+                id: format!("{}-{}", script.id, number + 1).into(),
+                name: call.name,
+                action: call.action,
+                target: call.target,
+                edits: call.edits,
+                span: if is_alone || script.span.lost { script.span } else { Span::new(script.span.start, None) },
+                outcome,
+                result: if is_alone { script.result } else { None },
+                ..Tool::default()
+            });
+            if is_thrower {
+                break;
+            }
+        }
+        steps
+    }
+}
+
+/// Pairs the written calls with the recorded steps of their names, in order, and returns those that are left.
+fn merge_into_recorded(written: Vec<ToolCall>, recorded: &mut [Tool]) -> Vec<ToolCall> {
+    let mut unpaired: Vec<&mut Tool> = recorded.iter_mut().collect();
+    let mut unrecorded = Vec::new();
+    for call in written {
+        let Some(position) = unpaired.iter().position(|step| step.name == call.name) else {
+            unrecorded.push(call);
+            continue;
+        };
+        // The record has absolute paths, and the patch has them as the agent wrote them.
+        for edit in &mut unpaired.remove(position).edits {
+            if let Some(written) = call.edits.iter().find(|written| edit.path.ends_with(&format!("/{}", written.path)))
+            {
+                edit.path = written.path.clone();
+            }
+        }
+    }
+    unrecorded
+}
+
+/// A command speaks for itself.
+fn description(step: &Tool) -> Text {
+    let name = Text::stand_in(&step.name);
+    match step.edits.first().map(|edit| &edit.path).or(step.target.as_ref()) {
+        Some(command) if step.action == Action::Run => command.clone(),
+        Some(target) => Text::join(&[name, target.clone()], " "),
+        None => name,
+    }
+}

@@ -1,0 +1,234 @@
+//! What a session did, on one screen: `show`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::envelope::Envelope;
+use super::{session, usage};
+use crate::analysis::commits::Commit;
+use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
+use crate::analysis::summary::Spend;
+use crate::render::write::block::Block;
+use crate::render::write::cell::Cell;
+use crate::render::write::format::Format;
+use crate::render::write::json::{Fields, Node, fields};
+use crate::render::write::look::{Look, shell_quoted};
+use crate::render::write::table::{Columns, Need, Table};
+use crate::render::write::{human, markdown, terminal};
+use crate::session::text::{counted, prefix};
+use crate::session::{Money, SessionIndex};
+
+/// People get this many rows of each table. Programs get all.
+const LISTED: usize = 8;
+const ASKED_CHARS: usize = 300;
+
+pub fn envelope(format: Format) -> Envelope {
+    let index = SessionIndex::default();
+    Envelope::new(format, &turn_columns(Columns::of_session(&[], &index)).table())
+}
+
+pub fn render(overview: &Overview<'_>, format: Format, look: &Look) -> String {
+    let index = overview.index;
+    let turns: Vec<&TurnSummary<'_>> = overview.turns.iter().collect();
+    match format {
+        Format::Json | Format::Jsonl => session::session_json(index, data(overview, &turns), format),
+        Format::Csv => session::session_csv(&turn_columns(Columns::of_session(&turns, index)).table()),
+        Format::Table | Format::Markdown => {
+            let turns = costliest_turns(overview);
+            let mut all = session::heading(index, overview.window, look);
+            all.extend(blocks(overview, &turns, LISTED));
+            if format == Format::Table { terminal::blocks(all, look) } else { markdown::blocks(all, look) }
+        }
+        Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+    }
+}
+
+fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fields<'a> {
+    let index = overview.index;
+    let pull_requests = Columns::of(&overview.pull_requests)
+        .data("url", |request| &*request.url)
+        .data("event", |request| request.event);
+    fields![
+        "turns" => Node::Rows(turn_columns(Columns::of(turns)).table()),
+        "files" => Node::Rows(files(&overview.files, index)),
+        "commands" => Node::Rows(commands(&overview.commands)),
+        "commits" => Node::Rows(commits(&overview.commits)),
+        "pull_requests" => Node::Rows(pull_requests.table()),
+        "resume" => resume(index),
+        "asked" => overview.asked,
+        "project" => index.project.as_ref(),
+        "branches" => Cell::List(branches(index)),
+        "version" => index.version(),
+        "cost_usd" => usage::cost(&Spend::of(&index.calls)),
+        "failed_requests" => overview.failed_requests,
+        "unavailable" => Cell::List(index.blind_spot_names()),
+    ]
+}
+
+/// The first turn and the costliest others, in their order.
+fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
+    let mut turns: Vec<&TurnSummary<'_>> = overview.turns.iter().collect();
+    turns.sort_by_key(|turn| Reverse((turn.number == 1, turn.spend.cost, turn.spend.tokens())));
+    turns.truncate(LISTED);
+    turns.sort_by_key(|turn| turn.number);
+    turns
+}
+
+/// All that follows the heading. Tables other than that of `turns` have at most `listed` rows.
+pub(super) fn blocks<'a>(
+    overview: &'a Overview<'a>,
+    turns: &'a [&'a TurnSummary<'a>],
+    listed: usize,
+) -> Vec<Block<'a>> {
+    let index = overview.index;
+    let mut blocks = Vec::from_iter(whereabouts(index).map(Block::Note));
+    if let Some(asked) = overview.asked {
+        let words = asked.split_whitespace().collect::<Vec<_>>().join(" ");
+        let shown = prefix(&words, ASKED_CHARS);
+        let ellipsis = if shown.len() < words.len() { "…" } else { "" };
+        blocks.extend([Block::Heading("Asked".to_owned()), Block::Text(format!("{shown}{ellipsis}"))]);
+    }
+    if !turns.is_empty() {
+        let heading = match overview.turns.len() {
+            all if all > turns.len() => format!("Turns: the first and the costliest, of {all}"),
+            _ => "Turns".to_owned(),
+        };
+        blocks.extend([Block::Heading(heading), Block::Table(turn_columns(Columns::of(turns)).table())]);
+    }
+    blocks.extend(remarks(overview).into_iter().map(Block::Note));
+
+    let changed = &overview.files[..overview.files.partition_point(|file| file.edits > 0)];
+    let read = overview.files.iter().filter(|file| file.reads > 0).count();
+    if !overview.files.is_empty() {
+        blocks.push(Block::Heading(format!(
+            "Files: {} changed, {read} read{}",
+            changed.len(),
+            among(changed.len(), listed)
+        )));
+    }
+    if !changed.is_empty() {
+        blocks.push(Block::Table(files(first(changed, listed), index)));
+    }
+    if !overview.commands.is_empty() {
+        let runs: u64 = overview.commands.iter().map(|used| used.count).sum();
+        let failures: u64 = overview.commands.iter().map(|used| used.failures).sum();
+        let heading = format!("Commands: {runs} run, {failures} failed{}", among(overview.commands.len(), listed));
+        blocks.extend([Block::Heading(heading), Block::Table(commands(first(&overview.commands, listed)))]);
+    }
+    if !overview.commits.is_empty() {
+        let heading = format!("Commits: {}{}", overview.commits.len(), among(overview.commits.len(), listed));
+        blocks.extend([Block::Heading(heading), Block::Table(commits(first(&overview.commits, listed)))]);
+    }
+    if !overview.pull_requests.is_empty() {
+        let urls = overview.pull_requests.iter().map(|request| request.url.clone());
+        blocks.extend([Block::Heading("Pull requests".to_owned()), Block::List(urls.collect())]);
+    }
+    if let Some(command) = resume(index) {
+        blocks.extend([Block::Heading("Resume".to_owned()), Block::List(vec![command])]);
+    }
+    blocks.extend(session::text_caveats(index).into_iter().map(Block::Note));
+    blocks
+}
+
+fn first<T>(rows: &[T], listed: usize) -> &[T] {
+    &rows[..rows.len().min(listed)]
+}
+
+fn among(rows: usize, listed: usize) -> String {
+    if rows > listed { format!(" ({listed} of {rows} listed)") } else { String::new() }
+}
+
+fn whereabouts(index: &SessionIndex) -> Option<String> {
+    let branches = branches(index);
+    let facts = human::facts([
+        index.project.as_ref().map(|project| format!("in {project}")),
+        (!branches.is_empty()).then(|| format!("on {}", branches.join(", "))),
+        index.device.as_ref().map(|device| device.to_string()),
+        index.version().map(|version| format!("version {version}")),
+        (index.agents.len() > 1).then(|| counted(index.agents.len() - 1, "subagent")),
+    ]);
+    (!facts.is_empty()).then_some(facts)
+}
+
+fn branches(index: &SessionIndex) -> Vec<&str> {
+    let branches: BTreeSet<&str> = index.calls.iter().filter_map(|call| call.labels.branch.as_deref()).collect();
+    branches.into_iter().collect()
+}
+
+fn remarks(overview: &Overview<'_>) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let compacted =
+        overview.turns.iter().flat_map(|turn| turn.compactions.iter().map(|compaction| (turn.number, compaction)));
+    for (turn, compaction) in compacted.take(LISTED) {
+        let change = session::context_change(compaction).map(|change| format!(": {change}"));
+        remarks.push(format!("Compacted in turn {turn}{}.", change.unwrap_or_default()));
+    }
+    if let Some(cost) = overview.outside_turns.cost.filter(|cost| *cost > Money::default()) {
+        remarks.push(format!("Outside any turn: {}.", human::dollars(cost, overview.outside_turns.unpriced_calls > 0)));
+    }
+    if overview.failed_requests > 0 {
+        remarks.push(format!("{} to the model failed.", counted(overview.failed_requests, "request")));
+    }
+    remarks
+}
+
+/// `None` for a program that we do not know, and for an id that it would take for an option.
+fn resume(index: &SessionIndex) -> Option<String> {
+    let command = index.resume_command?;
+    (!index.id.starts_with('-')).then(|| format!("{command} {}", shell_quoted(&index.id)))
+}
+
+fn turn_columns<'a>(columns: Columns<'a, &'a TurnSummary<'a>>) -> Columns<'a, &'a TurnSummary<'a>> {
+    let shown_prompt = |turn: &TurnSummary<'_>| {
+        format!(
+            "{}{}",
+            if turn.turn.abandoned { "(taken back) " } else { "" },
+            turn.prompt.as_deref().unwrap_or_default()
+        )
+    };
+    columns
+        .both("turn", "Turn", Need::Always, |turn| turn.number)
+        .data("prompt", |turn| turn.prompt.as_deref())
+        .shown("Prompt", Need::Always, move |turn| shown_prompt(turn))
+        .both("event", "Event", Need::Low, |turn| turn.event)
+        .data("start", |turn| turn.turn.span.start)
+        .data("end", |turn| turn.turn.span.end)
+        .shown("Length", Need::Medium, |turn| Cell::maybe(turn.turn.span.duration_ms(), Cell::Duration))
+        .both("calls", "Calls", Need::Medium, |turn| turn.spend.calls)
+        .both("peak_context_tokens", "Context", Need::High, |turn| Cell::maybe(turn.peak_context, Cell::Tokens))
+        .data("total_tokens", |turn| turn.spend.usage.map(|usage| usage.total()))
+        .both("cost_usd", "Cost", Need::Always, |turn| usage::cost(&turn.spend))
+        .data("compactions", |turn| turn.compactions.len())
+        .data("abandoned", |turn| turn.turn.abandoned)
+}
+
+fn files<'a>(files: &'a [FileUse<'a>], index: &'a SessionIndex) -> Table<'a> {
+    let in_project = |path: &'a str| path.strip_prefix(index.project.as_deref()?)?.strip_prefix(['/', '\\']);
+    Columns::of(files)
+        .data("path", |file| file.path)
+        .shown("File", Need::Always, move |file| Cell::Path(in_project(file.path).unwrap_or(file.path).into()))
+        .both("reads", "Reads", Need::Medium, |file| file.reads)
+        .both("edits", "Edits", Need::High, |file| file.edits)
+        .both("added", "Added", Need::Always, |file| file.added)
+        .both("removed", "Removed", Need::Always, |file| file.removed)
+        .table()
+}
+
+fn commands<'a>(commands: &'a [CommandUse<'a>]) -> Table<'a> {
+    Columns::of(commands)
+        .data("command", |used| used.command)
+        .shown("Command", Need::Always, |used| used.command.split_whitespace().collect::<Vec<_>>().join(" "))
+        .both("count", "Runs", Need::Always, |used| used.count)
+        .both("failures", "Failed", Need::High, |used| Cell::Exception(used.failures))
+        .both("event", "Event", Need::Medium, |used| used.event)
+        .table()
+}
+
+fn commits(commits: &[Commit]) -> Table<'_> {
+    Columns::of(commits)
+        .both("hash", "Commit", Need::High, |commit| commit.hash.as_deref())
+        .both("branch", "Branch", Need::Low, |commit| commit.branch.as_deref())
+        .both("subject", "Subject", Need::Always, |commit| commit.subject.as_deref())
+        .both("event", "Event", Need::Medium, |commit| commit.event)
+        .table()
+}
