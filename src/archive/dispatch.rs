@@ -7,7 +7,7 @@ use super::sieve::{Sieve, WordSet};
 use super::signatures::Signatures;
 use super::verdict::{Evidence, Verdict};
 use crate::formats::{Claim, Events, FORMATS, Remarks, ScannedEvent, Scanner};
-use crate::input::{Fault, Json, Record, Visitor};
+use crate::input::{Fault, Json, Record, Schema, Visitor};
 use crate::session::{FormatTally, Intake, Name, Problem};
 
 /// No transcript begins with this many records that only resemble its own, and another program's must not fill memory.
@@ -134,6 +134,14 @@ impl<'a> Dispatcher<'a> {
 impl Visitor for Dispatcher<'_> {
     fn skims(&self) -> bool {
         !self.intake.wants_spans() && self.current.is_none_or(|format| !FORMATS[format].resends_history())
+    }
+
+    fn takes_plain_text(&self) -> bool {
+        FORMATS.iter().any(|format| format.is_plain_text(self.path))
+    }
+
+    fn schemas(&self) -> Vec<&'static Schema> {
+        FORMATS.iter().filter_map(|format| format.schema()).collect()
     }
 
     fn record(&mut self, record: &Record<'_>) {

@@ -24,6 +24,10 @@ impl Problems {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
     pub fn merge(&mut self, other: Problems) {
         self.dropped += other.dropped;
         self.dropped_damage.extend(other.dropped_damage);

@@ -24,8 +24,9 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// What archived coding-agent sessions cost, where their time went, and what the agent did
 ///
-/// Reads Claude Code transcripts, Codex rollouts, Cortex captures and Abyss collector events: plain, gzipped, zstd or
-/// in tar files, told apart by content. Copies count once, and whatever cannot be read is reported.
+/// Reads the sessions of Claude Code, Codex, Pi, Gemini CLI, Copilot CLI and OpenCode, and the captures of Cortex and
+/// Abyss: plain, gzipped, zstd or in tar files, told apart by content.
+/// Copies count once, and whatever cannot be read is reported.
 #[derive(Parser)]
 #[command(name = "abyss", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {

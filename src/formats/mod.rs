@@ -2,6 +2,7 @@
 //!
 //! The readers stand on a common middle: `index` makes a session's index, `activity` its tools and items, and
 //! `outline` the outline of an event. `agents` holds what is known of each program, for its own files and for captures.
+//! `simple` is a whole reader, for formats that need no tuned scan of their own.
 
 mod abyss_events;
 mod activity;
@@ -9,14 +10,19 @@ mod agents;
 mod capture;
 mod claude_code;
 mod codex;
+mod copilot_cli;
 mod cortex;
+mod gemini_cli;
 mod index;
+mod opencode;
 mod outline;
+mod pi;
 mod places;
 mod reader;
 mod registry;
 mod remarks;
 mod shared;
+mod simple;
 
 pub use agents::codex::ENCRYPTED;
 pub use index::Resolved;

@@ -7,11 +7,10 @@
 use std::path::{Path, PathBuf};
 
 use super::index::Resolved;
-use super::outline::Outline;
 use super::places::Fragment;
 use super::remarks::Remarks;
-use crate::input::Json;
-use crate::session::{Activity, EventNo, Intake, Problem, SessionIndex};
+use crate::input::{Json, Schema};
+use crate::session::{Activity, EventNo, Glance, Intake, Problem, SessionIndex};
 
 pub trait Reader: Sized + 'static {
     /// The name that output and `--input-format` use.
@@ -23,6 +22,9 @@ pub trait Reader: Sized + 'static {
     const SIGNATURES: &'static [&'static str];
     /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
     const RESENDS_HISTORY: bool = false;
+
+    /// The tables that hold its records, if the program keeps them in a database.
+    const SCHEMA: Option<&'static Schema> = None;
 
     type Event: Send + Sync + 'static;
 
@@ -40,8 +42,8 @@ pub trait Reader: Sized + 'static {
     /// Whether a part gives an event must not depend on the intake: events are found again by their position.
     fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
 
-    /// Where the part that was just scanned keeps what an outline shows.
-    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a>;
+    /// What an outline shows of the part that was just scanned.
+    fn glance(&self, part: Json<'_>, event: &Self::Event, intake: Intake) -> Glance;
 
     /// The part that was just scanned, if the file stores it in a shortened form.
     fn restore(&self, _part: Json<'_>) -> Option<String> {
@@ -58,6 +60,16 @@ pub trait Reader: Sized + 'static {
 
     /// `events` are in order. Some are missing if a file has changed since it was indexed.
     fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, intake: Intake) -> Activity;
+
+    /// Whether a file that was rewritten still holds all that it held before. Both were scanned with their text.
+    fn supersedes(_new: &[Self::Event], _old: &[Self::Event]) -> bool {
+        false
+    }
+
+    /// Whether the file at `path` is a sidecar that is not JSON. It then comes as the one record `{"text": ...}`.
+    fn is_plain_text(_path: &str) -> bool {
+        false
+    }
 
     /// Where the program keeps its sessions.
     fn default_folders() -> Vec<PathBuf> {

@@ -8,13 +8,18 @@ use super::index::Resolved;
 use super::places::Fragment;
 use super::reader::{Claim, Findings, Reader};
 use super::remarks::Remarks;
-use crate::input::Json;
+use super::simple::Simple;
+use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 
 /// A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
     &Erased::<super::codex::Codex>(PhantomData),
+    &Erased::<Simple<super::pi::Pi>>(PhantomData),
+    &Erased::<Simple<super::gemini_cli::GeminiCli>>(PhantomData),
+    &Erased::<Simple<super::copilot_cli::CopilotCli>>(PhantomData),
+    &Erased::<Simple<super::opencode::OpenCode>>(PhantomData),
     &Erased::<super::cortex::Cortex>(PhantomData),
     &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
 ];
@@ -31,6 +36,9 @@ pub trait Format: Sync {
     fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner>;
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity;
+    fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool;
+    fn schema(&self) -> Option<&'static Schema>;
+    fn is_plain_text(&self, path: &str) -> bool;
     fn default_folders(&self) -> Vec<PathBuf>;
     fn companions(&self, path: &Path) -> Vec<PathBuf>;
     fn expects_transcript(&self, path: &str) -> bool;
@@ -93,11 +101,9 @@ impl<R: Reader> Format for Erased<R> {
     }
 
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved> {
-        let typed = files.iter().map(|&(path, folder, events)| {
-            let events: &Vec<R::Event> = (events as &dyn Any).downcast_ref().expect("scanned by this format");
-            Fragment { path, folder, events }
-        });
-        let mut sessions = R::resolve(&typed.collect::<Vec<_>>(), findings);
+        let fragments =
+            files.iter().map(|&(path, folder, events)| Fragment { path, folder, events: typed::<R>(events) });
+        let mut sessions = R::resolve(&fragments.collect::<Vec<_>>(), findings);
         for Resolved { index, events } in &mut sessions {
             index.format = R::FORMAT;
             index.folder = events.runs.first().and_then(|first| files[first.fragment as usize].1.cloned());
@@ -109,6 +115,18 @@ impl<R: Reader> Format for Erased<R> {
         let typed =
             events.into_iter().map(|(number, event)| (number, *event.downcast().expect("scanned by this format")));
         R::load(index, typed.collect(), intake)
+    }
+
+    fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool {
+        R::supersedes(typed::<R>(new), typed::<R>(old))
+    }
+
+    fn schema(&self) -> Option<&'static Schema> {
+        R::SCHEMA
+    }
+
+    fn is_plain_text(&self, path: &str) -> bool {
+        R::is_plain_text(path)
     }
 
     fn default_folders(&self) -> Vec<PathBuf> {
@@ -130,6 +148,10 @@ impl<R: Reader> Format for Erased<R> {
     fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)> {
         R::saved_output(path)
     }
+}
+
+fn typed<R: Reader>(events: &dyn Events) -> &[R::Event] {
+    (events as &dyn Any).downcast_ref::<Vec<R::Event>>().expect("scanned by this format")
 }
 
 struct Scanning<R: Reader> {
@@ -172,7 +194,7 @@ impl<R: Reader> ScannedEvent for JustScanned<'_, R> {
     }
 
     fn glance(&self, intake: Intake) -> Glance {
-        self.reader.outline(self.json).into_glance(intake)
+        self.event.as_ref().map(|event| self.reader.glance(self.json, event, intake)).unwrap_or_default()
     }
 
     fn restored(&self) -> Option<String> {

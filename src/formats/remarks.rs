@@ -84,6 +84,16 @@ impl Remarks {
         time
     }
 
+    /// A time in milliseconds since 1970. An impossible one is reported and unknown; its record still counts.
+    pub(super) fn time_in_millis(&mut self, value: Json<'_>) -> Option<Time> {
+        let Some(millis) = value.float() else { return self.time(value) };
+        if PLAUSIBLE_SECONDS.contains(&(millis as i64 / 1000)) {
+            return Some(Time::from_millis(millis as i64));
+        }
+        self.problem(ProblemKind::BadValue, format!("timestamp {millis} is impossible; kept the record undated"));
+        None
+    }
+
     #[cold]
     fn impossible_time(&mut self, value: Json<'_>) {
         let cause = if value.text().trim_ascii().parse::<Timestamp>().is_ok() {

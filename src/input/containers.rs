@@ -4,16 +4,14 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Component, Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
+use super::database::{is_database_head, is_log_head, is_log_index};
 use super::decompress::{Compression, Decompressor};
 use super::fault::Fault;
-use super::limits::MAX_RECORD_BYTES;
 use super::mapped::MappedContent;
 use super::read_ahead::read_ahead;
-use super::records::Visitor;
+use super::text::{Content, Text};
 use super::walk::InputFile;
-use super::{lines, whole_gzip};
+use super::whole_gzip;
 use crate::session::ProblemKind;
 
 /// Enough to reach the magic of a tar header.
@@ -24,25 +22,6 @@ const TAR_BLOCK_BYTES: u64 = 512;
 /// A file can be made to decompress to itself.
 const MAX_LAYERS: usize = 8;
 
-/// The text of one file, or of one member of a tar file.
-pub struct Text<'a> {
-    /// Its path inside the tar file.
-    pub member: Option<&'a Path>,
-    content: Result<&'a mut dyn Read, Fault>,
-}
-
-impl Text<'_> {
-    pub fn records(self, visitor: &mut dyn Visitor) {
-        match self.content {
-            Ok(bytes) => {
-                let mut decoder = DecodeReaderBytesBuilder::new();
-                lines::split(&mut decoder.utf8_passthru(true).strip_bom(true).build(bytes), visitor);
-            }
-            Err(fault) => visitor.fault(fault, &[]),
-        }
-    }
-}
-
 type Visit<'v> = &'v mut dyn FnMut(Text<'_>);
 
 pub fn is_compressed(head: &[u8]) -> bool {
@@ -52,7 +31,7 @@ pub fn is_compressed(head: &[u8]) -> bool {
 /// Hands each text in `file` to `visit`.
 pub fn read(file: &InputFile, visit: Visit<'_>) {
     if let Err(error) = open(file, visit) {
-        visit(Text { member: None, content: Err(error.into()) });
+        visit(Text { member: None, content: Content::Refused(error.into()) });
     }
 }
 
@@ -62,24 +41,31 @@ pub fn read_whole(file: &InputFile, position: usize) -> Result<String, Fault> {
     let mut positions = 0..;
     read(file, &mut |text| {
         if positions.next() == Some(position) {
-            whole = text.content.and_then(|content| {
-                let mut bytes = Vec::new();
-                content.take(MAX_RECORD_BYTES as u64).read_to_end(&mut bytes)?;
-                Ok(String::from_utf8_lossy(&bytes).into_owned())
-            });
+            whole = text.whole();
         }
     });
     whole
 }
 
 fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
+    let has_snapshot = file.snapshot.lock().is_ok_and(|snapshot| snapshot.is_some());
     if let Some(bytes) = &file.held {
         from_memory(bytes, visit);
+    } else if has_snapshot {
+        visit(Text { member: None, content: Content::Database(file) });
     } else if file.is_pipe {
         unwrap(&mut file.open_pipe()?, None, 0, visit);
+    } else if is_log_index(&file.path) {
+        // It is not even opened, for closing it would give up this process's locks on its database.
+        visit(Text { member: None, content: Content::Bytes(&mut io::empty()) });
     } else {
         let mut opened = Peeked::new(File::open(&file.path)?);
         match Compression::of(opened.head()) {
+            None if is_database_head(opened.head()) => {
+                // Closing any handle of a file gives up the process's locks on it.
+                drop(opened);
+                visit(Text { member: None, content: Content::Database(file) });
+            }
             // Plain files may be live and rewritten, so only compressed ones are mapped.
             None => unwrap(&mut opened, None, 0, visit),
             Some(_) if file.size <= SMALL_FILE_BYTES => {
@@ -110,9 +96,15 @@ fn from_memory(mut bytes: &[u8], visit: Visit<'_>) {
 
 fn unwrap(bytes: &mut dyn Read, member: Option<&Path>, layers: usize, visit: Visit<'_>) {
     let mut bytes = Peeked::new(StopOnFailure(Some(bytes)));
-    let mut refuse = |kind, message: String| visit(Text { member, content: Err(Fault::in_stream(kind, message)) });
+    let mut refuse =
+        |kind, message: String| visit(Text { member, content: Content::Refused(Fault::in_stream(kind, message)) });
     if layers > MAX_LAYERS {
         refuse(ProblemKind::OverLimit, format!("packed more than {MAX_LAYERS} layers deep; unpack it first"));
+    } else if is_database_head(bytes.head()) {
+        let message = "an SQLite database is read only as a plain file; unpack it, together with its -wal file";
+        refuse(ProblemKind::Unsupported, message.to_owned());
+    } else if is_log_head(bytes.head()) {
+        visit(Text { member, content: Content::Bytes(&mut io::empty()) });
     } else if let Some((name, command)) = foreign_container(bytes.head()) {
         refuse(ProblemKind::Unsupported, format!("{name} files are not read; unpack it with `{command}` first"));
     } else if let Some(compression) = Compression::of(bytes.head()) {
@@ -120,10 +112,10 @@ fn unwrap(bytes: &mut dyn Read, member: Option<&Path>, layers: usize, visit: Vis
         unwrap(&mut Decompressor::new(buffered, compression), member, layers + 1, visit);
     } else if bytes.head().get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ") {
         if let Err(fault) = unwrap_tar(&mut bytes, member, layers, visit) {
-            visit(Text { member, content: Err(fault) });
+            visit(Text { member, content: Content::Refused(fault) });
         }
     } else {
-        visit(Text { member, content: Ok(&mut bytes) });
+        visit(Text { member, content: Content::Bytes(&mut bytes) });
     }
 }
 

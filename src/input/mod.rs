@@ -1,11 +1,12 @@
 //! From paths to JSON records. Nothing here knows what a record means.
 //!
-//! [`find`] lists files, [`read`] unwraps each into its texts (several for a tar file), and [`Text::records`] splits
+//! [`find`] lists files, [`read`] unwraps each into its texts (several for a tar file), and `Text::records` splits
 //! one of those into records. Damage at any level is a [`Fault`], after which reading goes on.
 
 mod brackets;
 mod bus_error;
 mod containers;
+mod database;
 mod decompress;
 mod fault;
 mod json;
@@ -16,10 +17,12 @@ mod parser;
 mod read_ahead;
 mod records;
 mod skim;
+mod text;
 mod walk;
 mod whole_gzip;
 
 pub use containers::{is_compressed, read, read_whole};
+pub use database::{Database, Schema, Table, is_database};
 pub use fault::Fault;
 pub use json::Json;
 pub(crate) use json::fields;

@@ -3,13 +3,13 @@
 //! Nearly every line is one record. The rest of this file is for those that are not: indented JSON, values joined
 //! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
 
+use crate::input::Schema;
 use std::io::Read;
 
 use super::brackets::{Brackets, Progress};
 use super::fault::Fault;
 use super::json::Json;
-use super::limits::MAX_DEPTH;
-use super::limits::MAX_RECORD_BYTES;
+use super::limits::{MAX_DEPTH, MAX_RECORD_BYTES};
 use super::parser::Parser;
 use crate::session::ProblemKind;
 use crate::session::text::counted;
@@ -33,6 +33,12 @@ pub struct Record<'a> {
 pub trait Visitor {
     /// Whether most long strings of the next record will go unread. It is a hint, for speed alone.
     fn skims(&self) -> bool;
+    /// Whether the text is no JSON, and is wanted as the one record `{"text": ...}`.
+    fn takes_plain_text(&self) -> bool;
+
+    /// The tables to read, if the text is a database.
+    fn schemas(&self) -> Vec<&'static Schema>;
+
     fn record(&mut self, record: &Record<'_>);
     /// `text` is what could not be read, if there is any to show.
     fn fault(&mut self, fault: Fault, text: &[u8]);

@@ -1,5 +1,6 @@
 //! Finds the files under the paths that the user named.
 
+use crate::input::Database;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -22,11 +23,19 @@ pub struct InputFile {
     /// Standard input or a named pipe, which can be read only once.
     pub(super) is_pipe: bool,
     pub(super) held: Option<Box<[u8]>>,
+    /// A database that is in use, as it was when it was first read.
+    pub(super) snapshot: Mutex<Option<Box<Database>>>,
 }
 
 impl InputFile {
     fn new(path: PathBuf, folder: Option<Name>, size: u64) -> InputFile {
-        InputFile { path, folder, size, is_pipe: false, held: None }
+        InputFile { path, folder, size, is_pipe: false, held: None, snapshot: Mutex::default() }
+    }
+
+    /// A file that is read from memory.
+    pub fn of_bytes(path: PathBuf, bytes: Vec<u8>) -> InputFile {
+        let size = bytes.len() as u64;
+        InputFile { held: Some(bytes.into()), ..InputFile::new(path, None, size) }
     }
 
     /// The path as messages show it.

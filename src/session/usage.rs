@@ -26,6 +26,19 @@ impl Usage {
         self.prompt().saturating_add(self.output).saturating_add(self.unsplit)
     }
 
+    /// What is left of each counter, and never less than nothing.
+    pub fn less(self, other: Usage) -> Usage {
+        Usage {
+            input: self.input.saturating_sub(other.input),
+            cache_read: self.cache_read.saturating_sub(other.cache_read),
+            cache_write: self.cache_write.saturating_sub(other.cache_write),
+            cache_write_1h: self.cache_write_1h.saturating_sub(other.cache_write_1h),
+            output: self.output.saturating_sub(other.output),
+            reasoning: self.reasoning.saturating_sub(other.reasoning),
+            unsplit: self.unsplit.saturating_sub(other.unsplit),
+        }
+    }
+
     /// Whether a sum has stopped at the largest number that it can hold.
     pub fn is_saturated(&self) -> bool {
         self.total() == u64::MAX

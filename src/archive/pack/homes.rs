@@ -29,6 +29,28 @@ const HOMES: &[Home] = &[
         marks: &["config.toml", "version.json", "installation_id", "shell_snapshots"],
         credentials: &["auth.json"],
     },
+    Home { agent: "Pi", name: ".pi/agent", sessions: &["sessions"], marks: &["models.json"], credentials: &[] },
+    Home {
+        agent: "Gemini CLI",
+        name: ".gemini",
+        sessions: &["tmp"],
+        marks: &["projects.json", "trustedFolders.json"],
+        credentials: &["oauth_creds.json"],
+    },
+    Home {
+        agent: "Copilot CLI",
+        name: ".copilot",
+        sessions: &["session-state"],
+        marks: &["session-store.db"],
+        credentials: &[],
+    },
+    Home {
+        agent: "OpenCode",
+        name: "share/opencode",
+        sessions: &["storage", "project"],
+        marks: &["opencode.db", "snapshot"],
+        credentials: &[],
+    },
 ];
 
 /// Credentials that mark none of [`HOMES`], as the ends of their paths. A common name needs its folder.
@@ -39,7 +61,6 @@ const OTHER_CREDENTIALS: &[&str] = &[
     "agent/models.json",
     "agent/oauth.json",
     // Gemini CLI
-    "oauth_creds.json",
     "google_accounts.json",
     "gemini-credentials.json",
     "mcp-oauth-tokens.json",
@@ -52,7 +73,7 @@ const OTHER_CREDENTIALS: &[&str] = &[
     "opencode.db",
 ];
 
-/// Both agents write it, and both have a `sessions`, so it tells only that a folder is the home of some agent.
+/// The first two agents write it, and both have a `sessions`, so it tells only that a folder is the home of some agent.
 const SHARED_MARK: &str = "history.jsonl";
 
 impl Home {
@@ -74,21 +95,42 @@ pub fn homes_at(folder: &Path) -> Vec<&'static Home> {
     let entries: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     let real_folder = fs::canonicalize(folder).unwrap_or_default();
     let is_named = |home: &Home| folder.ends_with(home.name) || real_folder.ends_with(home.name);
-    let homes: Vec<_> = HOMES.iter().filter(|home| is_named(home) || home.is_shown_by(&entries)).collect();
+    let mut homes: Vec<_> = HOMES.iter().filter(|home| is_named(home)).collect();
+    // Several agents have a `sessions` and an `auth.json`, and a home's name tells whose they are.
+    let is_explained = |entry: &String| homes.iter().any(|home| home.keeps_sessions_in(entry));
+    let unexplained: Vec<String> = entries.iter().filter(|entry| !is_explained(entry)).cloned().collect();
+    homes.extend(HOMES.iter().filter(|home| !is_named(home) && home.is_shown_by(&unexplained)));
     if !homes.is_empty() || !entries.iter().any(|entry| is_copy_of(entry, SHARED_MARK)) {
         return homes;
     }
-    HOMES.iter().filter(|home| entries.iter().any(|entry| home.keeps_sessions_in(entry))).collect()
+    HOMES[..2].iter().filter(|home| entries.iter().any(|entry| home.keeps_sessions_in(entry))).collect()
 }
 
 /// Whether `path` is named like an agent's credentials, or like a copy of them.
 pub fn is_credentials(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let folder = path.parent().unwrap_or(path);
+    // OpenCode has a database for each release channel, and keeps the secrets of shared sessions in files.
+    let is_database = name.starts_with("opencode-") && name.contains(".db");
+    if is_database || folder.ends_with("session_share") || folder.ends_with("storage/session/share") {
+        return true;
+    }
     let mut known = HOMES.iter().flat_map(|home| home.credentials).chain(OTHER_CREDENTIALS);
     known.any(|known| match known.split_once('/') {
         Some((folder, file)) => path.parent().is_some_and(|parent| parent.ends_with(folder)) && is_copy_of(&name, file),
         None => is_copy_of(&name, known),
     })
+}
+
+/// Whether it is one of the working files that some agents keep in their session folders, such as a downloaded tool.
+pub fn is_scratch(path: &Path) -> bool {
+    let parts: Vec<&str> = path.iter().map(|part| part.to_str().unwrap_or_default()).collect();
+    let is_scratch_from = |start: usize| match parts[start..] {
+        ["session-state", _, entry, ..] => !has_any(&["events.jsonl", "workspace.yaml"], entry),
+        [".gemini", "tmp", _, entry, ..] => entry != "chats" && !entry.starts_with(".project_root"),
+        _ => false,
+    };
+    (0..parts.len()).any(is_scratch_from)
 }
 
 fn has_any(names: &[&str], entry: &str) -> bool {

@@ -1,44 +1,33 @@
-//! Copies live files into an archive of ordinary gzip files, and never loses a byte that it once held.
+//! Copies live files into an archive of ordinary gzip files, and never loses what it once held.
 
+mod export;
 mod homes;
 mod selection;
+mod versions;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use flate2::Compression;
-use flate2::read::MultiGzDecoder;
-use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
 use super::open::companions;
 use super::options::Progress;
-use crate::archive::draft::{Audience, Draft};
+use crate::archive::draft::Audience;
 use crate::input::{self, InputFile};
 use crate::session::{Problem, ProblemKind};
 use selection::Selection;
 
 pub use homes::is_credentials;
+pub use versions::Outcome;
+use versions::{create_private_folders, split_name, store};
 
 /// A file or folder to pack, and the folder inside the archive that its content goes to.
 pub struct Source {
     pub path: PathBuf,
     pub under: PathBuf,
-}
-
-/// What became of a file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
-    Added,
-    /// It had been appended to, so the longer copy replaced the shorter.
-    Grown,
-    /// It was kept beside its earlier versions.
-    Rewritten,
-    Unchanged,
 }
 
 #[derive(Default)]
@@ -87,24 +76,35 @@ pub fn pack(sources: &[Source], into: &Path, progress: &dyn Progress) -> Result<
     packed.notes = selection.notes();
     progress.start("packing", namesakes.values().flatten().map(|(file, _)| file.size).sum());
     let results = namesakes.into_values().par_bridge().flat_map_iter(|files| {
-        files.into_iter().map(|(file, target)| {
-            let result = pack_file(&file.path, &target, into);
+        files.into_iter().flat_map(|(file, target)| {
+            let results = pack_file(&file.path, &target, into);
             progress.advance(file.size);
-            (file, result)
+            results.into_iter().map(move |result| (file.path.clone(), result))
         })
     });
-    for (file, result) in results.collect::<Vec<_>>() {
+    for (path, result) in results.collect::<Vec<_>>() {
         match result {
             Ok(outcome) => *packed.outcomes.entry(outcome).or_default() += 1,
-            Err(_) if !file.path.exists() => {}
+            Err(_) if !path.exists() => {}
             Err(error) => {
                 let message = format!("not packed: {error}");
-                packed.problems.push(Problem::in_file(&file.name(), ProblemKind::Unreadable, message));
+                packed.problems.push(Problem::in_file(
+                    &path.to_string_lossy().into(),
+                    ProblemKind::Unreadable,
+                    message,
+                ));
             }
         }
     }
     packed.problems.sort();
     Ok(packed)
+}
+
+fn pack_file(path: &Path, target: &Path, archive: &Path) -> Vec<io::Result<Outcome>> {
+    if export::is_exported(path) {
+        return export::export(path, target, archive);
+    }
+    vec![File::open(path).and_then(|file| store(BufReader::new(file), target, archive))]
 }
 
 /// Waits for any other run on this archive, then clears away what a killed one left. The lock goes with the process.
@@ -119,89 +119,4 @@ fn open_exclusively(archive: &Path) -> io::Result<File> {
         }
     }
     Ok(lock)
-}
-
-fn create_private_folders(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// A file's name up to its first dot, which readers go by, and the rest.
-fn split_name(path: &Path) -> (OsString, OsString) {
-    let mut stem = PathBuf::from(path.file_name().unwrap_or_default());
-    let mut extensions = OsString::new();
-    while let Some(extension) = stem.extension() {
-        extensions = [".".as_ref(), extension, &extensions].into_iter().collect();
-        stem.set_extension("");
-    }
-    (stem.into(), extensions)
-}
-
-/// `a.jsonl.gz`, `a.v2.jsonl.gz`, `a.v3.jsonl.gz`, and so on.
-fn versions(target: &Path, suffix: &'static str) -> impl Iterator<Item = PathBuf> {
-    let (stem, extensions) = split_name(target);
-    (1..).map(move |version| {
-        let mark = if version == 1 { String::new() } else { format!(".v{version}") };
-        target.with_file_name(
-            [stem.as_os_str(), mark.as_ref(), &extensions, suffix.as_ref()].into_iter().collect::<OsString>(),
-        )
-    })
-}
-
-fn pack_file(path: &Path, target: &Path, archive: &Path) -> io::Result<Outcome> {
-    let mut source = BufReader::new(File::open(path)?);
-    let is_compressed = input::is_compressed(source.fill_buf()?);
-    let content = |mut copy: File| -> io::Result<Box<dyn Read>> {
-        copy.rewind()?;
-        Ok(if is_compressed { Box::new(copy) } else { Box::new(MultiGzDecoder::new(copy)) })
-    };
-    let mut names = versions(target, if is_compressed { "" } else { ".gz" }).peekable();
-    let held: Vec<PathBuf> = std::iter::from_fn(|| names.next_if(|name| name.exists())).collect();
-    for copy in held.iter().rev() {
-        if compare(content(File::open(copy)?)?, &mut source)? == Outcome::Unchanged {
-            return Ok(Outcome::Unchanged);
-        }
-        source.rewind()?;
-    }
-    let fresh = Draft::new(archive, Audience::Archive)?;
-    if is_compressed {
-        io::copy(&mut source, &mut fresh.file())?;
-    } else {
-        let mut encoder = GzEncoder::new(fresh.file(), Compression::default());
-        io::copy(&mut source, &mut encoder)?;
-        encoder.finish()?;
-    }
-    fresh.file().sync_all()?;
-    // The source can change at any moment, so only the finished copy can show that it holds all of an earlier one.
-    for copy in held.iter().rev() {
-        let fresh_content = BufReader::new(content(fresh.file().try_clone()?)?);
-        if compare(content(File::open(copy)?)?, fresh_content)? != Outcome::Rewritten {
-            fresh.publish(copy)?;
-            return Ok(Outcome::Grown);
-        }
-    }
-    create_private_folders(target.parent().unwrap_or(archive))?;
-    let name = names.next().expect("there is no last version");
-    // The lock keeps other runs away, but where case is ignored two sources can come to one name.
-    fresh.publish_new(&name)?;
-    Ok(if held.is_empty() { Outcome::Added } else { Outcome::Rewritten })
-}
-
-/// How `new` came from `old`. An old copy that is damaged counts as another version, and so is left alone.
-fn compare(mut old: impl Read, mut new: impl BufRead) -> io::Result<Outcome> {
-    let mut ours = vec![0; 32 << 10];
-    let mut theirs = Vec::new();
-    loop {
-        let Ok(length) = old.read(&mut ours) else { return Ok(Outcome::Rewritten) };
-        if length == 0 {
-            return Ok(if new.fill_buf()?.is_empty() { Outcome::Unchanged } else { Outcome::Grown });
-        }
-        theirs.clear();
-        (&mut new).take(length as u64).read_to_end(&mut theirs)?;
-        if ours[..length] != theirs {
-            return Ok(Outcome::Rewritten);
-        }
-    }
 }

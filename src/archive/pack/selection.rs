@@ -1,12 +1,14 @@
 //! Chooses what of a source is packed: everything but credentials, and of an agent's home only its sessions.
 
+use crate::session::text::counted;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::homes::{Home, homes_at, is_credentials};
+use super::export;
+use super::homes::{Home, homes_at, is_credentials, is_scratch};
 use crate::archive::identity::FileId;
 use crate::input::{self, InputFile};
 use crate::session::Problem;
@@ -24,6 +26,7 @@ pub struct Selection {
     searched: HashSet<PathBuf>,
     left_in_homes: BTreeMap<PathBuf, BTreeSet<String>>,
     left_credentials: BTreeSet<PathBuf>,
+    left_scratch: u64,
     /// Tar files, each with the credentials file inside.
     left_tars: BTreeMap<PathBuf, PathBuf>,
 }
@@ -43,7 +46,17 @@ impl Selection {
 
     /// Whether a file of the source `root` is packed. If not, [`Selection::notes`] will say so.
     pub fn takes(&mut self, file: &InputFile, root: &Path) -> bool {
+        if export::is_beside_exported(&file.path) {
+            return false;
+        }
+        if export::is_exported(&file.path) {
+            return true;
+        }
         if self.leaves_in_home(&file.path, root) {
+            return false;
+        }
+        if is_scratch(&file.path) {
+            self.left_scratch += 1;
             return false;
         }
         if self.leads_to_credentials(&file.path) {
@@ -98,6 +111,10 @@ impl Selection {
                 "{} is a home of {agents}, so only its sessions are packed. Left: {entries}.",
                 folder.display()
             ));
+        }
+        if self.left_scratch > 0 {
+            let files = counted(self.left_scratch, "working file");
+            notes.push(format!("Left {files} that Gemini CLI or Copilot CLI keeps beside its sessions."));
         }
         for path in &self.left_credentials {
             notes.push(format!("Left {}: credentials are never packed.", path.display()));

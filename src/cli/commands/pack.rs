@@ -1,3 +1,4 @@
+use crate::input::is_database;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -21,8 +22,9 @@ use crate::session::{Diagnostics, Window};
 /// Copy live transcripts into a gzipped archive
 ///
 /// Each file becomes ordinary gzip of its exact bytes, at the same place under DIR, readable by its owner only. A file
-/// that was rewritten is kept beside its earlier version. Nothing is ever deleted, and a run that was cut short is
-/// completed by the next. Of an agent's home only the session folders are taken, and credentials never are.
+/// that was rewritten is kept beside its earlier version, if that holds anything more. Nothing is ever lost, and a run
+/// that was cut short is completed by the next. Of an agent's home only the sessions are taken, and credentials never
+/// are. An agent's database becomes a file for each session.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -84,7 +86,10 @@ impl Pack {
     fn sources(&self) -> Result<Vec<Source>> {
         let name = |path: &Path| std::fs::canonicalize(path).ok()?.file_name().map(PathBuf::from);
         if self.sources.is_empty() {
-            let under = |format, path: &Path| Path::new(format).join(path.file_name().unwrap_or_default());
+            let under = |format, path: &Path| match path.file_name() {
+                Some(name) if !is_database(path) => Path::new(format).join(name),
+                _ => PathBuf::from(format),
+            };
             return Ok(default_sources()?
                 .into_iter()
                 .map(|(format, path)| Source { under: under(format, &path), path })

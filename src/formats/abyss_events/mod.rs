@@ -36,12 +36,11 @@ mod usage;
 pub use scan::AbyssEvents;
 
 use crate::formats::index::Resolved;
-use crate::formats::outline::Outline;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
 use crate::input::Json;
-use crate::session::{Activity, EventNo, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 use containers::{contents, holds_events, is_event, page_has_more};
 use event::Record;
 
@@ -79,8 +78,8 @@ impl Reader for AbyssEvents {
         self.record(part, remarks)
     }
 
-    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
-        outline::outline(&shape::Fields::of(part))
+    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+        outline::outline(&shape::Fields::of(part)).into_glance(intake)
     }
 
     fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {

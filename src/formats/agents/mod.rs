@@ -2,12 +2,17 @@
 
 pub mod claude_code;
 pub mod codex;
+pub mod copilot_cli;
 pub mod edits;
+pub mod gemini_cli;
+pub mod opencode;
+pub mod pi;
 mod table;
 
 pub use table::{ToolSpec, ToolTable};
 
-const TABLES: [&ToolTable; 2] = [&claude_code::TOOLS, &codex::TOOLS];
+const TABLES: [&ToolTable; 6] =
+    [&claude_code::TOOLS, &codex::TOOLS, &pi::TOOLS, &gemini_cli::TOOLS, &copilot_cli::TOOLS, &opencode::TOOLS];
 
 pub fn table_of(agent: &str) -> Option<&'static ToolTable> {
     TABLES.into_iter().find(|table| table.agent == agent)

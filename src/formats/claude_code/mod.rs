@@ -32,6 +32,7 @@ mod body;
 mod calls;
 mod content;
 mod copies;
+mod desktop;
 mod envelope;
 mod event;
 mod index;
@@ -58,13 +59,12 @@ use std::path::{Path, PathBuf};
 pub use scan::ClaudeCode;
 
 use crate::formats::index::Resolved;
-use crate::formats::outline::Outline;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 use event::Event;
 
 /// The types of line that a file can consist of without holding a conversation.
@@ -154,8 +154,8 @@ impl Reader for ClaudeCode {
         self.event(part, remarks)
     }
 
-    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
-        outline::outline(part)
+    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+        outline::outline(part).into_glance(intake)
     }
 
     fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
@@ -167,10 +167,11 @@ impl Reader for ClaudeCode {
     }
 
     fn default_folders() -> Vec<PathBuf> {
-        let roots = folders_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| {
+        let mut roots = folders_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| {
             let config = folders_in("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"));
             in_home(".claude").into_iter().chain(config.iter().map(|config| config.join("claude"))).collect()
         });
+        roots.extend(desktop::homes());
         roots.iter().map(|root| root.join("projects")).collect()
     }
 

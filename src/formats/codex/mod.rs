@@ -59,13 +59,12 @@ use std::path::PathBuf;
 pub use scan::Codex;
 
 use crate::formats::index::Resolved;
-use crate::formats::outline::Outline;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 use event::Event;
 
 impl Reader for Codex {
@@ -109,8 +108,8 @@ impl Reader for Codex {
         Some(self.event(part, remarks))
     }
 
-    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
-        outline::outline(part)
+    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+        outline::outline(part).into_glance(intake)
     }
 
     fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {

@@ -36,13 +36,12 @@ use std::path::{Path, PathBuf};
 pub use scan::Cortex;
 
 use crate::formats::index::Resolved;
-use crate::formats::outline::Outline;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::path_parts;
 use crate::input::Json;
-use crate::session::{Activity, EventNo, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 use event::Record;
 use shape::{Shape, shape};
 
@@ -82,8 +81,8 @@ impl Reader for Cortex {
         self.record(part, remarks)
     }
 
-    fn outline<'a>(&self, part: Json<'a>) -> Outline<'a> {
-        outline::outline(part, &self.strings)
+    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+        outline::outline(part, &self.strings).into_glance(intake)
     }
 
     fn restore(&self, part: Json<'_>) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Paths as any system writes them, and the folders in which agents keep their sessions.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The parts of a path, last first, whichever system wrote it.
 pub fn path_parts(path: &str) -> impl Iterator<Item = &str> {
@@ -26,4 +26,12 @@ pub fn in_home(folder: &str) -> Vec<PathBuf> {
 /// Whether a file is named as JSON Lines, compressed or not.
 pub fn is_named_jsonl(path: &str) -> bool {
     [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// What a folder holds, sorted. One that cannot be listed holds nothing.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<PathBuf> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries
 }

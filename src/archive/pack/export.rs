@@ -1,0 +1,49 @@
+//! Packs an agent's database as a file for each session. Its bytes never are, for its other tables hold credentials.
+
+use std::io::{self, Cursor};
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::versions::{Outcome, store};
+use crate::formats::FORMATS;
+use crate::input::{self, Database, Schema};
+use crate::session::text::prefix;
+
+fn schema_of(database: &Database) -> Option<&'static Schema> {
+    FORMATS.iter().filter_map(|format| format.schema()).find(|schema| database.has(schema))
+}
+
+/// Whether the file is an agent's database, or one that cannot be shown to be another.
+pub fn is_exported(path: &Path) -> bool {
+    input::is_database(path) && Database::open(path).map_or(true, |database| schema_of(&database).is_some())
+}
+
+/// Whether it is the log or the journal of such a database.
+pub fn is_beside_exported(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    ["-wal", "-shm", "-journal"]
+        .iter()
+        .filter_map(|ending| name.strip_suffix(ending))
+        .any(|name| is_exported(Path::new(name)))
+}
+
+/// `target` is where the database itself would go. The outcomes are those of its sessions.
+pub fn export(path: &Path, target: &Path, archive: &Path) -> Vec<io::Result<Outcome>> {
+    let export_all = || {
+        let database = Database::open(path).map_err(io::Error::other)?;
+        let Some(schema) = schema_of(&database) else { return Ok(Vec::new()) };
+        let export_one = |session: String| {
+            let mut rows = Vec::new();
+            database.write_rows(schema, Some(&session), &mut rows).map_err(io::Error::other)?;
+            store(Cursor::new(rows), &target.with_extension("sessions").join(file_name(&session)), archive)
+        };
+        Ok(database.sessions(schema).map_err(io::Error::other)?.into_iter().map(export_one).collect())
+    };
+    export_all().unwrap_or_else(|error| vec![Err(error)])
+}
+
+fn file_name(session: &str) -> String {
+    let tame = prefix(session, 80).replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    if tame == session { format!("{tame}.jsonl") } else { format!("{tame}-{:016x}.jsonl", xxh3_64(session.as_bytes())) }
+}

@@ -1,0 +1,31 @@
+//! Claude's desktop app runs Claude Code for its local agent sessions, and gives each a home of its own.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::shared::paths::{entries, folders_in, in_home};
+
+/// A home lies under an account, an organisation and a session, and some under one more folder.
+const DEPTH: usize = 4;
+
+/// Only the homes, for the user's own files lie beside them.
+pub fn homes() -> Vec<PathBuf> {
+    let settings = if cfg!(target_os = "macos") {
+        in_home("Library/Application Support")
+    } else if cfg!(windows) {
+        folders_in("APPDATA").unwrap_or_default()
+    } else {
+        folders_in("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"))
+    };
+    settings.iter().flat_map(|folder| homes_under(&folder.join("Claude/local-agent-mode-sessions"), DEPTH)).collect()
+}
+
+fn homes_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let home = folder.join(".claude");
+    if home.join("projects").is_dir() {
+        return vec![home];
+    }
+    if depth == 0 {
+        return Vec::new();
+    }
+    entries(folder).iter().flat_map(|entry| homes_under(entry, depth - 1)).collect()
+}

@@ -1,0 +1,140 @@
+//! The simple reader. A format says which records are its own and what each holds, and the rest is written here once.
+//!
+//! 1. `contents` is what a format tells of a record, and `entry` what is kept of it.
+//! 2. `gather` sorts the entries of all files into sessions of `line`s: `states` drops the copies, `parts` completes
+//!    messages, and `totals` adds what has no record. `index` and `walk` then make each session's index.
+//! 3. `load` makes its tools and items, and `outline` the outline of an event.
+
+mod contents;
+mod entry;
+mod gather;
+mod index;
+mod line;
+mod load;
+mod outline;
+mod parts;
+mod states;
+mod totals;
+mod walk;
+
+use std::path::{Path, PathBuf};
+
+pub use contents::{Contents, text_of};
+pub use entry::{Child, Ending, Heading, Node, Response, Speaker, Total};
+
+use super::agents::ToolTable;
+use super::index::Resolved;
+use super::places::Fragment;
+use super::reader::{Claim, Findings, Reader};
+use super::remarks::Remarks;
+use super::shared::intern::Names;
+use crate::input::{Json, Schema};
+use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use entry::Entry;
+
+/// The functions that [`Reader`] has too mean the same here.
+pub trait SimpleFormat: Sized + 'static {
+    /// The program's tools. Its name is the format's too.
+    const TOOLS: &'static ToolTable;
+    const TELLTALES: &'static [&'static str];
+    const SIGNATURES: &'static [&'static str];
+    const SCHEMA: Option<&'static Schema> = None;
+    /// What a reader of any of its totals should know.
+    const NOTE: Option<&'static str> = None;
+
+    fn claim(record: Json<'_>, path: &str) -> Claim;
+
+    /// Starts on one file.
+    fn new(path: &str) -> Self;
+
+    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
+        each(record);
+    }
+
+    /// Tells `contents` what a part holds, and returns whose it is. Without a heading it is no event.
+    fn read(&mut self, part: Json<'_>, contents: &mut Contents<'_>) -> Option<Heading>;
+
+    fn default_folders() -> Vec<PathBuf>;
+
+    fn companions(_path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn expects_transcript(_path: &str) -> bool {
+        false
+    }
+
+    fn is_plain_text(_path: &str) -> bool {
+        false
+    }
+}
+
+/// Makes a [`Reader`] of a [`SimpleFormat`].
+pub struct Simple<F> {
+    format: F,
+    intake: Intake,
+    names: Names,
+}
+
+impl<F: SimpleFormat> Reader for Simple<F> {
+    const FORMAT: &'static str = F::TOOLS.agent;
+    const TELLTALES: &'static [&'static str] = F::TELLTALES;
+    const SIGNATURES: &'static [&'static str] = F::SIGNATURES;
+    const SCHEMA: Option<&'static Schema> = F::SCHEMA;
+
+    type Event = Entry;
+
+    fn claim(record: Json<'_>, path: &str) -> Claim {
+        F::claim(record, path)
+    }
+
+    fn new(path: &str, intake: Intake) -> Self {
+        Simple { format: F::new(path), intake, names: Names::default() }
+    }
+
+    fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
+        F::parts(record, each);
+    }
+
+    fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Entry> {
+        let mut contents = Contents::new(F::TOOLS, self.intake, &mut self.names, remarks);
+        let heading = self.format.read(part, &mut contents)?;
+        Some(contents.into_entry(heading))
+    }
+
+    fn glance(&self, _part: Json<'_>, entry: &Entry, intake: Intake) -> Glance {
+        outline::glance(entry, intake)
+    }
+
+    fn resolve(fragments: &[Fragment<'_, Entry>], findings: &mut Findings) -> Vec<Resolved> {
+        let mut sessions = index::build_all(Self::FORMAT, gather::sessions(fragments, findings), findings);
+        for session in &mut sessions {
+            session.index.notes.extend(F::NOTE.map(str::to_owned));
+        }
+        sessions
+    }
+
+    fn load(index: &SessionIndex, events: Vec<(EventNo, Entry)>, intake: Intake) -> Activity {
+        load::activity(index, events, intake)
+    }
+
+    fn supersedes(new: &[Entry], old: &[Entry]) -> bool {
+        states::supersedes(new, old)
+    }
+
+    fn default_folders() -> Vec<PathBuf> {
+        F::default_folders()
+    }
+
+    fn companions(path: &Path) -> Vec<PathBuf> {
+        F::companions(path)
+    }
+
+    fn expects_transcript(path: &str) -> bool {
+        F::expects_transcript(path)
+    }
+
+    fn is_plain_text(path: &str) -> bool {
+        F::is_plain_text(path)
+    }
+}

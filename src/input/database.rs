@@ -1,0 +1,205 @@
+//! An SQLite database as one more container: its rows become lines of JSON.
+//!
+//! It is read in one transaction, together with its write-ahead log, and nothing beside it is made or changed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
+
+use super::fault::Fault;
+use crate::session::ProblemKind;
+
+const MAGIC: &[u8] = b"SQLite format 3\0";
+/// This byte of the header is 2 in a database that uses a write-ahead log.
+const JOURNAL_MODE_AT: usize = 18;
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// The tables of one program that hold its sessions. No other table or column is ever read.
+pub struct Schema {
+    /// A database is this program's if it has all the tables of one of these lists.
+    pub marks: &'static [&'static [&'static str]],
+    /// A column of this name holds JSON.
+    pub json_column: &'static str,
+    pub tables: &'static [Table],
+}
+
+pub struct Table {
+    pub name: &'static str,
+    /// The column that says which session a row is of.
+    pub session_column: &'static str,
+    /// Those that a database lacks are left out. The first identifies a row.
+    pub columns: &'static [&'static str],
+}
+
+pub struct Database {
+    connection: Connection,
+    tables: BTreeSet<String>,
+    /// Another program may be writing to it.
+    pub(super) is_live: bool,
+}
+
+pub(super) fn is_database_head(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
+
+/// A log holds pages of its database, whose text is read there.
+pub(super) fn is_log_head(head: &[u8]) -> bool {
+    matches!(head, [0x37, 0x7f, 0x06, 0x82 | 0x83, ..])
+}
+
+pub(super) fn is_log_index(path: &Path) -> bool {
+    path.to_str().and_then(|path| path.strip_suffix("-shm")).is_some_and(|database| Path::new(database).is_file())
+}
+
+fn header(path: &Path) -> io::Result<[u8; 20]> {
+    let mut header = [0; 20];
+    File::open(path)?.read_exact(&mut header)?;
+    Ok(header)
+}
+
+pub fn is_database(path: &Path) -> bool {
+    path.is_file() && header(path).is_ok_and(|header| is_database_head(&header))
+}
+
+/// The write-ahead log, which has the newest rows.
+pub fn log_of(database: &Path) -> PathBuf {
+    beside(database, "-wal")
+}
+
+fn beside(database: &Path, ending: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Database, Fault> {
+        let path = fs::canonicalize(path)?;
+        let uses_log = header(&path)?[JOURNAL_MODE_AT] == 2;
+        let has_log = log_of(&path).exists();
+        let has_log_index = beside(&path, "-shm").exists();
+        // Left to itself, even a reader makes a log and an index of it, and writes to that.
+        let keeps_index_in_memory = uses_log && has_log && !has_log_index;
+        let options = match (uses_log, has_log) {
+            _ if keeps_index_in_memory && cfg!(windows) => "vfs=win32-none",
+            _ if keeps_index_in_memory => "vfs=unix-none",
+            (true, false) => "immutable=1",
+            _ => "readonly_shm=1",
+        };
+        let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.busy_timeout(PATIENCE)?;
+        if keeps_index_in_memory {
+            connection.pragma_update(None, "locking_mode", "exclusive")?;
+        }
+        connection.execute_batch("BEGIN")?;
+        let tables = strings(&connection, "SELECT name FROM sqlite_master WHERE type = 'table'")?;
+        Ok(Database { connection, tables, is_live: uses_log && has_log && has_log_index })
+    }
+
+    pub fn has(&self, schema: &Schema) -> bool {
+        schema.marks.iter().any(|marks| marks.iter().all(|table| self.tables.contains(*table)))
+    }
+
+    /// The schema's tables that it has, each with the columns that it has.
+    fn tables_of(&self, schema: &Schema) -> Result<Vec<(&'static Table, Vec<&'static str>)>, Fault> {
+        let mut tables = Vec::new();
+        for table in schema.tables.iter().filter(|table| self.tables.contains(table.name)) {
+            let present = strings(&self.connection, &format!("SELECT name FROM pragma_table_info('{}')", table.name))?;
+            if present.contains(table.session_column) {
+                tables
+                    .push((table, table.columns.iter().copied().filter(|column| present.contains(*column)).collect()));
+            }
+        }
+        Ok(tables)
+    }
+
+    pub fn sessions(&self, schema: &Schema) -> Result<BTreeSet<String>, Fault> {
+        let mut sessions = BTreeSet::new();
+        for (Table { name, session_column: column, .. }, _) in self.tables_of(schema)? {
+            let query = format!("SELECT DISTINCT {column} FROM {name} WHERE typeof({column}) = 'text'");
+            sessions.extend(strings(&self.connection, &query)?);
+        }
+        Ok(sessions)
+    }
+
+    /// Writes the rows of one session in a fixed order, or else all rows. A corrupt table costs only itself.
+    pub fn write_rows(&self, schema: &Schema, session: Option<&str>, out: &mut dyn Write) -> Result<(), Fault> {
+        let mut outcome = Ok(());
+        for (table, columns) in self.tables_of(schema)? {
+            let mut query = format!("SELECT {} FROM {}", columns.join(", "), table.name);
+            if session.is_some() {
+                query += &format!(" WHERE {} = ? ORDER BY 1", table.session_column);
+            }
+            let mut write_table = || -> Result<(), Fault> {
+                let mut statement = self.connection.prepare(&query)?;
+                let mut rows = statement.query(rusqlite::params_from_iter(session))?;
+                while let Some(row) = rows.next()? {
+                    write_row(row, table.name, &columns, schema.json_column, out)?;
+                }
+                Ok(())
+            };
+            outcome = outcome.and(write_table());
+        }
+        outcome
+    }
+}
+
+fn strings(connection: &Connection, query: &str) -> rusqlite::Result<BTreeSet<String>> {
+    connection.prepare(query)?.query_map([], |row| row.get(0))?.collect()
+}
+
+fn write_row(
+    row: &Row<'_>,
+    table: &str,
+    columns: &[&str],
+    json_column: &str,
+    out: &mut dyn Write,
+) -> Result<(), Fault> {
+    write!(out, "{{\"table\":\"{table}\"")?;
+    for (position, column) in columns.iter().enumerate() {
+        write!(out, ",\"{column}\":")?;
+        match row.get_ref(position)? {
+            ValueRef::Integer(number) => write!(out, "{number}")?,
+            ValueRef::Real(number) if number.is_finite() => write!(out, "{number}")?,
+            ValueRef::Null | ValueRef::Real(_) => out.write_all(b"null")?,
+            ValueRef::Text(json) | ValueRef::Blob(json) if *column == json_column => write_on_one_line(json, out)?,
+            ValueRef::Text(text) | ValueRef::Blob(text) => {
+                serde_json::to_writer(&mut *out, &String::from_utf8_lossy(text)).map_err(io::Error::from)?;
+            }
+        }
+    }
+    Ok(out.write_all(b"}\n")?)
+}
+
+/// JSON has line breaks only as spacing.
+fn write_on_one_line(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', json).chain([json.len()]) {
+        out.write_all(&json[start..end])?;
+        start = end + 1;
+    }
+    Ok(())
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Fault {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                Fault::in_stream(ProblemKind::Unreadable, "the database is locked by another program; try again later")
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Fault::in_stream(ProblemKind::Corrupt, format!("the database is corrupt ({error})"))
+            }
+            _ => Fault::in_stream(ProblemKind::Unreadable, format!("the database cannot be read ({error})")),
+        }
+    }
+}
