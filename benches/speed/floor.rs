@@ -73,3 +73,19 @@ pub fn parse(path: &Path) -> Result<()> {
         Ok(())
     })
 }
+
+/// Selects every session, message and part of an OpenCode database, and throws them away.
+pub fn select(path: &Path) -> Result<()> {
+    let database = rusqlite::Connection::open(path)?;
+    for table in ["session", "message", "part"] {
+        let mut statement = database.prepare(&format!("SELECT * FROM {table}"))?;
+        let columns = statement.column_count();
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            for column in 0..columns {
+                std::hint::black_box(row.get::<_, rusqlite::types::Value>(column)?);
+            }
+        }
+    }
+    Ok(())
+}

@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
 use crate::floor;
-use crate::generate::{Format, Script, Shape};
+use crate::generate::{Format, Script, Shape, opencode};
 
 /// About 1 GB of transcripts.
 const CORPUS_SESSIONS: u64 = 3000;
@@ -27,6 +27,10 @@ pub enum Input {
     OneFile,
     /// The same sessions in a folder for each format.
     Formats,
+    /// A tenth of those.
+    TenthOfFormats,
+    /// Those sessions in OpenCode's database, in `whole`, and a `tenth` of them.
+    Database,
     /// A Cortex session whose requests re-send a `short` history, and the same with a `long` one.
     Cortex,
     /// In each format a `short` session, and a `long` one of ten times the turns.
@@ -43,10 +47,13 @@ impl Input {
             Input::Corpus => transcripts(path, CORPUS_SESSIONS),
             Input::Tenth => transcripts(path, CORPUS_SESSIONS / 10),
             Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
-            Input::Formats => (0..SESSIONS_IN_EACH_FORMAT).into_par_iter().try_for_each(|seed| {
-                Format::ALL
-                    .into_iter()
-                    .try_for_each(|format| compressed(&typical(seed), format, &path.join(format.name())))
+            Input::Formats => in_each_format(path, SESSIONS_IN_EACH_FORMAT),
+            Input::TenthOfFormats => in_each_format(path, SESSIONS_IN_EACH_FORMAT / 10),
+            Input::Database => [("whole", 1), ("tenth", 10)].into_iter().try_for_each(|(name, divisor)| {
+                let scripts: Vec<Script> = (0..SESSIONS_IN_EACH_FORMAT / divisor).map(typical).collect();
+                fs::create_dir_all(path)?;
+                opencode::database(&scripts, &path.join(name))?;
+                Ok(())
             }),
             Input::Cortex => [("short", 5), ("long", 50)].into_iter().try_for_each(|(name, remembered_turns)| {
                 let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };
@@ -95,6 +102,12 @@ fn compressed(script: &Script, format: Format, folder: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn in_each_format(folder: &Path, sessions: u64) -> Result<()> {
+    (0..sessions).into_par_iter().try_for_each(|seed| {
+        Format::ALL.into_iter().try_for_each(|format| compressed(&typical(seed), format, &folder.join(format.name())))
+    })
 }
 
 fn transcripts(folder: &Path, sessions: u64) -> Result<()> {

@@ -49,6 +49,8 @@ enum Chore {
     #[command(hide = true)]
     Parse { path: PathBuf },
     #[command(hide = true)]
+    Select { path: PathBuf },
+    #[command(hide = true)]
     Make { input: Input, path: PathBuf, corpus: Option<PathBuf> },
 }
 
@@ -70,6 +72,7 @@ fn main() -> Result<()> {
     match &args.chore {
         Some(Chore::Inflate { path }) => floor::inflate(path),
         Some(Chore::Parse { path }) => floor::parse(path),
+        Some(Chore::Select { path }) => floor::select(path),
         Some(Chore::Make { input, path, corpus }) => input.make(path, corpus.as_deref()),
         None => {
             let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -184,9 +187,26 @@ impl Bench {
             let folder = self.made(Input::Formats)?.join(format.name());
             ensure_tokens(&folder, inputs::tokens_in_each_format())?;
             let work = Work::of(&format!("`summary`, seeded {}", format.name()), abyss(SUMMARY, &folder));
-            self.table.compare(work, Work::of("decompressing it", chore("inflate", &folder)?), None)?;
+            let is_simple = matches!(format, Format::Pi | Format::GeminiCli | Format::CopilotCli | Format::OpenCode);
+            self.table.compare(
+                work,
+                Work::of("decompressing it", chore("inflate", &folder)?),
+                is_simple.then_some(3.0),
+            )?;
+            if is_simple {
+                self.linear(format.name(), &folder, &self.made(Input::TenthOfFormats)?.join(format.name()))?;
+            }
         }
-        Ok(())
+        let database = self.made(Input::Database)?.join("whole");
+        ensure_tokens(&database, inputs::tokens_in_each_format())?;
+        let work = Work::of("`summary`, seeded opencode database", abyss(SUMMARY, &database));
+        self.table.compare(work, Work::of("selecting its rows", chore("select", &database)?), Some(2.0))?;
+        self.linear("opencode database", &database, &database.with_file_name("tenth"))
+    }
+
+    fn linear(&self, name: &str, whole: &Path, tenth: &Path) -> Result<()> {
+        let work = Work::of(&format!("`summary`, seeded {name}"), abyss(SUMMARY, whole));
+        self.table.compare(work, Work::of("a tenth of it", abyss(SUMMARY, tenth)), Some(11.0))
     }
 
     fn cortex(&self) -> Result<()> {

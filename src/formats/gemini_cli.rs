@@ -260,7 +260,12 @@ fn read_call(message: Json<'_>, contents: &mut Contents<'_>) {
 fn read_tool(tool: Json<'_>, message: Json<'_>, contents: &mut Contents<'_>) {
     fields!(tool; id = "id", name = "name", arguments = "args", status = "status", result = "result");
     let id = id.or(message.get("id")).text();
-    contents.tool_call(id, name.text(), arguments, None);
+    // Old releases name the tool after its subagent.
+    if name.is_some() && tool.get("resultDisplay").get("agentName").str() == name.str() {
+        contents.spawning_call(id, name.text(), arguments, "objective");
+    } else {
+        contents.tool_call(id, name.text(), arguments, None);
+    }
     if let Some(agent) = tool.get("agentId").nonempty() {
         let kind = contents.name(arguments.get("agent_name"));
         contents.child(Child { id: agent.into(), spawn_tool: Some(id.into()), kind, label: None });

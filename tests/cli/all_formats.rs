@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::generate::{Format, Script, Shape};
+use crate::generate::{Format, Script, Shape, Tool};
 use crate::harness::{Scratch, list, micros, pluck};
 use crate::output::commands;
 
@@ -51,7 +51,12 @@ fn spans_and_spawn_links_are_the_scripts() {
             tools().map(|(call, tool)| (call.end_ms, tool.end_ms)).collect::<Vec<_>>(),
             "{format:?}"
         );
-        let links: Vec<Value> = tools().filter_map(|(_, tool)| Some(json!([tool.child.as_ref()?, tool.id]))).collect();
+        let link = |tool: &Tool| match format {
+            Format::Pi => Some(json!([tool.child.as_ref().map(|_| format!("{}:0", tool.id))?, tool.id])),
+            Format::OpenCode => Some(json!([format!("ses_{}", tool.child.as_ref()?), tool.id])),
+            _ => Some(json!([tool.child.as_ref()?, tool.id])),
+        };
+        let links: Vec<Value> = tools().filter_map(|(_, tool)| link(tool)).collect();
         assert_eq!(list(&pluck(&timeline["agents"], "agent_id spawn_tool"))[1..], links, "{format:?}");
     }
 }
@@ -94,4 +99,35 @@ fn every_command_works_in_every_output_format() {
             assert!(["table", "markdown"].iter().all(|output| run(output).stdout.lines().count() > 2), "{command}");
         }
     }
+}
+
+#[test]
+fn all_formats_in_one_folder_add_up_and_work_in_every_command() {
+    let scratch = Scratch::new();
+    let mut tokens = 0;
+    for (format, seed) in Format::ALL.into_iter().zip(1..) {
+        let script = Script::new(seed, SMALL);
+        tokens += script.tokens();
+        script.files(format).into_iter().for_each(|(name, text)| scratch.write(&name, text));
+    }
+    assert_eq!(scratch.total("sessions total_tokens"), json!([8, tokens]));
+    for command in commands() {
+        scratch.run(&format!("{command} --strict .")).exits(0);
+    }
+}
+
+#[test]
+fn with_no_path_every_agents_own_folder_is_read() {
+    let scratch = Scratch::new();
+    let desktop = "home/.config/Claude/local-agent-mode-sessions/account/org/local_1";
+    let homes = [Format::ClaudeCode, Format::Codex, Format::Pi, Format::GeminiCli, Format::CopilotCli]
+        .map(|format| ("home", format));
+    let desktops = cfg!(target_os = "linux").then_some((desktop, Format::ClaudeCode));
+    let mut tokens = 0;
+    for ((home, format), seed) in homes.into_iter().chain(desktops).zip(1..) {
+        let script = Script::new(seed, SMALL);
+        tokens += script.tokens();
+        script.files(format).into_iter().for_each(|(name, text)| scratch.write(&format!("{home}/{name}"), text));
+    }
+    assert_eq!(scratch.json("summary")["total"]["total_tokens"], tokens);
 }

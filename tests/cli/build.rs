@@ -8,6 +8,10 @@ pub fn at(second: impl Into<f64>) -> String {
     (origin + SignedDuration::from_millis((second.into() * 1000.0).round() as i64)).to_string()
 }
 
+pub fn millis(second: i32) -> i64 {
+    at(second).parse::<Timestamp>().unwrap().as_millisecond()
+}
+
 pub trait With {
     /// Adds or replaces fields, at any depth.
     fn with(self, fields: Value) -> Value;

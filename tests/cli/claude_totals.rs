@@ -106,7 +106,7 @@ fn a_fork_without_its_parent_counts_no_remainder_and_says_so() {
     let [_, copied] = requested(1, "m1", 100);
     let scratch = Scratch::of(&[&[copied][..], &requested(10, "m2", 20), &[total(157)]].concat());
     assert_eq!(scratch.total("input_tokens"), 120);
-    assert!(notes(&scratch).contains("parent is not in the input"));
+    assert!(notes(&scratch).contains("a fork's usage without a line"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::all_formats::SMALL;
-use crate::build::{With, at, claude, codex, cortex};
+use crate::build::{With, at, claude, codex, cortex, millis};
 use crate::generate::{Format, Script};
 use crate::harness::{Scratch, files_under, gunzip, gzip, list, micros, pluck, repository, zstd};
 
@@ -90,9 +90,78 @@ fn collector_event(number: usize, (second, kind, id, agent): Draw) -> Value {
     })
 }
 
+fn pi_entry(number: usize, (second, kind, id, agent): Draw) -> Value {
+    let tool = format!("t{id}");
+    let answer = json!({"role": "assistant", "timestamp": millis(second - i32::from(id)), "usage": {"input": 5}});
+    let message = match kind {
+        0 | 1 => json!({"role": "user", "content": "go", "timestamp": millis(second)}),
+        2 => answer.with(json!({"stopReason": "error"})),
+        3..6 => answer.with(json!({"content": [{"type": "toolCall", "id": tool, "name": "subagent"}]})),
+        _ => json!({"role": "toolResult", "toolCallId": tool, "timestamp": millis(second), "durationMs": 9000,
+            "details": {"results": vec![json!({"agent": "a", "messages": [answer]}); agent.into()]}}),
+    };
+    let parent = format!("e{}", number.saturating_sub(id.into()));
+    json!({"type": "message", "id": format!("e{number}"), "parentId": parent, "timestamp": at(second), "message": message})
+}
+
+fn gemini_message(number: usize, (second, kind, id, agent): Draw) -> Value {
+    let tool = json!({"id": format!("t{id}"), "name": "invoke_agent", "status": "success", "agentId": format!("s{agent}"), "timestamp": at(200)});
+    let message = json!({"id": format!("m{}", number % 40), "timestamp": at(second), "type": "user", "content": "go"});
+    match kind {
+        0 | 1 => message,
+        2 => json!({"$rewindTo": format!("m{id}")}),
+        3 => json!({"sessionId": format!("s{agent}"), "projectHash": "p", "startTime": at(0)}),
+        4 => json!({"$set": {"messages": [message]}}),
+        _ => message.with(json!({"type": "gemini", "tokens": {"input": 5}, "toolCalls": [tool]})),
+    }
+}
+
+fn copilot_event(number: usize, (second, kind, id, agent): Draw) -> Value {
+    let kinds = "user.message assistant.turn_start session.usage_record assistant.message tool.execution_start \
+        tool.execution_complete subagent.started subagent.completed session.error session.shutdown";
+    let usage = json!({"inputTokens": number, "duration": 9000});
+    let data = json!({
+        "content": "go", "toolCallId": format!("t{id}"), "toolName": "task", "usage": usage, "modelMetrics": {"m": {"usage": usage}},
+    });
+    let agent = (agent > 0).then(|| format!("a{agent}"));
+    json!({"type": kinds.split(' ').nth(kind.into()), "id": number, "timestamp": at(second), "agentId": agent, "data": data})
+}
+
+fn opencode_record(number: usize, (second, kind, id, agent): Draw) -> Value {
+    let time =
+        json!({"created": millis(second), "completed": millis(200), "start": millis(second), "end": millis(100)});
+    let record = json!({"id": format!("msg_{id}{agent}"), "sessionID": format!("ses_{agent}"), "time": time});
+    let part = record.clone().with(json!({"id": format!("prt_{number}"), "messageID": record["id"]}));
+    let state = json!({"status": "completed", "time": time, "metadata": {"sessionId": format!("ses_{id}")}});
+    match kind {
+        0 => record.with(json!({"id": "msg_first", "role": "assistant", "tokens": {"input": 5}})),
+        1 => record.with(json!({"role": "user"})),
+        2..5 => record.with(json!({"role": "assistant", "tokens": {"input": 5}, "summary": kind == 2})),
+        5 => json!({"id": format!("ses_{agent}"), "parentID": format!("ses_{id}"), "time": {"created": millis(0)}}),
+        6 | 7 => part.with(json!({"type": "text", "text": "go"})),
+        _ => part.with(json!({"type": "tool", "tool": "task", "callID": format!("t{id}"), "state": state})),
+    }
+}
+
 fn any_events(format: Format, draws: &[Draw]) -> Scratch {
-    let make = [claude_line, codex_line, cortex_event, collector_event][format as usize];
-    let opening = if format == Format::Codex { codex::meta(0, "a0", json!({})) } else { make(99, (0, 0, 0, 0)) };
+    let make = [
+        claude_line,
+        codex_line,
+        pi_entry,
+        gemini_message,
+        copilot_event,
+        opencode_record,
+        cortex_event,
+        collector_event,
+    ];
+    let make = make[format as usize];
+    let opening = match format {
+        Format::Codex => codex::meta(0, "a0", json!({})),
+        Format::GeminiCli => {
+            json!({"sessionId": "s1", "projectHash": "p", "startTime": at(0), "messages": [make(99, (0, 0, 0, 0))]})
+        }
+        _ => make(99, (0, 0, 0, 0)),
+    };
     let events = draws.iter().enumerate().map(|(number, draw)| make(number, *draw));
     Scratch::of(&[opening].into_iter().chain(events).collect::<Vec<_>>())
 }
@@ -234,7 +303,10 @@ proptest! {
             split.write(&format!("two/{name}"), strings.chain(rest).copied().collect::<String>());
         }
         prop_assert_eq!(copied.total(keys), whole.clone());
-        prop_assert_eq!(split.total(keys), whole);
-        prop_assert_eq!(pluck(&split.json("check .")["rows"], "format"), json!([format.name()]));
+        // Gemini CLI's lines do not say whose they are, and neither does its files' name.
+        if format != Format::GeminiCli {
+            prop_assert_eq!(split.total(keys), whole);
+            prop_assert_eq!(pluck(&split.json("check .")["rows"], "format"), json!([format.name()]));
+        }
     }
 }

@@ -142,3 +142,51 @@ fn claude_code_and_codex_sessions_tell_what_happened() {
         assert_eq!(sum("missing_subagents"), 0, "{name}");
     }
 }
+
+fn copy_into(scratch: &Scratch, folder: &str, recording: &Recording) {
+    for file in files_under(&recording.data) {
+        let name = file.strip_prefix(&recording.data).unwrap().display();
+        scratch.write(&format!("{folder}/{name}"), fs::read(&file).unwrap());
+    }
+}
+
+#[track_caller]
+fn assert_truth(recording: &Recording, scratch: &Scratch, paths: &str) {
+    let name = format!("{} in [{paths}]", recording.name);
+    let json = |command: &str| scratch.json(&format!("{command} --strict {paths}"));
+    let summary = json("summary");
+    for (bucket, expected) in recording.truth["totals_recorded"].as_object().unwrap() {
+        assert_eq!(&summary["total"][bucket], expected, "{name}: {bucket}");
+    }
+    assert_eq!(summary["diagnostics"]["unknown_types"], serde_json::json!([]), "{name}");
+    let timelines = json("timeline");
+    let timelines = list(&timelines["sessions"]);
+    let all = |key: &'static str| timelines.iter().flat_map(move |timeline| list(&timeline[key]));
+    assert_eq!(timelines.len(), recording.truth["sessions"], "{name}");
+    for (key, found) in [
+        ("turns", all("turns").count()),
+        ("tools", all("tools").count()),
+        ("failed_tools", all("tools").filter(|tool| tool["error"] == true).count()),
+        ("subagents", all("agents").filter(|agent| agent["spawn_tool"].is_string()).count()),
+        ("subagents", all("returns").count()),
+    ] {
+        assert_eq!(found, recording.truth["in_transcript"][key], "{name}: {key}");
+    }
+}
+
+#[test]
+#[ignore = "needs ABYSS_RECORDED"]
+fn the_other_agents_recordings_hold_as_they_are_packed_and_beside_a_copy() {
+    for recording in ["pi", "gemini-cli", "copilot-cli", "opencode"].into_iter().flat_map(recordings) {
+        let scratch = Scratch::new();
+        copy_into(&scratch, "home", &recording);
+        scratch.run("pack home --into packed").exits(0);
+        copy_into(&scratch, "copy", &recording);
+        for paths in ["home", "packed", "home copy packed"] {
+            assert_truth(&recording, &scratch, paths);
+        }
+        if !recording.name.ends_with("export") {
+            assert_truth(&recording, &scratch, "");
+        }
+    }
+}

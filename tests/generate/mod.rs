@@ -1,8 +1,10 @@
-//! Seeded, invented conversations, written in each of the four formats. The tests and the benchmarks share them.
+//! Seeded, invented conversations, written in every format. The tests and the benchmarks share them.
 //!
 //! A [`Script`] says what happened, so what abyss should find in the files is known without running it.
 
 mod captures;
+pub mod opencode;
+mod simple;
 mod transcripts;
 
 use fastrand::Rng;
@@ -18,15 +20,28 @@ const WORDS: &str = "the a of to in is for and that with if let fn return error 
 pub enum Format {
     ClaudeCode,
     Codex,
+    Pi,
+    GeminiCli,
+    CopilotCli,
+    OpenCode,
     Cortex,
     AbyssEvents,
 }
 
 impl Format {
-    pub const ALL: [Format; 4] = [Format::ClaudeCode, Format::Codex, Format::Cortex, Format::AbyssEvents];
+    pub const ALL: [Format; 8] = [
+        Format::ClaudeCode,
+        Format::Codex,
+        Format::Pi,
+        Format::GeminiCli,
+        Format::CopilotCli,
+        Format::OpenCode,
+        Format::Cortex,
+        Format::AbyssEvents,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["claude-code", "codex", "cortex", "abyss-events"][self as usize]
+        ["claude-code", "codex", "pi", "gemini-cli", "copilot-cli", "opencode", "cortex", "abyss-events"][self as usize]
     }
 }
 
@@ -102,6 +117,10 @@ impl Script {
         match format {
             Format::ClaudeCode => transcripts::claude_code(self),
             Format::Codex => transcripts::codex(self),
+            Format::Pi => simple::pi(self),
+            Format::GeminiCli => simple::gemini_cli(self),
+            Format::CopilotCli => simple::copilot_cli(self),
+            Format::OpenCode => opencode::exports(self),
             Format::Cortex => vec![(format!("data/{}/20260921-100000.jsonl", self.id), captures::cortex(self))],
             Format::AbyssEvents => vec![(format!("{}.events.jsonl", self.id), captures::abyss_events(self))],
         }

@@ -21,10 +21,6 @@ pub const TOOLS: ToolTable = ToolTable {
         ("google_web_search", ToolSpec::new(Action::Search, "query")),
         ("web_fetch", ToolSpec::new(Action::Fetch, "prompt")),
         ("invoke_agent", ToolSpec::new(Action::Spawn, "prompt")),
-        // Old releases name the tool after its subagent.
-        ("codebase_investigator", ToolSpec::new(Action::Spawn, "objective")),
-        ("generalist", ToolSpec::new(Action::Spawn, "request")),
-        ("cli_help", ToolSpec::new(Action::Spawn, "question")),
         ("ask_user", ToolSpec::new(Action::Ask, "")),
         ("activate_skill", ToolSpec::new(Action::Other, "name")),
     ],

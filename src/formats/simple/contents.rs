@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::entry::{Child, Ending, Entry, Fact, Heading, Piece, Response, Speaker, Total};
 use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
-use crate::formats::agents::ToolTable;
+use crate::formats::agents::{ToolSpec, ToolTable};
 use crate::formats::index::Spawn;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::intern::Names;
@@ -206,8 +206,16 @@ impl<'a> Contents<'a> {
 
     /// Without a `start` the tool starts at its record's time.
     pub fn tool_call(&mut self, id: &str, name: &str, arguments: Json<'_>, start: Option<Time>) {
+        self.add_tool_call(id, name, self.tools.spec(name), arguments, start);
+    }
+
+    /// For a tool that starts a subagent, though its name does not say so. `task` is the argument with its task.
+    pub fn spawning_call(&mut self, id: &str, name: &str, arguments: Json<'_>, task: &'static str) {
+        self.add_tool_call(id, name, ToolSpec::new(Action::Spawn, task), arguments, None);
+    }
+
+    fn add_tool_call(&mut self, id: &str, name: &str, spec: ToolSpec, arguments: Json<'_>, start: Option<Time>) {
         self.count_one();
-        let spec = self.tools.spec(name);
         if spec.action == Action::Spawn {
             let description = spec.target(arguments).and_then(|target| self.intake.title(&target));
             let spawn = Spawn { tool: id.into(), expects_child: true, description, ..Spawn::default() };
