@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use jiff::tz::TimeZone;
 use jiff::{ToSpan, ZonedDateTime};
 
+use crate::session::TurnNo;
 use crate::session::{AgentNo, Call, SessionIndex, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +25,17 @@ pub enum Dimension {
     Week,
     Month,
     Folder,
+    Repo,
+    Turn,
+    Version,
+    // Only `spend` has the rest, which divide a call.
+    Cause,
+    Tool,
+    Target,
 }
 
 /// Each dimension with its name and its heading.
-const DIMENSIONS: [(Dimension, &str, &str); 14] = [
+const DIMENSIONS: [(Dimension, &str, &str); 20] = [
     (Dimension::Model, "model", "Model"),
     (Dimension::Provider, "provider", "Provider"),
     (Dimension::Agent, "agent", "Agent"),
@@ -42,6 +50,12 @@ const DIMENSIONS: [(Dimension, &str, &str); 14] = [
     (Dimension::Week, "week", "Week"),
     (Dimension::Month, "month", "Month"),
     (Dimension::Folder, "folder", "Folder"),
+    (Dimension::Repo, "repo", "Repo"),
+    (Dimension::Turn, "turn", "Turn"),
+    (Dimension::Version, "version", "Version"),
+    (Dimension::Cause, "cause", "Cause"),
+    (Dimension::Tool, "tool", "Tool"),
+    (Dimension::Target, "target", "Target"),
 ];
 
 impl Dimension {
@@ -57,7 +71,11 @@ impl Dimension {
         DIMENSIONS[self as usize].2
     }
 
-    fn is_period(self) -> bool {
+    pub fn divides_calls(self) -> bool {
+        matches!(self, Dimension::Cause | Dimension::Tool | Dimension::Target)
+    }
+
+    pub fn is_period(self) -> bool {
         matches!(self, Dimension::Hour | Dimension::Day | Dimension::Week | Dimension::Month)
     }
 
@@ -100,6 +118,9 @@ pub enum Key<'a> {
     /// An id, and the agent without which it is not unique.
     Session(&'a str, &'a str),
     Period(Time),
+    Turn(TurnNo),
+    /// This many rows, which a table for people shows as one.
+    Rest(usize),
     Unknown,
 }
 
@@ -138,17 +159,17 @@ impl<'z> Grouping<'z> {
         }
     }
 
-    pub fn has_period(&self) -> bool {
-        self.dimensions.iter().any(|dimension| dimension.is_period())
-    }
-
     pub fn keyer(&self) -> Keyer<'_> {
         Keyer { grouping: self, periods: vec![Cell::new(None); self.dimensions.len()] }
     }
 
-    /// Rows sort by their periods, then by `weight`, which is how the heavier compares to the lighter, then by name.
+    /// Rows sort by their periods and turns, then by `weight`, which is how the heavier compares to the lighter, then by name.
     pub fn compare(&self, a: &[Key<'_>], b: &[Key<'_>], weight: Ordering) -> Ordering {
-        let periods = a.iter().zip(b).zip(&self.dimensions).filter(|(_, dimension)| dimension.is_period());
+        let periods = a
+            .iter()
+            .zip(b)
+            .zip(&self.dimensions)
+            .filter(|(_, dimension)| dimension.is_period() || **dimension == Dimension::Turn);
         periods.fold(Ordering::Equal, |order, ((a, b), _)| order.then(a.cmp(b))).then(weight.reverse()).then(a.cmp(b))
     }
 }
@@ -175,6 +196,10 @@ impl Keyer<'_> {
                 Dimension::Subagent => session.subagent(agent),
                 Dimension::Purpose => call.map(|call| call.purpose.name()),
                 Dimension::Folder => labels.map_or(&session.folder, |labels| &labels.folder).as_deref(),
+                Dimension::Repo => session.repo.as_deref(),
+                Dimension::Version => labels.and_then(|labels| labels.version.as_deref()),
+                Dimension::Turn => return call.and_then(|call| call.turn).map_or(Key::Unknown, Key::Turn),
+                Dimension::Cause | Dimension::Tool | Dimension::Target => None,
                 Dimension::Hour | Dimension::Day | Dimension::Week | Dimension::Month => {
                     return at
                         .and_then(|at| self.period(position, at))

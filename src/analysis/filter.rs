@@ -5,6 +5,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+use super::repos;
+use crate::session::Mask;
+use crate::session::Name;
+use crate::session::text::counted;
 use crate::session::{Call, SessionIndex, Window};
 
 /// How many values a message lists.
@@ -16,6 +20,8 @@ pub struct Filter {
     pub providers: Vec<String>,
     pub models: Vec<String>,
     pub projects: Vec<String>,
+    pub repos: Vec<String>,
+    pub folders: Vec<String>,
     pub sessions: Vec<String>,
     pub window: Window,
 }
@@ -30,12 +36,34 @@ pub fn project_name(path: &str) -> &str {
 }
 
 fn is_project(wanted: &str, path: &str) -> bool {
-    wanted.trim_end_matches(['/', '\\']) == path.trim_end_matches(['/', '\\']) || wanted == project_name(path)
+    wanted == project_name(path) || repos::identity(wanted) == repos::identity(path)
+}
+
+/// Namesakes are shown as `owner/name`, and their name alone means them all.
+fn is_repo(wanted: &str, repo: &str) -> bool {
+    [repo, project_name(repo)].iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
+}
+
+/// Those of its calls, and its own.
+fn folders_of(session: &SessionIndex) -> impl Iterator<Item = &str> {
+    let of_calls = session.calls.iter().map(|call| &call.labels.folder);
+    [&session.folder].into_iter().chain(of_calls).filter_map(Option::as_deref)
 }
 
 impl Filter {
-    /// Completes session prefixes, and returns a warning for each value that matches nothing.
-    pub fn bind(&mut self, sessions: &[SessionIndex]) -> Result<Vec<String>> {
+    /// Completes session prefixes, marks the sessions that are filtered out, and returns notes on the filters' values.
+    /// The notes list what there is to choose from if `lists_values`.
+    pub fn bind(&mut self, sessions: &mut [SessionIndex], lists_values: bool) -> Result<Vec<String>> {
+        self.complete_ids(sessions)?;
+        for session in sessions.iter_mut() {
+            session.is_filtered_out = !self.describes(session);
+        }
+        let mut notes = self.unmatched(sessions, lists_values);
+        notes.extend(self.wider_repo(sessions));
+        Ok(notes)
+    }
+
+    fn complete_ids(&mut self, sessions: &[SessionIndex]) -> Result<()> {
         for wanted in self.sessions.iter_mut().filter(|wanted| sessions.iter().all(|session| *session.id != ***wanted))
         {
             let ids: BTreeSet<&str> =
@@ -46,13 +74,29 @@ impl Filter {
                 None => {}
             }
         }
+        Ok(())
+    }
+
+    fn describes(&self, session: &SessionIndex) -> bool {
+        let has = |wanted: &[String], value: Option<&str>, matches: fn(&str, &str) -> bool| {
+            wanted.is_empty() || value.is_some_and(|value| wanted.iter().any(|wanted| matches(wanted, value)))
+        };
+        allows(&self.agents, Some(&session.agent))
+            && allows(&self.sessions, Some(&session.id))
+            && has(&self.projects, session.project.as_deref(), is_project)
+            && has(&self.repos, session.repo.as_deref(), is_repo)
+            && (self.folders.is_empty() || folders_of(session).any(|folder| allows(&self.folders, Some(folder))))
+    }
+
+    fn unmatched(&self, sessions: &[SessionIndex], lists_values: bool) -> Vec<String> {
         let labels = || sessions.iter().flat_map(|session| &session.calls).map(|call| &call.labels);
-        let mut warnings = Vec::new();
+        let mut notes = Vec::new();
         let mut check =
             |flag: &str, wanted: &[String], seen: &mut dyn Iterator<Item = &str>, matches: fn(&str, &str) -> bool| {
                 let seen: BTreeSet<&str> = seen.take_while(|_| !wanted.is_empty()).collect();
                 for wanted in wanted.iter().filter(|wanted| !seen.iter().any(|value| matches(wanted, value))) {
-                    warnings.push(format!("--{flag} {wanted} matches nothing; seen: {}", listed(&seen)));
+                    let values = if lists_values { format!("; seen: {}", listed(&seen)) } else { String::new() };
+                    notes.push(format!("--{flag} {wanted} matches nothing{values}"));
                 }
             };
         check("agent", &self.agents, &mut sessions.iter().map(|session| &*session.agent), str::eq);
@@ -64,16 +108,73 @@ impl Filter {
             &mut sessions.iter().filter_map(|session| session.project.as_deref()),
             is_project,
         );
+        check("repo", &self.repos, &mut sessions.iter().filter_map(|session| session.repo.as_deref()), is_repo);
+        check("folder", &self.folders, &mut sessions.iter().flat_map(folders_of), str::eq);
         check("session", &self.sessions, &mut sessions.iter().map(|session| &*session.id), str::eq);
-        Ok(warnings)
+        notes
+    }
+
+    /// Says so if a project is only a part of its repository.
+    fn wider_repo(&self, sessions: &[SessionIndex]) -> Vec<String> {
+        let is_in_project = |session: &SessionIndex| {
+            self.projects.iter().any(|wanted| session.project.as_deref().is_some_and(|path| is_project(wanted, path)))
+        };
+        let is_meant = |session: &&SessionIndex| {
+            is_in_project(session)
+                || self.projects.iter().any(|wanted| session.repo.as_deref().is_some_and(|repo| is_repo(wanted, repo)))
+        };
+        let repos: BTreeSet<&Name> =
+            sessions.iter().filter(is_meant).filter_map(|session| session.repo.as_ref()).collect();
+        let note = |repo: &Name| {
+            let others =
+                sessions.iter().filter(|session| session.repo.as_ref() == Some(repo) && !is_in_project(session));
+            let others = others.count();
+            (others > 0).then(|| {
+                format!(
+                    "--project takes one folder; --repo {repo} would find {} in its worktrees and other checkouts.",
+                    counted(others, "more session")
+                )
+            })
+        };
+        repos.into_iter().filter_map(note).collect()
+    }
+
+    /// Once the sessions' names are masked, the values that calls are compared with must be too.
+    pub fn mask(&mut self, mask: &Mask) {
+        let lists = [
+            &mut self.agents,
+            &mut self.providers,
+            &mut self.models,
+            &mut self.projects,
+            &mut self.repos,
+            &mut self.folders,
+            &mut self.sessions,
+        ];
+        for value in lists.into_iter().flatten() {
+            *value = mask.text(value).into_owned();
+        }
+        if mask.withholds_text {
+            self.projects.iter_mut().for_each(|path| *path = project_name(path).to_owned());
+        }
+    }
+
+    /// The filters other than the window that are set, each with its name.
+    pub fn named(&self) -> Vec<(&'static str, &[String])> {
+        let all = [
+            ("agent", &self.agents),
+            ("provider", &self.providers),
+            ("model", &self.models),
+            ("project", &self.projects),
+            ("repo", &self.repos),
+            ("folder", &self.folders),
+            ("session", &self.sessions),
+        ];
+        all.into_iter().filter(|(_, values)| !values.is_empty()).map(|(name, values)| (name, &values[..])).collect()
     }
 
     /// Whether the filters on what a session is let it through.
     pub fn admits(&self, session: &SessionIndex) -> bool {
-        let in_project = |path: &str| self.projects.iter().any(|wanted| is_project(wanted, path));
-        allows(&self.agents, Some(&session.agent))
-            && allows(&self.sessions, Some(&session.id))
-            && (self.projects.is_empty() || session.project.as_deref().is_some_and(in_project))
+        !session.is_filtered_out
     }
 
     /// Whether the filters on model and provider let a call through, or the lack of one.
@@ -83,7 +184,9 @@ impl Filter {
     }
 
     pub fn admits_call(&self, call: &Call) -> bool {
-        self.admits_model(Some(call)) && self.window.contains(call.at)
+        self.admits_model(Some(call))
+            && allows(&self.folders, call.labels.folder.as_deref())
+            && self.window.contains(call.at)
     }
 
     /// The matching calls of a session, with or without usage.
@@ -92,13 +195,15 @@ impl Filter {
         calls.iter().filter(|call| self.admits_call(call))
     }
 
-    /// The positions of the sessions that have a matching call and were active in the window, latest activity first.
+    /// Whether a session has a matching call and was active in the window.
+    pub fn admits_whole(&self, session: &SessionIndex) -> bool {
+        let has_call = || self.admits_model(None) || session.calls.iter().any(|call| self.admits_model(Some(call)));
+        !session.catch_all && self.admits(session) && self.window.overlaps(session.span) && has_call()
+    }
+
+    /// The positions of such sessions, latest activity first.
     pub fn whole_sessions(&self, sessions: &[SessionIndex]) -> Vec<usize> {
-        let is_chosen = |session: &SessionIndex| {
-            let has_call = self.admits_model(None) || session.calls.iter().any(|call| self.admits_model(Some(call)));
-            !session.catch_all && self.admits(session) && self.window.overlaps(session.span) && has_call
-        };
-        let mut chosen: Vec<usize> = (0..sessions.len()).filter(|at| is_chosen(&sessions[*at])).collect();
+        let mut chosen: Vec<usize> = (0..sessions.len()).filter(|at| self.admits_whole(&sessions[*at])).collect();
         chosen.sort_by_key(|at| Reverse(sessions[*at].span.end.or(sessions[*at].span.start)));
         chosen
     }

@@ -8,6 +8,9 @@ use foldhash::HashMap;
 use super::commits::{self, Commit, PullRequest};
 use super::diff::{self, Line};
 use super::summary::Spend;
+use crate::analysis::spend::Amount;
+use crate::analysis::spend::Cause;
+use crate::analysis::spend::Shares;
 use crate::session::text::headline;
 use crate::session::{
     Action, Activity, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo, Window,
@@ -28,6 +31,8 @@ pub struct Overview<'a> {
     pub commits: Vec<Commit>,
     pub pull_requests: Vec<PullRequest>,
     pub failed_requests: usize,
+    /// Why the money went, the costliest first.
+    pub causes: Vec<(Cause, Amount)>,
 }
 
 #[derive(Default)]
@@ -62,7 +67,7 @@ pub struct CommandUse<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(index: &'a SessionIndex, activity: &'a Activity, window: Window) -> Overview<'a> {
+    pub fn new(index: &'a SessionIndex, activity: &'a Activity, window: Window, shares: &Shares<'_>) -> Overview<'a> {
         let mut tools: Vec<&Tool> = activity.operations().filter(|tool| window.overlaps(tool.span)).collect();
         tools.sort_by_key(|tool| (tool.span.start, tool.event));
         let is_shown = |event: EventNo| window.is_unbounded() || tools.iter().any(|tool| tool.event == event);
@@ -81,6 +86,7 @@ impl<'a> Overview<'a> {
             commands: commands(&tools),
             commits,
             pull_requests,
+            causes: shares.by_cause(),
             failed_requests: activity.failures.iter().filter(|failure| window.overlaps(failure.span)).count(),
         }
     }

@@ -68,11 +68,15 @@ pub struct ToolUse<'a> {
 }
 
 impl<'a> ToolUse<'a> {
+    pub fn keeping(kept: usize) -> Self {
+        ToolUse { kept, ..ToolUse::default() }
+    }
+
     /// Like a call, a tool belongs to its end. Its model is that of the call which asked for it.
     pub fn of(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, kept: usize) -> Self {
         let index = session.index;
         let keyer = grouping.keyer();
-        let mut used = ToolUse { kept, ..ToolUse::default() };
+        let mut used = ToolUse::keeping(kept);
         let mut timed = Vec::new();
         for tool in session.activity.operations() {
             let call = index.call_at(tool.agent, tool.event);

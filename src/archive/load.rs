@@ -132,12 +132,13 @@ impl Archive {
         if !is_confirmed {
             self.report_change(wanted);
         }
-        text
+        text.map(|text| self.mask.record(text))
     }
 
     fn report_change(&self, origin: usize) {
         let message = "was cut, rewritten or removed while it was being read; its sessions may be shown in part";
-        self.diagnostics.report_change(Problem::in_file(&self.origins[origin].path, ProblemKind::Changed, message));
+        let problem = Problem::in_file(&self.origins[origin].path, ProblemKind::Changed, message);
+        self.diagnostics.report_change(self.mask.problem(problem));
     }
 
     /// Reads a file again, and shows `each` every event with its origin.
@@ -202,11 +203,16 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             }
             self.deliver(origin, digest.events - 1, |number| match self.want {
                 Want::Outline => {
-                    let path = origins[origin].path.clone();
-                    let line = record.line;
+                    let mask = self.archive.mask;
+                    let glance = mask.glance(event.glance(Intake::new(Detail::Text)));
                     (
                         None,
-                        Some(Outlined { event: number, path, line, glance: event.glance(Intake::new(Detail::Text)) }),
+                        Some(Outlined {
+                            event: number,
+                            path: mask.path(&origins[origin].path),
+                            line: record.line,
+                            glance,
+                        }),
                     )
                 }
                 Want::Spans | Want::Text => (event.take(), None),
@@ -251,12 +257,13 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
         let format = FORMATS.iter().find(|format| format.name() == index.format);
         let mut activity = Activity::default();
         if let Some((format, detail)) = format.zip(self.want.detail()) {
-            let Archive { saved, files, diagnostics, .. } = self.archive;
+            let Archive { saved, files, diagnostics, mask, .. } = self.archive;
             let intake = Intake::new(detail);
             activity = format.load(index, events, intake);
             for problem in saved.fill(&index.id, &mut activity.items, files, intake) {
-                diagnostics.report_change(problem);
+                diagnostics.report_change(mask.problem(problem));
             }
+            mask.activity(&mut activity);
         }
         *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline }));
     }

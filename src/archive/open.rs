@@ -13,6 +13,7 @@ use super::sieve::{Sieve, WordSet};
 use super::{resolve, scan};
 use crate::formats::{FORMATS, Run};
 use crate::input::{self, InputFile};
+use crate::session::Mask;
 use crate::session::{Detail, Diagnostics, SessionIndex};
 
 /// Input up to this size on disk is read once, and its events kept for loading.
@@ -32,6 +33,8 @@ pub struct Archive {
     pub(super) places: Vec<Vec<Run>>,
     pub(super) origins: Vec<Origin>,
     pub(super) saved: SavedOutputs,
+    /// For what is loaded. Indexes are masked by whoever has filtered and priced them.
+    pub(super) mask: &'static Mask,
     /// The events of each origin, if the first pass kept them.
     pub(super) kept: Mutex<Kept>,
 }
@@ -77,7 +80,7 @@ impl Archive {
         let (sessions, places, kept) =
             resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics, &mut problems);
         problems.write_to(&mut diagnostics);
-        Ok(Archive { sessions, diagnostics, files, places, origins, saved, kept: Mutex::new(kept) })
+        Ok(Archive { sessions, diagnostics, files, places, origins, saved, mask: options.mask, kept: Mutex::new(kept) })
     }
 
     /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.

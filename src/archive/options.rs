@@ -2,6 +2,7 @@
 
 use super::sieve::Sieve;
 use crate::session::Detail;
+use crate::session::Mask;
 
 /// What a loaded session is to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +30,7 @@ pub struct Options<'a> {
     pub want: Option<Want>,
     /// The words that `Archive::may_hold` will be asked about.
     pub sieve: Option<&'a Sieve>,
+    pub mask: &'static Mask,
     pub progress: &'a dyn Progress,
 }
 

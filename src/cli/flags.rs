@@ -1,10 +1,10 @@
 //! The flags that commands share.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, value_parser};
+use regex::Regex;
 
 use crate::analysis::choice::Choice;
 use crate::analysis::dimension::Dimension;
@@ -31,6 +31,15 @@ pub struct Global {
     /// When to use colour; `auto` honours NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
+    /// Give no notes on standard error; damage is still reported
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+    /// Replace keys, passwords, e-mail addresses and home folders by markers
+    #[arg(long, global = true)]
+    pub redact: bool,
+    /// Redact, and replace what this matches too
+    #[arg(long, global = true, value_name = "REGEX", value_parser = Regex::new)]
+    pub redact_pattern: Vec<Regex>,
 }
 
 /// What to read, and which part of it.
@@ -49,16 +58,23 @@ pub struct Input {
     /// Only this model, by its exact name
     #[arg(long, value_name = "NAME", help_heading = "Filters")]
     pub model: Vec<String>,
-    /// Only this project, by its path or its last component
+    /// Only this repository, with its worktrees and everyone's checkouts
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub repo: Vec<String>,
+    /// Only this first folder under PATH, which is a person in a team's archive
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    pub folder: Vec<String>,
+    /// Only this one working directory, by its path or its last component
     #[arg(long, value_name = "NAME", help_heading = "Filters")]
     pub project: Vec<String>,
     /// Only this session, by its id or a unique prefix
     #[arg(long, value_name = "ID", help_heading = "Filters")]
     pub session: Vec<String>,
-    /// From this time on: RFC 3339, '2026-10-08 14:30', 2026-10-08, 20261008, today, yesterday, or 7d (ago)
+    /// From this time on: RFC 3339, '2026-10-08 14:30', 2026-10-08, 2026-10, 2026-W41, today, yesterday, last-week,
+    /// last-month, or 7d (ago)
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     pub since: Option<String>,
-    /// Up to this time; a bare day is included whole
+    /// Up to this time; a day, week or month is included whole
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     pub until: Option<String>,
 
@@ -71,6 +87,9 @@ pub struct Input {
     /// Prices in LiteLLM's format, which override the embedded ones
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub prices: Option<PathBuf>,
+    /// Your own names for repositories, as CSV: the start of a path, and a name
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub repo_map: Option<PathBuf>,
     /// Exit with 4 if any call has no price
     #[arg(long, help_heading = "Input")]
     pub require_prices: bool,
@@ -83,6 +102,8 @@ impl Input {
             providers: self.provider.clone(),
             models: self.model.clone(),
             projects: self.project.clone(),
+            repos: self.repo.clone(),
+            folders: self.folder.clone(),
             sessions: self.session.clone(),
             window,
         }
@@ -119,6 +140,13 @@ pub struct Output {
     pub output: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub struct Repricing {
+    /// Price the same tokens at this model's rates
+    #[arg(long, value_name = "NAME")]
+    pub as_model: Option<String>,
+}
+
 /// Which items of a conversation.
 #[derive(Args)]
 pub struct Items {
@@ -145,10 +173,13 @@ pub fn format_parser(own: &[Format]) -> impl TypedValueParser<Value = Format> + 
     named(names, || Format::all().map(|format| (format.name(), format)).collect())
 }
 
+/// Accepts the dimensions that whole calls have.
 pub fn dimension_parser() -> impl TypedValueParser<Value = Dimension> {
-    named(Dimension::all().map(Dimension::name).collect(), || {
-        Dimension::all().map(|each| (each.name(), each)).collect()
-    })
+    dimensions(Dimension::all().filter(|dimension| !dimension.divides_calls()))
+}
+
+pub fn dimensions<D: Iterator<Item = Dimension>>(offered: D) -> impl TypedValueParser<Value = Dimension> + use<D> {
+    named(offered.map(Dimension::name).collect(), || Dimension::all().map(|each| (each.name(), each)).collect())
 }
 
 pub fn kind_parser() -> impl TypedValueParser<Value = ItemKind> {
@@ -163,36 +194,4 @@ pub fn named<T: Copy + Send + Sync + 'static>(
     PossibleValuesParser::new(names).try_map(move |name| {
         values().into_iter().find(|(known, _)| *known == name).map(|(_, value)| value).ok_or("unknown name")
     })
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct Paging {
-    /// Show at most this many rows, or sessions [default: all]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<NonZeroUsize>,
-    /// Which page of --limit rows to show, from 1
-    #[arg(long, value_name = "N", requires = "limit")]
-    pub page: Option<NonZeroUsize>,
-}
-
-impl Paging {
-    fn range(&self, rows: usize) -> std::ops::Range<usize> {
-        let limit = self.limit.map_or(rows, usize::from);
-        let start = limit.saturating_mul(self.page.map_or(0, |page| page.get() - 1)).min(rows);
-        start..start.saturating_add(limit).min(rows)
-    }
-
-    pub fn of<'a, T>(&self, rows: &'a [T]) -> &'a [T] {
-        &rows[self.range(rows.len())]
-    }
-
-    /// Says which rows are shown, if not all are.
-    pub fn note(&self, rows: usize) -> Option<String> {
-        match self.range(rows) {
-            shown if shown.len() == rows => None,
-            shown if shown.is_empty() => Some(format!("This page is past the last of {rows} rows.")),
-            shown => Some(format!("Showing {} to {} of {rows}.", shown.start + 1, shown.end)),
-        }
-    }
 }

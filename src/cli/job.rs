@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::flags::{Global, Input, Output, Selection};
 use super::job::views::caveats::Caveats;
@@ -13,9 +14,15 @@ use super::progress::Bar;
 use super::sources;
 use super::status::{Status, warn};
 use super::when::Clock;
+use crate::analysis::dimension::Dimension;
+use crate::analysis::dimension::Grouping;
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
+use crate::analysis::repos::RepoMap;
+use crate::analysis::repos::name_repos;
+use crate::archive::format_names;
 use crate::archive::{Archive, Want};
+use crate::cli::{hints, sharing, status};
 use crate::render::views;
 use crate::render::views::context::Context;
 use crate::render::views::listing::Listing;
@@ -34,6 +41,7 @@ pub struct Job {
     pub progress: Bar,
     want: Option<Want>,
     price_file: Option<String>,
+    named_folders: usize,
     pub is_strict: bool,
     /// Whether the diagnostics go to standard error, which they need not if they are the result.
     pub warns: bool,
@@ -58,23 +66,25 @@ impl Job {
         needs: Needs<'_>,
     ) -> Result<(Job, Sink)> {
         let format = output.format(needs.formats)?;
-        let prices = sources::read_prices(input.prices.as_deref())?;
+        let prices = sources::read_prices(input.prices.as_deref(), needs.as_model)?;
+        let repo_map = sources::read_repo_map(input.repo_map.as_deref())?;
         let paths = sources::paths(input)?;
-        let inputs: Vec<PathBuf> = paths.iter().chain(&input.prices).cloned().collect();
+        let inputs: Vec<PathBuf> = paths.iter().chain(&input.prices).chain(&input.repo_map).cloned().collect();
         output.refuse_input(&inputs)?;
         let sink = Sink::open(output.output.as_deref())?;
 
         let progress = Bar::new();
         let mut archive = sources::open_archive(&paths, input, needs, &progress)?;
         let mut filter = input.filter(window);
-        archive.diagnostics.notes.extend(filter.bind(&archive.sessions)?);
-        prices.apply(&mut archive.sessions);
-        archive.report_overflow();
+        prepare(&mut archive, &mut filter, &prices, &repo_map)?;
         let caveats = caveats(&archive.sessions, &filter, needs.scope);
 
         let (width, has_color) = output::screen(global, output.output.is_none());
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, &archive.sessions);
-        look.paths = input.paths.iter().map(|path| path.display().to_string()).collect();
+        let mask = sharing::mask();
+        look.has_text = !mask.withholds_text;
+        let named = input.paths.iter().filter(|_| look.has_text);
+        look.paths = named.map(|path| mask.text(&path.to_string_lossy()).into_owned()).collect();
         look.paths.sort_unstable();
         let job = Job {
             archive: ManuallyDrop::new(archive),
@@ -86,7 +96,8 @@ impl Job {
             format,
             progress,
             want: needs.want,
-            price_file: input.prices.as_ref().map(|path| path.display().to_string()),
+            price_file: input.prices.as_ref().map(|path| mask.path(&path.to_string_lossy().into()).to_string()),
+            named_folders: input.paths.iter().filter(|path| path.is_dir()).count(),
             is_strict: input.strict,
             warns: true,
             requires_prices: input.require_prices,
@@ -100,6 +111,16 @@ impl Job {
 
     pub fn at(&self, positions: &[usize]) -> Vec<&SessionIndex> {
         positions.iter().map(|at| &self.sessions()[*at]).collect()
+    }
+
+    pub fn grouping(&self, by: &[Dimension]) -> Grouping<'_> {
+        let is_agents_name = |folder: &str| format_names().any(|name| name == folder.trim_start_matches('.'));
+        let has_agents_folder =
+            || self.sessions().iter().filter_map(|session| session.folder.as_deref()).any(is_agents_name);
+        if by.contains(&Dimension::Folder) && (self.named_folders > 1 || has_agents_folder()) {
+            self.note(hints::FOLDERS);
+        }
+        Grouping::new(by, &self.look.zone)
     }
 
     /// Keeps the notes to the sessions that are shown.
@@ -173,7 +194,7 @@ impl Job {
     /// Says something on standard error that is no damage.
     pub fn note(&self, note: &str) {
         self.progress.clear();
-        warn(note);
+        status::note(note);
     }
 
     /// Completes the output and gives the warnings.
@@ -181,7 +202,14 @@ impl Job {
         self.progress.clear();
         sink.finish(true)?;
         if self.warns && !sink.is_closed {
-            self.context().warnings().iter().for_each(|warning| warn(warning));
+            let diagnostics = &self.archive.diagnostics;
+            views::diagnostics::damage(diagnostics).iter().for_each(|line| warn(line));
+            let tell = if self.requires_prices { warn } else { status::note };
+            views::diagnostics::unpriced(&self.caveats).iter().for_each(|line| tell(line));
+            views::diagnostics::notes(diagnostics, &self.caveats).for_each(|note| status::note(note));
+        }
+        if sharing::mask().is_on() && self.look.has_text {
+            status::note(&sharing::summary());
         }
         Ok(self.status())
     }
@@ -192,6 +220,23 @@ impl Job {
         let is_unreliable = (self.is_strict && is_damaged) || (self.requires_prices && self.has_unpriced_calls);
         if is_unreliable { Status::Unreliable } else { Status::Done }
     }
+}
+
+/// Names, filters and prices go by the sessions as they were written, so the mask comes last.
+fn prepare(archive: &mut Archive, filter: &mut Filter, prices: &Prices, repo_map: &RepoMap) -> Result<()> {
+    let mask = sharing::mask();
+    name_repos(&mut archive.sessions, repo_map);
+    mask.learn_homes(archive.sessions.iter().filter_map(|session| session.project.as_deref()));
+    archive.diagnostics.notes.extend(filter.bind(&mut archive.sessions, !mask.withholds_text)?);
+    prices.apply(&mut archive.sessions);
+    archive.diagnostics.notes.extend(prices.as_model.as_ref().map(|model| {
+        format!("Priced as {model}. This assumes equal token counts, though models differ in how they count and how much they need.")
+    }));
+    archive.report_overflow();
+    archive.sessions.par_iter_mut().for_each(|session| mask.index(session));
+    mask.diagnostics(&mut archive.diagnostics);
+    filter.mask(mask);
+    Ok(())
 }
 
 fn caveats(sessions: &[SessionIndex], filter: &Filter, scope: Scope) -> Caveats {

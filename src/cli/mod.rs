@@ -2,20 +2,24 @@
 
 mod commands;
 mod flags;
+mod hints;
 mod job;
 mod needs;
 mod output;
 mod overwrite;
+mod paging;
 mod progress;
+mod reporting;
 mod session_views;
+mod sharing;
 mod sources;
 mod status;
 mod when;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use anyhow::{Result, anyhow};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::cli::status::{FAILED, Status, warn};
 
@@ -49,9 +53,20 @@ Exit status:
   3  over budget
   4  damaged input (check, --strict), or an unpriced call (--require-prices)";
 
+/// A command's examples and its own flags come before the many that all commands share.
+const HELP: &str = "{about-with-newline}\n{usage-heading} {usage}{after-help}\n\n{all-args}";
+
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn run() -> ExitCode {
-    match execute(Cli::parse()) {
+    let matches = Cli::command().mut_subcommands(|command| command.help_template(HELP)).try_get_matches();
+    let outcome = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => execute(cli),
+        Err(error) => match hints::for_error(&error) {
+            Some(hint) => Err(anyhow!(hint)),
+            None => error.exit(),
+        },
+    };
+    match outcome {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             warn(&format!("{error:#}"));
@@ -61,6 +76,8 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(cli: Cli) -> Result<Status> {
+    status::set_quiet(cli.global.quiet);
+    sharing::set_mask(&cli.global, cli.command.withholds_text());
     let threads = cli.global.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread().build_global()?;
     cli.command.run(&cli.global, Cli::command)

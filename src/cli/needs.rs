@@ -19,11 +19,13 @@ pub struct Needs<'a> {
     pub sieve: Option<&'a Sieve>,
     /// Its formats besides the common ones.
     pub formats: &'a [Format],
+    /// The model at whose rates all calls are priced.
+    pub as_model: Option<&'a str>,
 }
 
 impl Needs<'_> {
     pub const fn indexes(scope: Scope) -> Self {
-        Needs { scope, want: None, sieve: None, formats: &[] }
+        Needs { scope, want: None, sieve: None, formats: &[], as_model: None }
     }
 
     pub const fn loading(scope: Scope, want: Want) -> Self {

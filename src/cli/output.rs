@@ -10,6 +10,7 @@ use clap::ColorChoice;
 use super::flags::{Global, Output};
 use super::overwrite;
 use crate::archive::draft::{Audience, Draft};
+use crate::cli::sharing::{self, Counting};
 use crate::render::write::format::Format;
 
 const DEFAULT_WIDTH: usize = 120;
@@ -78,6 +79,7 @@ pub struct Sink {
     /// The file being written, and the path that it is to have.
     pending: Option<(Draft, PathBuf)>,
     pub is_terminal: bool,
+    pub is_file: bool,
     /// The reader has gone, as `head` does, which is no error.
     pub is_closed: bool,
 }
@@ -86,7 +88,11 @@ impl Sink {
     /// Refuses to replace an input or session data.
     pub fn open(path: Option<&Path>) -> Result<Sink> {
         let sink = |writer: Box<dyn Write>, name, pending, is_terminal| Sink {
-            writer: BufWriter::with_capacity(64 << 10, writer),
+            writer: BufWriter::with_capacity(
+                64 << 10,
+                if sharing::mask().is_on() { Box::new(Counting::new(writer)) } else { writer },
+            ),
+            is_file: Option::is_some(&pending),
             name,
             pending,
             is_terminal,

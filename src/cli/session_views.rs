@@ -5,24 +5,26 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use xxhash_rust::xxh3::xxh3_128;
 
-use super::flags::{Global, Input, Output, Paging};
+use super::flags::{Global, Input, Output};
 use super::job::Job;
 use super::needs::{Needs, Scope};
 use super::output::Sink;
-use super::status::{Status, warn};
+use super::status::Status;
 use super::when::Clock;
+use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
 use crate::archive::Want;
+use crate::cli::paging::Paging;
+use crate::render::views::addresses::file_name;
 use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::index_page;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
-use crate::session::text::{counted, prefix};
-use crate::session::{Session, SessionIndex};
+use crate::session::Session;
+use crate::session::text::counted;
 
 #[derive(Args)]
 pub struct ViewArgs {
@@ -48,6 +50,7 @@ pub struct Canvas<'a> {
     pub clip: Clip,
     pub format: Format,
     pub look: &'a Look,
+    pub prices: &'a Prices,
 }
 
 /// The reader has closed the pipe, so the remaining sessions need not be loaded.
@@ -76,15 +79,16 @@ impl ViewArgs {
         let (mut job, mut sink) = Job::start_in(window, &clock, global, &self.input, &self.output, needs)?;
         job.look.has_color &= self.out_dir.is_none();
         let chosen = job.filter.whole_sessions(job.sessions());
-        job.narrow_to(self.paging.of(&chosen));
-        let canvas = Canvas { clip, format: job.format, look: &job.look };
-        let view = View { job: &job, chosen: self.paging.of(&chosen), envelope: envelope(job.format) };
+        let shown = self.paging.of_sessions(chosen.clone(), |at| &job.sessions()[*at])?;
+        job.narrow_to(&shown);
+        let canvas = Canvas { clip, format: job.format, look: &job.look, prices: &job.prices };
+        let view = View { job: &job, chosen: &shown, envelope: envelope(job.format) };
         match &self.out_dir {
             Some(folder) => view.write_files(folder, |session| draw(session, &canvas))?,
             None => view.write_document(&mut sink, |session| draw(session, &canvas))?,
         }
         if chosen.is_empty() {
-            warn("No session matches.");
+            job.note("No session matches.");
         }
         job.finish(sink)
     }
@@ -138,22 +142,7 @@ impl View<'_> {
             write("index.html", &[&index_page::render(&pages, &self.job.context())])?;
         }
         self.job.progress.clear();
-        warn(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
+        self.job.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
         Ok(())
-    }
-}
-
-/// A name that is safe on every file system, and that no other session has even where case is ignored.
-fn file_name(session: &SessionIndex, format: Format) -> String {
-    let tame =
-        |text: &str, chars| prefix(text, chars).replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_ascii_lowercase();
-    let agent = tame(&session.agent, 40);
-    let id = tame(&session.id, 80);
-    let extension = format.extensions()[0];
-    if agent == *session.agent && id == *session.id && agent.starts_with(|c| c != '-') {
-        format!("{agent}_{id}.{extension}")
-    } else {
-        let identity = xxh3_128(format!("{}:{}{}", session.agent.len(), session.agent, session.id).as_bytes());
-        format!("{}_{id}_{identity:032x}.{extension}", agent.trim_start_matches('-'))
     }
 }

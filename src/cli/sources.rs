@@ -11,7 +11,10 @@ use super::progress::Bar;
 use super::sources::views::caveats::Caveats;
 use super::status::warn;
 use crate::analysis::pricing::Prices;
+use crate::analysis::repos::RepoMap;
 use crate::archive::{self, Archive, Options};
+use crate::cli::sharing;
+use crate::cli::status::note;
 use crate::render::views;
 use crate::session::text::counted;
 
@@ -39,10 +42,14 @@ fn looks_like_session_id(name: &str) -> bool {
 /// Fails if the input holds no session at all.
 pub fn open_archive(paths: &[PathBuf], input: &Input, needs: Needs<'_>, progress: &Bar) -> Result<Archive> {
     let format = input.input_format.as_deref();
-    let opened = Archive::open(paths, &Options { format, want: needs.want, sieve: needs.sieve, progress });
+    let opened = Archive::open(
+        paths,
+        &Options { format, want: needs.want, sieve: needs.sieve, mask: sharing::mask(), progress },
+    );
     progress.clear();
-    let archive = opened?;
+    let mut archive = opened?;
     if archive.sessions.is_empty() {
+        sharing::mask().diagnostics(&mut archive.diagnostics);
         views::diagnostics::warnings(&archive.diagnostics, &Caveats::default())
             .iter()
             .for_each(|warning| warn(warning));
@@ -53,17 +60,28 @@ pub fn open_archive(paths: &[PathBuf], input: &Input, needs: Needs<'_>, progress
     Ok(archive)
 }
 
-pub fn read_prices(file: Option<&Path>) -> Result<Prices> {
+fn read_text(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
+    Ok(text)
+}
+
+pub fn read_prices(file: Option<&Path>, as_model: Option<&str>) -> Result<Prices> {
     let mut prices = Prices::embedded();
     if let Some(path) = file {
-        let mut read = || {
-            let mut text = String::new();
-            encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
-            prices.override_with(&text)
-        };
-        read().with_context(|| format!("--prices {}", path.display()))?;
+        read_text(path)
+            .and_then(|text| prices.override_with(&text))
+            .with_context(|| format!("--prices {}", path.display()))?;
+    }
+    if let Some(model) = as_model {
+        prices.price_all_as(model).with_context(|| format!("--as-model {model}"))?;
     }
     Ok(prices)
+}
+
+pub fn read_repo_map(file: Option<&Path>) -> Result<RepoMap> {
+    let Some(path) = file else { return Ok(RepoMap::default()) };
+    read_text(path).and_then(|text| RepoMap::parse(&text)).with_context(|| format!("--repo-map {}", path.display()))
 }
 
 /// The agents' own folders that exist, each with its format. They are named on standard error.
@@ -74,7 +92,7 @@ pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
         places.iter().map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", ")
     };
     ensure!(!found.is_empty(), "no session data: no path was given, and none of these exists: {}", list(&missing));
-    warn(&format!("reading {}", list(&found)));
+    note(&format!("reading {}", list(&found)));
     Ok(found)
 }
 

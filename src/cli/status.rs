@@ -1,7 +1,9 @@
 //! How a command ends, and what it says on standard error.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::cli::sharing;
 use crate::render::write::inert;
 
 /// How a command ended. A later one outranks an earlier one, and an error outranks them all.
@@ -17,5 +19,18 @@ pub const FAILED: u8 = 2;
 
 /// Writes a line to standard error. There is nowhere to report it if that fails.
 pub fn warn(message: &str) {
-    writeln!(io::stderr(), "abyss: {}", inert::line(message)).ok();
+    writeln!(io::stderr(), "abyss: {}", inert::line(&sharing::mask().text(message))).ok();
+}
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+pub fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+/// Says something that is no damage and no failure, unless the user wants quiet.
+pub fn note(message: &str) {
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        warn(message);
+    }
 }

@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use jiff::{Span, SpanRelativeTo, Timestamp, ZonedDateTime};
+use jiff::{Span, SpanRelativeTo, Timestamp, ToSpan, ZonedDateTime};
 
 use super::flags::Global;
 use super::flags::Selection;
 use crate::analysis::timeline::{Bound, Clip};
 use crate::session::{Time, Window};
 
-/// Which end of a window a time is. A bare day begins one, or is included whole in it.
+/// Which end of a window a time is. A day, week or month begins one, or is included whole in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum End {
     Start,
@@ -49,21 +49,35 @@ impl Clock {
 
     /// Whether a time that was accepted counts from the clock.
     pub fn is_relative(&self, text: &str) -> bool {
-        matches!(text.trim(), "today" | "yesterday") || self.absolute(text, End::Start).is_none()
+        text.trim().starts_with(char::is_alphabetic) || self.absolute(text, End::Start).is_none()
+    }
+
+    /// The first day and the length of a day, a week or a month.
+    fn period(&self, text: &str) -> Option<(Date, Span)> {
+        let today = self.now.date();
+        let monday = today.checked_sub(i64::from(today.weekday().to_monday_zero_offset()).days()).ok()?;
+        let week = || Date::strptime("%G-W%V-%u", format!("{}-1", text.to_uppercase())).ok();
+        let month = || format!("{text}-01").parse::<Date>().ok();
+        Some(match text {
+            "today" => (today, 1.day()),
+            "yesterday" => (today.yesterday().ok()?, 1.day()),
+            "this-week" => (monday, 1.week()),
+            "last-week" => (monday.checked_sub(1.week()).ok()?, 1.week()),
+            "this-month" => (today.first_of_month(), 1.month()),
+            "last-month" => (today.first_of_month().checked_sub(1.month()).ok()?, 1.month()),
+            _ if text.contains(['W', 'w']) => (week()?, 1.week()),
+            _ if text.len() == "2026-10".len() => (month()?, 1.month()),
+            // A longer text that parses as a date has a time as well.
+            _ if text.len() > "2026-10-08".len() => return None,
+            _ => (text.parse().ok()?, 1.day()),
+        })
     }
 
     fn absolute(&self, text: &str, end: End) -> Option<Time> {
         let text = text.trim();
-        let day = match text {
-            "today" => Some(self.now.date()),
-            "yesterday" => self.now.date().yesterday().ok(),
-            // A longer text that parses as a date has a time as well.
-            _ if text.len() > "2026-10-08".len() => None,
-            _ => text.parse::<Date>().ok(),
-        };
-        let local = match day {
-            Some(day) if end == End::Finish => day.tomorrow().ok()?.into(),
-            Some(day) => day.into(),
+        let local = match self.period(text) {
+            Some((first_day, length)) if end == End::Finish => first_day.checked_add(length).ok()?.into(),
+            Some((first_day, _)) => first_day.into(),
             None => match text.parse::<Timestamp>() {
                 Ok(instant) => return Some(instant.into()),
                 Err(_) => text.parse::<DateTime>().ok()?,
@@ -141,4 +155,5 @@ impl Clock {
     }
 }
 
-const FORMS: &str = "RFC 3339, '2026-10-08 14:30', 2026-10-08, 20261008, today or yesterday";
+const FORMS: &str =
+    "RFC 3339, '2026-10-08 14:30', 2026-10-08, 2026-10, 2026-W41, today, yesterday, last-week or last-month";

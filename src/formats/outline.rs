@@ -34,7 +34,8 @@ impl Outline<'_> {
             kind: self.kinds.iter().filter_map(|kind| kind.nonempty()).collect::<Vec<_>>().join("/"),
             model: self.model.nonempty().map(Into::into),
             text_chars: self.text_chars.unwrap_or_else(|| text.map_or(0, |text| text.chars().count() as u64)),
-            preview: text.map(|text| if self.previews_end { intake.end(text) } else { intake.start(text) }),
+            preview: text.map(|text| intake.whole(text)),
+            previews_end: self.previews_end,
             attachments: self.attachments,
             counters: Counters {
                 input: self.input_tokens.int(),

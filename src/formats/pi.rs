@@ -184,9 +184,13 @@ impl Pi {
             "bashExecution" => contents.composed(Role::User, true, || {
                 format!("!{}\n{}", message.get("command").text(), message.get("output").text())
             }),
-            "system" => contents.composed(Role::System, true, || {
-                message.get("sections").entries().map(|(_, section)| section.text()).collect::<Vec<_>>().join("\n\n")
-            }),
+            "system" => {
+                let sections = message.get("sections");
+                contents.instructions(sections, message.get("toolsAdded"));
+                contents.composed(Role::System, true, || {
+                    sections.entries().map(|(_, section)| section.text()).collect::<Vec<_>>().join("\n\n")
+                });
+            }
             "custom" | "hookMessage" => contents.injected(Role::User, message.get("content")),
             role => contents.remarks.unknown(&format!("message/{role}")),
         }

@@ -1,5 +1,6 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
+use crate::session::Addition;
 use std::collections::{HashMap, HashSet};
 
 use super::glance::Outlined;
@@ -32,6 +33,8 @@ pub struct Activity {
     pub pull_requests: Vec<Text>,
     /// Filled only when text was asked for.
     pub items: Vec<Item>,
+    /// Likewise.
+    pub additions: Vec<Addition>,
 }
 
 impl Activity {

@@ -32,6 +32,8 @@ pub struct Call {
     pub error: bool,
     /// It repeats the agent's previous request.
     pub resent: bool,
+    /// The source shows that its instructions or tools differ from those of the agent's previous call.
+    pub has_new_instructions: bool,
     /// It is no single call, but what the agent's own total holds beyond the calls that it recorded.
     pub is_unitemised: bool,
 }

@@ -20,6 +20,8 @@ pub struct Diagnostics {
     /// How many more there were, and the files that they damage.
     pub dropped_problems: u64,
     pub dropped_damage: BTreeSet<Name>,
+    /// Damaged files whose paths, once masked, are the same as another's.
+    pub merged_damaged_files: u64,
     pub damaged_lines: u64,
     /// The second pass finds these while its results borrow the archive, hence the lock.
     pub changes: Mutex<BTreeSet<Problem>>,
@@ -63,7 +65,7 @@ impl Diagnostics {
         let changes = self.changes();
         let damage = changes.iter().chain(self.damage());
         let paths: BTreeSet<&Name> = damage.map(|problem| &problem.path).chain(&self.dropped_damage).collect();
-        paths.len() as u64
+        paths.len() as u64 + self.merged_damaged_files
     }
 
     fn changes(&self) -> MutexGuard<'_, BTreeSet<Problem>> {

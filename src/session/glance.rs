@@ -12,7 +12,10 @@ pub struct Glance {
     pub kind: String,
     pub model: Option<Name>,
     pub text_chars: u64,
+    /// A reader gives the whole text, which a mask then cuts.
     pub preview: Option<Text>,
+    /// What is new in a request is at its end, so that is kept.
+    pub previews_end: bool,
     pub attachments: u64,
     pub counters: Counters,
 }

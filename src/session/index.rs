@@ -1,5 +1,6 @@
 //! A session's index: what is known of it without keeping its text.
 
+use crate::session::LimitSign;
 use std::collections::BTreeSet;
 
 use super::agent::Agent;
@@ -19,12 +20,20 @@ pub struct SessionIndex {
     pub title: Option<Text>,
     pub purpose: Purpose,
     pub project: Option<Name>,
+    /// The address of the project's repository, where the program records it.
+    pub remote: Option<Name>,
+    /// Its folder had a branch checked out, and so lies in a repository.
+    pub is_on_branch: bool,
+    /// What people call the project, whichever checkout of it this is. It is named once all sessions are known.
+    pub repo: Option<Name>,
     pub device: Option<Name>,
     pub platform: Option<Name>,
     pub folder: Option<Name>,
     pub span: Span,
     /// Traffic that a capture could assign to no session: it counts as usage, not as a session.
     pub catch_all: bool,
+    /// The filters on what a session is do not let it through. That is settled before its names are masked.
+    pub is_filtered_out: bool,
     /// The source is known to have held more events than the input does.
     pub truncated: bool,
     pub blind_spots: BTreeSet<BlindSpot>,
@@ -38,6 +47,9 @@ pub struct SessionIndex {
     pub placements: Placements,
     /// In the order of their events.
     pub compactions: Vec<Compaction>,
+    pub limit_signs: Vec<LimitSign>,
+    /// Its program's subscriptions have five-hour and weekly windows, which it does not record.
+    pub has_unrecorded_windows: bool,
     /// The agent's own running total as it last wrote it, for comparison.
     pub reported_cost: Option<Money>,
     /// Tokens of a copied history whose original is not in the input. They are in no total.
@@ -67,6 +79,12 @@ impl SessionIndex {
     pub fn call_at(&self, agent: AgentNo, event: EventNo) -> Option<&Call> {
         let earlier = self.calls[..self.calls.partition_point(|call| call.event <= event)].iter().rev();
         earlier.take(Self::CALLS_SEARCHED).find(|call| call.agent == agent && call.purpose.is_drawn())
+    }
+
+    /// Whether a call goes on from its agent's previous prompt. Side requests and subagents without ids do not.
+    pub fn continues_context(&self, call: &Call) -> bool {
+        let has_prompt = call.usage.get().is_some_and(|usage| usage.prompt() > 0);
+        has_prompt && call.purpose.is_drawn() && !call.is_unitemised && self.agent_id(call.agent) != Agent::UNNAMED
     }
 
     pub fn lacks(&self, spot: BlindSpot) -> bool {

@@ -1,7 +1,7 @@
 //! The one door through which text from a session enters the model.
 //!
-//! Readers hand over text whole and never cut it themselves, so whatever must be done to all of a text before any of
-//! it is lost can be done here. Hashes and call keys are made of the text as it came, before it gets here.
+//! Readers hand over text whole and never cut it themselves. What is kept here is enough for a mask to know any secret
+//! in it, and the mask makes the last cut. Hashes and call keys are made of the text as it came, before it gets here.
 
 use std::fmt;
 use std::ops::Deref;
@@ -9,10 +9,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::text::{headline, prefix, suffix};
+use super::text::prefix;
 
-/// The length of an outline's preview, in characters.
-const PREVIEW_CHARS: usize = 200;
+/// What is kept of a title's text, without white space: far more than is shown, and then the rest of the word.
+const OPENING_CHARS: usize = 200;
+const LONGEST_WORD: usize = 2000;
+
 /// The length of a value that a message quotes.
 const QUOTED_CHARS: usize = 60;
 
@@ -31,6 +33,10 @@ impl Text {
             [only] => only.clone(),
             _ => Text(texts.iter().map(|text| &**text).collect::<Vec<_>>().join(separator).into()),
         }
+    }
+
+    pub fn part(&self, choose: impl FnOnce(&str) -> Option<&str>) -> Option<Text> {
+        choose(self).filter(|part| !part.is_empty()).map(|part| Text(part.into()))
     }
 
     pub fn trimmed(&self) -> Text {
@@ -92,23 +98,17 @@ impl Intake {
         self.wants_bodies().then(|| self.whole(raw))
     }
 
-    /// The text on one short line, or `None` if it is blank.
+    /// The start of a text that is to be shown on one short line, or `None` if it is blank.
     pub fn title(self, raw: &str) -> Option<Text> {
-        headline(raw).map(|line| Text(line.into()))
+        let raw = raw.trim();
+        let mut printed = raw.char_indices().filter(|(_, c)| !c.is_whitespace());
+        let enough = printed.nth(OPENING_CHARS).map_or(raw.len(), |(at, _)| at);
+        let rest_of_word = prefix(&raw[enough..], LONGEST_WORD).split(char::is_whitespace).next().unwrap_or_default();
+        (!raw.is_empty()).then(|| self.whole(&raw[..enough + rest_of_word.len()]))
     }
 
-    /// The start of an event's text, for its outline.
-    pub fn start(self, raw: &str) -> Text {
-        Text(prefix(raw, PREVIEW_CHARS).into())
-    }
-
-    /// The end of an event's text, for its outline.
-    pub fn end(self, raw: &str) -> Text {
-        Text(suffix(raw, PREVIEW_CHARS).into())
-    }
-
-    /// A value that a message about its record quotes.
+    /// A value that a message about its record quotes. A long one is not cut, since its start may be that of a secret.
     pub fn quoted(self, raw: &str) -> Text {
-        Text(prefix(raw, QUOTED_CHARS).into())
+        Text(if prefix(raw, QUOTED_CHARS).len() == raw.len() { raw } else { "(a long value)" }.into())
     }
 }

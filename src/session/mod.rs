@@ -1,6 +1,7 @@
 //! The model that every format is read into: plain values that know no format and no output.
 
 mod activity;
+mod addition;
 mod agent;
 mod call;
 mod diagnostics;
@@ -8,6 +9,8 @@ mod glance;
 mod index;
 mod intake;
 mod item;
+mod limit;
+mod mask;
 mod numbers;
 pub mod text;
 mod time;
@@ -15,6 +18,7 @@ mod tool;
 mod usage;
 
 pub use activity::{Activity, Denial, Failure, Host, HostKind, Interlude, InterludeKind, Job, Return, Session};
+pub use addition::{Addition, AdditionKind};
 pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
@@ -22,6 +26,8 @@ pub use glance::{Counters, Glance, Outlined};
 pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};
+pub use limit::LimitSign;
+pub use mask::{MARKER, Mask};
 pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};
 pub use text::Name;
 pub use time::{Span, Time, Window};

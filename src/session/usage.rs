@@ -26,6 +26,16 @@ impl Usage {
         self.prompt().saturating_add(self.output).saturating_add(self.unsplit)
     }
 
+    /// What it costs in units of one input token, at the ratios that most price lists keep to.
+    pub fn usual_weight(&self) -> f64 {
+        let short_writes = self.cache_write.saturating_sub(self.cache_write_1h);
+        self.input as f64
+            + self.cache_read as f64 * 0.1
+            + short_writes as f64 * 1.25
+            + self.cache_write_1h as f64 * 2.0
+            + self.output as f64 * 5.0
+    }
+
     /// What is left of each counter, and never less than nothing.
     pub fn less(self, other: Usage) -> Usage {
         Usage {
@@ -102,6 +112,14 @@ pub struct Money(u64);
 impl Money {
     pub fn from_units(units: f64) -> Money {
         Money((units * 1e9).round() as u64)
+    }
+
+    pub fn from_billionths(billionths: u64) -> Money {
+        Money(billionths)
+    }
+
+    pub fn billionths(self) -> u64 {
+        self.0
     }
 
     pub fn saturating_sub(self, other: Money) -> Money {

@@ -8,9 +8,8 @@ mod rates;
 mod table;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -29,6 +28,8 @@ pub struct Prices {
     table_date: Time,
     table: Table,
     file: PriceFile,
+    /// The model at whose rates every call is priced, in place of its own.
+    pub as_model: Option<String>,
 }
 
 /// A rate that a call needed and did not find.
@@ -43,7 +44,14 @@ impl Prices {
     pub fn embedded() -> Prices {
         let table = Table::embedded();
         let Day(table_date) = table.date.clone().try_into().expect("the embedded table has a date");
-        Prices { date: table.date.clone(), source: table.source.clone(), table_date, table, file: PriceFile::default() }
+        Prices {
+            date: table.date.clone(),
+            source: table.source.clone(),
+            table_date,
+            table,
+            file: PriceFile::default(),
+            as_model: None,
+        }
     }
 
     /// Models in a LiteLLM price file take its rates; the others keep the embedded ones.
@@ -52,8 +60,20 @@ impl Prices {
         Ok(())
     }
 
-    pub fn quote(&self, call: &Call) -> Option<Quote> {
-        self.listing(&call.labels.model)?.quote(call, self.table_date)
+    pub fn price_all_as(&mut self, model: &str) -> Result<()> {
+        ensure!(self.listing(model).is_some(), "no price is known for this model; --prices FILE adds prices");
+        self.as_model = Some(model.to_owned());
+        Ok(())
+    }
+
+    pub fn quoter(&self) -> Quoter<'_> {
+        Quoter { prices: self, listings: HashMap::default() }
+    }
+
+    /// How long the provider of a call keeps a prompt that was cached without asking for longer.
+    pub fn cache_lifetime_ms(&self, call: &Call) -> u64 {
+        let minutes = &self.table.cache_minutes;
+        call.labels.provider.as_deref().and_then(|provider| minutes.get(provider)).unwrap_or(&minutes["other"]) * 60_000
     }
 
     /// Gives a list price to each call whose cost no proxy recorded. What had to be assumed is noted on its session.
@@ -66,18 +86,21 @@ impl Prices {
 
     fn price(&self, session: &mut SessionIndex) -> BTreeSet<MissingRate> {
         let mut missing = BTreeSet::new();
-        let mut listings = HashMap::default();
-        for calls in session.calls.chunk_by_mut(|a, b| Arc::ptr_eq(&a.labels, &b.labels)) {
-            let labels = calls[0].labels.clone();
-            let listing = listings.entry(labels.model.clone()).or_insert_with(|| self.listing(&labels.model));
-            let Some(listing) = listing else { continue };
-            for call in calls.iter_mut().filter(|call| call.cost.yields_to_list_price()) {
-                // A bare total cannot be priced, since its parts have different rates.
-                let Some(usage) = call.usage.get().filter(|usage| usage.unsplit == 0) else { continue };
-                let Some(quote) = listing.quote(call, self.table_date) else { continue };
+        let mut quoter = self.quoter();
+        for call in &mut session.calls {
+            if self.as_model.is_some() {
+                call.cost = Cost::Unpriced;
+                call.other_cost = None;
+            }
+            // A bare total cannot be priced, since its parts have different rates.
+            if call.cost.yields_to_list_price()
+                && let Some(usage) = call.usage.get().filter(|usage| usage.unsplit == 0)
+                && let Some(quote) = quoter.quote(call)
+            {
                 call.cost = Cost::Listed(quote.cost(&usage, call.web_searches));
                 if let Some(stand_in) = quote.stand_in {
-                    missing.insert(MissingRate { model: labels.model.clone(), tier: labels.tier.clone(), stand_in });
+                    let model = self.as_model.as_deref().map_or_else(|| call.labels.model.clone(), Name::from);
+                    missing.insert(MissingRate { model, tier: call.labels.tier.clone(), stand_in });
                 }
             }
         }
@@ -107,6 +130,23 @@ impl Prices {
     fn is_resellers_namesake(&self, name: &ModelName) -> bool {
         let is_claude_or_gpt = name.as_written.iter().any(|key| key.starts_with("claude-") || key.starts_with("gpt-"));
         is_claude_or_gpt && !name.as_written.iter().any(|key| self.file.from_makers.contains_key(key))
+    }
+}
+
+/// Quotes many calls, and looks each model up only once.
+pub struct Quoter<'p> {
+    prices: &'p Prices,
+    listings: HashMap<Name, Option<Listing<'p>>>,
+}
+
+impl Quoter<'_> {
+    pub fn quote(&mut self, call: &Call) -> Option<Quote> {
+        let prices = self.prices;
+        let model = &call.labels.model;
+        if !self.listings.contains_key(model) {
+            self.listings.insert(model.clone(), prices.listing(prices.as_model.as_deref().unwrap_or(model)));
+        }
+        self.listings[model]?.quote(call, prices.table_date)
     }
 }
 

@@ -1,11 +1,15 @@
+use std::num::NonZeroUsize;
+
 use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::cache::cache_use;
-use crate::analysis::dimension::{Dimension, Grouping};
-use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::analysis::cache::misses;
+use crate::analysis::dimension::Dimension;
+use crate::cli::flags::{Global, Output, Selection, dimension_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 
@@ -17,11 +21,15 @@ use crate::render::views;
 #[command(after_help = "\
 Examples:
   abyss cache archive/
-  abyss cache --by session --limit 10 archive/")]
+  abyss cache --by session --limit 10 archive/
+  abyss cache --top 10 archive/")]
 pub struct Cache {
     /// What to group by, separated by commas
     #[arg(long, value_name = "DIM", value_delimiter = ',', default_value = "model", value_parser = dimension_parser())]
     by: Vec<Dimension>,
+    /// List the N costliest single misses instead
+    #[arg(long, value_name = "N", conflicts_with = "by")]
+    top: Option<NonZeroUsize>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -33,9 +41,14 @@ pub struct Cache {
 impl Cache {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
-        let grouping = Grouping::new(&self.by, &job.look.zone);
+        if let Some(top) = self.top {
+            let mut misses = misses(job.sessions(), &job.filter, &job.prices);
+            misses.truncate(top.get());
+            return job.show(views::cache::misses(&misses), sink);
+        }
+        let grouping = job.grouping(&self.by);
         let used = cache_use(job.sessions(), &job.filter, &grouping, &job.prices);
-        let listing = views::cache::cache(self.paging.of(&used.rows), &used.total, &grouping);
-        job.show(listing.with_note(self.paging.note(used.rows.len())), sink)
+        let listing = views::cache::cache(&used.rows, &used.total, &grouping);
+        job.show(self.paging.apply(listing)?, sink)
     }
 }

@@ -2,9 +2,10 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::summary::ledger;
-use crate::cli::flags::{Global, Output, Paging, Selection};
+use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 
@@ -29,6 +30,6 @@ impl Calls {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
         let calls = ledger(job.sessions(), &job.filter);
-        job.show(views::usage::calls(self.paging.of(&calls)).with_note(self.paging.note(calls.len())), sink)
+        job.show(self.paging.apply(views::usage::calls(&calls))?, sink)
     }
 }

@@ -4,6 +4,7 @@ mod cache;
 mod calls;
 mod check;
 mod event;
+mod limits;
 mod manual;
 mod outline;
 mod pack;
@@ -11,6 +12,7 @@ mod report;
 mod search;
 mod sessions;
 mod show;
+mod spend;
 mod summary;
 mod time;
 mod timeline;
@@ -26,6 +28,7 @@ use crate::cli::status::Status;
 #[derive(Subcommand)]
 pub enum Command {
     Summary(summary::Summary),
+    Spend(spend::Spend),
     Sessions(sessions::Sessions),
     Calls(calls::Calls),
     Show(show::Show),
@@ -37,6 +40,7 @@ pub enum Command {
     Time(time::Time),
     Tools(tools::Tools),
     Cache(cache::Cache),
+    Limits(limits::Limits),
     Report(report::Report),
     Pack(pack::Pack),
     Check(check::Check),
@@ -45,10 +49,16 @@ pub enum Command {
 }
 
 impl Command {
+    pub(super) fn withholds_text(&self) -> bool {
+        matches!(self, Command::Report(command) if command.report.no_text)
+    }
+
     /// `definition` makes the whole command line's, for the commands that document it.
     pub(super) fn run(&self, global: &Global, definition: fn() -> clap::Command) -> Result<Status> {
         match self {
             Command::Summary(command) => command.run(global),
+            Command::Spend(command) => command.run(global),
+            Command::Limits(command) => command.run(global),
             Command::Sessions(command) => command.run(global),
             Command::Calls(command) => command.run(global),
             Command::Show(command) => command.run(global),

@@ -1,3 +1,5 @@
+use crate::cli::sharing;
+use crate::cli::status::note;
 use crate::input::is_database;
 use std::path::{Path, PathBuf};
 
@@ -53,14 +55,15 @@ impl Pack {
         let packed = pack(&sources, &self.into, &progress);
         progress.clear();
         let packed = packed?;
-        packed.notes.iter().for_each(|note| warn(note));
+        packed.notes.iter().for_each(|each| note(each));
         ensure!(packed.files() > 0, "no session data: the sources hold no files to pack");
-        let diagnostics = &Diagnostics {
+        let diagnostics = &mut Diagnostics {
             files: packed.files(),
             problems: packed.problems.clone(),
             notes: packed.notes.clone(),
             ..Diagnostics::default()
         };
+        sharing::mask().diagnostics(diagnostics);
         let (width, has_color) = screen(global, self.output.output.is_none());
         let look = &Look::new(zone, width, has_color, &[]);
         let prices = &Prices::embedded();

@@ -3,18 +3,21 @@ use clap::{Args, ValueEnum};
 
 use crate::analysis::search::{self, Field, Hit, Query};
 use crate::archive::{Sieve, Want};
-use crate::cli::flags::{Global, Items, Output, Paging, Selection};
+use crate::cli::flags::{Global, Items, Output, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
+use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
+use std::cmp::Reverse;
 
 /// Which sessions mention something
 ///
 /// All words and "quoted phrases" must occur in one item of the trajectory, as substrings in any letter case.
 /// Messages, tool names, tool input and tool output are searched; re-sent and inherited history is not.
 #[derive(Args)]
-#[command(after_help = "\
+#[command(mut_arg("sort", |sort| sort.help("The order of sessions: relevance (the default), recent, match_count, or a column of `sessions`")), after_help = "\
 Examples:
   abyss search 'login timeout' archive/
   abyss search '\"connection pool\" postgres' --sort recent --limit 10 archive/
@@ -33,9 +36,6 @@ pub struct Search {
     /// How many matches to give for each session, or all
     #[arg(long, value_name = "N|all", default_value = "3", value_parser = most_matches)]
     matches: usize,
-    /// The order of sessions
-    #[arg(long, value_name = "ORDER", default_value = "relevance")]
-    sort: Order,
     /// Load every session, even those that cannot match
     #[arg(long, hide = true)]
     no_shortcut: bool,
@@ -61,12 +61,6 @@ fn most_matches(text: &str) -> Result<usize, &'static str> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Order {
-    Relevance,
-    Recent,
-}
-
 impl Search {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let only = self.part.map(|part| match part {
@@ -75,22 +69,27 @@ impl Search {
         });
         let scope = search::Scope { choice: self.items.choice(), only, most_matches: self.matches };
         let query = Query::new(&self.terms, self.regex, scope)?;
-        let sieve = Sieve::new(if self.no_shortcut { &[] } else { &query.phrases });
+        // A marker is in no file.
+        let sieve = Sieve::new(if self.no_shortcut || sharing::mask().is_on() { &[] } else { &query.phrases });
         let needs = Needs { sieve: Some(&sieve), ..Needs::loading(Scope::Text, Want::Text) };
         let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = job.filter.whole_sessions(job.sessions());
         chosen.retain(|session| job.archive.may_hold(*session, &sieve));
         let mut hits: Vec<Hit<'_>> = job.map(&chosen, |session| query.search(session))?.into_iter().flatten().collect();
-        if self.sort == Order::Relevance {
-            hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let mut paging = self.paging.clone();
+        let own_order = paging.sort.take_if(|key| matches!(key.as_str(), "relevance" | "recent" | "match_count"));
+        match own_order.as_deref() {
+            Some("recent") => {}
+            Some("match_count") => hits.sort_by_key(|hit| Reverse(hit.match_count)),
+            _ => hits.sort_by(|a, b| b.score.total_cmp(&a.score)),
         }
-        let shown = self.paging.of(&hits);
-        let note = self.paging.note(hits.len());
-        sink.write(|out| views::search::write(shown, hits.len(), note, job.format, &job.context(), out))?;
+        let found = hits.len();
+        let shown = paging.of_sessions(hits, |hit| hit.session)?;
+        sink.write(|out| views::search::write(&shown, found, paging.note(found), job.format, &job.context(), out))?;
         let left_out: usize = shown.iter().map(|hit| hit.match_count - hit.matches.len()).sum();
         if left_out > 0 {
             job.note(&format!("Not shown: {left_out} more in these sessions; --matches all gives every match."));
         }
-        Ok(job.finish(sink)?.max(if hits.is_empty() { Status::NothingFound } else { Status::Done }))
+        Ok(job.finish(sink)?.max(if found == 0 { Status::NothingFound } else { Status::Done }))
     }
 }

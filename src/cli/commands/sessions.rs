@@ -4,9 +4,11 @@ use clap::Args;
 use crate::analysis::summary::Spend;
 use crate::analysis::work_filter::WorkFilter;
 use crate::archive::Want;
-use crate::cli::flags::{Global, Output, Paging, Selection};
+use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
+use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
 
@@ -36,7 +38,10 @@ pub struct Sessions {
 
 impl Sessions {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let work = WorkFilter { edited: &self.edited, ran: &self.ran };
+        // They are compared with text that has been masked.
+        let masked =
+            |values: &[String]| Vec::from_iter(values.iter().map(|value| sharing::mask().text(value).into_owned()));
+        let work = WorkFilter { edited: &masked(&self.edited), ran: &masked(&self.ran) };
         let needs = Needs { want: (!work.is_empty()).then_some(Want::Spans), ..Needs::indexes(Scope::Sessions) };
         let (mut job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = job.filter.whole_sessions(job.sessions());
@@ -45,9 +50,11 @@ impl Sessions {
             chosen =
                 chosen.into_iter().zip(admitted).filter(|(_, is_admitted)| *is_admitted).map(|(at, _)| at).collect();
         }
-        job.narrow_to(self.paging.of(&chosen));
-        let shown = self.paging.of(&chosen).iter().map(|at| &job.sessions()[*at]);
+        let total = chosen.len();
+        let shown = self.paging.of_sessions(chosen, |at| &job.sessions()[*at])?;
+        job.narrow_to(&shown);
+        let shown = job.at(&shown).into_iter();
         let rows: Vec<_> = shown.map(|session| (session, Spend::of(&session.calls))).collect();
-        job.show(views::usage::sessions(&rows, chosen.len()).with_note(self.paging.note(chosen.len())), sink)
+        job.show(views::usage::sessions(&rows, total).with_note(self.paging.note(total)), sink)
     }
 }

@@ -1,7 +1,10 @@
 use anyhow::Result;
 use clap::Args;
 
+use crate::analysis::dimension::Grouping;
+use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
+use crate::analysis::spend::Attribution;
 use crate::archive::Want;
 use crate::cli::flags::Global;
 use crate::cli::session_views::ViewArgs;
@@ -26,7 +29,10 @@ impl Show {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         self.view.run(global, Want::Text, &[], views::overview::envelope, |session, canvas| {
             let window = canvas.clip.window(session.index.span);
-            let overview = Overview::new(session.index, &session.activity, window);
+            let filter = Filter { window, ..Filter::default() };
+            let attribution =
+                Attribution::new(&session, &filter, &Grouping::new(&[], &canvas.look.zone), canvas.prices);
+            let overview = Overview::new(session.index, &session.activity, window, &attribution.shares);
             views::overview::render(&overview, canvas.format, canvas.look)
         })
     }

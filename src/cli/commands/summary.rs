@@ -1,11 +1,13 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::dimension::Dimension;
 use crate::analysis::summary::summarize;
-use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::flags::Repricing;
+use crate::cli::flags::{Global, Output, Selection, dimension_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 
@@ -23,6 +25,8 @@ pub struct Summary {
     #[arg(long, value_name = "DIM", value_delimiter = ',', default_value = "model", value_parser = dimension_parser())]
     by: Vec<Dimension>,
     #[command(flatten)]
+    repricing: Repricing,
+    #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     output: Output,
@@ -32,10 +36,11 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
-        let grouping = Grouping::new(&self.by, &job.look.zone);
+        let needs = Needs { as_model: self.repricing.as_model.as_deref(), ..Needs::indexes(Scope::Calls) };
+        let (job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
+        let grouping = job.grouping(&self.by);
         let summary = summarize(job.sessions(), &job.filter, &grouping);
-        let listing = views::usage::summary(self.paging.of(&summary.rows), &summary.total, &grouping, &job.caveats);
-        job.show(listing.with_note(self.paging.note(summary.rows.len())), sink)
+        let listing = views::usage::summary(&summary.rows, &summary.total, &grouping, &job.caveats);
+        job.show(self.paging.apply(listing)?, sink)
     }
 }

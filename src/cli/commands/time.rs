@@ -1,15 +1,16 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::dimension::Dimension;
 use crate::analysis::states::{StateTimes, lives};
 use crate::analysis::summary::Groups;
 use crate::analysis::time;
 use crate::analysis::waits::longest_waits;
 use crate::archive::Want;
-use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::flags::{Global, Output, Selection, dimension_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::session::Session;
@@ -40,16 +41,17 @@ impl Time {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (mut job, sink) =
             Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
-        let grouping = Grouping::new(&self.by, &job.look.zone);
+
         let chosen = job.filter.whole_sessions(job.sessions());
         let is_long = |at: &&usize| time::may_have_undated_time(&job.sessions()[**at], job.filter.window);
         let long_sessions = chosen.iter().filter(is_long).count();
-        if grouping.has_period() && long_sessions > 0 {
+        if self.by.iter().any(|dimension| dimension.is_period()) && long_sessions > 0 {
             job.archive.diagnostics.notes.push(format!(
                 "{} lasted over a year, as after a wrong clock; a pause that long is put in no period.",
                 counted(long_sessions, "session")
             ));
         }
+        let grouping = job.grouping(&self.by);
         let split = |session| {
             let Session { index, activity, .. } = &session;
             let mut waits = Vec::new();
@@ -60,9 +62,8 @@ impl Time {
         };
         let (groups, waits) = job.fold(&chosen, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
         let time = groups.sorted(&grouping, StateTimes::total);
-        let listing = views::time::time(self.paging.of(&time.rows), &time.total, &grouping, &waits)
-            .with_note(self.paging.note(time.rows.len()))
+        let listing = views::time::time(&time.rows, &time.total, &grouping, &waits)
             .with_note(views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
-        job.show(listing, sink)
+        job.show(self.paging.apply(listing)?, sink)
     }
 }

@@ -3,12 +3,13 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::dimension::Dimension;
 use crate::analysis::tools::ToolUse;
 use crate::archive::Want;
-use crate::cli::flags::{Global, Output, Paging, Selection, dimension_parser};
+use crate::cli::flags::{Global, Output, Selection, dimension_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
+use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 
@@ -38,16 +39,16 @@ pub struct Tools {
 impl Tools {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
-        let grouping = Grouping::new(&self.by, &job.look.zone);
+        let grouping = job.grouping(&self.by);
         let chosen = job.filter.whole_sessions(job.sessions());
         let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
         let mut used = job.fold(&chosen, tally, ToolUse::merged)?;
         let rows = used.take_rows(&grouping);
-        let (listing, count) = match self.slowest {
-            Some(_) => (views::tools::slowest(self.paging.of(&used.slowest)), used.slowest.len()),
-            None => (views::tools::tools(self.paging.of(&rows), &grouping), rows.len()),
+        let listing = match self.slowest {
+            Some(_) => views::tools::slowest(&used.slowest),
+            None => views::tools::tools(&rows, &grouping),
         };
         let blind_spots = views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
-        job.show(listing.with_note(self.paging.note(count)).with_note(blind_spots), sink)
+        job.show(self.paging.apply(listing.with_note(blind_spots))?, sink)
     }
 }

@@ -7,6 +7,7 @@ use super::ordered::Ordered;
 use super::pairs::{Pair, pairs};
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::roster::Roster;
+use crate::formats::capture::sent::Sent;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, Team, Turns};
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::{hash, hash_with, mix};
@@ -45,6 +46,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
     let pairs = pairs(&session.events);
     let session_hash = hash_with(hash(&latest.agent), &latest.session);
     let mut responses = HashSet::default();
+    let mut latest_instructions: HashMap<AgentNo, &Sent> = HashMap::default();
     for &pair in &pairs {
         let first = session.events[pair.first];
         // A gateway can give several responses one id. Only the first is known by it.
@@ -53,7 +55,11 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
             _ => hash(&first.id),
         };
         responses.extend(first.response);
-        let call = Call { key, agent: agents[pair.first], ..call(session, pair) };
+        let mut call = Call { key, agent: agents[pair.first], ..call(session, pair) };
+        if call.purpose == Purpose::Work && !first.sent.instructions.is_empty() {
+            let earlier = latest_instructions.insert(call.agent, &first.sent);
+            call.has_new_instructions = earlier.is_some_and(|earlier| !first.sent.has_instructions_of(earlier));
+        }
         if call.purpose == Purpose::Compaction {
             builder.add_compaction(Compaction::new(call.event, call.at));
         }

@@ -3,7 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Said;
+use super::additions;
 use super::tools::{Answer, ToolCall};
+use crate::session::Addition;
 use crate::session::{
     Activity, AgentNo, BlindSpot, Body, EventNo, Failure, Host, HostKind, Intake, Interlude, InterludeKind, Item, Name,
     Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
@@ -102,7 +104,16 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn message(&mut self, role: Role, text: Text, is_injected: bool) -> Option<usize> {
+        self.add_to_context(additions::of_message(&role, &text, is_injected, self.intake));
         self.item(Body::Message { role, text, is_injected })
+    }
+
+    /// The current event adds these to its agent's context.
+    pub fn add_to_context(&mut self, additions: impl IntoIterator<Item = Addition>) {
+        let Place { agent, event, is_side, .. } = self.here;
+        if !is_side {
+            self.activity.additions.extend(additions.into_iter().map(|addition| Addition { agent, event, ..addition }));
+        }
     }
 
     pub fn say(&mut self, said: Said) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! What every reader does to load a session's tools and items, written once.
 
+pub mod additions;
 mod assembler;
 mod said;
 mod tools;

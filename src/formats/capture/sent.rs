@@ -19,6 +19,10 @@ pub struct Sent {
 }
 
 impl Sent {
+    pub fn has_instructions_of(&self, other: &Sent) -> bool {
+        self.instructions.iter().map(|message| message.hash).eq(other.instructions.iter().map(|message| message.hash))
+    }
+
     pub fn has_messages(&self) -> bool {
         !self.instructions.is_empty() || self.body.iter().any(|message| !message.is_empty)
     }

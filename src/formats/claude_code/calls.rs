@@ -29,6 +29,7 @@ pub fn add_calls(builder: &mut IndexBuilder, draft: &Draft<'_>, folder: Option<&
         cost: draft.cost.filter(|cost| *cost > Money::default()).map_or(Cost::Unpriced, Cost::Agent),
         incomplete: !draft.has_stopped || draft.is_cut_off || response.has_bad_counter,
         error: draft.is_aborted,
+        has_new_instructions: draft.has_new_instructions,
         ..common.clone()
     };
     builder.add_call(labels(&response.model), own);

@@ -120,6 +120,11 @@ pub enum Mark {
     },
     /// The stream of the response before it broke off, whatever its stop reason says.
     CutOff,
+    /// The request's instructions or tools differ from those of the one before it.
+    NewInstructions,
+    LimitHit {
+        window_minutes: Option<u32>,
+    },
     SearchCall(u64),
     SearchResult {
         tool: u64,

@@ -8,9 +8,11 @@ use super::totals::{Account, Fork, Reading};
 use super::transcript::{Transcript, TranscriptLine};
 use super::{subagents, turns};
 use crate::formats::agents::claude_code::NAME;
+use crate::formats::claude_code::SessionIndex;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved};
 use crate::formats::places::Fragment;
-use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, MAIN, Money, Purpose, Text};
+use crate::session::LimitSign;
+use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, MAIN, Purpose, Text};
 
 /// A line, and how its turn is found.
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);
@@ -47,6 +49,7 @@ pub fn build<'a>(
     builder.session.title = turns::title(main_lines, &prompts, sidecars);
     let mut all_lines = main.iter().chain(&subagents).chain(&model_calls).flat_map(|transcript| &transcript.lines);
     builder.session.project = all_lines.find_map(|line| line.event.context.cwd.clone());
+    builder.session.has_unrecorded_windows = true;
     builder.session.blind_spots.insert(BlindSpot::ApiHosts);
     if !has_main {
         builder.session.blind_spots.insert(BlindSpot::MainAgent);
@@ -109,7 +112,7 @@ fn add_lines<'l, 'a: 'l>(
             Kind::Summary | Kind::Response(_) => awaits_summary = false,
             _ => {}
         }
-        add_reported_cost(&mut builder.session.reported_cost, event);
+        add_marks(&mut builder.session, event);
         if let Some(draft) = opens {
             let placed =
                 Call { agent, event: number, purpose: draft.best.purpose.unwrap_or(purpose), ..Call::default() };
@@ -127,11 +130,14 @@ fn compaction(number: EventNo, event: &Event) -> Compaction {
     compaction
 }
 
-fn add_reported_cost(reported: &mut Option<Money>, event: &Event) {
+fn add_marks(session: &mut SessionIndex, event: &Event) {
     for mark in event.marks() {
-        match mark {
-            Mark::RunningTotal(total) => *reported = total.cost.or(*reported),
-            Mark::LineCost(cost) => *reported.get_or_insert_default() += *cost,
+        match *mark {
+            Mark::RunningTotal(ref total) => session.reported_cost = total.cost.or(session.reported_cost),
+            Mark::LineCost(cost) => *session.reported_cost.get_or_insert_default() += cost,
+            Mark::LimitHit { window_minutes } => {
+                session.limit_signs.extend(event.at.map(|at| LimitSign::Hit { at, window_minutes }))
+            }
             _ => {}
         }
     }

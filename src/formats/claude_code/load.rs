@@ -130,6 +130,7 @@ impl<'a> Loader<'a> {
                 }
             }
             Piece::Finished => self.add_finish(),
+            Piece::Additions(additions) => self.out.add_to_context(additions),
             Piece::Compaction { duration_ms, is_automatic } => self.add_compaction(duration_ms, is_automatic),
             Piece::Summary(text) => {
                 let item = match self.unsummarised.take() {

@@ -48,6 +48,7 @@ pub struct Draft<'a> {
     pub has_stopped: bool,
     pub is_aborted: bool,
     pub is_cut_off: bool,
+    pub has_new_instructions: bool,
     /// The record of its request is in this log, which shows that the call was made here: forks do not copy those.
     pub has_request_record: bool,
     /// What the earliest versions say that it cost.
@@ -97,6 +98,8 @@ struct Merger<'a> {
     /// The position of the latest `user` line.
     last_input: Option<u32>,
     clock: StartClock,
+    /// The request that awaits its response has new instructions.
+    has_new_instructions: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -124,6 +127,7 @@ impl<'a> Merger<'a> {
             requests: HashMap::default(),
             last_input: None,
             clock: StartClock::default(),
+            has_new_instructions: false,
         }
     }
 
@@ -173,6 +177,10 @@ impl<'a> Merger<'a> {
                     latest.is_cut_off = true;
                 }
             }
+            Mark::NewInstructions => match self.log.drafts.get_mut(draft as usize) {
+                Some(draft) => draft.has_new_instructions = true,
+                None => self.has_new_instructions = true,
+            },
             Mark::LineCost(cost) => {
                 if let Some(draft) = self.log.drafts.get_mut(draft as usize) {
                     draft.cost = draft.cost.max(Some(cost));
@@ -234,6 +242,7 @@ impl<'a> Merger<'a> {
             has_stopped: false,
             is_aborted: false,
             is_cut_off: false,
+            has_new_instructions: std::mem::take(&mut self.has_new_instructions),
             has_request_record: request.is_some(),
             cost: None,
             holders: 1,

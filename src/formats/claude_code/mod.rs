@@ -31,11 +31,13 @@
 mod body;
 mod calls;
 mod content;
+mod context;
 mod copies;
 mod desktop;
 mod envelope;
 mod event;
 mod index;
+mod limits;
 mod load;
 mod log;
 mod model_calls;

@@ -2,6 +2,7 @@
 
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::agents::claude_code::markers::{Notice, ResultMarks};
+use crate::session::Addition;
 use crate::session::{Name, Text};
 
 pub enum Piece {
@@ -38,4 +39,5 @@ pub enum Piece {
         duration_ms: i64,
     },
     PullRequest(Text),
+    Additions(Vec<Addition>),
 }

@@ -12,6 +12,7 @@ use super::response::Response;
 use super::senders::sender;
 use super::tool_marks::ToolMarks;
 use super::totals::RunningTotal;
+use super::{context, limits};
 use crate::formats::activity::http_status;
 use crate::formats::agents::claude_code::{markers, prompts};
 use crate::formats::remarks::{Remarks, plausible_time};
@@ -19,6 +20,8 @@ use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::{file_stem, path_parts};
 use crate::input::{Json, fields};
+use crate::session::Addition;
+use crate::session::AdditionKind;
 use crate::session::{Evidence, Intake, Name, ProblemKind, Role};
 
 /// Record types that hold nothing we count.
@@ -28,7 +31,6 @@ const BOOKKEEPING: &[&str] = &[
     "agent-setting",
     "api-request-blob",
     "api-request-route",
-    "api-request-shape",
     "atis-latch",
     "attribution-snapshot",
     "bridge-session",
@@ -36,7 +38,6 @@ const BOOKKEEPING: &[&str] = &[
     "content-replacement",
     "file-history-delta",
     "file-history-snapshot",
-    "fork-context-ref",
     "frame-link",
     "last-prompt",
     "launched",
@@ -64,6 +65,9 @@ pub struct ClaudeCode {
     response: Option<Arc<Response>>,
     /// The last line of the main agent, which places the bookkeeping after it.
     last_main_line: u64,
+    has_conversation: bool,
+    /// A hash of what the latest request opened with.
+    shape: Option<u64>,
     model_calls: ModelCalls,
     tool_marks: ToolMarks,
     /// What the line being scanned holds beyond its kind.
@@ -82,6 +86,8 @@ impl ClaudeCode {
             embedded: None,
             response: None,
             last_main_line: 0,
+            has_conversation: false,
+            shape: None,
             model_calls: ModelCalls::default(),
             tool_marks: ToolMarks::default(),
             extra: Extra::default(),
@@ -114,7 +120,7 @@ impl ClaudeCode {
         let is_main = context.agent.is_none();
         let kind = match kind.text() {
             _ if context.agent.as_deref() == Some(MODEL_CALLS) => self.model_calls.scan(line, &mut self.names, remarks),
-            "api-request" => Kind::Request(hash(line.get("id").text())),
+            "api-request" => self.request(line),
             "assistant" => self.assistant(line, message, remarks),
             "user" if summary.is_true() => self.summary(message.get("content")),
             "user" if meta.is_true() => self.injected(message.get("content")),
@@ -127,6 +133,9 @@ impl ClaudeCode {
         self.extra.marks.extend(remarks.dollars("costUSD", cost).map(Mark::LineCost));
 
         let uuid = uuid.nonempty().map(hash);
+        if uuid.is_some() && !std::mem::replace(&mut self.has_conversation, true) && parent.is_some() {
+            self.add_gap();
+        }
         let id = uuid.unwrap_or_else(|| mix(self.last_main_line, line.fingerprint(0)));
         if is_main && (uuid.is_some() || !kind.is_bookkeeping()) {
             self.last_main_line = id;
@@ -160,6 +169,24 @@ impl ClaudeCode {
 
     fn add_message(&mut self, role: Role, text: &str, is_injected: bool) {
         self.extra.pieces.extend(body::message(role, text, is_injected, self.intake));
+    }
+
+    fn add_to_context(&mut self, additions: impl FnOnce(Intake) -> Vec<Addition>) {
+        if self.intake.wants_bodies() {
+            self.add_piece(Piece::Additions(additions(self.intake)));
+        }
+    }
+
+    fn add_gap(&mut self) {
+        self.add_to_context(|_| vec![Addition::new(AdditionKind::Gap, None, 0)]);
+    }
+
+    fn request(&mut self, line: Json<'_>) -> Kind {
+        let shape = line.get("shapeHash").nonempty().map(hash);
+        if std::mem::replace(&mut self.shape, shape).is_some_and(|earlier| Some(earlier) != shape) {
+            self.extra.marks.push(Mark::NewInstructions);
+        }
+        Kind::Request(hash(line.get("id").text()))
     }
 
     /// A record that names no session.
@@ -198,20 +225,22 @@ impl ClaudeCode {
     }
 
     fn assistant(&mut self, line: Json<'_>, message: Json<'_>, remarks: &mut Remarks) -> Kind {
-        fields!(message; model = "model", content = "content");
+        fields!(message; model = "model", content = "content", diagnostics = "diagnostics");
         // The program writes these itself, for errors and notices.
         if model.text() == "<synthetic>" {
             if line.get("isApiErrorMessage").is_true() {
+                let status = http_status(line.get("apiErrorStatus"));
+                self.extra.marks.extend(limits::hit(&text_of(content), status));
                 let message = self.intake.whole(&text_of(content));
-                self.add_piece(Piece::Failure {
-                    pause_ms: 0,
-                    status: http_status(line.get("apiErrorStatus")),
-                    message,
-                });
+                self.add_piece(Piece::Failure { pause_ms: 0, status, message });
             } else {
+                self.extra.marks.extend(limits::hit(&text_of(content), None));
                 self.add_message(Role::Assistant, &text_of(content), true);
             }
             return Kind::Other;
+        }
+        if matches!(diagnostics.get("cache_miss_reason").get("type").text(), "tools_changed" | "system_changed") {
+            self.extra.marks.push(Mark::NewInstructions);
         }
         for block in content.items() {
             self.extra.marks.extend(self.tool_marks.of_call(block, self.intake));
@@ -300,6 +329,7 @@ impl ClaudeCode {
     fn attachment(&mut self, line: Json<'_>, is_main: bool) -> Kind {
         let attachment = line.get("attachment");
         if attachment.get("type").text() != "queued_command" {
+            self.add_to_context(|intake| context::of_attachment(line, intake));
             Kind::Other
         } else if attachment.get("isMeta").or(line.get("isMeta")).is_true() {
             self.injected(attachment.get("prompt"))
@@ -322,6 +352,7 @@ impl ClaudeCode {
             }
             "turn_duration" => Kind::TurnEnd,
             "api_error" => {
+                self.extra.marks.extend(limits::hit("", http_status(line.get("error").get("status"))));
                 self.add_piece(body::failed_attempt(line, self.intake));
                 Kind::Other
             }
@@ -337,7 +368,10 @@ impl ClaudeCode {
                 self.add_message(Role::System, &prompts::as_typed(line.get("content").text()), true);
                 Kind::Other
             }
-            _ => {
+            subtype => {
+                if matches!(subtype, "" | "informational") {
+                    self.extra.marks.extend(limits::hit(line.get("content").text(), None));
+                }
                 self.add_message(Role::System, line.get("content").text(), true);
                 Kind::Other
             }
@@ -375,6 +409,8 @@ impl ClaudeCode {
                     self.add_piece(Piece::PullRequest(self.intake.whole(&address)));
                 }
             }
+            "api-request-shape" => self.add_to_context(|intake| context::of_shape(line.get("shape"), intake)),
+            "fork-context-ref" => self.add_gap(),
             known if BOOKKEEPING.contains(&known) => {}
             unknown => remarks.unknown(unknown),
         }

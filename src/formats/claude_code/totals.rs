@@ -350,20 +350,10 @@ fn share_cost<'c>(total: &ByModel, calls: impl Iterator<Item = &'c mut Call>) {
             continue;
         }
         // Rounding the sum so far, and not each share, leaves nothing over.
-        let cost_of = |weight: f64| Money::from_units(whole.cost.units() * weight / usual_weight(&whole.usage));
+        let cost_of = |weight: f64| Money::from_units(whole.cost.units() * weight / whole.usage.usual_weight());
         let weight = weighed.entry(model).or_default();
         let before = cost_of(*weight);
-        *weight += usual_weight(&usage);
+        *weight += usage.usual_weight();
         call.cost = Cost::Agent(cost_of(*weight).saturating_sub(before));
     }
-}
-
-/// What tokens cost in units of one input token, at the ratios that most price lists keep to.
-fn usual_weight(usage: &Usage) -> f64 {
-    let short_writes = usage.cache_write.saturating_sub(usage.cache_write_1h);
-    usage.input as f64
-        + usage.cache_read as f64 * 0.1
-        + short_writes as f64 * 1.25
-        + usage.cache_write_1h as f64 * 2.0
-        + usage.output as f64 * 5.0
 }

@@ -4,10 +4,13 @@ use super::headers::agent_path;
 use super::line::{Line, LineType, images, is_injected, text_of};
 use super::piece::Piece;
 use super::{EventNo, outcomes, script_text};
+use crate::formats::activity::additions;
 use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
 use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_target};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
+use crate::session::Addition;
+use crate::session::AdditionKind;
 use crate::session::{Action, Change, Edit, Intake, Name, Role, Span, Text, Time, Tool, ToolResult};
 
 pub fn piece(line: Line<'_>, intake: Intake) -> Option<Piece> {
@@ -16,7 +19,7 @@ pub fn piece(line: Line<'_>, intake: Intake) -> Option<Piece> {
         LineType::ResponseItem => response_item(payload, intake),
         LineType::EventMsg => event_msg(payload, intake),
         LineType::Compacted => Some(Piece::Compaction { summary: message_text(payload.get("message").text(), intake) }),
-        LineType::SessionMeta => agent_path(payload).map(|path| Piece::AgentPath(path.into())),
+        LineType::SessionMeta => Some(header(payload, intake)),
         LineType::AgentMessage => Some(agent_message(payload, intake)),
         LineType::TurnContext
         | LineType::UsageRecord
@@ -48,6 +51,18 @@ fn is_encrypted(text: &str) -> bool {
     text.starts_with("gAAAAA")
 }
 
+fn header(meta: Json<'_>, intake: Intake) -> Piece {
+    let mut additions = Vec::new();
+    if intake.wants_bodies() {
+        let system = meta.get("base_instructions").get("text").nonempty();
+        additions.extend(system.map(|text| additions::named(AdditionKind::Definition, Addition::SYSTEM, text, intake)));
+        if meta.get("history_base").or(meta.get("forked_from_id")).is_some() {
+            additions.push(Addition::new(AdditionKind::Gap, None, 0));
+        }
+    }
+    Piece::Header { agent_path: agent_path(meta).map(Name::from), additions }
+}
+
 fn response_item(item: Json<'_>, intake: Intake) -> Option<Piece> {
     fields!(item; kind = "type", role = "role", content = "content", summary = "summary");
     match kind.text() {
@@ -63,6 +78,9 @@ fn response_item(item: Json<'_>, intake: Intake) -> Option<Piece> {
             Some(Piece::Message { said: said(Role::Reasoning, &thoughts, 0, intake), finished_agents: Vec::new() })
         }
         "agent_message" => Some(agent_message(item, intake)),
+        "additional_tools" if intake.wants_bodies() => {
+            Some(Piece::ToolDefinitions(additions::of_definitions(item.get("tools"), intake)))
+        }
         kind if kind.ends_with("_call") => Some(tool_call(kind, item, intake)),
         kind if kind.ends_with("_output") => Some(tool_output(item, intake)),
         _ => None,

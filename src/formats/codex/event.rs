@@ -1,6 +1,7 @@
 //! What a line of a rollout is reduced to.
 
 use super::piece::Piece;
+use crate::session::LimitSign;
 use crate::session::{Evidence, Name, Text, Time, Usage};
 
 /// An archive has millions of these, so whatever is large or rare is boxed.
@@ -11,9 +12,15 @@ pub struct Event {
     /// Its `thread_id` is that of its rollout, so it was not copied from another thread.
     pub names_own_thread: bool,
     pub kind: Kind,
-    pub link: Option<Box<Link>>,
+    pub rare: Option<Box<Rare>>,
     /// `None` when only an index is wanted.
     pub piece: Option<Box<Piece>>,
+}
+
+/// What few lines have.
+pub struct Rare {
+    pub link: Option<Link>,
+    pub limit_signs: Vec<LimitSign>,
 }
 
 pub enum Kind {
@@ -69,6 +76,7 @@ pub struct Header {
     pub created: Option<Time>,
     pub cwd: Option<Name>,
     pub branch: Option<Name>,
+    pub remote: Option<Name>,
     pub provider: Option<Name>,
     /// Of Codex.
     pub version: Option<Name>,

@@ -87,6 +87,7 @@ pub fn read(meta: Json<'_>, names: &mut Names, intake: Intake, remarks: &mut Rem
         created: remarks.time(meta.get("timestamp")),
         cwd: names.maybe(meta.get("cwd").nonempty()),
         branch: names.maybe(meta.get("git").get("branch").nonempty()),
+        remote: names.maybe(meta.get("git").get("repository_url").nonempty()),
         provider: names.maybe(meta.get("model_provider").nonempty()),
         version: names.maybe(meta.get("cli_version").nonempty()),
         label: nickname.or(role).or(path).map(|label| intake.whole(label)),

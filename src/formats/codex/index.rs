@@ -38,6 +38,7 @@ pub fn build(id: Name, listed_title: Option<&Text>, mut agents: Vec<AgentThread<
     let turns = main.map_or_else(Turns::default, |main| turns::turns(&main.thread.events, &main.inheritance.origins));
     let mut builder = IndexBuilder::new(NAME.into(), id, team(&agents), turns);
     builder.session.project = agents.iter().find_map(|(_, agent)| agent.thread.header?.cwd.clone());
+    builder.session.remote = agents.iter().find_map(|(_, agent)| agent.thread.header?.remote.clone());
     builder.session.blind_spots.extend([BlindSpot::ApiHosts, BlindSpot::Retries]);
     if let Some(main) = main {
         builder.session.title = listed_title.cloned().or_else(|| title(main));
@@ -90,6 +91,9 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
             is_inherited,
             is_abandoned: false,
         });
+        if !is_inherited && let Some(rare) = &event.rare {
+            builder.session.limit_signs.extend(&rare.limit_signs);
+        }
         if !is_inherited && matches!(event.kind, Kind::Compacted { .. }) {
             builder.add_compaction(Compaction::new(number, event.at));
         }
@@ -113,7 +117,7 @@ fn team(agents: &[(AgentNo, AgentThread<'_>)]) -> Team {
     let mut links = Links::default();
     for (number, agent) in agents {
         for event in agent.own_events() {
-            match event.link.as_deref() {
+            match event.rare.as_ref().and_then(|rare| rare.link.as_ref()) {
                 Some(Link::Spawn { tool, kind }) => {
                     links.add_spawn(
                         *number,

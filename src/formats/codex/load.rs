@@ -99,6 +99,15 @@ impl<'a> Loader<'a> {
                 self.add_answer(answer, finished_agents, printed_outcomes);
             }
             Piece::Error(message) => self.add_failure(message),
+            Piece::ToolDefinitions(additions) => self.out.add_to_context(additions),
+            Piece::Header { agent_path, additions } => {
+                self.out.add_to_context(additions);
+                if let Some(path) = agent_path
+                    && !self.out.here.is_inherited
+                {
+                    self.returns.add_address(path, self.out.here.agent);
+                }
+            }
             Piece::Compaction { summary } => {
                 self.out.interlude(InterludeKind::Compacting, self.last_work_at, self.out.here.at);
                 let item = self.out.compaction(None);
@@ -118,7 +127,6 @@ impl<'a> Loader<'a> {
                 }
                 self.returns.add_completion(&self.out);
             }
-            Piece::AgentPath(path) => self.returns.add_address(path, self.out.here.agent),
         }
     }
 

@@ -38,6 +38,7 @@ mod copied;
 mod event;
 mod headers;
 mod index;
+mod limits;
 mod line;
 mod links;
 mod load;

@@ -1,6 +1,7 @@
 //! The content of a line, which is kept only for the commands that load a session.
 
 use crate::formats::activity::{Answer, Said, ToolCall};
+use crate::session::Addition;
 use crate::session::{Name, Outcome, Text, Tool};
 
 /// `finished_agents` are those whose results a piece carries, each by its thread id or agent path.
@@ -40,6 +41,10 @@ pub enum Piece {
     },
     /// A failure that is told before its task ends.
     Error(Text),
-    /// The name by which other agents address this one.
-    AgentPath(Name),
+    Header {
+        /// The name by which other agents address this one.
+        agent_path: Option<Name>,
+        additions: Vec<Addition>,
+    },
+    ToolDefinitions(Vec<Addition>),
 }

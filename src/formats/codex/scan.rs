@@ -8,6 +8,8 @@ use super::links::LinkScanner;
 use super::rollouts::thread_in_name;
 use super::usage::{self, RawUsage};
 use crate::formats::agents::codex;
+use crate::formats::codex::event::Rare;
+use crate::formats::codex::limits::LimitScanner;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
 use crate::formats::shared::intern::Names;
@@ -25,6 +27,7 @@ pub struct Codex {
     rollout: Option<OpenRollout>,
     running_total: RawUsage,
     links: LinkScanner,
+    limits: LimitScanner,
     review: Review,
     is_in_task: bool,
     /// A hash of the goal that was last set.
@@ -59,6 +62,7 @@ impl Codex {
             rollout: None,
             running_total: RawUsage::default(),
             links: LinkScanner::default(),
+            limits: LimitScanner::default(),
             review: Review::None,
             is_in_task: false,
             goal: None,
@@ -79,9 +83,16 @@ impl Codex {
             ordinal: line.ordinal,
             names_own_thread: self.names_own_thread(line.payload),
             kind,
-            link: self.links.scan(line).map(Box::new),
+            rare: self.rare(line, at),
             piece: piece.map(Box::new),
         }
+    }
+
+    fn rare(&mut self, line: Line<'_>, at: Option<Time>) -> Option<Box<Rare>> {
+        let link = self.links.scan(line);
+        let limit_signs =
+            if matches!(line.kind, LineType::EventMsg) { self.limits.scan(line.payload, at) } else { Vec::new() };
+        (link.is_some() || !limit_signs.is_empty()).then(|| Box::new(Rare { link, limit_signs }))
     }
 
     fn check_first_line(&self, kind: &Kind, remarks: &mut Remarks) {

@@ -259,6 +259,7 @@ fn chosen_model(name: Json<'_>, contents: &mut Contents<'_>) -> Option<Name> {
 
 fn read_context(context: Json<'_>, contents: &mut Contents<'_>) {
     contents.project(context.get("cwd").nonempty());
+    contents.remote(context.get("repository").nonempty());
     contents.branch(context.get("branch").nonempty());
 }
 

@@ -3,7 +3,9 @@
 use crate::formats::capture::message::Message;
 use crate::formats::capture::sent::{Asked, Sent};
 use crate::formats::capture::sequence::Sequence;
+use crate::session::Addition;
 use crate::session::{Denial, Money, Name, Text, Time, Usage};
+use std::sync::Arc;
 
 pub enum Record {
     Event(Event),
@@ -94,6 +96,10 @@ pub struct Inference {
     /// It was made from a transcript, which lists no tools.
     pub is_imported: bool,
     pub offers_tools: bool,
+    /// A hash of the names of the tools that a request offers.
+    pub toolset: u64,
+    /// Their definitions, if text is wanted.
+    pub definitions: Option<Arc<[Addition]>>,
     /// Empty in a response, which only repeats its request's.
     pub sent: Sent,
     pub reply: Option<Box<Reply>>,

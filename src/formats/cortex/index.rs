@@ -52,6 +52,8 @@ pub fn build(session: &Captured<'_>, fragments: &[Fragment<'_, Record>], lineage
             && let Some(earlier) = previous_work[agent].replace(exchange)
         {
             call.resent = builder.session.agent_id(agent) != Agent::UNNAMED && exchange.repeats(earlier);
+            call.has_new_instructions = exchange.inference.toolset != earlier.inference.toolset
+                || !exchange.sent().has_instructions_of(earlier.sent());
             // The request before a new summary is the one that asked for it.
             let mut new = exchange.sent().body.tail(exchange.resent_from(Some(earlier)));
             if new.any(|(_, message)| message.cue == Cue::Summary) {

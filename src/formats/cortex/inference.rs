@@ -5,6 +5,9 @@ use std::cell::Cell;
 use super::event::Reply;
 use super::segment::{Stored, Strings, has_stray_references, with_keys};
 use super::usage;
+use foldhash::HashMap;
+
+use crate::formats::activity::additions;
 use crate::formats::agents::captured_prompt;
 use crate::formats::agents::claude_code::prompts;
 use crate::formats::capture::message::{Message, MessageMaker, is_instruction};
@@ -13,7 +16,10 @@ use crate::formats::capture::sequence::{Pool, Sequence};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, hash_with};
 use crate::input::{Json, fields};
+use crate::session::Addition;
+use crate::session::AdditionKind;
 use crate::session::{Intake, ProblemKind};
+use std::sync::Arc;
 
 /// The `inference` of one event, with what is needed to look up its strings.
 pub struct Source<'a> {
@@ -49,11 +55,18 @@ pub struct Conversations {
     maker: MessageMaker,
     messages: Pool<Message>,
     results: Pool<SentResult>,
+    definitions: HashMap<u64, Arc<[Addition]>>,
 }
 
 impl Conversations {
     pub fn new(intake: Intake) -> Conversations {
-        Conversations { intake, maker: MessageMaker::new(intake), messages: Pool::default(), results: Pool::default() }
+        Conversations {
+            intake,
+            maker: MessageMaker::new(intake),
+            messages: Pool::default(),
+            results: Pool::default(),
+            definitions: HashMap::default(),
+        }
     }
 
     pub fn sent(&mut self, source: &Source<'_>) -> Sent {
@@ -77,6 +90,21 @@ impl Conversations {
         let instructions = self.messages.sequence(opening, &mut make);
         let body = self.messages.sequence(messages, make);
         Sent { instructions, body, results: self.results(source) }
+    }
+
+    /// `toolset` tells one list of tools from another.
+    pub fn definitions(&mut self, source: &Source<'_>, toolset: u64) -> Option<Arc<[Addition]>> {
+        let measure = || {
+            let tools = with_keys(source.inference.get("tools"), source.references.get("td"));
+            let parameters = with_keys(source.inference.get("tools"), source.references.get("tp"));
+            let stored =
+                |key: Json<'_>| source.strings.text(Stored { inline: Json::default(), key }).map_or(0, str::len);
+            let sized = tools.zip(parameters).map(|((tool, description), (_, parameters))| {
+                (tool.get("name").text(), tool.to_text().len() + stored(description) + stored(parameters))
+            });
+            additions::of_tools(AdditionKind::Definition, sized, self.intake).into()
+        };
+        self.intake.wants_bodies().then(|| self.definitions.entry(toolset).or_insert_with(measure).clone())
     }
 
     fn results(&mut self, source: &Source<'_>) -> Sequence<SentResult> {

@@ -132,6 +132,9 @@ impl<'a> Loader<'a> {
         let agent = follower.out.here.agent;
         let earlier = self.previous[agent].replace(exchange);
         follower.call_starts();
+        if earlier.is_none_or(|earlier| earlier.inference.toolset != exchange.inference.toolset) {
+            follower.out.add_to_context(exchange.inference.definitions.iter().flat_map(|all| all.iter().cloned()));
+        }
         follower.out.here.is_inherited = opens_inherited;
         for result in exchange.new_results(earlier) {
             // A fork re-sends its parent's results, which end nothing.

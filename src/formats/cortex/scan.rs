@@ -7,6 +7,7 @@ use super::shape::{Shape, shape};
 use crate::formats::activity::{http_status, normal_host};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
+use crate::formats::shared::hash::hash_with;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::file_stem;
 use crate::input::{Json, fields};
@@ -129,6 +130,7 @@ impl Cortex {
                 let source = Source::new(inference, references, &self.strings);
                 if phase == Phase::Request {
                     described.sent = self.conversations.sent(&source);
+                    described.definitions = self.conversations.definitions(&source, described.toolset);
                 } else {
                     let reply = self.conversations.reply(&source, client, event.get("plugins"), remarks);
                     described.reply = Some(Box::new(reply));
@@ -154,6 +156,7 @@ impl Cortex {
             parent: self.names.maybe(parent.nonempty()),
             is_subtask: kind.text() == "subtask",
             is_imported: source.nonempty().is_some(),
+            toolset: tools.items().fold(0, |seed, tool| hash_with(seed, tool.get("name").text())),
             offers_tools: tools.len() > 0 || tool_count.int().is_some_and(|count| count > 0),
             ..Inference::default()
         }

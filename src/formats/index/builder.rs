@@ -127,6 +127,8 @@ impl IndexBuilder {
 
     /// Adds a call with its agent and its first event. The builder gives it its labels and its turn.
     pub fn add_call(&mut self, labels: Labels, call: Call) {
+        // Outside a repository Claude Code writes `HEAD`.
+        self.session.is_on_branch |= labels.branch.as_deref().is_some_and(|branch| branch != "HEAD");
         let labels = self.labels.of(labels);
         self.session.calls.push(Call { labels, ..call });
     }

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use super::entry::{Child, Ending, Entry, Fact, Heading, Piece, Response, Speaker, Total};
+use crate::formats::activity::additions;
 use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
 use crate::formats::agents::{ToolSpec, ToolTable};
 use crate::formats::index::Spawn;
@@ -12,6 +13,8 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::strings::join_texts;
 use crate::input::Json;
+use crate::session::Addition;
+use crate::session::AdditionKind;
 use crate::session::{Action, Intake, Labels, Name, Outcome, Role, Text, Time};
 
 pub struct Contents<'a> {
@@ -91,6 +94,11 @@ impl<'a> Contents<'a> {
         self.facts.extend(self.names.maybe(path).map(Fact::Project));
     }
 
+    /// The address of the project's repository, or its owner and name.
+    pub fn remote(&mut self, remote: Option<&str>) {
+        self.facts.extend(self.names.maybe(remote).map(Fact::Remote));
+    }
+
     /// For a session that names its project only by a key. `name` serves if no record defines that.
     pub fn project_by_key(&mut self, key: u64, name: Option<&str>) {
         self.facts.push(Fact::ProjectKey(key, self.names.maybe(name)));
@@ -130,6 +138,16 @@ impl<'a> Contents<'a> {
     /// Text that the program gave the model.
     pub fn injected(&mut self, role: Role, content: Json<'_>) {
         self.add_message(role, content, true);
+    }
+
+    /// The system prompt, as any value that holds its text, and the list of tools that the model is offered.
+    pub fn instructions(&mut self, system: Json<'_>, tools: Json<'_>) {
+        if self.intake.wants_bodies() {
+            let mut all = additions::of_definitions(tools, self.intake);
+            let target = Some(self.intake.whole(Addition::SYSTEM));
+            all.push(Addition::new(AdditionKind::Definition, target, system.text_bytes() as usize));
+            self.pieces.push(Piece::Additions(all));
+        }
     }
 
     fn add_message(&mut self, role: Role, content: Json<'_>, is_injected: bool) {

@@ -2,6 +2,7 @@
 
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::index::Spawn;
+use crate::session::Addition;
 use crate::session::{Money, Name, Purpose, Text, Time, Usage};
 
 pub struct Entry {
@@ -48,6 +49,7 @@ pub enum Fact {
     Opening,
     Title(Text),
     Project(Name),
+    Remote(Name),
     /// The project is the one that some record defines under this key, or else has only this name.
     ProjectKey(u64, Option<Name>),
     ProjectOfKey(u64, Name),
@@ -163,6 +165,7 @@ pub enum Piece {
     Message(Said),
     /// A message in whatever role the [`Speaker`] before it has.
     Words(Said),
+    Additions(Vec<Addition>),
     ToolCall {
         call: Box<ToolCall>,
         start: Option<Time>,
@@ -192,7 +195,9 @@ impl Piece {
             Piece::ToolResult { answer, .. } => answer.output.as_deref(),
             Piece::Compaction { summary } => summary.as_deref(),
             Piece::Failure { message, .. } => Some(message),
-            Piece::Kind(_) | Piece::Responding(_) | Piece::ToolCall { .. } | Piece::Return => None,
+            Piece::Kind(_) | Piece::Responding(_) | Piece::Additions(_) | Piece::ToolCall { .. } | Piece::Return => {
+                None
+            }
         }
     }
 }

@@ -71,6 +71,7 @@ impl Loader<'_> {
         match piece {
             Piece::Kind(_) | Piece::Responding(_) => {}
             Piece::Message(said) => drop(assembler.say(said)),
+            Piece::Additions(additions) => assembler.add_to_context(additions),
             Piece::Words(said) => match self.speaker {
                 Speaker::User => drop(assembler.say(Said { role: Role::User, ..said })),
                 Speaker::Assistant => drop(assembler.say(said)),

@@ -14,12 +14,16 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
             Piece::Message(said) | Piece::Words(said) => glance.attachments += u64::from(said.attachments),
             Piece::ToolCall { call, .. } => texts.extend(call.input.as_deref()),
             Piece::ToolResult { answer, .. } => glance.attachments += u64::from(answer.attachments),
-            Piece::Responding(_) | Piece::Compaction { .. } | Piece::Failure { .. } | Piece::Return => {}
+            Piece::Responding(_)
+            | Piece::Additions(_)
+            | Piece::Compaction { .. }
+            | Piece::Failure { .. }
+            | Piece::Return => {}
         }
     }
     let text = join_texts(texts.into_iter());
     glance.text_chars = text.chars().count() as u64;
-    glance.preview = (!text.is_empty()).then(|| intake.start(&text));
+    glance.preview = (!text.is_empty()).then(|| intake.whole(&text));
     glance.counters = entry::calls(&entry.facts).find_map(|call| call.usage).map(counters).unwrap_or_default();
     glance
 }

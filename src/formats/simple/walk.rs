@@ -95,6 +95,7 @@ impl<'a> Walk<'a> {
         match fact {
             Fact::Title(title) if line.agent.is_none() => self.title = Some(title.clone()),
             Fact::Project(path) => drop(self.builder.session.project.get_or_insert_with(|| path.clone())),
+            Fact::Remote(remote) => drop(self.builder.session.remote.get_or_insert_with(|| remote.clone())),
             Fact::ProjectKey(key, name) => {
                 self.project_by_key = self.shared.projects.get(key).or(name.as_ref()).cloned()
             }

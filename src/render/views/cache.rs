@@ -3,13 +3,15 @@
 use super::listing::Listing;
 use super::usage::grouped_listing;
 use crate::analysis::cache::CacheUse;
+use crate::analysis::cache::Miss;
+use crate::analysis::cache::MissCause;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::summary::Row;
 use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need, Table};
 
-pub(super) const CACHE_NOTE: &str = "Misses by likely cause: idle past the cache's lifetime, a switch of model, or \
-    other, such as changed tools or instructions. Waste is what the rewritten tokens cost above the read rate.";
+pub(super) const CACHE_NOTE: &str = "Misses by likely cause: idle past the cache's lifetime, a switch of model, \
+    changed tools or instructions, or other. Waste is what the rewritten tokens cost above the read rate.";
 
 pub(super) fn cache_table<'a>(
     rows: &'a [Row<'a, CacheUse>],
@@ -23,14 +25,16 @@ pub(super) fn cache_table<'a>(
         .data("cache_read_tokens", |row| row.value.cache_read_tokens)
         .both("hit_ratio", "Hits", Need::Always, |row| Cell::maybe(row.value.hit_ratio(), Cell::Ratio))
         .both("misses", "Misses", Need::Always, |row| row.value.misses())
-        .both("idle_misses", "Idle", Need::High, |row| row.value.after_idle)
-        .both("model_switch_misses", "Switch", Need::High, |row| row.value.after_model_switch)
-        .both("other_misses", "Other", Need::High, |row| row.value.otherwise)
+        .both("idle_misses", "Idle", Need::High, |row| row.value.misses_of(MissCause::Idle))
+        .both("model_switch_misses", "Switch", Need::High, |row| row.value.misses_of(MissCause::ModelSwitch))
+        .shown("Changed", Need::High, |row| row.value.misses_of(MissCause::Instructions))
+        .both("other_misses", "Other", Need::High, |row| row.value.misses_of(MissCause::Other))
         .both("rewritten_tokens", "Rewritten", Need::Always, |row| Cell::Tokens(row.value.rewritten_tokens))
         .both("wasted_usd", "Waste", Need::Always, |row| {
             Cell::Dollars(row.value.wasted(), row.value.unpriced_misses > 0)
         })
         .data("unpriced_misses", |row| row.value.unpriced_misses)
+        .data("instruction_misses", |row| row.value.misses_of(MissCause::Instructions))
         .table()
 }
 
@@ -41,4 +45,20 @@ pub fn cache<'a>(
 ) -> Listing<'a> {
     let listing = Listing { shows_cost: true, ..grouped_listing(cache_table(rows, total, grouping), grouping) };
     listing.with_note((total.value.misses() > 0).then(|| CACHE_NOTE.to_owned()))
+}
+
+pub fn misses<'a>(misses: &'a [Miss<'a>]) -> Listing<'a> {
+    let table = Columns::of(misses)
+        .data("agent", |miss| &miss.session.agent)
+        .both("at", "Time", Need::High, |miss| miss.call.at)
+        .both("session_id", "Session", Need::Always, |miss| Cell::SessionId(&miss.session.id))
+        .data("agent_id", |miss| miss.session.agent_id(miss.call.agent))
+        .both("event", "Event", Need::Always, |miss| miss.call.event)
+        .both("model", "Model", Need::Low, |miss| &miss.call.labels.model)
+        .both("cause", "Cause", Need::Always, |miss| miss.cause.name())
+        .both("idle_ms", "Idle", Need::Medium, |miss| Cell::maybe(miss.idle_ms, Cell::Duration))
+        .both("rewritten_tokens", "Rewritten", Need::Always, |miss| Cell::Tokens(miss.rewritten_tokens))
+        .both("wasted_usd", "Waste", Need::Always, |miss| Cell::Dollars(miss.wasted, miss.wasted.is_none()))
+        .table();
+    Listing { shows_cost: true, ..Listing::new(table) }
 }

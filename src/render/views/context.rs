@@ -22,7 +22,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// The fields that close every JSON document.
     pub(super) fn closing_fields(&self) -> Fields<'a> {
-        let prices = fields!["date" => &*self.prices.date, "source" => &*self.prices.source, "file" => self.price_file];
+        let prices = fields!["date" => &*self.prices.date, "source" => &*self.prices.source, "file" => self.price_file, "as_model" => self.prices.as_model.as_deref()];
         fields!["prices" => Node::Object(prices), "diagnostics" => diagnostics::node(self.diagnostics, self.caveats)]
     }
 
@@ -38,10 +38,10 @@ impl<'a> Context<'a> {
     }
 
     /// The end of a page. `warns` adds what could not be read or priced.
-    pub(super) fn page_closing(&self, warns: bool, script: Option<&str>) -> String {
+    pub(super) fn page_closing(&self, warns: bool, scripts: &[&str]) -> String {
         let mut footer = if warns { self.warnings() } else { Vec::new() };
         footer.push(format!("{} Made by abyss {}.", self.price_note(), env!("CARGO_PKG_VERSION")));
-        html::closing(&footer, script)
+        html::closing(&footer, scripts)
     }
 
     pub(super) fn price_note(&self) -> String {

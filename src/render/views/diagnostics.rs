@@ -43,6 +43,10 @@ pub(super) fn node<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> No
 
 /// A few lines on everything that makes the result less than whole, however much of it there is.
 pub fn warnings(diagnostics: &Diagnostics, caveats: &Caveats) -> Vec<String> {
+    damage(diagnostics).into_iter().chain(unpriced(caveats)).chain(notes(diagnostics, caveats).cloned()).collect()
+}
+
+pub fn damage(diagnostics: &Diagnostics) -> Vec<String> {
     let problems = diagnostics.listed_problems();
     let by_file = problems.chunk_by(|a, b| a.path == b.path);
     let listed = by_file.flat_map(|problems| problems.iter().take(LISTED_PER_FILE)).take(LISTED_PROBLEMS);
@@ -54,10 +58,10 @@ pub fn warnings(diagnostics: &Diagnostics, caveats: &Caveats) -> Vec<String> {
         let listed = if diagnostics.unlisted_problems() == 0 { "them".to_owned() } else { problems.len().to_string() };
         lines.push(format!("{more}, {files} in all; `abyss check` lists {listed}."));
     }
-    lines.into_iter().chain(unpriced(caveats)).chain(notes(diagnostics, caveats).cloned()).collect()
+    lines
 }
 
-pub(super) fn unpriced(caveats: &Caveats) -> Option<String> {
+pub fn unpriced(caveats: &Caveats) -> Option<String> {
     let models: Vec<&str> = caveats.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
     let others = if caveats.unpriced_models.len() > models.len() { " and others" } else { "" };
     let calls = counted(caveats.unpriced_calls, "call");
@@ -78,6 +82,6 @@ pub(super) fn incomplete(caveats: &Caveats) -> Option<String> {
     Some(format!("Tokens may be too low: {calls} ({share} of all) recorded no usage, or no final count of output."))
 }
 
-pub(super) fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {
+pub fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {
     diagnostics.notes.iter().chain(&caveats.notes)
 }

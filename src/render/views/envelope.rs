@@ -17,7 +17,7 @@ pub struct Envelope {
 enum Frame {
     Text { opening: String, closing: &'static str },
     Json,
-    Page { title: &'static str, script: Option<&'static str> },
+    Page { title: &'static str, scripts: &'static [&'static str] },
 }
 
 impl Envelope {
@@ -28,7 +28,7 @@ impl Envelope {
             Format::Csv => Envelope::plain(csv::header(columns), "", ""),
             Format::Jsonl => Envelope::plain(String::new(), "", ""),
             Format::Table | Format::Markdown => Envelope::plain(String::new(), "\n", ""),
-            Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+            Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
         }
     }
 
@@ -37,8 +37,8 @@ impl Envelope {
     }
 
     /// `title` is that of a page with several sessions.
-    pub(super) fn page(title: &'static str, script: Option<&'static str>) -> Envelope {
-        Envelope { frame: Frame::Page { title, script }, separator: "" }
+    pub(super) fn page(title: &'static str, scripts: &'static [&'static str]) -> Envelope {
+        Envelope { frame: Frame::Page { title, scripts }, separator: "" }
     }
 
     /// `only` is the document's session, if it has just one.
@@ -46,7 +46,7 @@ impl Envelope {
         match &self.frame {
             Frame::Text { opening, .. } => opening.clone(),
             Frame::Json => format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
-            Frame::Page { title: general, script } => html::opening(only.map_or(general, session::title), *script),
+            Frame::Page { title: general, scripts } => html::opening(only.map_or(general, session::title), scripts),
         }
     }
 
@@ -54,7 +54,7 @@ impl Envelope {
         match self.frame {
             Frame::Text { closing, .. } => closing.to_owned(),
             Frame::Json => format!("\n],{}\n", &json::compact(&Node::Object(context.closing_fields()))[1..]),
-            Frame::Page { script, .. } => context.page_closing(true, script),
+            Frame::Page { scripts, .. } => context.page_closing(true, scripts),
         }
     }
 }

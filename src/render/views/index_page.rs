@@ -38,5 +38,5 @@ pub fn render(pages: &[(&SessionIndex, String)], context: &Context<'_>) -> Strin
             }
         }
     };
-    html::opening("Sessions", None) + &content.0 + &context.page_closing(true, None)
+    html::opening("Sessions", &[]) + &content.0 + &context.page_closing(true, &[])
 }

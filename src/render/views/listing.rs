@@ -12,7 +12,11 @@ use crate::render::write::{csv, human, markdown, terminal};
 pub struct Listing<'a> {
     /// The JSON fields before the rows.
     pub(super) fields: Fields<'a>,
-    pub(super) table: Table<'a>,
+    pub table: Table<'a>,
+    /// What the total has in JSON besides its columns.
+    pub(super) total_fields: Fields<'a>,
+    /// What people see under the table.
+    pub(super) drawings: Vec<Block<'a>>,
     /// Further tables, each with its JSON key and its heading.
     pub(super) appendices: Vec<(&'static str, &'static str, Table<'a>)>,
     /// Lists for people, each with its heading.
@@ -24,7 +28,16 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn new(table: Table<'a>) -> Self {
-        Listing { fields: vec![], table, appendices: vec![], lists: vec![], notes: vec![], shows_cost: false }
+        Listing {
+            fields: vec![],
+            table,
+            total_fields: vec![],
+            drawings: vec![],
+            appendices: vec![],
+            lists: vec![],
+            notes: vec![],
+            shows_cost: false,
+        }
     }
 
     pub fn with_note(mut self, note: impl IntoIterator<Item = String>) -> Self {
@@ -34,7 +47,10 @@ impl<'a> Listing<'a> {
 
     /// The fields of the result itself.
     pub(super) fn into_fields(self) -> Fields<'a> {
-        let total = self.table.has_total.then(|| ("total", Node::Object(self.table.fields(None))));
+        let total = self
+            .table
+            .has_total
+            .then(|| ("total", Node::Object(self.table.fields(None).into_iter().chain(self.total_fields).collect())));
         let appendices = self.appendices.into_iter().map(|(key, _, table)| (key, Node::Rows(table)));
         self.fields.into_iter().chain([("rows", Node::Rows(self.table))]).chain(total).chain(appendices).collect()
     }
@@ -47,6 +63,7 @@ impl<'a> Listing<'a> {
             blocks.push(Block::Table(self.table));
             self.notes.extend(self.shows_cost.then(|| context.price_note()));
         }
+        blocks.extend(self.drawings);
         for (_, heading, table) in self.appendices.into_iter().filter(|(.., table)| table.rows > 0) {
             blocks.extend([Block::Heading(heading.to_owned()), Block::Table(table)]);
         }
@@ -70,7 +87,7 @@ impl<'a> Listing<'a> {
             }
             Format::Table => out.write_all(terminal::blocks(self.blocks(context), context.look).as_bytes()),
             Format::Markdown => out.write_all(markdown::blocks(self.blocks(context), context.look).as_bytes()),
-            Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+            Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
         }
     }
 }

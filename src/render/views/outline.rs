@@ -26,7 +26,7 @@ pub fn render(Session { index, mut outline, .. }: Session<'_>, window: Window, f
         Format::Csv => session::session_csv(&table(Columns::of_session(&outline, index), index)),
         Format::Table => terminal::blocks(blocks(&outline, index, window, look), look),
         Format::Markdown => markdown::blocks(blocks(&outline, index, window, look), look),
-        Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+        Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
     }
 }
 

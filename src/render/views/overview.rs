@@ -7,7 +7,10 @@ use super::envelope::Envelope;
 use super::{session, usage};
 use crate::analysis::commits::Commit;
 use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
+use crate::analysis::spend::Amount;
+use crate::analysis::spend::Cause;
 use crate::analysis::summary::Spend;
+use crate::render::views::spend;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::format::Format;
@@ -20,6 +23,7 @@ use crate::session::{Money, SessionIndex};
 
 /// People get this many rows of each table. Programs get all.
 const LISTED: usize = 8;
+const MAIN_CAUSES: usize = 4;
 const ASKED_CHARS: usize = 300;
 
 pub fn envelope(format: Format) -> Envelope {
@@ -39,12 +43,16 @@ pub fn render(overview: &Overview<'_>, format: Format, look: &Look) -> String {
             all.extend(blocks(overview, &turns, LISTED));
             if format == Format::Table { terminal::blocks(all, look) } else { markdown::blocks(all, look) }
         }
-        Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+        Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
     }
 }
 
 fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fields<'a> {
     let index = overview.index;
+    let causes = Columns::of(&overview.causes)
+        .data("cause", |(cause, _)| cause.name())
+        .data("tokens", |(_, amount)| amount.tokens)
+        .data("cost_usd", |(_, amount)| spend::cost(*amount));
     let pull_requests = Columns::of(&overview.pull_requests)
         .data("url", |request| &*request.url)
         .data("event", |request| request.event);
@@ -61,7 +69,9 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
         "version" => index.version(),
         "cost_usd" => usage::cost(&Spend::of(&index.calls)),
         "failed_requests" => overview.failed_requests,
-        "unavailable" => Cell::List(index.blind_spot_names()),
+        "causes" => Node::Rows(causes.table()),
+    "repo" => index.repo.as_ref(),
+    "unavailable" => Cell::List(index.blind_spot_names()),
     ]
 }
 
@@ -97,6 +107,7 @@ pub(super) fn blocks<'a>(
     }
     blocks.extend(remarks(overview).into_iter().map(Block::Note));
 
+    blocks.extend(main_causes(&overview.causes).map(Block::Text));
     let changed = &overview.files[..overview.files.partition_point(|file| file.edits > 0)];
     let read = overview.files.iter().filter(|file| file.reads > 0).count();
     if !overview.files.is_empty() {
@@ -128,6 +139,18 @@ pub(super) fn blocks<'a>(
     }
     blocks.extend(session::text_caveats(index).into_iter().map(Block::Note));
     blocks
+}
+
+fn main_causes(causes: &[(Cause, Amount)]) -> Option<String> {
+    let named = |(cause, amount): &(Cause, Amount)| {
+        let size = amount.cost.map_or_else(
+            || format!("{} tokens", human::tokens(amount.tokens)),
+            |cost| human::dollars(cost, amount.has_unpriced),
+        );
+        format!("{} {size}", spend::in_words(cause.name()))
+    };
+    let main: Vec<String> = causes.iter().take(MAIN_CAUSES).map(named).collect();
+    (!main.is_empty()).then(|| format!("Main causes: {}.", main.join(", ")))
 }
 
 fn first<T>(rows: &[T], listed: usize) -> &[T] {

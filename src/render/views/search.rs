@@ -40,7 +40,11 @@ pub fn write(
                 .data("session_id", |(hit, _)| &hit.session.id)
                 .data("title", |(hit, _)| hit.session.title.as_deref())
                 .data("match_count", |(hit, _)| hit.match_count);
-            Listing::new(columns.matched(|(_, found)| found).table()).write(format, context, out)
+            let columns = columns
+                .matched(|(_, found)| found)
+                .data("folder", |(hit, _)| hit.session.folder.as_ref())
+                .data("repo", |(hit, _)| hit.session.repo.as_ref());
+            Listing::new(columns.table()).write(format, context, out)
         }
         Format::Table => {
             hits.iter().try_for_each(|hit| writeln!(out, "{}", in_terminal(hit, look)))?;
@@ -50,7 +54,7 @@ pub fn write(
             hits.iter().try_for_each(|hit| writeln!(out, "{}", in_markdown(hit, look)))?;
             writeln!(out, "{}", closing(total, note))
         }
-        Format::Html | Format::Perfetto | Format::Atif => format.not_offered(),
+        Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
     }
 }
 
@@ -77,13 +81,14 @@ fn row<'a>(hit: &'a Hit<'_>) -> Fields<'a> {
         "agent" => &hit.session.agent,
         "session_id" => &hit.session.id,
         "title" => hit.session.title.as_deref(),
-        "match_count" => hit.match_count,
+        "folder" => hit.session.folder.as_ref(), "repo" => hit.session.repo.as_ref(), "match_count" => hit.match_count,
         "matches" => Node::Rows(Columns::of(&hit.matches).matched(|found| found).table()),
     ]
 }
 
 fn facts(Hit { session, match_count, .. }: &Hit<'_>, look: &Look) -> String {
     human::facts([
+        session.folder.as_deref().map(str::to_owned),
         Some(session.agent.to_string()),
         Some(look.short_id(&session.id).to_owned()),
         session.span.end.map(|end| human::time(end, &look.zone, "%Y-%m-%d %H:%M")),

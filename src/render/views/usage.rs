@@ -76,9 +76,12 @@ impl<'a, T> Columns<'a, Row<'a, T>> {
             }
             columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
                 Key::Text(path) if dimension == Dimension::Project => Cell::Project(path, ends[path]),
+                Key::Text(text) if dimension == Dimension::Target => Cell::Path(text.into()),
                 Key::Text(text) => text.into(),
                 Key::Session(id, _) => Cell::SessionId(id),
                 Key::Period(start) => dimension.period_name(start, grouping.zone).into(),
+                Key::Rest(rows) => format!("{rows} others").into(),
+                Key::Turn(turn) => turn.into(),
                 Key::Unknown => Cell::Unknown,
             })
         })
@@ -121,7 +124,9 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("format", |(session, _)| session.format)
         .both("title", "Title", Need::Always, |(session, _)| session.title.as_deref())
         .data("purpose", |(session, _)| session.purpose.name())
-        .both("project", "Project", Need::Medium, |(session, _)| Cell::maybe(session.project.as_deref(), Cell::project))
+        .data("project", |(session, _)| session.project.as_ref())
+        .shown("Repo", Need::Medium, |(session, _)| session.repo.as_ref())
+        .shown("Folder", Need::Medium, |(session, _)| session.folder.as_ref())
         .data("device", |(session, _)| session.device.as_ref())
         .data("platform", |(session, _)| session.platform.as_ref())
         .data("start", |(session, _)| session.span.start)
@@ -142,6 +147,9 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("inherited_tokens", |(session, _)| session.inherited_tokens)
         .data("reported_cost_usd", |(session, _)| Cell::Dollars(session.reported_cost, false))
         .data("unavailable", |(session, _)| Cell::List(session.blind_spot_names()))
+        .data("repo", |(session, _)| session.repo.as_ref())
+        .data("folder", |(session, _)| session.folder.as_ref())
+        .data("version", |(session, _)| session.version())
         .table();
     Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
 }
@@ -178,6 +186,8 @@ pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
         .data("dated_at", |(_, call)| call.at)
         .data("event", |(_, call)| call.event)
         .data("itemised", |(_, call)| !call.is_unitemised)
+        .data("repo", |(session, _)| session.repo.as_ref())
+        .data("version", |(_, call)| call.labels.version.as_ref())
         .table();
     Listing { shows_cost: true, ..Listing::new(table) }
 }

@@ -7,7 +7,6 @@ use serde::{Serialize, Serializer};
 
 use super::look::Look;
 use super::{human, inert};
-use crate::analysis::filter::project_name;
 use crate::session::{EventNo, Money, Name, Text, Time};
 
 #[derive(Clone, Debug)]
@@ -35,6 +34,10 @@ pub enum Cell<'a> {
     Duration(u64),
     Bytes(u64),
     Ratio(f64),
+    /// A ratio that its source gives in hundredths.
+    Percent(f64),
+    /// How much more the first amount is than the second.
+    Difference(Money, Money),
     /// A relative change, with its sign.
     Change(f64),
     Flag(bool),
@@ -43,10 +46,6 @@ pub enum Cell<'a> {
 impl<'a> Cell<'a> {
     pub fn maybe<T>(value: Option<T>, cell: impl FnOnce(T) -> Cell<'a>) -> Cell<'a> {
         value.map_or(Cell::Unknown, cell)
-    }
-
-    pub fn project(path: &'a str) -> Cell<'a> {
-        Cell::Project(path, project_name(path))
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -63,6 +62,8 @@ impl<'a> Cell<'a> {
                 | Duration(_)
                 | Bytes(_)
                 | Ratio(_)
+                | Percent(_)
+                | Difference(..)
                 | Change(_)
         )
     }
@@ -97,6 +98,8 @@ impl<'a> Cell<'a> {
             Cell::Duration(ms) => &human::duration(*ms),
             Cell::Bytes(bytes) => &human::bytes(*bytes),
             Cell::Ratio(ratio) => &human::percent(*ratio),
+            Cell::Percent(percent) => &human::percent(percent / 100.0),
+            Cell::Difference(now, before) => &human::difference(*now, *before),
             Cell::Change(change) => &format!("{:+.0}%", change * 100.0),
             Cell::Flag(true) => "yes",
             Cell::Flag(false) => "",
@@ -138,7 +141,8 @@ impl Serialize for Cell<'_> {
                 serializer.collect_map(amounts.iter().map(|(currency, amount)| (currency, amount.units())))
             }
             Cell::Time(at) | Cell::Offset(at, _) => serializer.serialize_str(&at.to_string()),
-            Cell::Ratio(ratio) | Cell::Change(ratio) => serializer.serialize_f64(*ratio),
+            Cell::Ratio(ratio) | Cell::Percent(ratio) | Cell::Change(ratio) => serializer.serialize_f64(*ratio),
+            Cell::Difference(now, before) => serializer.serialize_f64(now.units() - before.units()),
             Cell::Flag(flag) => serializer.serialize_bool(*flag),
         }
     }

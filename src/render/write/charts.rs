@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-/// The style sheet has this many colours for series, the last of them grey.
-pub const SERIES: usize = 6;
+/// The style sheet's colours for series, the last of them grey.
+pub const SERIES: [&str; 6] = ["series-0", "series-1", "series-2", "series-3", "series-4", "series-5"];
 
 /// Each entry is a class and a label.
 pub fn legend(entries: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Markup {
@@ -33,53 +33,84 @@ pub fn band(name: &str, shares: &[Share]) -> Markup {
     }
 }
 
-/// A bar for each label, with its value and the text that states it.
-pub fn bars(bars: &[(String, f64, String)]) -> Markup {
-    let longest = bars.iter().map(|(_, value, _)| *value).fold(f64::MIN_POSITIVE, f64::max);
-    html! {
-        div.bars {
-            @for (label, value, text) in bars {
-                span title=(label) { (label) }
-                svg aria-hidden="true" { rect.series-0 width=(format!("{:.2}%", value / longest * 100.0)) height="100%" rx="2" {} }
-                span.number { (text) }
-            }
-        }
-    }
+pub struct Column {
+    /// Under it. Not every one is written.
+    pub label: String,
+    pub tooltip: String,
+    pub link: Option<String>,
+    /// Stacked from the bottom, each with its class.
+    pub parts: Vec<(&'static str, f64)>,
+    /// A sign above it.
+    pub mark: Option<char>,
 }
 
-/// A column for each label, stacked from its values, one for each of `series`.
-pub fn columns(columns: &[(String, [f64; SERIES])], series: &[String], show: impl Fn(f64) -> String) -> Markup {
-    const WIDTH: f64 = 1100.0;
-    const HEIGHT: f64 = 220.0;
-    const MARGIN: f64 = 64.0;
-    const LABELS: usize = 10;
-    let tallest = columns.iter().map(|(_, values)| values.iter().sum()).fold(1e-6, f64::max);
+fn percent(part: f64) -> String {
+    format!("{:.2}%", part * 100.0)
+}
+
+/// Everything is placed in percent, so that the chart takes any width and its text keeps its size.
+pub fn columns(name: &str, columns: &[Column], show: impl Fn(f64) -> String) -> Markup {
+    const LABELS: usize = 8;
+    const FEWEST_PLACES: usize = 7;
+    let height = |column: &Column| column.parts.iter().map(|(_, value)| value).sum::<f64>();
+    let tallest = columns.iter().map(height).fold(1e-6, f64::max);
     let magnitude = 10_f64.powf((tallest / 4.0).log10().floor());
     let step = [1.0, 2.0, 5.0].into_iter().find(|step| step * magnitude * 4.0 >= tallest).unwrap_or(10.0) * magnitude;
     let lines = (tallest / step).ceil();
-    let y = |value: f64| 10.0 + HEIGHT * (1.0 - value / (lines * step));
-    let pitch = ((WIDTH - MARGIN - 30.0) / columns.len() as f64).min(110.0);
-    let fixed = |number: f64| format!("{number:.1}");
+    let y = |value: f64| percent(1.0 - value / (lines * step));
+    let pitch = 1.0 / columns.len().max(FEWEST_PLACES) as f64;
+    let gap = if columns.len() > 120 { 0.0 } else { pitch * 0.12 };
+    let every = columns.len().div_ceil(LABELS).max(1);
     html! {
-        svg.columns role="img" aria-label="Columns by day" viewBox=(format!("0 0 {WIDTH} {}", HEIGHT + 36.0)) {
+        div.columns { svg role="img" aria-label=(name) {
             @for value in (0..=lines as usize).map(|line| line as f64 * step) {
-                line x1=(MARGIN) x2=(WIDTH) y1=(fixed(y(value))) y2=(fixed(y(value))) {}
-                text x=(MARGIN - 8.0) y=(fixed(y(value) + 4.0)) text-anchor="end" { (show(value)) }
+                line x1="0" x2="100%" y1=(y(value)) y2=(y(value)) {}
+                text x="-8" y=(y(value)) dy="4" text-anchor="end" { (show(value)) }
             }
-            @for (at, (label, values)) in columns.iter().enumerate() {
-                @let left = MARGIN + pitch * at as f64;
-                @for (number, value) in values.iter().enumerate().filter(|(_, value)| **value > 0.0) {
-                    @let top = y(values[..=number].iter().sum());
-                    rect class={ "series-" (number) } x=(fixed(left + pitch * 0.12)) width=(fixed(pitch * 0.76))
-                        y=(fixed(top)) height=(fixed(y(0.0) - y(*value))) {
-                        title { (label) ", " (series[number]) ": " (show(*value)) }
+            @for (at, column) in columns.iter().enumerate() {
+                @let left = pitch * at as f64;
+                a href=[&column.link] {
+                    title { (column.tooltip) }
+                    rect.reach x=(percent(left)) width=(percent(pitch)) height="100%" {}
+                    @for (number, (class, value)) in column.parts.iter().enumerate().filter(|(_, (_, value))| *value > 0.0) {
+                        @let top = column.parts[..=number].iter().map(|(_, value)| value).sum();
+                        rect class=(class) x=(percent(left + gap)) width=(percent(pitch - 2.0 * gap)) y=(y(top)) height=(percent(value / (lines * step))) {}
+                    }
+                    @if let Some(mark) = column.mark {
+                        text.mark x=(percent(left + pitch / 2.0)) y=(y(height(column))) dy="-3" text-anchor="middle" { (mark) }
                     }
                 }
-                @if at % columns.len().div_ceil(LABELS) == 0 {
-                    text x=(fixed(left + pitch / 2.0)) y=(HEIGHT + 30.0) text-anchor="middle" { (label) }
+                @if at % every == 0 {
+                    text.if-wide[!(at / every).is_multiple_of(3)] x=(percent(left + pitch / 2.0)) y="100%" dy="18" text-anchor="middle" { (column.label) }
+                }
+            }
+        } }
+    }
+}
+
+/// A box of a flame graph. It starts and is as wide as these parts of the whole.
+pub struct Frame {
+    pub depth: usize,
+    pub start: f64,
+    pub width: f64,
+    pub class: &'static str,
+    pub label: String,
+    pub tooltip: String,
+}
+
+/// Drawn from the top down. An inner `svg` cuts each label to its box.
+pub fn flame(frames: &[Frame]) -> Markup {
+    const ROW: usize = 26;
+    let rows = frames.iter().map(|frame| frame.depth + 1).max().unwrap_or(0);
+    html! {
+        svg.flame role="img" aria-label="Flame graph of cost" height=(rows * ROW) {
+            @for frame in frames {
+                svg class=(frame.class) x=(percent(frame.start)) width=(percent(frame.width)) y=(frame.depth * ROW) height=(ROW) {
+                    title { (frame.tooltip) }
+                    rect width="100%" height="100%" {}
+                    @if frame.width > 0.03 { text.if-wide[frame.width < 0.12] x="5" y="17" { (frame.label) } }
                 }
             }
         }
-        (legend(series.iter().enumerate().map(|(number, name)| (format!("series-{number}"), name))))
     }
 }

@@ -10,6 +10,7 @@ pub enum Format {
     Html,
     Perfetto,
     Atif,
+    Folded,
 }
 
 impl Format {
@@ -17,7 +18,7 @@ impl Format {
     pub const COMMON: [Format; 5] = [Format::Table, Format::Json, Format::Jsonl, Format::Csv, Format::Markdown];
 
     pub fn all() -> impl Iterator<Item = Format> {
-        Format::COMMON.into_iter().chain([Format::Html, Format::Perfetto, Format::Atif])
+        Format::COMMON.into_iter().chain([Format::Html, Format::Perfetto, Format::Atif, Format::Folded])
     }
 
     pub fn name(self) -> &'static str {
@@ -30,6 +31,7 @@ impl Format {
             Format::Html => "html",
             Format::Perfetto => "perfetto",
             Format::Atif => "atif",
+            Format::Folded => "folded",
         }
     }
 
@@ -44,6 +46,7 @@ impl Format {
             Format::Html => &["html", "htm"],
             Format::Perfetto => &["trace.json", "perfetto.json"],
             Format::Atif => &["atif.json"],
+            Format::Folded => &["folded"],
         }
     }
 

@@ -1,5 +1,6 @@
 //! Self-contained pages. Their policy allows nothing but their own style sheet and script, and all text is escaped.
 
+use crate::render::write::table::Shown;
 use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
@@ -11,10 +12,10 @@ use super::table::Table;
 
 const STYLE: &str = include_str!("page.css");
 
-/// Everything up to the content of the page.
-pub fn opening(title: &str, script: Option<&str>) -> String {
+/// Everything up to the content of the page. Its `scripts` are joined into one.
+pub fn opening(title: &str, scripts: &[&str]) -> String {
     let allow = |source: &str| format!("'sha256-{}'", base64::prelude::BASE64_STANDARD.encode(Sha256::digest(source)));
-    let scripts = script.map(|script| format!("; script-src {}", allow(script))).unwrap_or_default();
+    let scripts = if scripts.is_empty() { String::new() } else { format!("; script-src {}", allow(&scripts.concat())) };
     let policy = format!(
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {}{scripts}",
         allow(STYLE)
@@ -34,10 +35,10 @@ pub fn opening(title: &str, script: Option<&str>) -> String {
 }
 
 /// Everything after the content.
-pub fn closing(footer: &[String], script: Option<&str>) -> String {
+pub fn closing(footer: &[String], scripts: &[&str]) -> String {
     let foot = html! {
         footer { @for line in footer { p { (inert::line(line)) } } }
-        @if let Some(script) = script { script { (PreEscaped(script)) } }
+        @if !scripts.is_empty() { script { (PreEscaped(scripts.concat())) } }
     };
     format!("</main>{}</body></html>\n", foot.0)
 }
@@ -58,16 +59,32 @@ pub fn blocks<'a>(blocks: impl IntoIterator<Item = Block<'a>>, look: &Look) -> M
     }
 }
 
-fn table(table: &Table<'_>, look: &Look) -> Markup {
+pub fn table(table: &Table<'_>, look: &Look) -> Markup {
     let columns = table.for_people(look);
-    let row =
-        |at: usize| html! { tr { @for column in &columns { td.number[column.is_numeric] { (column.cells[at]) } } } };
+    let row = |at: usize| html! { tr { @for column in &columns { (cell(column, at)) } } };
     html! {
         div.scroll {
             table {
                 thead { tr { @for column in &columns { th.number[column.is_numeric] { (column.heading) } } } }
                 tbody { @for at in 0..table.rows { (row(at)) } }
                 @if table.shows_total() { tfoot { (row(table.rows)) } }
+            }
+        }
+    }
+}
+
+/// The style sheet cuts text that is about this long, so it also gets a tooltip.
+const UNCUT_CHARS: usize = 24;
+
+fn cell(column: &Shown, row: usize) -> Markup {
+    let text = &column.cells[row];
+    let tooltip = (!column.is_numeric && text.chars().count() > UNCUT_CHARS).then_some(text);
+    html! {
+        td.number[column.is_numeric].path[column.keeps_end] title=[tooltip] {
+            @match column.links.get(row) {
+                Some(Some(address)) => a href=(address) { (text) },
+                _ if column.keeps_end => bdi { (text) },
+                _ => (text),
             }
         }
     }

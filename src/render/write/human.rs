@@ -73,11 +73,28 @@ pub fn zoned_time(at: Time, zone: &TimeZone) -> String {
     time(at, zone, if at.millis() / 1000 % 60 == 0 { "%Y-%m-%d %H:%M %Z" } else { "%Y-%m-%d %H:%M:%S %Z" })
 }
 
+/// Whole days read as days, so that the last one is not the midnight after it.
 pub fn window(window: Window, zone: &TimeZone) -> Option<String> {
-    match (window.from.map(|at| zoned_time(at, zone)), window.to.map(|at| zoned_time(at, zone))) {
-        (Some(from), Some(to)) => Some(format!("From {from} until {to}")),
-        (Some(from), None) => Some(format!("From {from}")),
-        (None, Some(to)) => Some(format!("Until {to}")),
-        (None, None) => None,
-    }
+    let is_midnight = |at: &Time| zone.to_datetime(at.timestamp()).time() == jiff::civil::Time::midnight();
+    let first_day = window.from.filter(is_midnight).map(|from| time(from, zone, "%Y-%m-%d"));
+    let last_day = window.to.filter(is_midnight).map(|to| time(to.plus_ms(-1), zone, "%Y-%m-%d %Z"));
+    let from = window.from.map(|from| zoned_time(from, zone));
+    let to = window.to.map(|to| {
+        last_day.as_ref().map_or_else(|| format!("until {}", zoned_time(to, zone)), |day| format!("through {day}"))
+    });
+    Some(match (first_day, last_day) {
+        (Some(first), Some(last)) if last.starts_with(&first) => format!("On {last}"),
+        (Some(first), Some(last)) => format!("From {first} through {last}"),
+        _ => match (from, to) {
+            (Some(from), Some(to)) => format!("From {from} {to}"),
+            (Some(from), None) => format!("From {from}"),
+            (None, to) => format!("All {}", to?),
+        },
+    })
+}
+
+/// `+$12.40` or `-$0.30`
+pub fn difference(now: Money, before: Money) -> String {
+    let sign = if now >= before { '+' } else { '-' };
+    format!("{sign}{}", dollars(now.max(before).saturating_sub(now.min(before)), false))
 }

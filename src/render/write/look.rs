@@ -15,6 +15,8 @@ pub struct Look {
     pub zone: TimeZone,
     pub width: usize,
     pub has_color: bool,
+    /// Whether what was said and done in sessions is shown.
+    pub has_text: bool,
     /// The paths that the user named.
     pub paths: Vec<String>,
     /// Every session's id and agent, sorted.
@@ -27,7 +29,7 @@ impl Look {
     pub fn new(zone: TimeZone, width: usize, has_color: bool, sessions: &[SessionIndex]) -> Look {
         let mut sessions: Vec<_> = sessions.iter().map(|session| (session.id.clone(), session.agent.clone())).collect();
         sessions.sort_unstable();
-        Look { zone, width, has_color, paths: Vec::new(), sessions }
+        Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }
 
     /// The shortest prefix of a long id that `--session` accepts.

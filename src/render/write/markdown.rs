@@ -1,5 +1,9 @@
 //! Markdown in which session text stays text.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::block::Block;
 use super::inert;
 use super::look::Look;
@@ -17,10 +21,32 @@ pub fn blocks(blocks: Vec<Block<'_>>, look: &Look) -> String {
     blocks.into_iter().map(write).collect::<Vec<String>>().join("\n")
 }
 
+/// What GitHub and its like turn into a link or a notification, whatever is escaped in it: a mention, an address, or
+/// a reference to an issue.
+static LIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)[\w.+-]*@[\w-][\w./-]*|(?:[a-z][a-z0-9+.-]*://|www\.)[^\s`|<>\\]*|[\w./-]*#[0-9]+\b";
+    Regex::new(&format!("(?:{pattern})+")).expect("a valid pattern")
+});
+
 /// One line that can neither leave its cell nor become a link, an image, a mention or HTML.
 pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in inert::line(text).chars() {
+    let line = inert::line(text);
+    let mut escaped = String::with_capacity(line.len());
+    let mut end = 0;
+    if line.contains(['@', '#', ':', 'w', 'W']) {
+        for live in LIVE.find_iter(&line) {
+            push_escaped(&mut escaped, &line[end..live.start()]);
+            // A backtick just before it would make a longer fence, which nothing closes.
+            escaped.extend([if escaped.ends_with('`') { " `" } else { "`" }, live.as_str(), "`"]);
+            end = live.end();
+        }
+    }
+    push_escaped(&mut escaped, &line[end..]);
+    escaped
+}
+
+fn push_escaped(escaped: &mut String, text: &str) {
+    for c in text.chars() {
         match c {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
@@ -29,7 +55,6 @@ pub fn escape(text: &str) -> String {
             _ => escaped.push(c),
         }
     }
-    escaped
 }
 
 /// Several lines of text, none of which can become a heading, a list or a rule.

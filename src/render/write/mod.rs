@@ -11,6 +11,7 @@ pub mod inert;
 pub mod json;
 pub mod look;
 pub mod markdown;
+mod order;
 pub mod table;
 pub mod terminal;
 pub mod width;

@@ -1,5 +1,7 @@
 //! A table whose columns are declared once, for programs and for people alike.
 
+use std::rc::Rc;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::cell::Cell;
@@ -28,6 +30,8 @@ pub struct Column<'a> {
     /// It is one of the columns that a terminal shows all together or not at all.
     is_in_set: bool,
     cell: Box<dyn Fn(RowNo) -> Cell<'a> + 'a>,
+    /// Where its cells lead on a page, row by row.
+    links: Vec<Option<String>>,
 }
 
 impl<'a> Column<'a> {
@@ -95,6 +99,7 @@ impl<'a, T> Columns<'a, T> {
             is_in_total: total.is_some(),
             is_in_set: false,
             cell: Box::new(cell),
+            links: Vec::new(),
         });
         self
     }
@@ -124,11 +129,34 @@ pub struct Shown {
     pub width: usize,
     /// The total comes last, if it is shown.
     pub cells: Vec<String>,
+    pub links: Vec<Option<String>>,
 }
 
 impl<'a> Table<'a> {
     pub fn data_columns(&self) -> impl Iterator<Item = (&'static str, &Column<'a>)> {
         self.columns.iter().filter_map(|column| Some((column.key?, column)))
+    }
+
+    /// Only these rows, in this order.
+    pub fn select(mut self, rows: &[usize]) -> Table<'a> {
+        let rows: Rc<[usize]> = rows.into();
+        self.rows = rows.len();
+        let select = |column: Column<'a>| {
+            let rows = rows.clone();
+            let cell = column.cell;
+            Column { cell: Box::new(move |row| cell(row.map(|row| rows[row]))), ..column }
+        };
+        Table { columns: self.columns.into_iter().map(select).collect(), ..self }
+    }
+
+    /// Makes the cells under a heading links, with an address or none for each row.
+    pub fn linked(mut self, heading: &str, links: impl IntoIterator<Item = Option<String>>) -> Table<'a> {
+        if let Some(column) =
+            self.columns.iter_mut().find(|column| column.heading.is_some_and(|(own, _)| own == heading))
+        {
+            column.links = links.into_iter().collect();
+        }
+        self
     }
 
     /// A total of one row would only repeat it.
@@ -164,6 +192,7 @@ impl<'a> Table<'a> {
             keeps_end: cells.iter().any(|cell| matches!(cell, Cell::Path(_))),
             is_in_set: column.is_in_set,
             width: 0,
+            links: column.links.clone(),
             cells: cells.iter().map(|cell| cell.for_people(look)).collect(),
         })
     }

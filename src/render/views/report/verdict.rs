@@ -20,18 +20,30 @@ pub fn sentences(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagno
     }
 }
 
+/// For each budget, what was used of it and by how much it was missed or kept.
 fn figures(report: &Report<'_>) -> String {
     let spend = &report.total.spend;
+    let side = |is_over: bool| if is_over { "over" } else { "under" };
     let mut figures = Vec::new();
     if let Some(usd) = report.budget.usd {
-        let spent = human::dollars(spend.cost.unwrap_or_default(), spend.unpriced_calls > 0);
-        figures.push(format!("{spent} of {}", human::dollars(usd, false)));
+        let cost = spend.cost.unwrap_or_default();
+        let spent = human::dollars(cost, spend.unpriced_calls > 0);
+        let margin = human::dollars(cost.max(usd).saturating_sub(cost.min(usd)), false);
+        figures.push(format!("{spent} of {}, {margin} {}", human::dollars(usd, false), side(cost > usd)));
     }
     if let Some(tokens) = report.budget.tokens {
-        let used = spend.usage.map_or("an unknown number".to_owned(), |usage| human::count(usage.total()));
-        figures.push(format!("{used} of {} tokens", human::count(tokens)));
+        let budget = human::count(tokens);
+        figures.push(match spend.usage.map(|usage| usage.total()) {
+            Some(used) => format!(
+                "{} of {budget} tokens, {} {}",
+                human::count(used),
+                human::count(used.abs_diff(tokens)),
+                side(used > tokens)
+            ),
+            None => format!("an unknown number of {budget} tokens"),
+        });
     }
-    figures.join(", ")
+    figures.join("; ")
 }
 
 /// What the figures leave out.

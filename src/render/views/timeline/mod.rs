@@ -26,9 +26,13 @@ pub fn envelope(format: Format) -> Envelope {
     match format {
         Format::Html => page::envelope(),
         Format::Perfetto => perfetto::envelope(),
-        Format::Table | Format::Markdown | Format::Json | Format::Jsonl | Format::Csv | Format::Atif => {
-            Envelope::new(format, &spans::table(&[], &SessionIndex::default()))
-        }
+        Format::Table
+        | Format::Markdown
+        | Format::Json
+        | Format::Jsonl
+        | Format::Csv
+        | Format::Atif
+        | Format::Folded => Envelope::new(format, &spans::table(&[], &SessionIndex::default())),
     }
 }
 
@@ -42,7 +46,7 @@ pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: 
         Format::Perfetto => perfetto::render(timeline, look.number_of(index)),
         Format::Table => terminal::blocks(blocks(timeline, &spans::rows(timeline), lists_spans, look), look),
         Format::Markdown => markdown::blocks(blocks(timeline, &spans::rows(timeline), lists_spans, look), look),
-        Format::Atif => format.not_offered(),
+        Format::Atif | Format::Folded => format.not_offered(),
     }
 }
 

@@ -24,7 +24,7 @@ const SCRIPT: &str = include_str!("timeline.js");
 const HOST_ROWS: usize = 3;
 
 pub fn envelope() -> Envelope {
-    Envelope::page("Timelines", Some(SCRIPT))
+    Envelope::page("Timelines", &[SCRIPT])
 }
 
 pub fn render(timeline: &Timeline<'_>, look: &Look) -> String {

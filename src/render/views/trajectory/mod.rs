@@ -18,9 +18,15 @@ use crate::session::{Item, Outcome, SessionIndex};
 
 pub fn envelope(format: Format) -> Envelope {
     match format {
-        Format::Html => Envelope::page("Trajectories", None),
+        Format::Html => Envelope::page("Trajectories", &[]),
         Format::Atif => Envelope::plain(String::new(), "", ""),
-        Format::Table | Format::Markdown | Format::Json | Format::Jsonl | Format::Csv | Format::Perfetto => {
+        Format::Table
+        | Format::Markdown
+        | Format::Json
+        | Format::Jsonl
+        | Format::Csv
+        | Format::Perfetto
+        | Format::Folded => {
             let index = SessionIndex::default();
             Envelope::new(format, &table(Columns::of_session(&[], &index), &index))
         }
@@ -41,7 +47,7 @@ pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: 
         Format::Html => page::render(trajectory, is_full, look),
         Format::Table => text::for_terminal(trajectory, is_full, look),
         Format::Markdown => text::as_markdown(trajectory, is_full, look),
-        Format::Perfetto => format.not_offered(),
+        Format::Perfetto | Format::Folded => format.not_offered(),
     }
 }
 

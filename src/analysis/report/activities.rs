@@ -1,0 +1,107 @@
+//! What only loaded sessions can tell a report.
+
+use jiff::tz::TimeZone;
+
+use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::filter::Filter;
+use crate::analysis::findings::Evidence;
+use crate::analysis::pricing::Prices;
+use crate::analysis::spend::{Attribution, Shares};
+use crate::analysis::states::StateTimes;
+use crate::analysis::summary::Groups;
+use crate::analysis::time;
+use crate::analysis::tools::ToolUse;
+use crate::session::{Session, SessionIndex, Window};
+
+use super::LISTED;
+
+/// What a report is about.
+pub struct Brief<'a> {
+    pub filter: &'a Filter,
+    /// The same for the period before.
+    pub earlier: Option<Filter>,
+    pub prices: &'a Prices,
+    pub zone: &'a TimeZone,
+    pub by_agent: Grouping<'a>,
+    pub by_cause: Grouping<'a>,
+    /// The levels of the flame graph.
+    pub by_stack: Grouping<'a>,
+    pub ungrouped: Grouping<'a>,
+}
+
+impl<'a> Brief<'a> {
+    /// `stack` starts with the cause.
+    pub fn new(
+        filter: &'a Filter,
+        previous: Option<Window>,
+        prices: &'a Prices,
+        zone: &'a TimeZone,
+        stack: &[Dimension],
+    ) -> Self {
+        let by = |dimensions: &[Dimension]| Grouping::new(dimensions, zone);
+        let earlier = previous.map(|window| Filter { window, ..filter.clone() });
+        Brief {
+            filter,
+            earlier,
+            prices,
+            zone,
+            by_agent: by(&[Dimension::Agent]),
+            by_cause: by(&[Dimension::Cause]),
+            by_stack: by(stack),
+            ungrouped: by(&[]),
+        }
+    }
+
+    /// The positions of the sessions that must be loaded: those of the window, and those that spent before it.
+    pub fn sessions_to_load(&self, sessions: &[SessionIndex]) -> Vec<usize> {
+        let mut chosen = self.filter.whole_sessions(sessions);
+        let mut is_chosen = vec![false; sessions.len()];
+        chosen.iter().for_each(|at| is_chosen[*at] = true);
+        let has_spent = |at: &usize| {
+            [self.filter].into_iter().chain(&self.earlier).any(|filter| filter.calls(&sessions[*at]).next().is_some())
+        };
+        chosen.extend((0..sessions.len()).filter(|at| !is_chosen[*at]).filter(has_spent));
+        chosen
+    }
+}
+
+#[derive(Default)]
+pub struct Activities<'a> {
+    pub(super) time: Groups<'a, StateTimes>,
+    pub(super) tools: ToolUse<'a>,
+    pub(super) shares: Shares<'a>,
+    pub(super) earlier_shares: Shares<'a>,
+    pub(super) evidence: Evidence<'a>,
+}
+
+impl<'a> Activities<'a> {
+    pub fn of(session: &Session<'a>, brief: &Brief<'_>) -> Self {
+        let Brief { filter, prices, .. } = brief;
+        let mut activities = Activities { tools: ToolUse::keeping(LISTED), ..Activities::default() };
+        if filter.admits_whole(session.index) {
+            activities.time = time::split(session, filter, &brief.by_agent);
+            activities.tools = ToolUse::of(session, filter, &brief.ungrouped, LISTED);
+        }
+        let attribute = |filter: &Filter| {
+            filter.calls(session.index).next().map(|_| Attribution::new(session, filter, &brief.ungrouped, prices))
+        };
+        if let Some(attribution) = attribute(filter) {
+            activities.evidence = Evidence::of(session, &attribution, filter, prices);
+            activities.shares = attribution.shares.reduced_to(&brief.by_stack.dimensions);
+        }
+        if let Some(attribution) = brief.earlier.as_ref().and_then(attribute) {
+            activities.earlier_shares = attribution.shares.reduced_to(&[]);
+        }
+        activities
+    }
+
+    pub fn merged(self, other: Self) -> Self {
+        Activities {
+            time: self.time.merged(other.time),
+            tools: self.tools.merged(other.tools),
+            shares: self.shares.merged(other.shares),
+            earlier_shares: self.earlier_shares.merged(other.earlier_shares),
+            evidence: self.evidence.merged(other.evidence),
+        }
+    }
+}

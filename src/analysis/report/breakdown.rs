@@ -1,0 +1,167 @@
+//! What was spent by one dimension, beside the period before.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use jiff::tz::TimeZone;
+
+use crate::analysis::dimension::{Dimension, Grouping, Key};
+use crate::analysis::filter::Filter;
+use crate::analysis::summary::{Grouped, Row, Spend, Totals, add_known, summarize};
+use crate::session::{Money, SessionIndex, Time};
+
+/// People get this many rows, and one for the rest.
+const TOP_ROWS: usize = 8;
+
+/// A month is shown day by day.
+const LATEST_DAYS: usize = 31;
+
+const CHANGES: usize = 3;
+
+#[derive(Clone, Default)]
+pub struct Compared {
+    pub totals: Totals,
+    /// `None` without a previous period.
+    pub previous: Option<Spend>,
+    /// Of a folder, at any time.
+    pub last_active: Option<Time>,
+}
+
+impl AddAssign for Compared {
+    fn add_assign(&mut self, other: Compared) {
+        self.totals += other.totals;
+        add_known(&mut self.previous, other.previous);
+    }
+}
+
+impl Compared {
+    fn costs(&self) -> (Money, Money) {
+        (
+            self.totals.spend.cost.unwrap_or_default(),
+            self.previous.as_ref().and_then(|spend| spend.cost).unwrap_or_default(),
+        )
+    }
+}
+
+/// How much something cost in the window and in the previous period.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub dimension: Dimension,
+    pub name: &'a str,
+    pub cost: Money,
+    pub previous_cost: Money,
+}
+
+impl Change<'_> {
+    pub fn size(&self) -> u64 {
+        self.cost.billionths().abs_diff(self.previous_cost.billionths())
+    }
+}
+
+pub struct Breakdown<'a> {
+    pub grouping: Grouping<'a>,
+    /// As `summary` orders them, and then those that spent only in the previous period.
+    pub all: Grouped<'a, Compared>,
+    /// For people: the costliest, or the latest days, and one row for the rest.
+    pub top: Vec<Row<'a, Compared>>,
+}
+
+impl<'a> Breakdown<'a> {
+    pub fn new(
+        sessions: &'a [SessionIndex],
+        dimension: Dimension,
+        filter: &Filter,
+        earlier: Option<&Filter>,
+        zone: &'a TimeZone,
+    ) -> Self {
+        let grouping = Grouping::new(&[dimension], zone);
+        let before = earlier.map(|earlier| summarize(sessions, earlier, &grouping));
+        let mut all = compare(summarize(sessions, filter, &grouping), before);
+        if dimension == Dimension::Folder {
+            add_last_activity(&mut all, sessions, filter);
+        }
+        let top = if dimension == Dimension::Day { latest(&all.rows) } else { costliest(&all.rows) };
+        Breakdown { grouping, all, top }
+    }
+
+    pub fn dimension(&self) -> Dimension {
+        self.grouping.dimensions[0]
+    }
+
+    pub fn largest_changes(&self) -> Vec<Change<'a>> {
+        let change = |row: &Row<'a, Compared>| {
+            row.value.previous.as_ref()?;
+            let (cost, previous_cost) = row.value.costs();
+            Some(Change { dimension: self.dimension(), name: row.keys[0].text()?, cost, previous_cost })
+        };
+        largest(self.all.rows.iter().filter_map(change).collect())
+    }
+}
+
+pub fn largest(mut changes: Vec<Change<'_>>) -> Vec<Change<'_>> {
+    changes.retain(|change| change.size() > 0);
+    changes.sort_by_key(|change| (Reverse(change.size()), change.name));
+    changes.truncate(CHANGES);
+    changes
+}
+
+fn compare<'a>(now: Grouped<'a, Totals>, before: Option<Grouped<'a, Totals>>) -> Grouped<'a, Compared> {
+    let previous_total = before.as_ref().map(|before| before.total.value.spend.clone());
+    let mut earlier: BTreeMap<Vec<Key<'a>>, Spend> =
+        before.into_iter().flat_map(|before| before.rows).map(|row| (row.keys, row.value.spend)).collect();
+    let row = |keys, totals, previous| Row { keys, value: Compared { totals, previous, last_active: None } };
+    let mut rows = Vec::new();
+    for Row { keys, value } in now.rows {
+        let previous = previous_total.is_some().then(|| earlier.remove(&keys).unwrap_or_default());
+        rows.push(row(keys, value, previous));
+    }
+    rows.extend(earlier.into_iter().map(|(keys, spend)| row(keys, Totals::default(), Some(spend))));
+    Grouped { rows, total: row(Vec::new(), now.total.value, previous_total) }
+}
+
+/// A folder that has gone silent has spent nothing, and gets a row for just that reason.
+fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, sessions: &'a [SessionIndex], filter: &Filter) {
+    let mut latest: BTreeMap<&str, Option<Time>> = BTreeMap::new();
+    for session in sessions.iter().filter(|session| filter.admits(session)) {
+        if let Some(folder) = &session.folder {
+            let at = latest.entry(folder).or_default();
+            *at = session.span.end.or(session.span.start).max(*at);
+        }
+    }
+    for row in &mut folders.rows {
+        row.value.last_active = row.keys[0].text().and_then(|folder| latest.remove(folder)).flatten();
+    }
+    let previous = folders.total.value.previous.as_ref().map(|_| Spend::default());
+    let silent = |(folder, last_active)| Row {
+        keys: vec![Key::Text(folder)],
+        value: Compared { last_active, previous: previous.clone(), ..Compared::default() },
+    };
+    folders.rows.extend(latest.into_iter().filter(|(_, at)| at.is_some() && *at < filter.window.from).map(silent));
+}
+
+fn costliest<'a>(rows: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
+    let mut top = rows.to_vec();
+    top.sort_by_key(|row| {
+        Reverse((row.value.costs().0, row.value.totals.spend.tokens(), row.value.costs().1, row.value.last_active))
+    });
+    if top.len() > TOP_ROWS + 1 {
+        let rest = as_one(top.split_off(TOP_ROWS));
+        top.push(rest);
+    }
+    top
+}
+
+fn latest<'a>(days: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
+    if days.len() <= LATEST_DAYS + 1 {
+        return days.to_vec();
+    }
+    let (earlier, latest) = days.split_at(days.len() - LATEST_DAYS);
+    [&[as_one(earlier.to_vec())], latest].concat()
+}
+
+fn as_one<'a>(rows: Vec<Row<'a, Compared>>) -> Row<'a, Compared> {
+    let mut sum = Row { keys: vec![Key::Rest(rows.len())], value: Compared::default() };
+    rows.into_iter().for_each(|row| sum.value += row.value);
+    sum
+}

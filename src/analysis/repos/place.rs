@@ -1,0 +1,77 @@
+//! A session's folder, without what differs between people, systems and worktrees.
+
+/// Stands for anyone's home.
+const HOME: &str = "~";
+
+/// The names that people give to the folders in which they keep their projects.
+const HOLDERS: &str = "projects project src source sources code dev develop development work repos repositories git \
+    github gitlab github.com gitlab.com go workspace workspaces documents desktop downloads onedrive tmp temp private var \
+    opt srv mnt data home users volumes";
+
+/// Tools that keep all worktrees in one place in a home, each with how many folders lie before a repository's name.
+const SHARED_WORKTREES: [(&[&str], usize); 5] = [
+    (&[".codex", "worktrees"], 1),
+    (&[".cursor", "worktrees"], 0),
+    (&[".claude-worktrees"], 0),
+    (&["conductor", "workspaces"], 0),
+    (&["worktrees"], 0),
+];
+
+pub struct Place {
+    /// In lower case.
+    pub parts: Vec<String>,
+    pub is_worktree: bool,
+}
+
+/// The parts of a path in lower case, whichever system wrote it.
+pub fn parts_of(path: &str) -> Vec<String> {
+    path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | "?")).map(str::to_lowercase).collect()
+}
+
+/// The same with one name for every home.
+pub fn parts_from_home(path: &str) -> Vec<String> {
+    let parts = parts_of(path);
+    let homes = parts.iter().take(3).position(|part| part == "users" || part == "home");
+    let homes = homes.filter(|at| at + 1 < parts.len() && (*at == 0 || holds_projects(&parts[..*at])));
+    let inside = homes.map(|at| at + 2).or_else(|| (parts.first()? == "root").then_some(1));
+    inside.map_or_else(|| parts.clone(), |inside| [&[HOME.to_owned()], &parts[inside..]].concat())
+}
+
+/// Whether a folder is a home, or by its name and place one that holds projects and is none.
+pub fn holds_projects(parts: &[String]) -> bool {
+    let is_drive = |part: &str| part.trim_end_matches(':').len() == 1 && part.starts_with(char::is_alphabetic);
+    parts.iter().all(|part| part == HOME || is_drive(part) || HOLDERS.split_whitespace().any(|name| name == part))
+}
+
+impl Place {
+    pub fn of(path: &str) -> Place {
+        let mut parts = parts_from_home(path);
+        if let Some(name) = shared_worktree(&parts) {
+            return Place { parts: vec![HOME.to_owned(), name.clone()], is_worktree: true };
+        }
+        let is_worktree = parts.iter().any(|part| part.ends_with("worktrees"));
+        for at in 0..parts.len() {
+            let beside = parts[at].strip_suffix("-worktrees").or(parts[at].strip_suffix(".worktrees"));
+            if let Some(name) = beside.filter(|name| !name.is_empty() && !name.starts_with('.')) {
+                parts[at] = name.to_owned();
+                parts.truncate(at + 1);
+                break;
+            }
+            // What lies in a hidden folder of a project, such as `.claude/worktrees`, is that project's.
+            if (parts[at].starts_with('.') || parts[at] == "worktrees") && !holds_projects(&parts[..at]) {
+                parts.truncate(at);
+                break;
+            }
+        }
+        Place { parts, is_worktree }
+    }
+}
+
+fn shared_worktree(parts: &[String]) -> Option<&String> {
+    let in_home = parts.strip_prefix(&[HOME.to_owned()])?;
+    let is_under = |folders: &[&str]| in_home.iter().take(folders.len()).eq(folders);
+    SHARED_WORKTREES
+        .iter()
+        .find(|(folders, _)| is_under(folders))
+        .and_then(|(folders, skipped)| in_home.get(folders.len() + skipped))
+}

@@ -1,0 +1,165 @@
+//! Follows a session's calls, and charges those that match to what they carried.
+
+use crate::analysis::dimension::{Grouping, Key, Keyer, Subject};
+use crate::analysis::filter::Filter;
+use crate::analysis::pricing::{Prices, Quoter};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, Session, SessionIndex};
+
+use super::arrivals::{Arrival, arrivals};
+use super::bill::{Bill, divide};
+use super::growth::Context;
+use super::label::{Cause, Label};
+use super::stack::{Piece, Stack};
+use super::sums::{Amount, Shares};
+
+pub struct Attribution<'a> {
+    pub index: &'a SessionIndex,
+    pub shares: Shares<'a>,
+    pub pieces: Vec<Piece>,
+    /// At each matching call of the main agent.
+    pub context: Vec<ContextSize<'a>>,
+}
+
+pub struct ContextSize<'a> {
+    pub call: &'a Call,
+    /// Tokens, by [`Cause`].
+    pub sizes: [u64; Cause::ALL.len()],
+    pub follows_compaction: bool,
+}
+
+/// Calls in a row that go to the same group, and so are settled together.
+#[derive(PartialEq)]
+struct Run<'a> {
+    keys: Vec<Key<'a>>,
+    is_priced: bool,
+}
+
+struct Accountant<'a, 'r> {
+    result: Attribution<'a>,
+    filter: &'r Filter,
+    keyer: Keyer<'r>,
+    quoter: Quoter<'r>,
+}
+
+impl<'a> Attribution<'a> {
+    /// The session must have been loaded with its text. Calls outside the filter shape the context, but pay nothing.
+    pub fn new(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, prices: &Prices) -> Attribution<'a> {
+        let index = session.index;
+        let result = Attribution { index, shares: Shares::default(), pieces: Vec::new(), context: Vec::new() };
+        let mut accountant = Accountant { result, filter, keyer: grouping.keyer(), quoter: prices.quoter() };
+        let mut calls: Vec<Vec<&Call>> = vec![Vec::new(); index.agents.len()];
+        for call in &index.calls {
+            if index.continues_context(call) && !index.lacks(BlindSpot::Bodies) {
+                calls[call.agent].push(call);
+            } else if filter.admits_call(call) {
+                accountant.charge_apart(call);
+            }
+        }
+        let mut compactions: Vec<Vec<EventNo>> = vec![Vec::new(); index.agents.len()];
+        for compaction in &index.compactions {
+            compactions[index.placements.of(compaction.event).agent].push(compaction.event);
+        }
+        for (agent, arrivals) in AgentNo::all().zip(arrivals(session)) {
+            accountant.follow(&calls[agent], arrivals, &compactions[agent]);
+        }
+        accountant.result
+    }
+}
+
+impl<'a> Accountant<'a, '_> {
+    fn run_of(&self, call: &'a Call) -> Run<'a> {
+        Run {
+            keys: self.keyer.keys(Subject::call(self.result.index, call)).collect(),
+            is_priced: call.cost.usd().is_some(),
+        }
+    }
+
+    fn add(&mut self, run: &Run<'a>, label: Label, tokens: u64, cost: u64) {
+        if tokens > 0 || cost > 0 {
+            self.result.shares.add(run.keys.clone(), label, Amount::new(tokens, cost, run.is_priced));
+        }
+    }
+
+    /// For a call whose prompt is no known context.
+    fn charge_apart(&mut self, call: &'a Call) {
+        let run = self.run_of(call);
+        let usage = call.usage.get().unwrap_or_default();
+        let bill = Bill::of(call, &mut self.quoter);
+        let prompt_cost = bill.cache_reads + bill.fresh_prompt;
+        if call.purpose.is_drawn() && !call.is_unitemised {
+            self.add(&run, Label::other("no bodies"), usage.prompt(), prompt_cost);
+            self.charge_beyond_prompt(&run, call, &bill);
+        } else {
+            let label = Label::other(if call.is_unitemised { "not itemised" } else { call.purpose.name() });
+            self.add(&run, label, usage.total(), prompt_cost + bill.output + bill.rest);
+            self.add(&run, Label::other("web search"), 0, bill.searches);
+        }
+    }
+
+    fn charge_beyond_prompt(&mut self, run: &Run<'a>, call: &Call, bill: &Bill) {
+        let usage = call.usage.get().unwrap_or_default();
+        self.add(run, Label::of(Cause::Output), usage.output, bill.output);
+        self.add(run, Label::other("web search"), 0, bill.searches);
+        self.add(run, Label::other("not itemised"), usage.unsplit, bill.rest);
+    }
+
+    /// The calls, arrivals and compactions of one agent.
+    fn follow(&mut self, calls: &[&'a Call], arrivals: Vec<Arrival>, compactions: &[EventNo]) {
+        let mut context = Context::default();
+        let mut arrivals = arrivals.into_iter().peekable();
+        let mut compactions = compactions.iter().copied().peekable();
+        let mut open: Option<Run<'a>> = None;
+        for &call in calls {
+            let new = std::iter::from_fn(|| arrivals.next_if(|arrival| arrival.is_sent_with(call.event))).collect();
+            let compaction = std::iter::from_fn(|| compactions.next_if(|event| *event < call.event)).last();
+            context.grow(call, context_size(call), new, compaction);
+            if !self.filter.admits_call(call) {
+                continue;
+            }
+            let run = self.run_of(call);
+            self.settle(&mut context.stack, open.take_if(|open| *open != run));
+            self.charge(&mut context.stack, &run, call);
+            open = Some(run);
+            if call.agent == MAIN {
+                self.result.context.push(ContextSize {
+                    call,
+                    sizes: context.stack.sizes,
+                    follows_compaction: compaction.is_some(),
+                });
+            }
+        }
+        self.settle(&mut context.stack, open);
+        self.result.pieces.extend(context.stack.pieces.into_iter().filter(|piece| piece.calls > 0));
+    }
+
+    fn charge(&mut self, stack: &mut Stack, run: &Run<'a>, call: &Call) {
+        let usage = call.usage.get().unwrap_or_default();
+        let bill = Bill::of(call, &mut self.quoter);
+        // A server that makes several passes bills more than one prompt.
+        let further_passes = usage.prompt() - stack.size();
+        let of_one_pass = |whole| divide(whole, &[stack.size() as f64, further_passes as f64])[0];
+        let read_cost = of_one_pass(bill.cache_reads);
+        let fresh_cost = of_one_pass(bill.fresh_prompt);
+        let read_tokens = of_one_pass(usage.cache_read).min(stack.size());
+        stack.charge(read_tokens, read_cost, fresh_cost);
+        self.add(
+            run,
+            Label::other("further passes"),
+            further_passes,
+            bill.cache_reads - read_cost + bill.fresh_prompt - fresh_cost,
+        );
+        self.charge_beyond_prompt(run, call, &bill);
+    }
+
+    fn settle(&mut self, stack: &mut Stack, run: Option<Run<'a>>) {
+        if let Some(run) = run {
+            stack
+                .settle(run.is_priced, |label, amount| self.result.shares.add(run.keys.clone(), label.clone(), amount));
+        }
+    }
+}
+
+fn context_size(call: &Call) -> u64 {
+    let prompt = call.usage.get().map_or(0, |usage| usage.prompt());
+    if call.context_tokens == 0 { prompt } else { prompt.min(call.context_tokens) }
+}

@@ -1,0 +1,148 @@
+//! Makes an agent's stack as large as its next prompt. Sizes come from the counters, and characters only divide them.
+
+use std::collections::BTreeMap;
+
+use crate::session::{Addition, Call, EventNo, Purpose, Text};
+
+use super::arrivals::{Arrival, Nature};
+use super::bill::divide;
+use super::label::{Cause, Label};
+use super::stack::Stack;
+
+const CHARS_PER_TOKEN: u64 = 3;
+
+/// What an agent usually opens with. Where it starts in mid-conversation, anything more is taken for history.
+const USUAL_INSTRUCTIONS: u64 = 25_000;
+
+/// The characters of instructions, by their target.
+type Instructions = BTreeMap<Option<Text>, u64>;
+
+#[derive(Default)]
+pub struct Context<'a> {
+    pub stack: Stack,
+    previous: Option<&'a Call>,
+    /// What it opened with. Definitions follow their changes.
+    definitions: Instructions,
+    guidance: Instructions,
+}
+
+impl<'a> Context<'a> {
+    /// `new` has arrived since the previous call, and `compaction` is the latest since then.
+    pub fn grow(&mut self, call: &'a Call, size: u64, mut new: Vec<Arrival>, compaction: Option<EventNo>) {
+        self.redefine(&mut new);
+        if let Some(compaction) = compaction {
+            new.retain(|arrival| arrival.event >= compaction || arrival.nature == Nature::Gap);
+        }
+        match (self.previous.replace(call), compaction) {
+            (None, _) => self.open(call, size, new),
+            (Some(_), Some(compaction)) => self.compact(call, size, new, compaction),
+            (Some(previous), None) => self.extend(previous, call, size, new),
+        }
+    }
+
+    /// A definition replaces the one before it, so only what it adds is new.
+    fn redefine(&mut self, new: &mut Vec<Arrival>) {
+        let is_definition = |arrival: &mut Arrival| arrival.nature == Nature::Definition;
+        let mut latest: BTreeMap<Option<Text>, Arrival> = BTreeMap::new();
+        for mut arrival in new.extract_if(.., is_definition) {
+            let same_request = latest.get(&arrival.label.target).filter(|earlier| earlier.event == arrival.event);
+            arrival.chars += same_request.map_or(0, |earlier| earlier.chars);
+            latest.insert(arrival.label.target.clone(), arrival);
+        }
+        for (target, arrival) in latest {
+            let known = self.definitions.entry(target).or_default();
+            let added = arrival.chars.saturating_sub(*known);
+            *known += added;
+            new.push(Arrival { chars: added, ..arrival });
+        }
+    }
+
+    fn open(&mut self, call: &Call, size: u64, new: Vec<Arrival>) {
+        let is_midway = call.purpose == Purpose::Compaction || new.iter().any(|arrival| arrival.nature == Nature::Gap);
+        let mut visible = Vec::new();
+        for arrival in new {
+            match arrival.nature {
+                Nature::Guidance => *self.guidance.entry(arrival.label.target).or_default() += arrival.chars,
+                Nature::Message | Nature::ResponseOf(_) => visible.push(arrival),
+                Nature::Definition | Nature::Gap => {}
+            }
+        }
+        let visible_size = size.min(tokens(total_chars(&visible)));
+        let targets: Vec<(&Option<Text>, &u64)> = self.definitions.iter().chain(&self.guidance).collect();
+        let recorded = tokens(targets.iter().map(|(_, chars)| **chars).sum());
+        let are_all_recorded = self.definitions.contains_key(&Some(Text::stand_in(Addition::SYSTEM)));
+        let most = match (is_midway, are_all_recorded) {
+            (false, _) => u64::MAX,
+            (true, true) => recorded,
+            (true, false) => USUAL_INSTRUCTIONS,
+        };
+        let instructions = most.min(size - visible_size);
+        // Without the system prompt, the parts that were recorded must not pass for the whole.
+        let named = if are_all_recorded && recorded > 0 { instructions } else { instructions.min(recorded) };
+        let weights: Vec<f64> = targets.iter().map(|(_, chars)| **chars as f64).collect();
+
+        self.stack.push(call.agent, call.event, Label::of(Cause::Instructions), instructions - named);
+        for ((target, _), size) in targets.into_iter().zip(divide(named, &weights)) {
+            self.stack.push(
+                call.agent,
+                call.event,
+                Label { target: target.clone(), ..Label::of(Cause::Instructions) },
+                size,
+            );
+        }
+        self.stack.push(call.agent, call.event, Label::of(Cause::History), size - visible_size - instructions);
+        self.share(call, visible_size, visible);
+    }
+
+    /// A summary can be encrypted, or come with some of the old messages, so it takes what the others leave.
+    fn compact(&mut self, call: &Call, size: u64, mut new: Vec<Arrival>, compaction: EventNo) {
+        self.stack.keep_instructions();
+        self.stack.shrink_to(size);
+        let room = size - self.stack.size();
+        let summaries: Vec<Arrival> = new.extract_if(.., |arrival| arrival.label.cause == Cause::Summary).collect();
+        // Programs send their guidance again, and its first copy has been kept.
+        let is_repeated =
+            |arrival: &Arrival| arrival.nature == Nature::Guidance && self.guidance.contains_key(&arrival.label.target);
+        new.retain(|arrival| !is_repeated(arrival) && arrival.nature != Nature::ResponseOf(compaction));
+        let weights = [total_chars(&summaries) as f64, total_chars(&new) as f64];
+        let later = tokens(total_chars(&new)).min(divide(room, &weights)[1]);
+        let event = summaries.last().map_or(compaction, |summary| summary.event);
+        self.stack.push(call.agent, event, Label::of(Cause::Summary), room - later);
+        self.share(call, later, new);
+    }
+
+    fn extend(&mut self, previous: &Call, call: &Call, size: u64, mut new: Vec<Arrival>) {
+        self.stack.shrink_to(size);
+        let growth = size - self.stack.size();
+        let is_response = |arrival: &mut Arrival| arrival.nature == Nature::ResponseOf(previous.event);
+        let response: Vec<Arrival> = new.extract_if(.., is_response).collect();
+        let output = previous.usage.get().map_or(0, |usage| usage.output);
+        let label = Label::of(Cause::Response);
+        if previous.incomplete {
+            // Its count of output is only a lower bound.
+            let chars = total_chars(&response).max(output * CHARS_PER_TOKEN);
+            new.insert(0, Arrival { event: previous.event, label, chars, nature: Nature::Message });
+        } else {
+            self.stack.push(call.agent, previous.event, label, output.min(growth));
+        }
+        self.share(call, size - self.stack.size(), new);
+    }
+
+    fn share(&mut self, call: &Call, size: u64, arrivals: Vec<Arrival>) {
+        if total_chars(&arrivals) == 0 {
+            return self.stack.push(call.agent, call.event, Label::other("unexplained"), size);
+        }
+        let weights: Vec<f64> = arrivals.iter().map(|arrival| arrival.chars as f64).collect();
+        for (arrival, size) in arrivals.into_iter().zip(divide(size, &weights)) {
+            self.stack.push(call.agent, arrival.event, arrival.label, size);
+        }
+    }
+}
+
+fn total_chars(arrivals: &[Arrival]) -> u64 {
+    arrivals.iter().map(|arrival| arrival.chars).sum()
+}
+
+fn tokens(chars: u64) -> u64 {
+    chars.div_ceil(CHARS_PER_TOKEN)
+}

@@ -1,0 +1,106 @@
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::analysis::cache::misses_in;
+use crate::analysis::dimension::Dimension;
+use crate::analysis::dimension::Grouping;
+use crate::analysis::spend::{Attribution, Shares, Surcharges, TopPieces, sessions_with_calls};
+use crate::archive::Want;
+use crate::cli::flags::{Global, Output, Selection};
+use crate::cli::flags::{Repricing, dimensions, format_parser};
+use crate::cli::job::Job;
+use crate::cli::needs::{Needs, Scope};
+use crate::cli::output::Sink;
+use crate::cli::paging::Paging;
+use crate::cli::status::Status;
+use crate::render::views;
+use crate::render::write::format::Format;
+
+const FORMATS: &[Format] = &[Format::Folded];
+
+/// Why the money went: every token, charged to what put it there
+///
+/// Most of a call's price is for context that was sent before, so a large file that was read early carries the cost of
+/// all the calls that sent it again. Any grouping adds up to `summary`. For one session, the context is drawn too.
+#[derive(Args)]
+#[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
+Examples:
+  abyss spend archive/
+  abyss spend --by cause,tool,target --limit 20 archive/
+  abyss spend --top 10 --since 7d archive/
+  abyss spend -o spend.folded archive/")]
+pub struct Spend {
+    /// What to group by, separated by commas [default: cause, and as folded stacks cause,tool,target]
+    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimensions(Dimension::all()))]
+    by: Vec<Dimension>,
+    /// List the N costliest single pieces of context instead
+    #[arg(long, value_name = "N", conflicts_with = "by")]
+    top: Option<NonZeroUsize>,
+    #[command(flatten)]
+    repricing: Repricing,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Spend {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let formats = if self.top.is_some() { &[] } else { FORMATS };
+        let as_model = self.repricing.as_model.as_deref();
+        let needs = Needs { formats, as_model, ..Needs::loading(Scope::Calls, Want::Text) };
+        let (job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
+        let chosen = sessions_with_calls(job.sessions(), &job.filter);
+        match self.top {
+            Some(top) => self.list_pieces(&job, &chosen, top.get(), sink),
+            None => self.group(&job, &chosen, sink),
+        }
+    }
+
+    fn list_pieces(&self, job: &Job, chosen: &[usize], top: usize, sink: Sink) -> Result<Status> {
+        let grouping = Grouping::new(&[], &job.look.zone);
+        let costliest = |session| {
+            let attribution = Attribution::new(&session, &job.filter, &grouping, &job.prices);
+            TopPieces::of(attribution.index, attribution.pieces, top)
+        };
+        let pieces = job.fold(chosen, costliest, TopPieces::merged)?.pieces;
+        job.show(self.paging.apply(views::spend::top(&pieces))?, sink)
+    }
+
+    fn group(&self, job: &Job, chosen: &[usize], mut sink: Sink) -> Result<Status> {
+        let by = match self.by[..] {
+            [] if job.format == Format::Folded => &[Dimension::Cause, Dimension::Tool, Dimension::Target],
+            [] => &[Dimension::Cause][..],
+            _ => &self.by,
+        };
+        let grouping = job.grouping(by);
+        let attribute = |session| {
+            let Attribution { index, shares, context, .. } =
+                Attribution::new(&session, &job.filter, &grouping, &job.prices);
+            (shares.reduced_to(by), (chosen.len() == 1).then_some((index, context)))
+        };
+        let (shares, only) = job.fold(chosen, attribute, |(sum, _), (part, only)| (Shares::merged(sum, part), only))?;
+        let spend = shares.grouped(&grouping);
+        let chart = only.map(|(index, context)| {
+            views::spend::chart::blocks(&context, &misses_in(index, &job.filter, &job.prices), &job.look)
+        });
+        let surcharges = Surcharges::of(job.sessions(), &job.filter, &job.prices);
+        let listing = views::spend::spend(
+            &spend.rows,
+            &spend.total,
+            &grouping,
+            (surcharges, job.caveats.unpriced_calls),
+            chart.unwrap_or_default(),
+        );
+        if job.format == Format::Folded {
+            let rows: Vec<_> = self.paging.rows(&listing)?.into_iter().map(|row| spend.rows[row].clone()).collect();
+            sink.write(|out| views::spend::folded::write(&rows, &grouping, out))?;
+            return job.finish(sink);
+        }
+        job.show(self.paging.apply(listing)?, sink)
+    }
+}

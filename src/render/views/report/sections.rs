@@ -1,0 +1,200 @@
+//! The report's tables for people: short, and ordered by cost.
+
+use std::cmp::Reverse;
+
+use crate::analysis::cache::CacheUse;
+use crate::analysis::dimension::{Dimension, Key};
+use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
+use crate::analysis::spend::Cause;
+use crate::analysis::summary::Row;
+use crate::analysis::tools::ToolStats;
+use crate::render::views::cache::{CACHE_NOTE, cache_table};
+use crate::render::views::time::time_table;
+use crate::render::views::tools::{slowest_table, tools_table};
+use crate::render::views::{addresses, spend};
+use crate::render::write::cell::Cell;
+use crate::render::write::human;
+use crate::render::write::look::Look;
+use crate::render::write::table::{Columns, Need, Table};
+use crate::session::Money;
+
+use super::answer::{self, Headline};
+
+/// Of the tables of tools, which have no total.
+const TOOL_ROWS: usize = 5;
+
+const SILENT_FOLDERS: usize = 8;
+
+/// What a page draws above a section's table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chart {
+    Flame,
+    Days,
+    Time,
+}
+
+pub struct Section<'a> {
+    pub heading: &'static str,
+    pub table: Table<'a>,
+    pub chart: Option<Chart>,
+    pub note: Option<String>,
+}
+
+/// The rows that the report does not hold itself, for tables to borrow.
+pub struct Rows<'a> {
+    pub headlines: Vec<Headline>,
+    all_causes: CauseCompared,
+    wasteful: Vec<Row<'a, CacheUse>>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn of(report: &Report<'a>) -> Self {
+        let mut wasteful: Vec<_> = report.cache.rows.iter().filter(|row| row.value.misses() > 0).cloned().collect();
+        wasteful.sort_by_key(|row| Reverse(row.value.wasted()));
+        let hit = report.cache.rows.iter().filter(|row| row.value.misses() == 0);
+        let mut rest = Row { keys: vec![Key::Rest(hit.clone().count())], value: CacheUse::default() };
+        hit.clone().for_each(|row| rest.value += row.value.clone());
+        if !wasteful.is_empty() {
+            wasteful.extend(if hit.clone().count() > 1 { vec![rest] } else { hit.cloned().collect() });
+        }
+        Rows { headlines: answer::headlines(report), all_causes: report.all_causes(), wasteful }
+    }
+}
+
+/// Those that have any rows. In a site their names are links.
+pub fn all<'a>(report: &'a Report<'a>, rows: &'a Rows<'a>, look: &Look, is_site: bool) -> Vec<Section<'a>> {
+    let brief = report.brief;
+    let section = |heading, table| Section { heading, table, chart: None, note: None };
+    let link = |table: Table<'a>, heading, links: Vec<Option<String>>| {
+        if is_site { table.linked(heading, links) } else { table }
+    };
+    let by = |heading, by: &'a Breakdown<'a>| {
+        section(heading, link(breakdown(by), by.dimension().heading(), group_links(by, look)))
+    };
+    let tools = |filter, rows: &'a [Row<'a, ToolStats>]| {
+        let rows = &rows[..rows.len().min(TOOL_ROWS)];
+        link(
+            tools_table(rows, &brief.ungrouped),
+            "Tool",
+            rows.iter().map(|row| Some(addresses::sessions_with(filter, &row.value.tool))).collect(),
+        )
+    };
+    let session_links: Vec<_> = report.sessions.iter().map(|(session, _)| addresses::session(session, None)).collect();
+    let costliest = link(link(sessions(report), "Session", session_links.clone()), "Title", session_links);
+    let slowest = &report.slowest_calls[..report.slowest_calls.len().min(TOOL_ROWS)];
+    let event_links: Vec<_> =
+        slowest.iter().map(|(session, tool)| addresses::session(session, Some(tool.event))).collect();
+    let slowest =
+        link(link(slowest_table(slowest, look.has_text), "Event", event_links.clone()), "Session", event_links);
+    let has_folders = report.by_folder.all.rows.iter().any(|row| row.keys[0] != Key::Unknown);
+
+    let mut sections = vec![
+        Section {
+            chart: Some(Chart::Flame),
+            note: spend::surcharge_note(report.surcharges),
+            ..section("Where the money went", causes(&report.causes, &rows.all_causes))
+        },
+        Section { chart: Some(Chart::Days), ..by("By day", &report.by_day) },
+        by("By model", &report.by_model),
+        by("By repository", &report.by_repo),
+    ];
+    sections.extend(
+        has_folders
+            .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By folder", &report.by_folder) }),
+    );
+    sections.extend([
+        section("Costliest sessions", costliest),
+        Section {
+            chart: Some(Chart::Time),
+            ..section("Where the time went", time_table(&report.time.rows, &report.time.total, &brief.by_agent))
+        },
+        section("Slow tools", tools("tool", &report.slow_tools)),
+        section("Slowest tool calls", slowest),
+        section("Failing tools", tools("failed", &report.failing_tools)),
+        Section {
+            note: Some(CACHE_NOTE.to_owned()),
+            ..section("Cache waste", cache_table(&rows.wasteful, &report.cache.total, &report.by_model.grouping))
+        },
+    ]);
+    sections.retain(|section| section.table.rows > 0);
+    sections
+}
+
+pub fn causes<'a>(rows: &'a [CauseCompared], total: &'a CauseCompared) -> Table<'a> {
+    let or_nothing = |amount: crate::analysis::spend::Amount| {
+        if amount.tokens == 0 && amount.cost.is_none() {
+            Cell::Dollars(Some(Money::default()), false)
+        } else {
+            spend::cost(amount)
+        }
+    };
+    Columns::of(rows)
+        .both("cause", "Cause", Need::Always, |row| row.cause.map(Cause::name))
+        .totalled(total)
+        .both("tokens", "Tokens", Need::Medium, |row| Cell::Tokens(row.amount.tokens))
+        .both("cost_usd", "Cost", Need::Always, move |row| or_nothing(row.amount))
+        .both("share", "Share", Need::High, |row| Cell::maybe(row.amount.share_of(total.amount), Cell::Ratio))
+        .both("previous_cost_usd", "Previous", Need::High, move |row| row.previous.map(or_nothing))
+        .shown("Change", Need::High, |row| row.previous.map(|previous| difference(row.amount.cost, previous.cost)))
+        .table()
+}
+
+fn difference(now: Option<Money>, before: Option<Money>) -> Cell<'static> {
+    Cell::maybe(now.or(before), |_| Cell::Difference(now.unwrap_or_default(), before.unwrap_or_default()))
+}
+
+fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
+    let whole = by.all.total.value.totals.spend.cost.filter(|cost| *cost > Money::default());
+    let spend = |row: &'a Row<'a, Compared>| &row.value.totals.spend;
+    Columns::grouped(&by.top, &by.grouping)
+        .shown("Last active", Need::High, |row| row.value.last_active)
+        .totalled(&by.all.total)
+        .shown("Calls", Need::Low, move |row| spend(row).calls)
+        .shown("Tokens", Need::Medium, move |row| Cell::Tokens(spend(row).tokens()))
+        .shown("Cost", Need::Always, move |row| answer::cost(spend(row)))
+        .shown("Share", Need::Medium, move |row| {
+            spend(row).cost.zip(whole).map(|(cost, whole)| Cell::Ratio(cost.units() / whole.units()))
+        })
+        .shown("Previous", Need::High, |row| row.value.previous.as_ref().map(answer::cost))
+        .shown("Change", Need::High, move |row| {
+            row.value.previous.as_ref().map(|previous| difference(spend(row).cost, previous.cost))
+        })
+        .table()
+}
+
+fn group_links(by: &Breakdown<'_>, look: &Look) -> Vec<Option<String>> {
+    let link = |row: &Row<'_, Compared>| match row.keys[0] {
+        _ if !has_data(&row.value.totals.spend) => None,
+        Key::Text(name) => Some(addresses::sessions_with(by.dimension().name(), name)),
+        Key::Period(start) => Some(addresses::sessions_with("day", &Dimension::Day.period_name(start, &look.zone))),
+        _ => Some(addresses::LIST.to_owned()),
+    };
+    by.top.iter().map(link).collect()
+}
+
+/// Names the folders without usage, which may lie hidden in the row for the rest: their `pack` may have died.
+fn silent_folders(by: &Breakdown<'_>, look: &Look) -> Option<String> {
+    let silent = by.all.rows.iter().filter(|row| !has_data(&row.value.totals.spend));
+    let mut silent: Vec<_> = silent.filter_map(|row| Some((row.value.last_active?, row.keys[0].text()?))).collect();
+    silent.sort_by_key(|folder| Reverse(*folder));
+    let mut names: Vec<String> = silent
+        .iter()
+        .take(SILENT_FOLDERS)
+        .map(|(at, name)| format!("{name} ({})", human::time(*at, &look.zone, "%Y-%m-%d")))
+        .collect();
+    names.extend((silent.len() > SILENT_FOLDERS).then(|| format!("{} more", silent.len() - SILENT_FOLDERS)));
+    (!names.is_empty()).then(|| format!("Nothing in this period, and last active: {}.", names.join(", ")))
+}
+
+pub fn sessions<'a>(report: &'a Report<'a>) -> Table<'a> {
+    Columns::of(&report.sessions)
+        .both("agent", "Agent", Need::Low, |(session, _)| &session.agent)
+        .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
+        .both("title", "Title", Need::High, |(session, _)| session.title.as_deref())
+        .data("project", |(session, _)| session.project.as_ref())
+        .both("repo", "Repo", Need::Medium, |(session, _)| session.repo.as_ref())
+        .both("folder", "Folder", Need::Low, |(session, _)| session.folder.as_ref())
+        .both("calls", "Calls", Need::Low, |(_, spend)| spend.calls)
+        .spend(None, |(_, spend)| spend)
+        .table()
+}

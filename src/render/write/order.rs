@@ -1,0 +1,74 @@
+//! Orders a table's rows by any of its columns.
+
+use std::cmp::Ordering;
+
+use anyhow::{Result, bail};
+
+use super::cell::Cell;
+use super::table::{Column, Table};
+
+/// Each short name with the columns that it can mean, the likeliest first.
+const SHORT_NAMES: [(&str, &[&str]); 2] = [
+    ("cost", &["cost_usd", "wasted_usd"]),
+    ("tokens", &["total_tokens", "prompt_tokens", "size_tokens", "rewritten_tokens"]),
+];
+
+#[derive(PartialEq, PartialOrd)]
+enum Rank {
+    Whole(i128),
+    Fraction(f64),
+    Text(String),
+}
+
+impl Rank {
+    fn of(cell: &Cell<'_>) -> Option<Rank> {
+        Some(match *cell {
+            Cell::Number(number) => Rank::Whole(number.into()),
+            Cell::Count(number)
+            | Cell::Exception(number)
+            | Cell::Tokens(number)
+            | Cell::Duration(number)
+            | Cell::Bytes(number) => Rank::Whole(number.into()),
+            Cell::Dollars(amount, _) => Rank::Whole(amount?.billionths().into()),
+            Cell::Time(at) | Cell::Offset(at, _) => Rank::Whole(at.micros().into()),
+            Cell::Flag(flag) => Rank::Whole(flag.into()),
+            Cell::Ratio(ratio) | Cell::Percent(ratio) | Cell::Change(ratio) => Rank::Fraction(ratio),
+            _ => Rank::Text(cell.raw_text()?.to_lowercase()),
+        })
+    }
+}
+
+impl<'a> Table<'a> {
+    /// The positions of the rows, largest first or else as they are. Unknown values come last either way.
+    pub fn order(&self, key: Option<&str>, is_reversed: bool) -> Result<Vec<usize>> {
+        let mut rows: Vec<usize> = (0..self.rows).collect();
+        let mut ranks = Vec::new();
+        if let Some(key) = key {
+            let column = self.column_named(key)?;
+            ranks.extend(rows.iter().map(|row| Rank::of(&column.cell(Some(*row)))));
+            rows.sort_by(|a, b| ranks[*b].partial_cmp(&ranks[*a]).unwrap_or(Ordering::Equal));
+        }
+        if is_reversed {
+            let known = rows.len() - ranks.iter().filter(|rank| rank.is_none()).count();
+            rows[..known].reverse();
+        }
+        Ok(rows)
+    }
+
+    /// By its key, a short name, or its heading.
+    fn column_named(&self, name: &str) -> Result<&Column<'a>> {
+        let meant = SHORT_NAMES.iter().filter(|(short, _)| *short == name).flat_map(|(_, keys)| *keys);
+        let by_key =
+            [&name].into_iter().chain(meant).find_map(|key| self.columns.iter().find(|column| column.key == Some(key)));
+        let has_heading = |column: &&Column<'a>| {
+            column.heading.is_some_and(|(heading, _)| heading.eq_ignore_ascii_case(&name.replace('_', " ")))
+        };
+        match by_key.or_else(|| self.columns.iter().find(has_heading)) {
+            Some(column) => Ok(column),
+            None => bail!(
+                "--sort {name} is no column here; there are {}",
+                self.data_columns().map(|(key, _)| key).collect::<Vec<_>>().join(", ")
+            ),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Masks every string of the model, and only then cuts those that are kept short.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::session::text::{headline, prefix, suffix};
+use crate::session::{
+    Activity, Body, Change, Diagnostics, Glance, Item, Labels, MAIN, Name, Problem, Role, SessionIndex, Text, Tool,
+};
+
+use super::Mask;
+
+/// The length of an outline's preview, in characters.
+const PREVIEW_CHARS: usize = 200;
+
+impl Mask {
+    pub fn name(&self, name: &mut Name) {
+        if let Cow::Owned(masked) = self.text(name) {
+            *name = masked.into();
+        }
+    }
+
+    /// Ids must stay apart, so a masked one ends in a few digits of its own.
+    fn id(&self, id: &mut Name) {
+        if let Cow::Owned(masked) = self.text(id) {
+            *id = format!("{masked}{:06x}", xxh3_64(id.as_bytes()) >> 40).into();
+        }
+    }
+
+    fn whole(&self, text: &mut Text) {
+        if let Cow::Owned(masked) = self.text(text) {
+            *text = Text::stand_in(&masked);
+        }
+    }
+
+    fn headline(&self, text: &Text) -> Option<Text> {
+        headline(&self.text(text)).map(|line| Text::stand_in(&line))
+    }
+
+    /// Every index passes through here once, masked or not, since this is where its title is cut.
+    pub fn index(&self, index: &mut SessionIndex) {
+        if self.withholds_text {
+            withhold(index);
+        }
+        index.title = index.title.as_ref().and_then(|title| self.headline(title));
+        for agent in &mut index.agents {
+            agent.label = self.headline(&agent.label).unwrap_or_default();
+        }
+        if !self.is_on() {
+            return;
+        }
+        self.id(&mut index.id);
+        self.name(&mut index.agent);
+        let names = [&mut index.project, &mut index.repo, &mut index.device, &mut index.platform, &mut index.folder];
+        names.into_iter().flatten().for_each(|name| self.name(name));
+        for agent in &mut index.agents {
+            [&mut agent.id].into_iter().chain(&mut agent.spawn_tool).for_each(|id| self.id(id));
+            agent.kind.iter_mut().for_each(|kind| self.name(kind));
+        }
+        let mut masked: HashMap<Arc<Labels>, Arc<Labels>> = HashMap::default();
+        for call in &mut index.calls {
+            call.labels = masked.entry(call.labels.clone()).or_insert_with(|| self.labels(&call.labels)).clone();
+            call.other_cost.iter_mut().for_each(|cost| self.name(&mut cost.0));
+        }
+        index.notes.iter_mut().for_each(|note| *note = self.text(note).into_owned());
+    }
+
+    fn labels(&self, labels: &Labels) -> Arc<Labels> {
+        let mut masked = labels.clone();
+        if self.withholds_text {
+            masked.branch = None;
+            masked.device = None;
+        }
+        let Labels { model, provider, tier, region, branch, device, folder, version } = &mut masked;
+        let optional = [provider, tier, region, branch, device, folder, version];
+        optional.into_iter().flatten().chain([model]).for_each(|name| self.name(name));
+        Arc::new(masked)
+    }
+
+    pub fn activity(&self, activity: &mut Activity) {
+        let Activity {
+            tools,
+            steps,
+            jobs,
+            hosts,
+            failures,
+            pull_requests,
+            items,
+            additions,
+            returns: _,
+            interludes: _,
+        } = activity;
+        for failure in failures {
+            failure.message = failure.message.as_ref().and_then(|message| self.headline(message));
+        }
+        if !self.is_on() {
+            return;
+        }
+        tools.iter_mut().chain(steps).for_each(|tool| self.tool(tool));
+        items.iter_mut().for_each(|item| self.item(item));
+        for job in jobs {
+            self.id(&mut job.id);
+            self.id(&mut job.tool_id);
+            job.label.iter_mut().for_each(|label| self.whole(label));
+        }
+        for host in hosts {
+            self.name(&mut host.host);
+            if let Some(denial) = &mut host.denial {
+                denial.method.iter_mut().for_each(|method| self.name(method));
+                denial.path.iter_mut().chain(&mut denial.reason).for_each(|text| self.whole(text));
+            }
+        }
+        let targets = additions.iter_mut().flat_map(|addition| &mut addition.target);
+        targets.chain(pull_requests).for_each(|text| self.whole(text));
+    }
+
+    fn tool(&self, tool: &mut Tool) {
+        [&mut tool.id].into_iter().chain(&mut tool.within).for_each(|id| self.id(id));
+        self.name(&mut tool.name);
+        tool.target.iter_mut().for_each(|target| self.whole(target));
+        for edit in &mut tool.edits {
+            self.whole(&mut edit.path);
+            match &mut edit.change {
+                Some(Change::Patch(patch)) => self.whole(patch),
+                Some(Change::Replacement { before, after }) => {
+                    [before, after].into_iter().for_each(|text| self.whole(text))
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn item(&self, item: &mut Item) {
+        item.place.model.iter_mut().for_each(|model| self.name(model));
+        item.plain.iter_mut().for_each(|text| self.whole(text));
+        item.output_mut().into_iter().for_each(|output| self.whole(&mut output.text));
+        match &mut item.body {
+            Body::Message { role, text, .. } => {
+                if let Role::Other(name) = role {
+                    self.name(name);
+                }
+                self.whole(text);
+            }
+            Body::Text(text) | Body::Error(text) => self.whole(text),
+            Body::ToolCall { id, name, input, .. } => {
+                self.id(id);
+                self.name(name);
+                input.iter_mut().for_each(|input| self.whole(input));
+            }
+            Body::ToolResult { id, .. } => id.iter_mut().for_each(|id| self.id(id)),
+            Body::Compaction { request, .. } => request.iter_mut().for_each(|request| self.whole(request)),
+        }
+    }
+
+    /// Cuts its text to a preview, too.
+    pub fn glance(&self, mut glance: Glance) -> Glance {
+        let cut = if glance.previews_end { suffix } else { prefix };
+        glance.preview = glance.preview.map(|text| Text::stand_in(cut(&self.text(&text), PREVIEW_CHARS)));
+        glance.kind = self.text(&glance.kind).into_owned();
+        glance.model.iter_mut().for_each(|model| self.name(model));
+        glance
+    }
+
+    pub fn path(&self, path: &Name) -> Name {
+        if self.withholds_text {
+            return format!("file {:06x}", xxh3_64(path.as_bytes()) >> 40).into();
+        }
+        self.text(path).into()
+    }
+
+    pub fn problem(&self, problem: Problem) -> Problem {
+        let message = if self.withholds_text {
+            problem.kind.name().replace('_', " ")
+        } else {
+            self.text(&problem.message).into_owned()
+        };
+        Problem { path: self.path(&problem.path), message, ..problem }
+    }
+
+    pub fn diagnostics(&self, diagnostics: &mut Diagnostics) {
+        if !self.is_on() {
+            return;
+        }
+        // Two homes become one marker, so the damaged files are counted first.
+        let damaged_files = diagnostics.damaged_files();
+        diagnostics.problems = diagnostics.problems.drain(..).map(|problem| self.problem(problem)).collect();
+        diagnostics.dropped_damage = diagnostics.dropped_damage.iter().map(|path| self.path(path)).collect();
+        diagnostics.merged_damaged_files = damaged_files - diagnostics.damaged_files();
+        let files = diagnostics.other_files.iter_mut().chain(&mut diagnostics.sidecar_files);
+        files.for_each(|path| *path = self.path(path));
+        diagnostics.notes.iter_mut().for_each(|note| *note = self.text(note).into_owned());
+        for tally in diagnostics.formats.values_mut() {
+            for (kind, records) in std::mem::take(&mut tally.unknown_types) {
+                let shown = if self.withholds_text { "(withheld)".into() } else { self.text(&kind) };
+                *tally.unknown_types.entry(shown.into_owned()).or_default() += records;
+            }
+        }
+    }
+}
+
+/// A project's path holds the names of people, and its repository's name does not.
+fn withhold(index: &mut SessionIndex) {
+    index.title = None;
+    index.device = None;
+    index.project.clone_from(&index.repo);
+    for (position, agent) in index.agents.iter_mut().enumerate().filter(|(position, _)| *position != MAIN.position()) {
+        agent.label = Text::stand_in(&format!("subagent {position}"));
+    }
+}
