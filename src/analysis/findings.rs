@@ -205,7 +205,9 @@ fn heavy_instructions(pieces: &[Piece]) -> Vec<Instance> {
         let size: u64 = parts.iter().map(|(size, _)| size).sum();
         let usd: f64 = pieces.iter().filter_map(|piece| piece.amount.cost).map(Money::units).sum();
         let cost = Money::from_units(usd * size.saturating_sub(PLAIN_INSTRUCTIONS) as f64 / size as f64);
-        let subject = parts.iter().rev().find_map(|(_, target)| (*target).clone());
+        // The program's own system prompt is nothing that a team could remove.
+        let subject =
+            parts.iter().rev().filter_map(|(_, target)| (*target).clone()).find(|part| &**part != Addition::SYSTEM);
         Instance { event: pieces[0].event, cost, measure: size, subject }
     };
     by_agent.into_values().map(excess).collect()

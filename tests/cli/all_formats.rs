@@ -94,6 +94,10 @@ fn every_command_works_in_every_output_format() {
             assert_eq!(run("json").json()["schema_version"], 1);
             let lines: Vec<Value> =
                 run("jsonl").stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            // Only Claude Code's windows can be inferred, and the script records none.
+            if command == "limits" && format != Format::ClaudeCode {
+                continue;
+            }
             assert!(!lines.is_empty(), "{command} on {format:?}");
             assert!(csv::Reader::from_reader(run("csv").stdout.as_bytes()).records().map(Result::unwrap).count() > 0);
             assert!(["table", "markdown"].iter().all(|output| run(output).stdout.lines().count() > 2), "{command}");

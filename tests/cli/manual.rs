@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::exports::python;
 use crate::harness::{Scratch, files_under, gunzip, list, pluck, repository};
 
-const COMMANDS: &str = "summary sessions calls show timeline trajectory outline event search time tools cache report pack \
+const COMMANDS: &str = "summary spend sessions calls show timeline trajectory outline event search time tools cache limits report site pack \
     check man completions";
 
 fn page(path: &str) -> String {

@@ -17,7 +17,7 @@ pub fn commands() -> Vec<String> {
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next().filter(|name| !name.is_empty()));
     let with_arguments = |name| match name {
-        "help" | "man" | "completions" | "pack" | "event" => None,
+        "help" | "man" | "completions" | "pack" | "event" | "site" => None,
         "summary" => Some("summary --by session,project".to_owned()),
         "search" => Some("search a".to_owned()),
         _ => Some(name.to_owned()),

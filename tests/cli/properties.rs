@@ -11,6 +11,7 @@ use crate::all_formats::SMALL;
 use crate::build::{With, at, claude, codex, cortex, millis};
 use crate::generate::{Format, Script};
 use crate::harness::{Scratch, files_under, gunzip, gzip, list, micros, pluck, repository, zstd};
+use std::collections::BTreeMap;
 
 const SPANS: [&str; 5] = ["turns", "calls", "tools", "jobs", "hosts"];
 
@@ -197,6 +198,18 @@ fn whole_lines(text: &[u8]) -> u64 {
     text.iter().filter(|byte| **byte == b'\n').count() as u64
 }
 
+/// Tokens and billionths of a dollar, for each group that has any.
+fn sums(listing: &Value, by: &str, tokens: &str) -> BTreeMap<String, (u64, u64)> {
+    let mut sums: BTreeMap<String, (u64, u64)> = BTreeMap::new();
+    for row in list(&listing["rows"]) {
+        let sum = sums.entry(by.split(',').map(|dimension| row[dimension].to_string()).collect()).or_default();
+        sum.0 += row[tokens].as_u64().unwrap_or(0);
+        sum.1 += (row["cost_usd"].as_f64().unwrap_or(0.0) * 1e9).round() as u64;
+    }
+    sums.retain(|_, sum| *sum != (0, 0));
+    sums
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -238,6 +251,21 @@ proptest! {
             scratch.run(&format!("{view} .")).exits(0);
         }
         crate::exports::assert_nested(&scratch.run("timeline --format perfetto .").exits(0).json());
+    }
+
+    #[test]
+    fn spend_equals_summary_in_any_grouping_under_any_filter(
+        format in select(&Format::ALL[..]), draws in draws(), seed in 0..1000_u64, by: Index, filter: Index,
+    ) {
+        let scratch = any_events(format, &draws);
+        Script::new(seed, SMALL).files(format).into_iter().for_each(|(name, text)| scratch.write(&name, text));
+        let by = by.get(&["model", "hour", "session", "subagent", "turn", "purpose", "repo,day"]);
+        let filters = [String::new(), format!("--since {}", at(150)), format!("--until {}", at(250)), "--provider anthropic".into()];
+        let filter = filter.get(&filters);
+        let summary = scratch.json(&format!("summary --by {by} {filter} ."));
+        let spend = scratch.json(&format!("spend --by cause,{by},tool,target {filter} ."));
+        prop_assert_eq!(sums(&spend, by, "tokens"), sums(&summary, by, "total_tokens"));
+        prop_assert_eq!(&spend["total"]["cost_usd"], &summary["total"]["cost_usd"]);
     }
 
     #[test]

@@ -128,3 +128,19 @@ fn packing_a_plain_copy_keeps_every_byte_and_the_summary() {
     assert_eq!(scratch.json("summary packed")["rows"], on_real("summary")["rows"]);
     assert_eq!(scratch.json("pack plain --into packed")["rows"][0]["unchanged"], files);
 }
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn nearly_all_of_the_cost_has_a_cause() {
+    let spend = on_real("spend");
+    assert_eq!(spend["total"]["cost_usd"], on_real("summary")["total"]["cost_usd"]);
+    let other = list(&spend["rows"]).iter().find(|row| row["cause"] == "other").unwrap();
+    assert!(other["share"].as_f64().unwrap() < 0.03, "{other}");
+}
+
+#[test]
+#[ignore = "needs ABYSS_REAL"]
+fn a_repository_joins_all_its_worktrees() {
+    let cost = on_real("summary --repo irrlicht")["total"]["cost_usd"].as_f64().unwrap();
+    assert_eq!(format!("{cost:.2}"), "38.54");
+}

@@ -93,7 +93,8 @@ impl Spend {
             &spend.rows,
             &spend.total,
             &grouping,
-            (surcharges, job.caveats.unpriced_calls),
+            surcharges,
+            job.caveats.unpriced_calls,
             chart.unwrap_or_default(),
         );
         if job.format == Format::Folded {

@@ -76,7 +76,7 @@ pub fn words(finding: &Finding<'_>, look: &Look) -> Words {
                 "{} opened with over {} tokens of instructions; this is the cost of the excess. The costliest had {size}{}.",
                 many("agent"),
                 human::count(PLAIN_INSTRUCTIONS),
-                named(", whose largest known part was ")
+                named(", of which the largest part added was ")
             ),
             "Remove skills, MCP servers and memory that are rarely needed; abyss spend --by cause,target lists them.",
         ),

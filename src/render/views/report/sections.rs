@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
 use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
+use crate::analysis::spend::Amount;
 use crate::analysis::spend::Cause;
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
@@ -121,7 +122,7 @@ pub fn all<'a>(report: &'a Report<'a>, rows: &'a Rows<'a>, look: &Look, is_site:
 }
 
 pub fn causes<'a>(rows: &'a [CauseCompared], total: &'a CauseCompared) -> Table<'a> {
-    let or_nothing = |amount: crate::analysis::spend::Amount| {
+    let or_nothing = |amount: Amount| {
         if amount.tokens == 0 && amount.cost.is_none() {
             Cell::Dollars(Some(Money::default()), false)
         } else {

@@ -28,7 +28,8 @@ pub fn spend<'a>(
     rows: &'a [Row<'a, Amount>],
     total: &'a Row<'a, Amount>,
     grouping: &'a Grouping<'a>,
-    (surcharges, unpriced_calls): (Surcharges, u64),
+    surcharges: Surcharges,
+    unpriced_calls: u64,
     chart: Vec<Block<'a>>,
 ) -> Listing<'a> {
     let table = Columns::grouped(rows, grouping)

@@ -1,0 +1,186 @@
+//! A team's questions: repositories, people, periods and order.
+
+use serde_json::{Value, json};
+
+use crate::build::claude::*;
+use crate::build::*;
+use crate::harness::*;
+
+/// A session in each folder. The nth has n output tokens.
+fn working_in(folders: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    for (folder, number) in folders.iter().zip(1..) {
+        let id = format!("s{number}");
+        let line = answer(number, &id, number as u64).with(json!({"sessionId": id, "cwd": folder}));
+        scratch.write(&format!("{id}.jsonl"), jsonl(&[line]));
+    }
+    scratch
+}
+
+fn repos(scratch: &Scratch, flags: &str) -> Value {
+    scratch.rows(&format!("sessions --reverse {flags}"), "repo")
+}
+
+#[test]
+fn worktrees_subfolders_and_other_peoples_checkouts_are_one_repository() {
+    let scratch = working_in(&[
+        "/home/ana/src/shop",
+        "/home/ana/src/shop/.claude/worktrees/113",
+        "/home/ana/src/shop/.worktrees/fix/web",
+        "/home/ana/src/shop-worktrees/fix",
+        "/home/ana/src/shop/web",
+        "/Users/ben/code/Shop",
+        "/Users/ben/.codex/worktrees/1f2e/shop",
+    ]);
+    assert_eq!(scratch.rows("summary --by repo --repo SHOP", "repo sessions"), json!([["shop", 7]]));
+    assert!(
+        scratch.run("summary --project /home/ana/src/shop .").stderr.contains("--repo shop would find 6 more sessions")
+    );
+    let case = Scratch::new().json("report @testdata/cases/worktree-project");
+    assert_eq!(pluck(&case["by_repo"]["rows"], "repo sessions total_tokens"), json!([["shop", 3, 450]]));
+}
+
+#[test]
+fn a_home_or_a_folder_of_projects_swallows_none_of_them() {
+    let scratch = working_in(&["/home/ana/src/shop", "/home/ana/src/blog", "/home/ana/src", "/home/ana"]);
+    assert_eq!(repos(&scratch, ""), json!(["shop", "blog", "src", "~"]));
+}
+
+#[test]
+fn a_recorded_remote_names_every_session_in_its_folder() {
+    let scratch = working_in(&["/work/checkout"]);
+    let meta = codex::meta(
+        9,
+        "c",
+        json!({"cwd": "/work/checkout", "git": {"repository_url": "git@example.com:acme/Billing.git"}}),
+    );
+    scratch.write("rollout.jsonl", jsonl(&[meta, codex::count(10, 5, 5)]));
+    assert_eq!(repos(&scratch, ""), json!(["billing", "billing"]));
+}
+
+#[test]
+fn a_map_overrides_by_the_longest_prefix_however_it_was_saved() {
+    let scratch = working_in(&["/srv/shop/web", "/srv/shop", "/srv/shopping"]);
+    for map in [
+        "/srv/shop,Sales\n/srv/shop/web,Design\n",
+        "\u{feff}path,name\r\n\r\n\"/srv/shop/\", Sales\r\n/srv/shop/web,Design",
+    ] {
+        scratch.write("map.csv", map);
+        assert_eq!(repos(&scratch, "--repo-map map.csv"), json!(["Design", "Sales", "shopping"]));
+    }
+    scratch.write("map.csv", "/srv/shop,Sales\n/srv/blog\n");
+    assert!(scratch.run("summary --repo-map map.csv .").exits(2).stderr.contains("map.csv: line 2"));
+}
+
+#[test]
+fn windows_spellings_of_a_folder_are_one_project() {
+    let summary = Scratch::new().json("summary --by project @testdata/cases/windows-path");
+    assert_eq!(pluck(&summary["rows"], "project sessions total_tokens"), json!([[r"C:\Work\shop", 2, 300]]));
+}
+
+#[test]
+fn folders_are_people_and_naming_each_one_gets_a_hint() {
+    let scratch = Scratch::new();
+    assert_eq!(
+        pluck(&scratch.json("sessions --folder ben @testdata/archive")["rows"], "folder"),
+        json!(["ben", "ben"])
+    );
+    let hints =
+        |paths: &str| scratch.run(&format!("summary --by folder {paths}")).exits(0).stderr.contains("not archive/*");
+    assert!(hints("@testdata/archive/ana @testdata/archive/ben") && !hints("@testdata/archive"));
+}
+
+#[test]
+fn the_report_names_a_folder_that_has_gone_silent() {
+    let scratch = Scratch::with(&[
+        ("ana/s.jsonl", &[answer(0, "a", 1)]),
+        ("ben/s.jsonl", &of_session("s2", &[answer(864_000, "b", 1)])),
+    ]);
+    let report = scratch.json("report --since 2026-11-20 .");
+    assert_eq!(
+        pluck(&report["by_folder"]["rows"], "folder last_active"),
+        json!([["ben", at(864_000)], ["ana", at(0)]])
+    );
+    assert!(scratch.run("report --since 2026-11-20 .").stdout.contains("last active: ana (2026-11-10)"));
+}
+
+#[test]
+fn any_column_orders_a_list_before_it_is_paged() {
+    let scratch = working_in(&["/p/b", "/p/c", "/p/a"]);
+    for (flags, order) in [
+        ("--sort cost", json!(["a", "c", "b"])),
+        ("--sort tokens --reverse --limit 2", json!(["b", "c"])),
+        ("--sort repo", json!(["c", "b", "a"])),
+    ] {
+        for command in ["summary --by repo", "sessions", "calls", "spend --by repo"] {
+            assert_eq!(scratch.rows(&format!("{command} {flags}"), "repo"), order, "{command} {flags}");
+        }
+    }
+    assert!(scratch.run("summary --sort price .").exits(2).stderr.contains("cost_usd"));
+}
+
+#[test]
+fn turns_and_versions_are_dimensions() {
+    let of = |version: &str, line: Value| line.with(json!({"version": version}));
+    let scratch =
+        Scratch::of(&[user(0, "a"), of("1.0", answer(1, "a", 1)), user(2, "b"), of("1.1", answer(3, "b", 9))]);
+    assert_eq!(
+        scratch.rows("summary --by turn,version", "turn version output_tokens"),
+        json!([[1, "1.0", 1], [2, "1.1", 9]])
+    );
+}
+
+#[test]
+fn weeks_and_months_are_included_whole_and_compared_with_the_one_before() {
+    for (period, before, from, to) in [
+        ("2026-03", "2026-02-01", "2026-03-01", "2026-04-01"),
+        ("last-month", "2026-09-01", "2026-10-01", "2026-11-01"),
+        ("2026-W41", "2026-09-28", "2026-10-05", "2026-10-12"),
+        ("last-week", "2026-10-26", "2026-11-02", "2026-11-09"),
+    ] {
+        let report = working_in(&["/p"]).json(&format!("report --since {period} --until {period} --now 2026-11-10 ."));
+        let window = |from, to| json!({"from": format!("{from}T00:00:00Z"), "to": format!("{to}T00:00:00Z")});
+        assert_eq!([&report["previous"]["window"], &report["window"]], [&window(before, from), &window(from, to)]);
+    }
+}
+
+#[test]
+fn quiet_silences_notes_but_not_damage() {
+    let scratch = working_in(&["/p"]);
+    scratch.write("s1.jsonl", scratch.read("s1.jsonl") + "{bad\n");
+    let lines = |flag: &str| scratch.run(&format!("summary --model none {flag} .")).exits(0).stderr;
+    assert!(lines("").contains("matches nothing"));
+    assert!(lines("-q").lines().count() == 1 && lines("-q").contains("s1.jsonl:2"));
+}
+
+#[test]
+fn search_says_when_it_leaves_matches_out() {
+    let scratch = Scratch::of(&(0..5).map(|second| user(second, format!("needle {second}"))).collect::<Vec<_>>());
+    for (flag, matches) in [("", 3), ("--matches 4", 4), ("--matches all", 5)] {
+        let ran = scratch.run(&format!("search needle --csv {flag} .")).exits(0);
+        assert_eq!((ran.stdout.lines().count() - 1, ran.stderr.contains("--matches all")), (matches, matches < 5));
+    }
+}
+
+#[test]
+fn a_report_names_its_filters_and_folds_its_smaller_rows() {
+    let folders: Vec<String> = (0..12).map(|number| format!("/p/repo{number}")).collect();
+    let scratch = working_in(&folders.iter().map(String::as_str).collect::<Vec<_>>());
+    let text = scratch.run("report --model claude-opus-5 .").exits(0).stdout;
+    assert!(text.contains("only model claude-opus-5") && !text.contains("whole archive"), "{text}");
+    let table = text.split_once("By repository").unwrap().1;
+    assert!(table.lines().nth(3).unwrap().starts_with("repo11 ") && table.contains("4 others"), "{table}");
+}
+
+#[test]
+fn words_from_other_tools_get_a_hint_and_own_flags_come_first_in_help() {
+    let scratch = Scratch::new();
+    for (line, hint) in
+        [("daily", "summary --by day"), ("blocks", "abyss limits"), ("summary --by person", "--by folder")]
+    {
+        assert!(scratch.run(line).exits(2).stderr.contains(hint), "{line}");
+    }
+    let help = scratch.run("spend --help").stdout;
+    let places = ["Examples:", "--top <N>", "--agent <NAME>"].map(|words| help.find(words).unwrap());
+    assert!(places.is_sorted(), "{help}");
+}
