@@ -41,9 +41,9 @@ static REQUEST_URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^\s*(?<url>https://\S+/(?:pull|merge_requests)/\d+)\s*$"));
 
 /// The session's own commands, each with the output of the call that ran it.
-fn commands(activity: &Activity) -> Vec<(&Item, Vec<&Tool>)> {
+fn commands<'a>(activity: &'a Activity, items: &'a [Item]) -> Vec<(&'a Item, Vec<&'a Tool>)> {
     let mut operations = activity.operations_by_call();
-    let own = activity.items.iter().filter(|item| !item.place.is_inherited);
+    let own = items.iter().filter(|item| !item.place.is_inherited);
     let mut commands: Vec<_> = own.filter_map(|item| Some((item, operations.remove(item.tool_id()?)?))).collect();
     for (_, tools) in &mut commands {
         tools.retain(|tool| tool.action == Action::Run && tool.target.is_some());
@@ -55,9 +55,9 @@ fn command(tool: &Tool) -> &str {
     tool.target.as_deref().unwrap_or_default()
 }
 
-pub fn commits(activity: &Activity) -> Vec<Commit> {
+pub fn commits(activity: &Activity, items: &[Item]) -> Vec<Commit> {
     let mut commits = Vec::new();
-    for (item, mut tools) in commands(activity) {
+    for (item, mut tools) in commands(activity, items) {
         tools.retain(|tool| COMMITS.is_match(command(tool)));
         if tools.is_empty() {
             continue;
@@ -90,9 +90,9 @@ fn quiet_commit(tool: &Tool) -> Option<Commit> {
 }
 
 /// Those that a command opened, and those that the program itself links to the session.
-pub fn pull_requests(activity: &Activity) -> Vec<PullRequest> {
+pub fn pull_requests(activity: &Activity, items: &[Item]) -> Vec<PullRequest> {
     let mut found = Vec::new();
-    for (item, tools) in commands(activity) {
+    for (item, tools) in commands(activity, items) {
         if tools.iter().any(|tool| OPENS_REQUEST.is_match(command(tool)) && !tool.outcome.is_error()) {
             let urls = REQUEST_URL.captures_iter(item.plain_text().unwrap_or_default());
             found.extend(

@@ -67,20 +67,26 @@ pub struct CommandUse<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(index: &'a SessionIndex, activity: &'a Activity, window: Window, shares: &Shares<'_>) -> Overview<'a> {
+    pub fn new(
+        index: &'a SessionIndex,
+        activity: &'a Activity,
+        items: &'a [Item],
+        window: Window,
+        shares: &Shares<'_>,
+    ) -> Overview<'a> {
         let mut tools: Vec<&Tool> = activity.operations().filter(|tool| window.overlaps(tool.span)).collect();
         tools.sort_by_key(|tool| (tool.span.start, tool.event));
         let is_shown = |event: EventNo| window.is_unbounded() || tools.iter().any(|tool| tool.event == event);
-        let mut commits = commits::commits(activity);
+        let mut commits = commits::commits(activity, items);
         commits.retain(|commit| is_shown(commit.event));
-        let mut pull_requests = commits::pull_requests(activity);
+        let mut pull_requests = commits::pull_requests(activity, items);
         pull_requests.retain(|request| request.event.is_none_or(is_shown));
         let outside = index.calls.iter().filter(|call| call.turn.is_none() && window.contains(call.at));
         Overview {
             index,
             window,
-            asked: prompts(activity).find_map(|item| item.plain_text().filter(|text| !text.trim().is_empty())),
-            turns: turns(index, activity, window),
+            asked: prompts(items).find_map(|item| item.plain_text().filter(|text| !text.trim().is_empty())),
+            turns: turns(index, items, window),
             outside_turns: Spend::of(outside),
             files: files(&tools),
             commands: commands(&tools),
@@ -93,12 +99,12 @@ impl<'a> Overview<'a> {
 }
 
 /// What a person typed in this session.
-fn prompts(activity: &Activity) -> impl Iterator<Item = &Item> {
+fn prompts(items: &[Item]) -> impl Iterator<Item = &Item> {
     let is_own = |place: &Place| place.agent == MAIN && !place.is_inherited && !place.is_side;
-    activity.items.iter().filter(move |item| item.is_prompt() && is_own(&item.place) && item.place.turn.is_some())
+    items.iter().filter(move |item| item.is_prompt() && is_own(&item.place) && item.place.turn.is_some())
 }
 
-fn turns<'a>(index: &'a SessionIndex, activity: &Activity, window: Window) -> Vec<TurnSummary<'a>> {
+fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<TurnSummary<'a>> {
     let mut turns: Vec<TurnSummary<'a>> = index
         .turns
         .iter()
@@ -106,7 +112,7 @@ fn turns<'a>(index: &'a SessionIndex, activity: &Activity, window: Window) -> Ve
         .map(|(turn, number)| TurnSummary { number, turn: *turn, ..Default::default() })
         .collect();
     let position = |turn: Option<TurnNo>| turn.map(|turn| turn.get() as usize - 1);
-    for item in prompts(activity) {
+    for item in prompts(items) {
         if let Some(turn) = position(item.place.turn).map(|at| &mut turns[at])
             && turn.event.is_none()
         {

@@ -8,7 +8,10 @@ use foldhash::HashMap;
 use super::dimension::{Grouping, Key, Subject};
 use super::filter::Filter;
 use super::summary::{Row, add_known};
+use crate::session::EventNo;
+use crate::session::Time;
 use crate::session::{Name, Outcome, Session, SessionIndex, Tool};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
 pub struct ToolStats {
@@ -80,8 +83,8 @@ impl<'a> ToolUse<'a> {
         let mut timed = Vec::new();
         for tool in session.activity.operations() {
             let call = index.call_at(tool.agent, tool.event);
-            let at = tool.span.end.or(tool.span.start);
-            if filter.admits_model(call) && filter.window.contains(at) {
+            let at = dated_at(tool);
+            if is_chosen(tool, index, filter) {
                 let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
                 let has_waited = index.is_timed() && tool.wait_for_person().is_some();
                 let duration = if has_waited { None } else { index.measured_ms(tool.span) };
@@ -124,5 +127,35 @@ impl<'a> ToolUse<'a> {
             grouping.compare(&a.keys, &b.keys, a_weight.cmp(b_weight)).then(a.value.tool.cmp(&b.value.tool))
         });
         rows.into_iter().map(|(_, row)| row).collect()
+    }
+}
+
+fn dated_at(tool: &Tool) -> Option<Time> {
+    tool.span.end.or(tool.span.start)
+}
+
+fn is_chosen(tool: &Tool, index: &SessionIndex, filter: &Filter) -> bool {
+    filter.window.contains(dated_at(tool)) && filter.admits_model(index.call_at(tool.agent, tool.event))
+}
+
+/// Where a session first used each tool, and where each first failed.
+#[derive(Default)]
+pub struct FirstUses {
+    pub used: BTreeMap<Name, EventNo>,
+    pub failed: BTreeMap<Name, EventNo>,
+    pub failures: u64,
+}
+
+impl FirstUses {
+    pub fn of(session: &Session<'_>, filter: &Filter) -> FirstUses {
+        let mut first = FirstUses::default();
+        for tool in session.activity.operations().filter(|tool| is_chosen(tool, session.index, filter)) {
+            first.used.entry(tool.name.clone()).or_insert(tool.event);
+            if tool.outcome == Outcome::Failed {
+                first.failed.entry(tool.name.clone()).or_insert(tool.event);
+                first.failures += 1;
+            }
+        }
+        first
     }
 }

@@ -19,7 +19,8 @@ pub struct Trajectory<'a> {
 /// What is read next. A subagent's or a side request's items stand together, between `Enter` and `Leave`.
 #[derive(Clone, Copy)]
 pub enum Reading<'t> {
-    Item(&'t Item),
+    /// With its position among the items.
+    Item(usize, &'t Item),
     /// With the first item of the stream.
     Enter(&'t Item),
     Leave,
@@ -67,7 +68,7 @@ impl<'a> Trajectory<'a> {
                 let outer = spawn.map_or(Thread::Agent(MAIN), |spawn| thread(&self.items[spawn]));
                 threads.entry(outer).or_default().push((spawn.unwrap_or(at), Reading::Enter(item)));
             }
-            threads.entry(thread(item)).or_default().push((at, Reading::Item(item)));
+            threads.entry(thread(item)).or_default().push((at, Reading::Item(at, item)));
         }
         let mut take = |thread| {
             let mut readings = threads.remove(&thread).unwrap_or_default();

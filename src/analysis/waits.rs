@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::states::{Life, State};
-use crate::session::{Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Time, Window};
+use crate::session::{Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Window};
 
 const LISTED: usize = 5;
 
@@ -31,7 +31,9 @@ pub struct Wait {
     pub kind: WaitKind,
     pub name: Name,
     pub preview: Option<String>,
-    pub start: Option<Time>,
+    pub span: Span,
+    /// The tool that it is, or that started it.
+    pub tool_id: Option<Name>,
     /// How long the main agent did nothing but wait for things of its kind, while it ran.
     pub ms: u64,
     pub outcome: Outcome,
@@ -45,7 +47,8 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
         kind,
         name: name.clone(),
         preview: None,
-        start: span.start,
+        span,
+        tool_id: None,
         ms: time_in_state(main, state, span, window),
         outcome: Outcome::Unknown,
         event: None,
@@ -55,11 +58,13 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
     let children = index.agents.iter().zip(lives).filter(|(agent, _)| agent.parent == Some(MAIN));
     let subagents = children.map(|(agent, life)| Wait {
         preview: Some(agent.label.to_string()),
+        tool_id: agent.spawn_tool.clone(),
         event: agent.spawn_tool.as_deref().and_then(|tool| spawns.get(tool).copied()),
         ..wait(WaitKind::Subagent, agent.kind.as_ref().unwrap_or(&agent.id), State::Subagents, life.span)
     });
     let tools = own_tools().filter(|tool| tool.action.awaits() == Awaited::Work).map(|tool| Wait {
         preview: tool.preview(),
+        tool_id: Some(tool.id.clone()),
         outcome: tool.outcome,
         event: Some(tool.event),
         ..wait(WaitKind::Tool, &tool.name, State::Tools, tool.span)
@@ -69,6 +74,7 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
         let state = if job.awaits == Awaited::Subagent { State::Subagents } else { State::Tools };
         Wait {
             preview: job.preview(&starters),
+            tool_id: Some(job.tool_id.clone()),
             event: Some(job.event),
             ..wait(WaitKind::Job, &job.noun().into(), state, job.span)
         }

@@ -12,6 +12,7 @@ use super::options::{Progress, Want};
 use super::scan::text_path;
 use crate::formats::{AnyEvent, FORMATS, ScannedEvent};
 use crate::input::{self, Record};
+use crate::session::Name;
 use crate::session::{Activity, Detail, EventNo, Intake, Outlined, Problem, ProblemKind, Session};
 
 /// Results are handed over, and their memory freed, after about this many events.
@@ -265,7 +266,11 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             }
             mask.activity(&mut activity);
         }
-        *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline }));
+        let origins =
+            self.archive.places[self.chosen[slot]].iter().map(|run| &self.archive.origins[run.fragment as usize]);
+        let paths: BTreeSet<&Name> = origins.map(|origin| &origin.path).collect();
+        let paths = paths.into_iter().map(|path| self.archive.mask.path(path)).collect();
+        *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline, paths }));
     }
 }
 

@@ -5,6 +5,7 @@ mod flags;
 mod hints;
 mod job;
 mod needs;
+mod out_dir;
 mod output;
 mod overwrite;
 mod paging;

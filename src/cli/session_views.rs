@@ -1,9 +1,8 @@
 //! Drives the views of single sessions: one document of many sessions, or a file for each.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::flags::{Global, Input, Output};
@@ -12,19 +11,24 @@ use super::needs::{Needs, Scope};
 use super::output::Sink;
 use super::status::Status;
 use super::when::Clock;
+use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
+use crate::analysis::tools::FirstUses;
 use crate::archive::Want;
+use crate::cli::out_dir::OutDir;
 use crate::cli::paging::Paging;
 use crate::render::views::addresses::file_name;
-use crate::render::views::caveats::Caveats;
-use crate::render::views::context::Context;
 use crate::render::views::envelope::Envelope;
-use crate::render::views::index_page;
+use crate::render::views::session_list;
+use crate::render::views::session_list::Listed;
+use crate::render::views::session_page::{self, Parts, SessionPage};
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::Session;
 use crate::session::text::counted;
+
+const INDEX: &str = "index.html";
 
 #[derive(Args)]
 pub struct ViewArgs {
@@ -45,12 +49,36 @@ pub struct ViewArgs {
     paging: Paging,
 }
 
+/// A command that shows single sessions.
+pub struct ViewKind {
+    pub command: &'static str,
+    /// What it needs for anything but a page, which always holds the conversation.
+    pub want: Want,
+    /// Its formats besides the common ones.
+    pub formats: &'static [Format],
+    pub envelope: fn(Format) -> Envelope,
+}
+
 /// What a view needs to draw a session.
 pub struct Canvas<'a> {
     pub clip: Clip,
     pub format: Format,
     pub look: &'a Look,
     pub prices: &'a Prices,
+    is_alone: bool,
+}
+
+impl Canvas<'_> {
+    /// `None` unless a page is what was asked for.
+    pub fn page(&self, parts: Parts) -> Option<SessionPage<'_>> {
+        let page = SessionPage {
+            parts,
+            clip: self.clip,
+            is_alone: self.is_alone,
+            ..SessionPage::whole(self.look, self.prices)
+        };
+        (self.format == Format::Html).then_some(page)
+    }
 }
 
 /// The reader has closed the pipe, so the remaining sessions need not be loaded.
@@ -67,22 +95,24 @@ impl ViewArgs {
     pub fn run(
         &self,
         global: &Global,
-        want: Want,
-        formats: &'static [Format],
-        envelope: fn(Format) -> Envelope,
+        kind: &ViewKind,
         draw: impl Fn(Session<'_>, &Canvas<'_>) -> String + Sync,
     ) -> Result<Status> {
         let clock = Clock::new(global)?;
         let window = clock.window(("since", self.input.since.as_deref()), ("until", self.input.until.as_deref()))?;
         let clip = clock.clip(self.from.as_deref(), self.to.as_deref())?;
-        let needs = Needs { formats, ..Needs::loading(Scope::Sessions, want) };
+        let is_page = self.output.format(kind.formats)? == Format::Html;
+        let want = if is_page { Want::Text } else { kind.want };
+        let needs = Needs { formats: kind.formats, ..Needs::loading(Scope::Sessions, want) };
         let (mut job, mut sink) = Job::start_in(window, &clock, global, &self.input, &self.output, needs)?;
         job.look.has_color &= self.out_dir.is_none();
         let chosen = job.filter.whole_sessions(job.sessions());
         let shown = self.paging.of_sessions(chosen.clone(), |at| &job.sessions()[*at])?;
         job.narrow_to(&shown);
-        let canvas = Canvas { clip, format: job.format, look: &job.look, prices: &job.prices };
-        let view = View { job: &job, chosen: &shown, envelope: envelope(job.format) };
+        let is_alone = self.out_dir.is_some() || shown.len() == 1;
+        let canvas = Canvas { is_alone, clip, format: job.format, look: &job.look, prices: &job.prices };
+        let envelope = if is_page { session_page::envelope(kind.command) } else { (kind.envelope)(job.format) };
+        let view = View { job: &job, chosen: &shown, command: kind.command, envelope };
         match &self.out_dir {
             Some(folder) => view.write_files(folder, |session| draw(session, &canvas))?,
             None => view.write_document(&mut sink, |session| draw(session, &canvas))?,
@@ -97,10 +127,11 @@ impl ViewArgs {
 struct View<'a> {
     job: &'a Job,
     chosen: &'a [usize],
+    command: &'static str,
     envelope: Envelope,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
     fn write_document(&self, sink: &mut Sink, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
         let only = if let [only] = self.chosen { Some(&self.job.sessions()[*only]) } else { None };
         sink.text(&self.envelope.opening(only))?;
@@ -120,29 +151,34 @@ impl View<'_> {
     }
 
     fn write_files(&self, folder: &Path, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let format = self.job.format;
-        let write = |name: &str, parts: &[&str]| {
-            let mut sink = Sink::open(Some(&folder.join(name)))?;
-            parts.iter().try_for_each(|part| sink.text(part))?;
-            sink.finish(false)
+        let View { job, command, .. } = *self;
+        let out_dir = OutDir::create(folder, command, job)?;
+        let usual_names = job.at(self.chosen).into_iter().map(|session| file_name(session, job.format));
+        let other_author =
+            out_dir.other_author(usual_names.chain((job.format == Format::Html).then(|| INDEX.to_owned())));
+        let own_name = |usual: &str| {
+            if other_author.is_some() { usual.replacen('.', &format!(".{command}."), 1) } else { usual.to_owned() }
         };
-        let write_session = |session: Session<'_>| {
-            let name = file_name(session.index, format);
-            let opening = self.envelope.opening(Some(session.index));
-            // It holds the diagnostics, which grow if this session's file has changed.
-            let caveats = &Caveats::of_sessions(&[session.index]);
-            let closing = self.envelope.closing(&Context { caveats, ..self.job.context() });
-            write(&name, &[&opening, &draw(session), &closing])
+
+        let mut listed = Vec::new();
+        let write = |session: Session<'a>| {
+            let file = own_name(&file_name(session.index, job.format));
+            let entry = Listed { index: session.index, file, tools: FirstUses::of(&session, &Filter::default()) };
+            out_dir.write_session(&entry.file, session, &self.envelope, &draw).map(|()| entry)
         };
-        self.job.load(self.chosen, write_session, |written| written)?;
-        if format == Format::Html {
-            let sessions = self.chosen.iter().map(|at| &self.job.sessions()[*at]);
-            let pages: Vec<_> = sessions.map(|session| (session, file_name(session, format))).collect();
-            write("index.html", &[&index_page::render(&pages, &self.job.context())])?;
+        job.load(self.chosen, write, |written| written.map(|entry| listed.push(entry)))?;
+        if job.format == Format::Html {
+            out_dir.write(
+                &own_name(INDEX),
+                &[&session_list::render(command, &listed, &Filter::default(), &job.context())],
+            )?;
         }
-        self.job.progress.clear();
-        self.job.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
+        job.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
+        if let Some(author) = &other_author {
+            job.note(&format!(
+                "The usual names are taken by `abyss {author}`, so these files have .{command} in theirs."
+            ));
+        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
 use crate::session::Addition;
+use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
 
 use super::glance::Outlined;
@@ -17,9 +18,11 @@ pub struct Session<'a> {
     pub activity: Activity,
     /// Filled only when outlines were asked for.
     pub outline: Vec<Outlined>,
+    /// The paths of the files that hold its events.
+    pub paths: BTreeSet<Name>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Activity {
     pub tools: Vec<Tool>,
     /// What script tools did on their way. These are not tool calls of the model, but are the tools that people mean.

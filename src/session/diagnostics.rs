@@ -51,6 +51,13 @@ impl Diagnostics {
         listed
     }
 
+    /// Only the problems of these files.
+    pub fn about(&self, paths: &BTreeSet<Name>) -> Diagnostics {
+        let changes = self.changes();
+        let problems = changes.iter().chain(&self.problems).filter(|problem| paths.contains(&problem.path));
+        Diagnostics { problems: problems.cloned().collect(), ..Diagnostics::default() }
+    }
+
     pub fn unlisted_problems(&self) -> u64 {
         let kept = self.problems.len() + self.changes().len();
         self.dropped_problems + kept.saturating_sub(Self::MAX_LISTED_PROBLEMS) as u64

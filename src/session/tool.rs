@@ -48,7 +48,12 @@ impl Tool {
     /// Its target on one short line. Of a long path that is the end, which names the file.
     pub fn preview(&self) -> Option<String> {
         let target = self.target.as_deref()?;
-        if matches!(self.action, Action::Read | Action::Edit) { path_headline(target) } else { headline(target) }
+        if self.is_on_file() { path_headline(target) } else { headline(target) }
+    }
+
+    /// Whether its target is a path.
+    pub fn is_on_file(&self) -> bool {
+        matches!(self.action, Action::Read | Action::Edit)
     }
 
     /// A tool that lasted far longer than it may run was waiting for a person's permission, which comes first.

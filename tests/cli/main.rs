@@ -37,6 +37,7 @@ mod report;
 mod selecting;
 mod sharing;
 mod showing;
+mod site;
 mod spend;
 mod teams;
 mod telling;

@@ -247,7 +247,7 @@ proptest! {
         let outlines = scratch.json("outline .");
         let loaded: Value = list(&outlines["sessions"]).iter().map(|outline| list(&outline["events"]).len()).collect();
         prop_assert_eq!(scratch.rows("sessions", "events"), loaded);
-        for view in ["timeline", "timeline --format html", "trajectory", "trajectory --format atif", "report --format html"] {
+        for view in ["timeline", "show --format html", "trajectory", "trajectory --format atif", "report --format html"] {
             scratch.run(&format!("{view} .")).exits(0);
         }
         crate::exports::assert_nested(&scratch.run("timeline --format perfetto .").exits(0).json());

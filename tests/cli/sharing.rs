@@ -84,6 +84,13 @@ fn no_eight_characters_of_a_secret_reach_any_output() {
     for format in Format::ALL {
         let scratch = planted_in(format, &key());
         assert!(pieces.is_match(&scratch.run("trajectory in").stdout));
+        scratch.run("site --redact --out-dir site in").exits(0);
+        for page in files_under(&scratch.path("site")) {
+            assert!(
+                !pieces.is_match(&format!("{}{}", page.display(), std::fs::read_to_string(&page).unwrap())),
+                "{page:?}"
+            );
+        }
         let sessions = scratch.json("sessions --sort events in");
         let events = (1..12)
             .map(|event| format!("event {event} --session '{}'", sessions["rows"][0]["session_id"].as_str().unwrap()));

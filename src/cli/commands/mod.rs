@@ -12,6 +12,7 @@ mod report;
 mod search;
 mod sessions;
 mod show;
+mod site;
 mod spend;
 mod summary;
 mod time;
@@ -42,6 +43,7 @@ pub enum Command {
     Cache(cache::Cache),
     Limits(limits::Limits),
     Report(report::Report),
+    Site(site::Site),
     Pack(pack::Pack),
     Check(check::Check),
     Man(manual::Man),
@@ -50,7 +52,11 @@ pub enum Command {
 
 impl Command {
     pub(super) fn withholds_text(&self) -> bool {
-        matches!(self, Command::Report(command) if command.report.no_text)
+        match self {
+            Command::Report(command) => command.report.no_text,
+            Command::Site(command) => command.report.no_text,
+            _ => false,
+        }
     }
 
     /// `definition` makes the whole command line's, for the commands that document it.
@@ -71,6 +77,7 @@ impl Command {
             Command::Tools(command) => command.run(global),
             Command::Cache(command) => command.run(global),
             Command::Report(command) => command.run(global),
+            Command::Site(command) => command.run(global),
             Command::Pack(command) => command.run(global),
             Command::Check(command) => command.run(global),
             Command::Man(command) => command.run(definition()),

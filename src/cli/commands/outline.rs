@@ -4,8 +4,12 @@ use clap::Args;
 use crate::archive::Want;
 use crate::cli::flags::Global;
 use crate::cli::session_views::ViewArgs;
+use crate::cli::session_views::ViewKind;
 use crate::cli::status::Status;
 use crate::render::views;
+
+const KIND: ViewKind =
+    ViewKind { command: "outline", want: Want::Outline, formats: &[], envelope: views::outline::envelope };
 
 /// A session's events without their bodies
 ///
@@ -22,7 +26,7 @@ pub struct Outline {
 
 impl Outline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Outline, &[], views::outline::envelope, |session, canvas| {
+        self.view.run(global, &KIND, |session, canvas| {
             let window = canvas.clip.window(session.index.span);
             views::outline::render(session, window, canvas.format, canvas.look)
         })

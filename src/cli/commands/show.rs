@@ -7,19 +7,30 @@ use crate::analysis::overview::Overview;
 use crate::analysis::spend::Attribution;
 use crate::archive::Want;
 use crate::cli::flags::Global;
+use crate::cli::flags::format_parser;
 use crate::cli::session_views::ViewArgs;
+use crate::cli::session_views::ViewKind;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::session_page::Parts;
+use crate::render::write::format::Format;
+
+const FORMATS: &[Format] = &[Format::Html];
+
+const KIND: ViewKind =
+    ViewKind { command: "show", want: Want::Text, formats: FORMATS, envelope: views::overview::envelope };
 
 /// What a session did, on one screen
 ///
 /// What was asked and where, cost and context by turn, files changed, commands and their failures, commits, pull
-/// requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns.
+/// requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns. As a page
+/// it also has the timeline, the spend and the conversation.
 #[derive(Args)]
-#[command(after_help = "\
+#[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:
   abyss show session.jsonl.gz
-  abyss show --session 7f3a --json archive/")]
+  abyss show --session 7f3a --json archive/
+  abyss show --session 7f3a -o session.html archive/")]
 pub struct Show {
     #[command(flatten)]
     view: ViewArgs,
@@ -27,12 +38,16 @@ pub struct Show {
 
 impl Show {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Text, &[], views::overview::envelope, |session, canvas| {
+        self.view.run(global, &KIND, |session, canvas| {
+            if let Some(page) = canvas.page(Parts::All) {
+                return page.render(session);
+            }
             let window = canvas.clip.window(session.index.span);
             let filter = Filter { window, ..Filter::default() };
             let attribution =
                 Attribution::new(&session, &filter, &Grouping::new(&[], &canvas.look.zone), canvas.prices);
-            let overview = Overview::new(session.index, &session.activity, window, &attribution.shares);
+            let overview =
+                Overview::new(session.index, &session.activity, &session.activity.items, window, &attribution.shares);
             views::overview::render(&overview, canvas.format, canvas.look)
         })
     }

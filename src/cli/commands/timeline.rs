@@ -5,11 +5,16 @@ use crate::analysis::timeline;
 use crate::archive::Want;
 use crate::cli::flags::{Global, format_parser};
 use crate::cli::session_views::ViewArgs;
+use crate::cli::session_views::ViewKind;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::session_page::Parts;
 use crate::render::write::format::Format;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Perfetto];
+
+const KIND: ViewKind =
+    ViewKind { command: "timeline", want: Want::Spans, formats: FORMATS, envelope: views::timeline::envelope };
 
 /// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
 ///
@@ -31,7 +36,10 @@ pub struct Timeline {
 
 impl Timeline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, Want::Spans, FORMATS, views::timeline::envelope, |session, canvas| {
+        self.view.run(global, &KIND, |session, canvas| {
+            if let Some(page) = canvas.page(Parts::Timeline) {
+                return page.render(session);
+            }
             views::timeline::render(
                 &timeline::Timeline::new(session, canvas.clip),
                 self.spans,

@@ -3,14 +3,20 @@ use clap::Args;
 
 use crate::analysis::trajectory;
 use crate::archive::Want;
+use crate::cli::commands::trajectory::views::session_page::SessionPage;
 use crate::cli::flags::{Global, Items, format_parser};
 use crate::cli::session_views::ViewArgs;
+use crate::cli::session_views::ViewKind;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::session_page::Parts;
 use crate::render::write::format::Format;
 use crate::session::TurnNo;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Atif];
+
+const KIND: ViewKind =
+    ViewKind { command: "trajectory", want: Want::Text, formats: FORMATS, envelope: views::trajectory::envelope };
 
 /// The conversation, each piece once, tools paired with their results
 ///
@@ -37,7 +43,11 @@ pub struct Trajectory {
 impl Trajectory {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let choice = self.items.choice();
-        self.view.run(global, Want::Text, FORMATS, views::trajectory::envelope, |session, canvas| {
+        self.view.run(global, &KIND, |session, canvas| {
+            if let Some(page) = canvas.page(Parts::Conversation) {
+                return SessionPage { is_full: self.full, turns: &self.turn, choice: choice.clone(), ..page }
+                    .render(session);
+            }
             let window = canvas.clip.window(session.index.span);
             let trajectory = trajectory::Trajectory::new(session, window, &self.turn, &choice);
             views::trajectory::render(&trajectory, self.full, canvas.format, canvas.look)

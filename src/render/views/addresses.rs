@@ -2,25 +2,19 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::anchors;
 use crate::render::write::format::Format;
 use crate::session::text::prefix;
 use crate::session::{EventNo, SessionIndex};
+use maud::{Markup, html};
 
 pub const REPORT: &str = "index.html";
 pub const LIST: &str = "sessions.html";
 
-/// The id of an event's place in a conversation.
-pub fn anchor(event: EventNo) -> String {
-    format!("e{event}")
-}
-
-/// On the same page.
-pub fn event(event: EventNo) -> String {
-    format!("#{}", anchor(event))
-}
-
 pub fn session(index: &SessionIndex, at: Option<EventNo>) -> Option<String> {
-    (!index.catch_all).then(|| file_name(index, Format::Html) + &at.map(event).unwrap_or_default())
+    (!index.catch_all).then(|| {
+        file_name(index, Format::Html) + &at.map(|event| format!("#{}", anchors::name_of(event))).unwrap_or_default()
+    })
 }
 
 /// The list of sessions, filtered by one value.
@@ -41,4 +35,9 @@ pub fn file_name(session: &SessionIndex, format: Format) -> String {
         let identity = xxh3_128(format!("{}:{}{}", session.agent.len(), session.agent, session.id).as_bytes());
         format!("{}_{id}_{identity:032x}.{extension}", agent.trim_start_matches('-'))
     }
+}
+
+/// The links at the top of every page of a site.
+pub fn navigation() -> Markup {
+    html! { nav { a href=(REPORT) { "Report" } a href=(LIST) { "Sessions" } } }
 }

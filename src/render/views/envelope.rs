@@ -17,7 +17,7 @@ pub struct Envelope {
 enum Frame {
     Text { opening: String, closing: &'static str },
     Json,
-    Page { title: &'static str, scripts: &'static [&'static str] },
+    Page { command: &'static str, scripts: &'static [&'static str] },
 }
 
 impl Envelope {
@@ -36,9 +36,8 @@ impl Envelope {
         Envelope { frame: Frame::Text { opening, closing }, separator }
     }
 
-    /// `title` is that of a page with several sessions.
-    pub(super) fn page(title: &'static str, scripts: &'static [&'static str]) -> Envelope {
-        Envelope { frame: Frame::Page { title, scripts }, separator: "" }
+    pub(super) fn page(command: &'static str, scripts: &'static [&'static str]) -> Envelope {
+        Envelope { frame: Frame::Page { command, scripts }, separator: "" }
     }
 
     /// `only` is the document's session, if it has just one.
@@ -46,7 +45,9 @@ impl Envelope {
         match &self.frame {
             Frame::Text { opening, .. } => opening.clone(),
             Frame::Json => format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
-            Frame::Page { title: general, scripts } => html::opening(only.map_or(general, session::title), scripts),
+            Frame::Page { command, scripts } => {
+                html::opening(command, only.map_or("Sessions", session::title), scripts)
+            }
         }
     }
 

@@ -40,7 +40,8 @@ pub fn render(overview: &Overview<'_>, format: Format, look: &Look) -> String {
         Format::Table | Format::Markdown => {
             let turns = costliest_turns(overview);
             let mut all = session::heading(index, overview.window, look);
-            all.extend(blocks(overview, &turns, LISTED));
+            all.extend(blocks(overview, &turns));
+            all.extend(session::text_caveats(index).into_iter().map(Block::Note));
             if format == Format::Table { terminal::blocks(all, look) } else { markdown::blocks(all, look) }
         }
         Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
@@ -76,7 +77,7 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
 }
 
 /// The first turn and the costliest others, in their order.
-fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
+pub(super) fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
     let mut turns: Vec<&TurnSummary<'_>> = overview.turns.iter().collect();
     turns.sort_by_key(|turn| Reverse((turn.number == 1, turn.spend.cost, turn.spend.tokens())));
     turns.truncate(LISTED);
@@ -84,12 +85,8 @@ fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a
     turns
 }
 
-/// All that follows the heading. Tables other than that of `turns` have at most `listed` rows.
-pub(super) fn blocks<'a>(
-    overview: &'a Overview<'a>,
-    turns: &'a [&'a TurnSummary<'a>],
-    listed: usize,
-) -> Vec<Block<'a>> {
+/// All that follows the heading.
+pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Vec<Block<'a>> {
     let index = overview.index;
     let mut blocks = Vec::from_iter(whereabouts(index).map(Block::Note));
     if let Some(asked) = overview.asked {
@@ -111,24 +108,20 @@ pub(super) fn blocks<'a>(
     let changed = &overview.files[..overview.files.partition_point(|file| file.edits > 0)];
     let read = overview.files.iter().filter(|file| file.reads > 0).count();
     if !overview.files.is_empty() {
-        blocks.push(Block::Heading(format!(
-            "Files: {} changed, {read} read{}",
-            changed.len(),
-            among(changed.len(), listed)
-        )));
+        blocks.push(Block::Heading(format!("Files: {} changed, {read} read{}", changed.len(), among(changed.len()))));
     }
     if !changed.is_empty() {
-        blocks.push(Block::Table(files(first(changed, listed), index)));
+        blocks.push(Block::Table(files(first(changed), index)));
     }
     if !overview.commands.is_empty() {
         let runs: u64 = overview.commands.iter().map(|used| used.count).sum();
         let failures: u64 = overview.commands.iter().map(|used| used.failures).sum();
-        let heading = format!("Commands: {runs} run, {failures} failed{}", among(overview.commands.len(), listed));
-        blocks.extend([Block::Heading(heading), Block::Table(commands(first(&overview.commands, listed)))]);
+        let heading = format!("Commands: {runs} run, {failures} failed{}", among(overview.commands.len()));
+        blocks.extend([Block::Heading(heading), Block::Table(commands(first(&overview.commands)))]);
     }
     if !overview.commits.is_empty() {
-        let heading = format!("Commits: {}{}", overview.commits.len(), among(overview.commits.len(), listed));
-        blocks.extend([Block::Heading(heading), Block::Table(commits(first(&overview.commits, listed)))]);
+        let heading = format!("Commits: {}{}", overview.commits.len(), among(overview.commits.len()));
+        blocks.extend([Block::Heading(heading), Block::Table(commits(first(&overview.commits)))]);
     }
     if !overview.pull_requests.is_empty() {
         let urls = overview.pull_requests.iter().map(|request| request.url.clone());
@@ -137,7 +130,7 @@ pub(super) fn blocks<'a>(
     if let Some(command) = resume(index) {
         blocks.extend([Block::Heading("Resume".to_owned()), Block::List(vec![command])]);
     }
-    blocks.extend(session::text_caveats(index).into_iter().map(Block::Note));
+
     blocks
 }
 
@@ -153,12 +146,12 @@ fn main_causes(causes: &[(Cause, Amount)]) -> Option<String> {
     (!main.is_empty()).then(|| format!("Main causes: {}.", main.join(", ")))
 }
 
-fn first<T>(rows: &[T], listed: usize) -> &[T] {
-    &rows[..rows.len().min(listed)]
+fn first<T>(rows: &[T]) -> &[T] {
+    &rows[..rows.len().min(LISTED)]
 }
 
-fn among(rows: usize, listed: usize) -> String {
-    if rows > listed { format!(" ({listed} of {rows} listed)") } else { String::new() }
+fn among(rows: usize) -> String {
+    if rows > LISTED { format!(" ({LISTED} of {rows} listed)") } else { String::new() }
 }
 
 fn whereabouts(index: &SessionIndex) -> Option<String> {

@@ -43,7 +43,7 @@ pub fn time<'a>(
         .both("kind", "Kind", Need::Always, |wait| wait.kind.name())
         .both("name", "Name", Need::Always, |wait| &wait.name)
         .both("preview", "What", Need::High, |wait| wait.preview.as_deref())
-        .data("start", |wait| wait.start)
+        .data("start", |wait| wait.span.start)
         .both("waited_ms", "Waited", Need::Always, |wait| Cell::Duration(wait.ms));
     let appendices = vec![("waits", "Waited longest on", waits.table())];
     Listing { appendices, ..grouped_listing(time_table(rows, total, grouping), grouping) }

@@ -1,5 +1,6 @@
 //! Self-contained pages. Their policy allows nothing but their own style sheet and script, and all text is escaped.
 
+use super::table::Need;
 use crate::render::write::table::Shown;
 use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -10,10 +11,13 @@ use super::inert;
 use super::look::Look;
 use super::table::Table;
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(include_str!("page.css"), include_str!("charts.css"), include_str!("session.css"));
+
+/// What stands before the name of the command that wrote a page.
+pub const GENERATOR: &str = r#"<meta name="generator" content="abyss "#;
 
 /// Everything up to the content of the page. Its `scripts` are joined into one.
-pub fn opening(title: &str, scripts: &[&str]) -> String {
+pub fn opening(command: &str, title: &str, scripts: &[&str]) -> String {
     let allow = |source: &str| format!("'sha256-{}'", base64::prelude::BASE64_STANDARD.encode(Sha256::digest(source)));
     let scripts = if scripts.is_empty() { String::new() } else { format!("; script-src {}", allow(&scripts.concat())) };
     let policy = format!(
@@ -23,6 +27,7 @@ pub fn opening(title: &str, scripts: &[&str]) -> String {
     let head = html! {
         head {
             meta charset="utf-8";
+            meta name="generator" content={ "abyss " (command) };
             meta http-equiv="Content-Security-Policy" content=(policy);
             meta name="viewport" content="width=device-width, initial-scale=1";
             // Without an icon, a browser asks the server for one.
@@ -65,7 +70,7 @@ pub fn table(table: &Table<'_>, look: &Look) -> Markup {
     html! {
         div.scroll {
             table {
-                thead { tr { @for column in &columns { th.number[column.is_numeric] { (column.heading) } } } }
+                thead { tr { @for column in &columns { th.number[column.is_numeric].if-wide[column.need < Need::High] { (column.heading) } } } }
                 tbody { @for at in 0..table.rows { (row(at)) } }
                 @if table.shows_total() { tfoot { (row(table.rows)) } }
             }
@@ -74,13 +79,13 @@ pub fn table(table: &Table<'_>, look: &Look) -> Markup {
 }
 
 /// The style sheet cuts text that is about this long, so it also gets a tooltip.
-const UNCUT_CHARS: usize = 24;
+const UNCUT_CHARS: usize = 16;
 
 fn cell(column: &Shown, row: usize) -> Markup {
     let text = &column.cells[row];
     let tooltip = (!column.is_numeric && text.chars().count() > UNCUT_CHARS).then_some(text);
     html! {
-        td.number[column.is_numeric].path[column.keeps_end] title=[tooltip] {
+        td.number[column.is_numeric].path[column.keeps_end].if-wide[column.need < Need::High] title=[tooltip] {
             @match column.links.get(row) {
                 Some(Some(address)) => a href=(address) { (text) },
                 _ if column.keeps_end => bdi { (text) },

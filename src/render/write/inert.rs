@@ -1,6 +1,8 @@
 //! Text that a terminal only prints, whatever a session put into it.
 
+use regex::Regex;
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 /// Line breaks and tabs stay; other controls become visible.
 pub fn text(text: &str) -> Cow<'_, str> {
@@ -27,5 +29,15 @@ fn picture(c: char) -> char {
     match char::from_u32(FIRST_PICTURE + c as u32) {
         Some(picture) if c < ' ' => picture,
         _ => char::REPLACEMENT_CHARACTER,
+    }
+}
+
+/// Text as a terminal would have shown it, but for its colours.
+pub fn without_colors(coloured: &str) -> Cow<'_, str> {
+    static SEQUENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)").expect("a valid pattern"));
+    match SEQUENCE.replace_all(coloured, "") {
+        Cow::Borrowed(plain) => text(plain),
+        Cow::Owned(plain) => text(&plain).into_owned().into(),
     }
 }

@@ -12,6 +12,7 @@ pub mod json;
 pub mod look;
 pub mod markdown;
 mod order;
+pub mod prose;
 pub mod table;
 pub mod terminal;
 pub mod width;

@@ -5,6 +5,7 @@
 
 mod parts;
 mod rules;
+mod withheld;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::withheld::withhold;
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
-    Activity, Body, Change, Diagnostics, Glance, Item, Labels, MAIN, Name, Problem, Role, SessionIndex, Text, Tool,
+    Activity, Body, Change, Diagnostics, Glance, Item, Labels, Name, Problem, Role, SessionIndex, Text, Tool,
 };
 
 use super::Mask;
@@ -198,15 +199,5 @@ impl Mask {
                 *tally.unknown_types.entry(shown.into_owned()).or_default() += records;
             }
         }
-    }
-}
-
-/// A project's path holds the names of people, and its repository's name does not.
-fn withhold(index: &mut SessionIndex) {
-    index.title = None;
-    index.device = None;
-    index.project.clone_from(&index.repo);
-    for (position, agent) in index.agents.iter_mut().enumerate().filter(|(position, _)| *position != MAIN.position()) {
-        agent.label = Text::stand_in(&format!("subagent {position}"));
     }
 }

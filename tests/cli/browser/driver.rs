@@ -51,8 +51,38 @@ impl Browser {
     }
 
     pub fn open(&self, page: &Path) {
+        self.post("/url", json!({"url": "about:blank"}));
         self.complaints();
         self.post("/url", json!({"url": format!("file://{}", page.display())}));
+    }
+
+    /// Opens the page's present address afresh, as someone would who was sent it.
+    pub fn reopen(&self) {
+        let address = self.evaluate("location.href");
+        self.open(Path::new(address.as_str().unwrap().strip_prefix("file://").unwrap()));
+    }
+
+    pub fn back(&self) {
+        self.post("/back", json!({}));
+    }
+
+    pub fn become_a_phone(&self) {
+        let screen = json!({"width": 390, "height": 700, "deviceScaleFactor": 2, "mobile": false});
+        self.post("/goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": screen}));
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.evaluate(&format!("document.querySelector(`{selector}`).scrollIntoView({{block: 'center'}})"));
+        let found = self.post("/element", json!({"using": "css selector", "value": selector}));
+        let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        self.post(&format!("/element/{id}/click"), json!({}));
+    }
+
+    /// Whether an element is drawn, and starts on the screen.
+    pub fn shows(&self, selector: &str) -> bool {
+        let test = "(it, {top, left} = it.getBoundingClientRect()) => it.checkVisibility() && top >= 0 && top < innerHeight && left < innerWidth";
+        self.evaluate(&format!("({test})(document.querySelector(`{selector}`))")) == true
     }
 
     /// The value of an expression, once the page has drawn what it was about to.
@@ -62,7 +92,7 @@ impl Browser {
     }
 
     pub fn text(&self, selector: &str) -> String {
-        self.evaluate(&format!("document.querySelector('{selector}').innerText")).as_str().unwrap().to_owned()
+        self.evaluate(&format!("document.querySelector(`{selector}`).innerText")).as_str().unwrap().to_owned()
     }
 
     pub fn press(&self, keys: &str) {

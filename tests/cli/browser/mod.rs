@@ -1,6 +1,7 @@
 //! The real pages in a real browser.
 
 mod driver;
+mod navigation;
 
 use serde_json::{Value, json};
 
@@ -99,10 +100,14 @@ fn ten_thousand_spans_are_all_drawn() {
 #[ignore = "needs chromedriver"]
 fn markup_in_session_text_stays_text_on_every_page() {
     let (scratch, browser) = (one_long_tool(MARKUP), Browser::start());
-    for command in ["timeline --out-dir timeline", "trajectory -o trajectory.html", "report -o report.html"] {
+    for command in
+        ["timeline --out-dir timeline", "trajectory -o trajectory.html", "report -o report.html", "show -o show.html"]
+    {
         scratch.run(&format!("{command} --format html s1.jsonl")).exits(0);
     }
-    for page in ["timeline/index.html", "trajectory.html", "report.html", "timeline/claude-code_s1.html"] {
+    scratch.run("site --out-dir site s1.jsonl").exits(0);
+    let pages = "timeline/index.html trajectory.html report.html show.html site/index.html site/sessions.html site/claude-code_s1.html timeline/claude-code_s1.html";
+    for page in pages.split(' ') {
         browser.open(&scratch.path(page));
         browser.press("nn");
         assert!(browser.text("main").contains(&MARKUP[..40]), "{page}");
@@ -120,14 +125,11 @@ fn markup_in_session_text_stays_text_on_every_page() {
 fn a_trajectory_folds_its_tools_without_scripts() {
     let scratch = one_long_tool("make");
     scratch.write("s1.jsonl", scratch.read("s1.jsonl").replace(r#""content":"make"}]"#, r#""content":"all built"}]"#));
-    let browser = open(&scratch, "trajectory s1.jsonl");
-    assert_eq!(
-        (browser.evaluate("document.scripts.length"), browser.text("main").contains("all built")),
-        (json!(0), false)
-    );
-    let place = browser.evaluate(
-        "(({x, y}) => [x + 9, y + 9].map(Math.round))(document.querySelector('.call summary').getBoundingClientRect())",
-    );
-    click(&browser, json!({"type": "pointerMove", "x": place[0], "y": place[1]}));
+    let page = scratch.run("trajectory --format html s1.jsonl").exits(0).stdout;
+    scratch.write("page.html", page.split_once("<script>").unwrap().0);
+    let browser = Browser::start();
+    browser.open(&scratch.path("page.html"));
+    assert!(!browser.text("main").contains("all built"));
+    browser.click(".call summary");
     assert!(browser.text("main").contains("all built"));
 }

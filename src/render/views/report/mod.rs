@@ -44,6 +44,11 @@ impl<'a> Page<'a> {
         }
     }
 
+    /// The first page of a site.
+    pub fn with_links(&self) -> String {
+        page::render(self, true)
+    }
+
     fn blocks<'b>(&'b self, rows: &'b sections::Rows<'b>) -> Vec<Block<'b>> {
         let look = self.context.look;
         let mut blocks = self.heading();

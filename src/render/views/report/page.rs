@@ -29,7 +29,7 @@ pub fn render(page: &Page<'_>, is_site: bool) -> String {
     let rows = Rows::of(report);
     let needs_attention = page.budget_status() != Some(BudgetStatus::Within);
     let content = html! {
-        @if is_site { nav { b { "Report" } a href=(addresses::LIST) { "Sessions" } } }
+        @if is_site { (addresses::navigation()) }
         (html::blocks(page.heading(), look))
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }
@@ -44,7 +44,9 @@ pub fn render(page: &Page<'_>, is_site: bool) -> String {
         @for each in sections::all(report, &rows, look, is_site) { (section(each, report, look, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
-    html::opening("Agent usage report", &[]) + &content.0 + &page.context.page_closing(false, &[])
+    html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[])
+        + &content.0
+        + &page.context.page_closing(false, &[])
 }
 
 fn tile(headline: &Headline, look: &Look) -> Markup {

@@ -8,7 +8,7 @@ use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::project_name;
 use crate::analysis::spend::{Amount, Cause, ContextSize, Shares};
 use crate::analysis::summary::Row;
-use crate::render::views::addresses;
+use crate::render::views::anchors::Anchors;
 use crate::render::write::charts::{self, Column, Frame};
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
@@ -73,7 +73,7 @@ impl Graph<'_> {
 }
 
 /// A column for each call of the main agent, or for the largest of several. Each leads to its place in the conversation.
-pub fn context(context: &[ContextSize<'_>], misses: &[Miss<'_>]) -> Markup {
+pub fn context(context: &[ContextSize<'_>], misses: &[Miss<'_>], anchors: &Anchors) -> Markup {
     let missed: HashSet<_> = misses.iter().map(|miss| miss.call.event).collect();
     let per_column = context.len().div_ceil(MOST_COLUMNS).max(1);
     let column = |(position, calls): (usize, &[ContextSize<'_>])| {
@@ -87,7 +87,7 @@ pub fn context(context: &[ContextSize<'_>], misses: &[Miss<'_>]) -> Markup {
         Column {
             label: number.to_string(),
             tooltip: format!("Call {number}: {} tokens{}", human::tokens(total(largest)), sizes.collect::<String>()),
-            link: Some(addresses::event(largest.call.event)),
+            link: Some(anchors.link_to_event(largest.call.event)),
             parts: parts.map(|(class, size)| (class, size as f64)).into(),
             mark: is_compacted.then_some('C').or(has_missed.then_some('!')),
         }

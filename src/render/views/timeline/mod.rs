@@ -3,7 +3,8 @@
 mod axis;
 mod chart;
 mod data;
-mod page;
+mod drawing;
+pub mod page;
 mod perfetto;
 mod spans;
 mod tracks;
@@ -24,13 +25,13 @@ const LISTED_NOTICES: usize = 6;
 
 pub fn envelope(format: Format) -> Envelope {
     match format {
-        Format::Html => page::envelope(),
         Format::Perfetto => perfetto::envelope(),
         Format::Table
         | Format::Markdown
         | Format::Json
         | Format::Jsonl
         | Format::Csv
+        | Format::Html
         | Format::Atif
         | Format::Folded => Envelope::new(format, &spans::table(&[], &SessionIndex::default())),
     }
@@ -42,11 +43,11 @@ pub fn render(timeline: &Timeline<'_>, lists_spans: bool, format: Format, look: 
     match format {
         Format::Json | Format::Jsonl => session::session_json(index, data::fields(timeline), format),
         Format::Csv => session::session_csv(&spans::table(&spans::rows(timeline), index)),
-        Format::Html => page::render(timeline, look),
+
         Format::Perfetto => perfetto::render(timeline, look.number_of(index)),
         Format::Table => terminal::blocks(blocks(timeline, &spans::rows(timeline), lists_spans, look), look),
         Format::Markdown => markdown::blocks(blocks(timeline, &spans::rows(timeline), lists_spans, look), look),
-        Format::Atif | Format::Folded => format.not_offered(),
+        Format::Html | Format::Atif | Format::Folded => format.not_offered(),
     }
 }
 

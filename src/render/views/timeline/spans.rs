@@ -9,6 +9,7 @@ use crate::render::views::usage;
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
+use crate::session::TurnNo;
 use crate::session::{AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, Span, Text, Tool};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -53,6 +54,9 @@ pub struct SpanRow<'a> {
     /// What people are shown in place of a name that is only an id, if there is a preview.
     pub noun: Option<&'static str>,
     pub preview: Option<String>,
+    /// Its preview is a path.
+    pub is_on_file: bool,
+    pub turn: Option<TurnNo>,
     pub span: Span,
     pub error: bool,
     pub has_unknown_outcome: bool,
@@ -111,6 +115,7 @@ fn tool<'a>(kind: SpanKind, tool: &'a Tool) -> SpanRow<'a> {
         id: Some(&tool.id),
         name: Cow::Borrowed(&tool.name),
         preview: tool.preview(),
+        is_on_file: tool.is_on_file(),
         span: tool.span,
         error: tool.outcome.is_error(),
         has_unknown_outcome: tool.outcome == Outcome::Unknown,
@@ -127,7 +132,10 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     let mut rows: Vec<_> = timeline
         .turns
         .iter()
-        .map(|(number, turn)| row(SpanKind::Turn, Some(MAIN), None, format!("turn {number}").into(), turn.span))
+        .map(|(number, turn)| SpanRow {
+            turn: TurnNo::new(*number as u32),
+            ..row(SpanKind::Turn, Some(MAIN), None, format!("turn {number}").into(), turn.span)
+        })
         .collect();
     rows.extend(timeline.calls.iter().map(|call| SpanRow {
         error: call.error,
@@ -221,7 +229,7 @@ pub fn waits<'a>(timeline: &'a Timeline<'a>) -> Table<'a> {
     let origin = timeline.index.span.start;
     Columns::of(&timeline.waits)
         .shown("Waited", Need::Always, |wait| Cell::Duration(wait.ms))
-        .shown("At", Need::Always, move |wait| wait.start.zip(origin).map(|(at, origin)| Cell::Offset(at, origin)))
+        .shown("At", Need::Always, move |wait| wait.span.start.zip(origin).map(|(at, origin)| Cell::Offset(at, origin)))
         .shown("What", Need::Always, |wait| format!("{}  {}", wait.name, wait.preview.as_deref().unwrap_or_default()))
         .shown("Result", Need::High, |wait| match wait.outcome {
             Outcome::Failed => "failed",

@@ -1,7 +1,9 @@
 //! A trajectory in each format.
 
 mod atif;
-mod page;
+mod bodies;
+mod excerpt;
+pub mod page;
 mod passage;
 mod text;
 
@@ -18,13 +20,13 @@ use crate::session::{Item, Outcome, SessionIndex};
 
 pub fn envelope(format: Format) -> Envelope {
     match format {
-        Format::Html => Envelope::page("Trajectories", &[]),
         Format::Atif => Envelope::plain(String::new(), "", ""),
         Format::Table
         | Format::Markdown
         | Format::Json
         | Format::Jsonl
         | Format::Csv
+        | Format::Html
         | Format::Perfetto
         | Format::Folded => {
             let index = SessionIndex::default();
@@ -44,10 +46,10 @@ pub fn render(trajectory: &Trajectory<'_>, is_full: bool, format: Format, look: 
         }
         Format::Csv => session::session_csv(&table(Columns::of_session(items, index), index)),
         Format::Atif => atif::render(trajectory),
-        Format::Html => page::render(trajectory, is_full, look),
+
         Format::Table => text::for_terminal(trajectory, is_full, look),
         Format::Markdown => text::as_markdown(trajectory, is_full, look),
-        Format::Perfetto | Format::Folded => format.not_offered(),
+        Format::Html | Format::Perfetto | Format::Folded => format.not_offered(),
     }
 }
 

@@ -9,35 +9,14 @@ use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::text::{counted, headline, prefix};
+use crate::session::Action;
+use crate::session::Agent;
+use crate::session::EventNo;
+use crate::session::text::headline;
 use crate::session::{Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
 
-/// How much of a long text is shown.
-#[derive(Clone, Copy)]
-pub struct Excerpt {
-    pub lines: usize,
-    pub chars: usize,
-    /// Whether a tool's input is shown besides its preview.
-    pub has_input: bool,
-    /// Whether text is shown with the wrapper that the program put around it.
-    pub has_wrappers: bool,
-}
-
-impl Excerpt {
-    pub const ALL: Excerpt = Excerpt { lines: usize::MAX, chars: usize::MAX, has_input: true, has_wrappers: true };
-
-    fn of<'t>(self, text: Cow<'t, str>, is_code: bool) -> Body<'t> {
-        let whole = text.trim_matches(['\n', '\r']).trim_end();
-        let head = prefix(whole, self.chars);
-        let shown = &head[..head.match_indices('\n').nth(self.lines - 1).map_or(head.len(), |(end, _)| end)];
-        let size =
-            || format!("… {}, {} in all", counted(whole.lines().count(), "line"), human::bytes(text.len() as u64));
-        Body { size: (shown.len() < whole.len()).then(size), text: inert::text(shown).into_owned().into(), is_code }
-    }
-}
-
 pub enum Passage<'t> {
-    Turn(String),
+    Turn(TurnNo, String),
     Enter(String),
     Leave,
     Entry(Entry<'t>),
@@ -45,6 +24,9 @@ pub enum Passage<'t> {
 
 pub struct Entry<'t> {
     pub item: &'t Item,
+    /// Among the trajectory's items.
+    pub position: usize,
+    pub tool: Option<&'t Tool>,
     /// Its role, or its tool's name.
     pub label: Cow<'t, str>,
     pub preview: Option<String>,
@@ -52,14 +34,6 @@ pub struct Entry<'t> {
     pub facts: String,
     /// It is no part of the dialogue between the user and the model.
     pub is_background: bool,
-    pub bodies: Vec<Body<'t>>,
-}
-
-pub struct Body<'t> {
-    pub text: Cow<'t, str>,
-    pub is_code: bool,
-    /// The size of the whole, if this is only its start.
-    pub size: Option<String>,
 }
 
 /// What people read before the conversation.
@@ -71,22 +45,30 @@ pub fn heading<'a>(trajectory: &Trajectory<'_>, look: &Look) -> Vec<Block<'a>> {
     heading
 }
 
-pub fn passages<'t>(trajectory: &'t Trajectory<'_>, excerpt: Excerpt, look: &Look) -> Vec<Passage<'t>> {
+pub fn passages<'t>(trajectory: &'t Trajectory<'_>, look: &Look) -> Vec<Passage<'t>> {
     let index = trajectory.index;
     let tools = trajectory.tools();
+    let mut returns: HashMap<EventNo, Vec<&Agent>> = HashMap::default();
+    for back in &trajectory.activity.returns {
+        returns.entry(back.event).or_default().push(&index.agents[back.agent]);
+    }
     let mut passages = Vec::new();
     let mut depth = 0;
     let mut turn = None;
     for reading in trajectory.reading_order() {
-        if let Reading::Item(item) | Reading::Enter(item) = reading
+        if let Reading::Item(_, item) | Reading::Enter(item) = reading
             && depth == 0
             && item.place.turn > turn
         {
             turn = item.place.turn;
-            passages.extend(turn.map(|turn| Passage::Turn(turn_heading(index, turn, look))));
+            passages.extend(turn.map(|turn| Passage::Turn(turn, turn_heading(index, turn, look))));
         }
         passages.push(match reading {
-            Reading::Item(item) => Passage::Entry(entry(item, &tools, index, excerpt)),
+            Reading::Item(position, item) => {
+                let mut entry = entry(position, item, &tools, index);
+                entry.preview = result_of(&entry, &returns).or(entry.preview);
+                Passage::Entry(entry)
+            }
             Reading::Enter(first) => {
                 depth += 1;
                 Passage::Enter(stream_heading(index, first))
@@ -120,49 +102,48 @@ fn stream_heading(index: &SessionIndex, first: &Item) -> String {
     inert::line(&heading).into_owned()
 }
 
-fn entry<'t>(item: &'t Item, tools: &HashMap<&str, &Tool>, index: &SessionIndex, excerpt: Excerpt) -> Entry<'t> {
+fn entry<'t>(position: usize, item: &'t Item, tools: &HashMap<&str, &'t Tool>, index: &SessionIndex) -> Entry<'t> {
     let is_call = item.kind() == ItemKind::ToolCall;
     let is_own_call = is_call && !item.place.is_inherited;
     let tool = if is_own_call { item.tool_id().and_then(|id| tools.get(id).copied()) } else { None };
     let is_dialogue = matches!(item.kind(), ItemKind::Text | ItemKind::Error)
         || matches!(item.role(), Some(Role::User | Role::Assistant));
-    let is_background = !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side;
-    let input = item.input().map(|input| if is_call { unescaped(input) } else { input.into() });
     let mut preview = tool.and_then(Tool::preview);
     if item.kind() == ItemKind::Compaction {
         preview =
             index.compactions.iter().find(|compaction| compaction.event == item.place.event).and_then(context_change);
     }
     if is_call && preview.is_none() {
-        preview = input.as_deref().and_then(headline);
+        preview = item.input().and_then(|input| headline(&unescaped(input)));
     }
-    let mut bodies = Vec::new();
-    let text_excerpt = if is_background { excerpt } else { Excerpt::ALL };
-    let shown = |whole: &'t str| if excerpt.has_wrappers { whole } else { item.plain.as_deref().unwrap_or(whole) };
-    bodies.extend(item.text().map(|text| text_excerpt.of(shown(text).into(), false)));
-    if excerpt.has_input || !is_call {
-        bodies.extend(input.map(|input| excerpt.of(input, is_call)));
-    }
-    bodies
-        .extend(item.output_text().map(|output| excerpt.of(shown(output).into(), item.kind() != ItemKind::Compaction)));
-    if item.attachments > 0 {
-        bodies.push(Excerpt::ALL.of(placeholder(item.attachments).into(), false));
-    }
-    bodies.retain(|body| !body.text.is_empty());
     Entry {
         item,
+        position,
+        tool,
         label: inert::line(item.tool_name().or(item.role().map(Role::name)).unwrap_or(item.kind().name())),
         preview: preview.map(|preview| inert::line(&preview).into_owned()),
         facts: facts(item, tool, index),
-        is_background,
-        bodies,
+        is_background: !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side,
     }
 }
 
-fn placeholder(attachments: u32) -> String {
+/// Names the subagents whose results come apart from the calls that started them: in a notice, or to a tool that waits.
+fn result_of(entry: &Entry<'_>, returns: &HashMap<EventNo, Vec<&Agent>>) -> Option<String> {
+    let item = entry.item;
+    let event = match entry.tool {
+        Some(tool) if tool.action == Action::Wait => item.output()?.event,
+        None if item.is_injected() || item.role() == Some(&Role::Agent) => item.place.event,
+        _ => return None,
+    };
+    let labels: Vec<&str> = returns.get(&event)?.iter().map(|agent| &*agent.label).collect();
+    Some(format!("Result of {}", inert::line(&labels.join(", "))))
+}
+
+pub fn placeholder(attachments: u32) -> Option<String> {
     match attachments {
-        1 => "[attachment: an image or a document]".to_owned(),
-        _ => format!("[{attachments} attachments: images or documents]"),
+        0 => None,
+        1 => Some("[attachment: an image or a document]".to_owned()),
+        _ => Some(format!("[{attachments} attachments: images or documents]")),
     }
 }
 

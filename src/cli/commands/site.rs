@@ -1,0 +1,106 @@
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use crate::analysis::report::Activities;
+use crate::analysis::tools::FirstUses;
+use crate::cli::flags::{Global, Output};
+use crate::cli::job::Job;
+use crate::cli::out_dir::OutDir;
+use crate::cli::reporting::{self, ReportArgs};
+use crate::cli::status::{Status, warn};
+use crate::render::views::addresses::{self, LIST, REPORT};
+use crate::render::views::session_list::{self, Listed};
+use crate::render::views::session_page::{self, SessionPage};
+use crate::render::write::format::Format;
+use crate::session::text::counted;
+use crate::session::{Session, SessionIndex};
+
+const COMMAND: &str = "site";
+
+/// Linked pages, from the report down to a single tool result
+///
+/// index.html is the report. It leads to a list of sessions, and to a page for each with its timeline, spend and
+/// conversation. The pages need no server and request nothing.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  abyss site --out-dir site archive/
+  abyss site --since last-month --until last-month --redact --out-dir site archive/")]
+pub struct Site {
+    /// The folder to write into
+    #[arg(long, value_name = "DIR")]
+    out_dir: PathBuf,
+    #[command(flatten)]
+    pub(super) report: ReportArgs,
+}
+
+impl Site {
+    pub(super) fn run(&self, global: &Global) -> Result<Status> {
+        let output = Output { format: Some(Format::Html), json: false, csv: false, output: None };
+        let (job, sink, previous) = self.report.start(global, &output)?;
+        let brief = reporting::brief(&job, previous);
+        let chosen = brief.sessions_to_load(job.sessions());
+        let out_dir = OutDir::create(&self.out_dir, COMMAND, &job)?;
+        let pages = job.at(&chosen).into_iter().filter_map(|session| page_of(session, &job));
+        let names: BTreeSet<String> = pages.chain([REPORT, LIST].map(str::to_owned)).collect();
+        if let Some(author) = out_dir.other_author(names.iter().cloned()) {
+            bail!(
+                "refusing to replace the pages of `abyss {author}` in {}; write to another folder",
+                self.out_dir.display()
+            );
+        }
+
+        let mut activities = Activities::default();
+        let mut listed = Vec::new();
+        job.load(
+            &chosen,
+            |session| (Activities::of(&session, &brief), write_page(session, &out_dir, &job)),
+            |(own, written)| {
+                activities = std::mem::take(&mut activities).merged(own);
+                listed.extend(written?);
+                Ok(())
+            },
+        )?;
+        self.report.finish(&job, &brief, activities, sink, |report, _| {
+            out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &job.filter, report.context)])?;
+            out_dir.write(REPORT, &[&report.with_links()])?;
+            job.note(&format!(
+                "wrote {}; open {}",
+                counted(listed.len(), "session"),
+                self.out_dir.join(REPORT).display()
+            ));
+            warn_of_earlier_pages(&out_dir, &names)
+        })
+    }
+}
+
+/// A session that is loaded only for the period before has none.
+fn page_of(session: &SessionIndex, job: &Job) -> Option<String> {
+    let is_in_report = job.filter.admits_whole(session) || job.filter.calls(session).next().is_some();
+    if is_in_report { addresses::session(session, None) } else { None }
+}
+
+fn write_page<'a>(session: Session<'a>, out_dir: &OutDir<'_>, job: &Job) -> Result<Option<Listed<'a>>> {
+    let Some(file) = page_of(session.index, job) else { return Ok(None) };
+    let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &job.filter) };
+    let draw = |session| addresses::navigation().0 + &SessionPage::whole(&job.look, &job.prices).render(session);
+    out_dir.write_session(&listed.file, session, &session_page::envelope(COMMAND), draw)?;
+    Ok(Some(listed))
+}
+
+/// They are kept, since people have sent their addresses. But they may show what this run has masked.
+fn warn_of_earlier_pages(out_dir: &OutDir<'_>, written: &BTreeSet<String>) -> Result<()> {
+    let names = std::fs::read_dir(out_dir.path)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let earlier = names.filter(|name| !written.contains(name) && out_dir.author_of(name).is_some()).count();
+    if earlier > 0 {
+        warn(&format!(
+            "{} also holds {} of earlier runs, unchanged and unlinked.",
+            out_dir.path.display(),
+            counted(earlier, "page")
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! A folder that gets a file for each session.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+
+use super::job::Job;
+use super::output::Sink;
+use crate::render::views::authorship;
+use crate::render::views::caveats::Caveats;
+use crate::render::views::context::Context;
+use crate::render::views::envelope::Envelope;
+use crate::render::write::format::Format;
+use crate::session::Session;
+
+/// How much of each end of a file tells which command wrote it.
+const TELLING_BYTES: u64 = 4096;
+
+pub struct OutDir<'a> {
+    pub path: &'a Path,
+    /// The command that writes into it now.
+    command: &'static str,
+    job: &'a Job,
+}
+
+impl<'a> OutDir<'a> {
+    pub fn create(path: &'a Path, command: &'static str, job: &'a Job) -> Result<Self> {
+        fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(OutDir { path, command, job })
+    }
+
+    /// Another command that wrote a file of one of these names, if there is one.
+    pub fn other_author(&self, mut names: impl Iterator<Item = String>) -> Option<String> {
+        names.find_map(|name| self.author_of(&name).filter(|author| author != self.command))
+    }
+
+    pub fn author_of(&self, name: &str) -> Option<String> {
+        let path = self.path.join(name);
+        let (head, tail) = path.is_file().then(|| ends_of(&path))?.ok()?;
+        authorship::command_of(&head, &tail, self.job.format).map(str::to_owned)
+    }
+
+    pub fn write(&self, name: &str, parts: &[&str]) -> Result<()> {
+        let mut sink = Sink::open(Some(&self.path.join(name)))?;
+        parts.iter().try_for_each(|part| sink.text(part))?;
+        sink.finish(false)
+    }
+
+    /// Its notes are those of this session alone, and so are the problems that a page lists.
+    pub fn write_session<'s>(
+        &self,
+        name: &str,
+        session: Session<'s>,
+        envelope: &Envelope,
+        draw: impl FnOnce(Session<'s>) -> String,
+    ) -> Result<()> {
+        let mut context = self.job.context();
+        let own_problems = context.diagnostics.about(&session.paths);
+        if self.job.format == Format::Html {
+            context.diagnostics = &own_problems;
+        }
+        let closing = envelope.closing(&Context { caveats: &Caveats::of_sessions(&[session.index]), ..context });
+        let signature = authorship::signature(self.command, self.job.format);
+        self.write(name, &[&envelope.opening(Some(session.index)), &draw(session), &closing, &signature])
+    }
+}
+
+fn ends_of(path: &Path) -> io::Result<(String, String)> {
+    let mut file = File::open(path)?;
+    let tail_start = file.metadata()?.len().saturating_sub(TELLING_BYTES);
+    let mut read_from = |start| -> io::Result<String> {
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(start))?;
+        (&file).take(TELLING_BYTES).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok((read_from(0)?, read_from(tail_start)?))
+}

@@ -1,0 +1,110 @@
+//! The places on a session's page that an address can name.
+//!
+//! Every event has one, so that any result can link to its evidence without knowing how the conversation is laid out.
+
+use foldhash::HashMap;
+
+use crate::analysis::trajectory::Trajectory;
+use crate::session::{EventNo, Name, TurnNo};
+
+pub fn name_of(event: EventNo) -> String {
+    format!("e{event}")
+}
+
+pub struct Anchors {
+    /// Tells sessions apart on a page that has several.
+    pub prefix: String,
+    /// By the position of each item.
+    pub items: Vec<ItemAnchors>,
+    /// The events that no item follows.
+    pub last: Vec<EventNo>,
+    tools: HashMap<Name, usize>,
+    responses: HashMap<EventNo, usize>,
+}
+
+#[derive(Default)]
+pub struct ItemAnchors {
+    /// `e12`, and `e12-2` for the second item of that event.
+    pub name: String,
+    /// The event of its output, unless that is another item's own.
+    pub output: Option<EventNo>,
+    /// Events that show nothing, and lead here instead.
+    pub others: Vec<EventNo>,
+}
+
+impl Anchors {
+    pub fn new(trajectory: &Trajectory<'_>, prefix: String) -> Anchors {
+        let mut anchors = Anchors {
+            prefix,
+            items: Vec::new(),
+            last: Vec::new(),
+            tools: HashMap::default(),
+            responses: HashMap::default(),
+        };
+        let mut uses: HashMap<EventNo, usize> = HashMap::default();
+        for (position, item) in trajectory.items.iter().enumerate() {
+            let uses = uses.entry(item.place.event).or_default();
+            *uses += 1;
+            let suffix = if *uses > 1 { format!("-{uses}") } else { String::new() };
+            anchors.items.push(ItemAnchors { name: name_of(item.place.event) + &suffix, ..ItemAnchors::default() });
+            if !item.place.is_inherited {
+                anchors.tools.extend(item.tool_id().map(|id| (id.into(), position)));
+            }
+            if let Some(call) = item.place.call {
+                anchors.responses.entry(call).or_insert(position);
+            }
+        }
+        let mut is_free = |event: &EventNo| uses.insert(*event, 1).is_none();
+        for (item, own) in trajectory.items.iter().zip(&mut anchors.items) {
+            own.output = item.output().map(|output| output.event).filter(&mut is_free);
+        }
+        for step in &trajectory.activity.steps {
+            if let Some(&script) = anchors.tools.get(step.call_id()) {
+                anchors.tools.insert(step.id.clone(), script);
+                anchors.items[script].others.extend(Some(step.event).filter(&mut is_free));
+            }
+        }
+        let mut by_event: Vec<(EventNo, usize)> =
+            trajectory.items.iter().map(|item| item.place.event).zip(0..).collect();
+        by_event.sort_unstable();
+        for event in EventNo::all().take(trajectory.index.events as usize).filter(is_free) {
+            let next =
+                by_event.get(by_event.partition_point(|(other, _)| *other < event)).map(|(_, position)| position);
+            match anchors.responses.get(&event).or(next) {
+                Some(position) => anchors.items[*position].others.push(event),
+                None => anchors.last.push(event),
+            }
+        }
+        anchors
+    }
+
+    pub fn id(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    pub fn link(&self, name: &str) -> String {
+        format!("#{}{name}", self.prefix)
+    }
+
+    pub fn link_to_event(&self, event: EventNo) -> String {
+        self.link(&name_of(event))
+    }
+
+    /// Selects a span of the timeline, and zooms to it.
+    pub fn link_to_span(&self, kind: &str, name: &str) -> String {
+        self.link(&format!("span={kind}-{name}"))
+    }
+
+    pub fn of_tool(&self, id: &str) -> Option<String> {
+        Some(self.items[*self.tools.get(id)?].name.clone())
+    }
+
+    /// The first item of a call's response.
+    pub fn of_call(&self, call: EventNo) -> String {
+        self.responses.get(&call).map_or_else(|| name_of(call), |position| self.items[*position].name.clone())
+    }
+
+    pub fn of_turn(turn: TurnNo) -> String {
+        format!("t{turn}")
+    }
+}

@@ -1,0 +1,171 @@
+//! A session as a page: its timeline, its spend, its overview and its conversation, or the parts that a command is about.
+
+use maud::{Markup, html};
+
+use super::anchors::Anchors;
+use super::envelope::Envelope;
+use super::{overview, session, spend, timeline, trajectory};
+use crate::analysis::cache::misses_in;
+use crate::analysis::choice::Choice;
+use crate::analysis::dimension::Grouping;
+use crate::analysis::filter::Filter;
+use crate::analysis::overview::Overview;
+use crate::analysis::pricing::Prices;
+use crate::analysis::spend::Attribution;
+use crate::analysis::timeline::{Clip, Timeline};
+use crate::analysis::trajectory::Trajectory;
+use crate::render::write::block::Block;
+use crate::render::write::cell::Cell;
+use crate::render::write::html;
+use crate::render::write::look::Look;
+use crate::render::write::table::Table;
+use crate::session::{EventNo, Session, TurnNo};
+
+const SCRIPTS: &[&str] = &[
+    include_str!("trajectory/conversation.js"),
+    include_str!("timeline/scripts/axis.js"),
+    include_str!("timeline/scripts/viewport.js"),
+    include_str!("timeline/scripts/painter.js"),
+    include_str!("timeline/scripts/details.js"),
+    include_str!("timeline/scripts/chart.js"),
+    include_str!("timeline/scripts/controls.js"),
+];
+
+/// Each has the parts of the one before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Parts {
+    Conversation,
+    Timeline,
+    All,
+}
+
+pub struct SessionPage<'a> {
+    pub parts: Parts,
+    pub clip: Clip,
+    pub look: &'a Look,
+    pub prices: &'a Prices,
+    /// No other session is on the page.
+    pub is_alone: bool,
+    /// No text is shortened, however large the page gets.
+    pub is_full: bool,
+    /// With none, all are shown.
+    pub turns: &'a [TurnNo],
+    pub choice: Choice,
+}
+
+pub fn envelope(command: &'static str) -> Envelope {
+    Envelope::page(command, SCRIPTS)
+}
+
+impl<'a> SessionPage<'a> {
+    pub fn whole(look: &'a Look, prices: &'a Prices) -> Self {
+        SessionPage {
+            parts: Parts::All,
+            clip: Clip::default(),
+            look,
+            prices,
+            is_alone: true,
+            is_full: false,
+            turns: &[],
+            choice: Choice::default(),
+        }
+    }
+
+    pub fn render(&self, mut session: Session<'_>) -> String {
+        let index = session.index;
+        let look = self.look;
+        let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
+        let attribute = || Attribution::new(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
+        let attribution = (self.parts == Parts::All).then(attribute);
+        if !look.has_text {
+            session.activity.withhold_text();
+        }
+        let timeline = (self.parts >= Parts::Timeline).then(|| Timeline::new(spans_of(&mut session), self.clip));
+        let trajectory = Trajectory::new(session, filter.window, self.turns, &self.choice);
+        let prefix = if self.is_alone { String::new() } else { format!("s{}-", look.number_of(index)) };
+        let anchors = Anchors::new(&trajectory, prefix);
+
+        let has_chart = timeline.as_ref().is_some_and(|timeline| timeline.shown().is_some());
+        let caveats = if timeline.is_some() { session::caveats(index) } else { session::text_caveats(index) };
+        let upper = html! {
+            (html::blocks(session::heading(index, filter.window, look), look))
+            (html::blocks(caveats.into_iter().map(Block::Note), look))
+            @if trajectory.is_partial || !filter.window.is_unbounded() {
+                p.card.notice { "This page shows only a part of the session. The figures in its heading are those of the whole." }
+            }
+            @if self.parts == Parts::All { (contents(&anchors)) }
+            @if let Some(timeline) = &timeline { (timeline::page::render(timeline, &anchors, look)) }
+            @if let Some(attribution) = &attribution {
+                (self.spend(attribution, &filter, &anchors))
+                (self.overview(&trajectory, attribution, &anchors))
+            }
+        };
+        let class = if timeline.is_some() { "session timeline" } else { "session trajectory" };
+        let mut page = format!("<article class=\"{class}\">{}", upper.0);
+        trajectory::page::write(
+            &mut page,
+            &trajectory,
+            &anchors,
+            trajectory::page::Manner { is_full: self.is_full, has_chart },
+            look,
+        );
+        page + "</article>\n"
+    }
+
+    fn spend(&self, attribution: &Attribution<'_>, filter: &Filter, anchors: &Anchors) -> Markup {
+        let misses = misses_in(attribution.index, filter, self.prices);
+        html! {
+            section.card id=(anchors.id("spend")) {
+                h2 { "Where the money went" }
+                (spend::page::flame(&attribution.shares, self.look))
+                @if attribution.context.is_empty() {
+                    p.note { "The main agent made no call whose context is known." }
+                } @else {
+                    h2 { "Context by cause" }
+                    (spend::page::context(&attribution.context, &misses, anchors))
+                }
+            }
+        }
+    }
+
+    fn overview(&self, trajectory: &Trajectory<'_>, attribution: &Attribution<'_>, anchors: &Anchors) -> Markup {
+        let overview = Overview::new(
+            trajectory.index,
+            &trajectory.activity,
+            &trajectory.items,
+            trajectory.window,
+            &attribution.shares,
+        );
+        let turns = overview::costliest_turns(&overview);
+        let linked =
+            |block| if let Block::Table(table) = block { Block::Table(link_events(table, anchors)) } else { block };
+        let blocks = overview::blocks(&overview, &turns).into_iter().map(linked);
+        html! { section.card.overview id=(anchors.id("overview")) { (html::blocks(blocks, self.look)) } }
+    }
+}
+
+fn contents(anchors: &Anchors) -> Markup {
+    let sections =
+        [("timeline", "Timeline"), ("spend", "Spend"), ("overview", "Overview"), ("conversation", "Conversation")];
+    html! { nav.contents { @for (name, heading) in sections { a href=(anchors.link(name)) { (heading) } } } }
+}
+
+/// A copy without the conversation, for a timeline to clip.
+fn spans_of<'a>(session: &mut Session<'a>) -> Session<'a> {
+    let items = std::mem::take(&mut session.activity.items);
+    let activity = session.activity.clone();
+    session.activity.items = items;
+    Session { index: session.index, activity, outline: Vec::new(), paths: Default::default() }
+}
+
+fn link_events<'t>(table: Table<'t>, anchors: &Anchors) -> Table<'t> {
+    let Some((_, events)) = table.data_columns().find(|(key, _)| *key == "event") else { return table };
+    let link = |row| match events.cell(Some(row)) {
+        Cell::Number(event) => EventNo::new(event as u32).map(|event| anchors.link_to_event(event)),
+        _ => None,
+    };
+    let links: Vec<Option<String>> = (0..table.rows).map(link).collect();
+    ["Event", "Prompt", "Command", "Subject"]
+        .into_iter()
+        .fold(table, |table, heading| table.linked(heading, links.clone()))
+}

@@ -1,0 +1,138 @@
+// The visible part of a timeline: where each thing is drawn, and what lies at a point.
+"use strict";
+/* exported Viewport */
+
+const ROW = 18;
+const HOST_ROW = 12;
+const LANE_PADDING = 4;
+const AXIS = 22;
+const COUNTER = 30;
+/** Below this width, a lane's name stands above it and not beside it. */
+const NARROW = 560;
+const SHORTEST_VIEW_MS = 5;
+
+class Viewport {
+  /** @param {Data} data */
+  constructor(data) {
+    this.data = data;
+    this.axis = new FoldedAxis(data);
+    this.counters = data.counters.filter((counter) => counter.points.length);
+    this.header = AXIS + this.counters.length * COUNTER + ROW;
+    this.tops = [this.header];
+    this.width = this.height = this.gutter = this.nameRow = this.scroll = 0;
+    /** The part of the axis that is in view. */
+    this.left = 0;
+    this.length = this.axis.length;
+  }
+
+  /** @param {number} width @param {number} mostHeight */
+  layOut(width, mostHeight) {
+    this.width = width;
+    this.gutter = width < NARROW ? 0 : Math.min(230, width / 4);
+    this.nameRow = width < NARROW ? ROW : 0;
+    this.tops = [this.header];
+    for (const lane of this.data.lanes) {
+      this.tops.push(this.fullHeight + this.nameRow + lane.rows * (lane.isHost ? HOST_ROW : ROW) + 2 * LANE_PADDING);
+    }
+    this.height = Math.min(this.fullHeight, mostHeight);
+  }
+
+  get fullHeight() {
+    return this.tops[this.tops.length - 1];
+  }
+
+  get plotWidth() {
+    return this.width - this.gutter - 12;
+  }
+
+  get isWhole() {
+    return this.length >= this.axis.length;
+  }
+
+  /** The first and the last time in view. */
+  get times() {
+    return [this.left, this.left + this.length].map((place) => Math.round(this.axis.time(place)));
+  }
+
+  /** @param {number} time */
+  x(time) {
+    return this.gutter + 4 + ((this.axis.place(time) - this.left) / this.length) * this.plotWidth;
+  }
+
+  /** @param {number} x */
+  placeAt(x) {
+    return this.left + ((x - this.gutter - 4) / this.plotWidth) * this.length;
+  }
+
+  /** @param {number} left @param {number} length */
+  show(left, length) {
+    this.length = Math.min(this.axis.length, Math.max(length, SHORTEST_VIEW_MS));
+    this.left = Math.max(0, Math.min(left, this.axis.length - this.length));
+  }
+
+  /** @param {number} from @param {number} to */
+  showTimes(from, to) {
+    this.show(this.axis.place(from), this.axis.place(to) - this.axis.place(from));
+  }
+
+  /** A span of no length gets some seconds around it. @param {Span} span */
+  zoomTo(span) {
+    const start = this.axis.place(span.start);
+    const length = this.axis.place(span.end) - start;
+    const margin = length ? Math.max(length / 4, 250) : 5000;
+    this.show(start - margin, length + 2 * margin);
+  }
+
+  /** The middle of the part of a span that is in view, to which the view moves if none is. @param {Span} span */
+  bringIntoView(span) {
+    const start = this.axis.place(span.start);
+    const end = this.axis.place(span.end);
+    if (end < this.left || start > this.left + this.length) this.show(start - this.length / 2, this.length);
+    return (Math.max(start, this.left) + Math.min(end, this.left + this.length)) / 2;
+  }
+
+  /** The place `around` stays where it is on the screen. @param {number} factor @param {number} around */
+  zoom(factor, around) {
+    const length = Math.min(this.axis.length, Math.max(this.length * factor, SHORTEST_VIEW_MS));
+    this.show(around - ((around - this.left) * length) / this.length, length);
+  }
+
+  /** @param {number} pixels */
+  pan(pixels) {
+    this.show(this.left + (pixels / this.plotWidth) * this.length, this.length);
+  }
+
+  /** The top and the height of a row of a lane. @param {number} lane @param {number} row */
+  rowBox(lane, row) {
+    const height = this.data.lanes[lane].isHost ? HOST_ROW : ROW;
+    return [this.tops[lane] + this.nameRow + LANE_PADDING + row * height - this.scroll, height - 2];
+  }
+
+  /** Where an arrow starts and ends, and which way it points. @param {Link} link */
+  arrow({ from, to, span }) {
+    const sign = Math.sign(to - from);
+    return { x: Math.round(this.x(span.start)) + 0.5, tail: this.rowBox(from, 0)[0] + 8, tip: this.rowBox(to, 0)[0] + 8 - sign * 8, sign };
+  }
+
+  /** The lane at a height, or -1. @param {number} y */
+  laneAt(y) {
+    return y < this.header ? -1 : Math.max(-1, this.tops.findIndex((top) => top > y + this.scroll) - 1);
+  }
+
+  /** @param {number} x @param {number} y @returns {Span | undefined} */
+  spanAt(x, y) {
+    const holds = (/** @type {Span} */ span, slack = 0) => this.x(span.start) - slack <= x && x <= this.x(span.end) + slack;
+    if (x < this.gutter) return undefined;
+    if (y < this.header) return y > this.header - ROW ? this.data.turns.find((turn) => holds(turn)) : undefined;
+    const arrows = this.data.links.map((link) => ({ ...link, ...this.arrow(link) })).filter((arrow) => Math.abs(arrow.x - x) <= 4);
+    const head = arrows.find(({ tip, sign }) => Math.abs(tip - 3 * sign - y) <= 4);
+    const at = this.laneAt(y);
+    if (head || at < 0) return head?.span;
+    const lane = this.data.lanes[at];
+    const row = Math.floor((y - this.rowBox(at, 0)[0]) / (lane.isHost ? HOST_ROW : ROW));
+    const inRow = lane.spans.filter((span) => span.row === row);
+    const near = inRow.find((span) => holds(span)) ?? inRow.find((span) => holds(span, 4));
+    const shaft = arrows.find(({ tail, tip }) => Math.min(tail, tip) <= y && y <= Math.max(tail, tip));
+    return near ?? shaft?.span ?? (row === 0 ? lane.states.find((state) => holds(state)) : undefined);
+  }
+}

@@ -1,0 +1,62 @@
+//! Leaves out all that was said, and all that could name a person.
+
+use crate::session::{Activity, Body, Item, MAIN, SessionIndex, Text};
+
+/// A project's path holds the names of people, and its repository's name does not.
+pub fn withhold(index: &mut SessionIndex) {
+    index.title = None;
+    index.device = None;
+    index.project.clone_from(&index.repo);
+    for (position, agent) in index.agents.iter_mut().enumerate().filter(|(position, _)| *position != MAIN.position()) {
+        agent.label = Text::stand_in(&format!("subagent {position}"));
+    }
+}
+
+impl Activity {
+    /// Keeps who did what kind of thing when. Spend goes by the lengths of the texts, so it is worked out before this.
+    pub fn withhold_text(&mut self) {
+        let Activity {
+            tools,
+            steps,
+            jobs,
+            hosts,
+            failures,
+            pull_requests,
+            items,
+            additions,
+            returns: _,
+            interludes: _,
+        } = self;
+        for tool in tools.iter_mut().chain(steps) {
+            tool.target = None;
+            tool.edits.clear();
+        }
+        for job in jobs {
+            job.id = job.noun().into();
+            job.label = None;
+        }
+        for host in hosts {
+            host.host = host.kind.name().into();
+            if let Some(denial) = &mut host.denial {
+                denial.path = None;
+                denial.reason = None;
+            }
+        }
+        failures.iter_mut().for_each(|failure| failure.message = None);
+        items.iter_mut().for_each(empty);
+        pull_requests.clear();
+        additions.clear();
+    }
+}
+
+fn empty(item: &mut Item) {
+    item.plain = None;
+    if let Some(output) = item.output_mut() {
+        output.text = Text::default();
+    }
+    match &mut item.body {
+        Body::Message { text, .. } | Body::Text(text) | Body::Error(text) => *text = Text::default(),
+        Body::ToolCall { input, .. } | Body::Compaction { request: input, .. } => *input = None,
+        Body::ToolResult { .. } => {}
+    }
+}
