@@ -95,6 +95,7 @@ pub struct Frame {
     pub width: f64,
     pub class: &'static str,
     pub label: String,
+    pub amount: String,
     pub tooltip: String,
 }
 
@@ -108,7 +109,15 @@ pub fn flame(frames: &[Frame]) -> Markup {
                 svg class=(frame.class) x=(percent(frame.start)) width=(percent(frame.width)) y=(frame.depth * ROW) height=(ROW) {
                     title { (frame.tooltip) }
                     rect width="100%" height="100%" {}
-                    @if frame.width > 0.03 { text.if-wide[frame.width < 0.12] x="5" y="17" { (frame.label) } }
+                    @if frame.width > 0.04 {
+                        text.if-wide[frame.width < 0.12] x="5" y="17" {
+                            (frame.label)
+                            // An amount that is cut would read as another.
+                            @if frame.width > 0.008 * (frame.label.len() + frame.amount.len()) as f64 {
+                                tspan.if-wide { " " (frame.amount) }
+                            }
+                        }
+                    }
                 }
             }
         }

@@ -87,7 +87,9 @@ impl Browser {
 
     /// The value of an expression, once the page has drawn what it was about to.
     pub fn evaluate(&self, expression: &str) -> Value {
-        let script = format!("requestAnimationFrame(() => requestAnimationFrame(() => arguments[0]({expression})))");
+        let script = format!(
+            "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame)).then(() => ({expression})).then(arguments[0], (error) => arguments[0](`${{error}}`))"
+        );
         self.post("/execute/async", json!({"script": script, "args": []}))
     }
 

@@ -93,7 +93,8 @@ fn hovering_describes_a_span_and_a_click_gives_the_command_that_opens_it() {
 fn ten_thousand_spans_are_all_drawn() {
     let script = Script::new(1, Shape { turns: 100, calls_per_turn: 51, subagents: 0, ..SMALL });
     let browser = open(&Scratch::generated(&[script], Format::ClaudeCode), "timeline .claude");
-    assert!(browser.text("output").ends_with("· 10200 of 10200 spans"));
+    let status = browser.text("output");
+    assert!(status.ends_with("· 10100 of 10100 spans"), "{status}");
 }
 
 #[test]

@@ -103,9 +103,10 @@ fn a_row_of_the_longest_waits_shows_its_span_and_the_wheel_scrolls_a_whole_chart
     browser.act("wheel", json!([onto_the_tool(&browser).with(json!({"type": "scroll", "deltaX": 0, "deltaY": 100}))]));
     assert!(browser.evaluate("scrollY").as_f64() > Some(0.0) && browser.text("output").starts_with("0s to 2h 34m"));
     browser.click(".waits td");
-    assert!(
-        browser.text(".details").contains("cargo test --workspace") && browser.text("output").starts_with("7m 57s")
-    );
+    assert!(browser.text(".details").contains("cargo test --workspace"));
+    // It lasts 6m 10s from 8m 34s, and gets a tenth of that on each side.
+    let status = browser.text("output");
+    assert!(status.starts_with("7m 5") && status.contains(" to 15m 2"), "{status}");
 }
 
 #[test]
@@ -186,7 +187,7 @@ fn hostile_text_stays_text_in_prose_fields_diffs_charts_and_filters() {
         assert_eq!(browser.evaluate("[window.ran, document.images.length]"), json!([null, 0]), "{link}");
         browser.click(link);
     }
-    assert!(browser.text(".details del").contains(MARKUP));
+    assert!(browser.text(".details .diff pre").contains(MARKUP));
     assert_eq!(
         browser.evaluate("[window.ran, document.querySelectorAll('img, .content [href]').length]"),
         json!([null, 0])

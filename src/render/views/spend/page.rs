@@ -63,7 +63,8 @@ impl Graph<'_> {
                 start,
                 width,
                 class: Cause::ALL.into_iter().map(Cause::name).find(|cause| *cause == path[0]).unwrap_or_default(),
-                label: format!("{} {cost}", inert::line(project_name(name))),
+                label: inert::line(project_name(name)).into_owned(),
+                amount: cost.clone(),
                 tooltip: format!("{}: {cost}, {}", inert::line(&path.join(" › ")), human::percent(width)),
             });
             self.add(rows.to_vec(), &path, start);

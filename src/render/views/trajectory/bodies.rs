@@ -153,9 +153,10 @@ fn signed(sign: &str, lines: &[(Line, &str)]) -> String {
     inert::text(&lines.iter().flat_map(|(_, text)| [sign, text, "\n"]).collect::<String>()).into_owned()
 }
 
-/// Whether a field of an edit's input only repeats its diff: the old text, the new, a patch, or a list of such.
+/// Whether a field of an edit's input only repeats its diff: the path, the old text, the new, a patch, or a list of such.
 fn is_in_diff(value: &Value, edits: &[&Edit]) -> bool {
     match value {
+        Value::String(text) if edits.iter().any(|edit| *edit.path == **text) => true,
         Value::String(text) => edits.iter().flat_map(|edit| &edit.change).any(|change| match change {
             Change::Replacement { before, after } => **before == **text || **after == **text,
             Change::Patch(_) => text.contains('\n'),
