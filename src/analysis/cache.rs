@@ -137,7 +137,11 @@ pub fn cache_use<'a>(
         }
         groups
     };
-    let groups = sessions.par_iter().fold(Groups::default, add_session).reduce(Groups::default, Groups::merged);
+    let groups = sessions
+        .par_iter()
+        .filter(|session| !session.calls.is_empty())
+        .fold(Groups::default, add_session)
+        .reduce(Groups::default, Groups::merged);
     groups.sorted(grouping, |used| used.prompt_tokens)
 }
 

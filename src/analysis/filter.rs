@@ -46,7 +46,7 @@ fn is_repo(wanted: &str, repo: &str) -> bool {
 
 /// Those of its calls, and its own.
 fn folders_of(session: &SessionIndex) -> impl Iterator<Item = &str> {
-    let of_calls = session.calls.iter().map(|call| &call.labels.folder);
+    let of_calls = session.labels().map(|labels| &labels.folder);
     [&session.folder].into_iter().chain(of_calls).filter_map(Option::as_deref)
 }
 
@@ -89,7 +89,7 @@ impl Filter {
     }
 
     fn unmatched(&self, sessions: &[SessionIndex], lists_values: bool) -> Vec<String> {
-        let labels = || sessions.iter().flat_map(|session| &session.calls).map(|call| &call.labels);
+        let labels = || sessions.iter().flat_map(SessionIndex::labels);
         let mut notes = Vec::new();
         let mut check =
             |flag: &str, wanted: &[String], seen: &mut dyn Iterator<Item = &str>, matches: fn(&str, &str) -> bool| {

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use serde::{Deserialize, Serialize};
+
 use super::problems::{Problems, TextProblems};
 use super::sieve::{Sieve, WordSet};
 use super::signatures::Signatures;
@@ -14,7 +16,7 @@ use crate::session::{FormatTally, Intake, Name, Problem};
 const MAX_WEAK_RECORDS: u64 = 10_000;
 
 /// Tells whether a second reading of some events found them as they were.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     pub events: u32,
     lengths: u64,

@@ -12,7 +12,6 @@ use super::options::{Progress, Want};
 use super::scan::text_path;
 use crate::formats::{AnyEvent, FORMATS, ScannedEvent};
 use crate::input::{self, Record};
-use crate::session::Name;
 use crate::session::{Activity, Detail, EventNo, Intake, Outlined, Problem, ProblemKind, Session};
 
 /// Results are handed over, and their memory freed, after about this many events.
@@ -138,7 +137,7 @@ impl Archive {
 
     fn report_change(&self, origin: usize) {
         let message = "was cut, rewritten or removed while it was being read; its sessions may be shown in part";
-        let problem = Problem::in_file(&self.origins[origin].path, ProblemKind::Changed, message);
+        let problem = Problem::in_file(&self.origins[origin].path(&self.files), ProblemKind::Changed, message);
         self.diagnostics.report_change(self.mask.problem(problem));
     }
 
@@ -210,7 +209,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
                         None,
                         Some(Outlined {
                             event: number,
-                            path: mask.path(&origins[origin].path),
+                            path: mask.path(&origins[origin].path(&self.archive.files)),
                             line: record.line,
                             glance,
                         }),
@@ -266,10 +265,9 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             }
             mask.activity(&mut activity);
         }
-        let origins =
-            self.archive.places[self.chosen[slot]].iter().map(|run| &self.archive.origins[run.fragment as usize]);
-        let paths: BTreeSet<&Name> = origins.map(|origin| &origin.path).collect();
-        let paths = paths.into_iter().map(|path| self.archive.mask.path(path)).collect();
+        let origins: BTreeSet<u32> = self.archive.places[self.chosen[slot]].iter().map(|run| run.fragment).collect();
+        let path_of = |origin| self.archive.mask.path(&self.archive.origins[origin as usize].path(&self.archive.files));
+        let paths = origins.into_iter().map(path_of).collect();
         *lock(&self.slots[slot]) = Slot::Done((self.build)(Session { index, activity, outline, paths }));
     }
 }

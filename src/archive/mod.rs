@@ -1,10 +1,17 @@
 //! Runs the readers over many files, and hands out sessions.
 //!
-//! There are two passes, so that memory stays bounded. [`Archive::open`] scans every file and keeps only indexes.
-//! [`Archive::load`] then reads the files of chosen sessions again, and drops each session once it is used.
+//! There are two passes, so that memory stays bounded. [`Archive::open`] keeps only indexes: `survey` scans the files
+//! in `batches`, and has `resolve` reduce each set of files that share something to a `group`. The `catalog` stores
+//! groups between runs, and `assembly` unpacks those that the question is about. [`Archive::load`] then reads the files
+//! of chosen sessions again, and drops each session once it is used.
 
+mod assembly;
+mod batches;
+mod catalog;
+mod components;
 mod dispatch;
 pub mod draft;
+mod group;
 pub mod identity;
 mod load;
 mod open;
@@ -18,8 +25,9 @@ mod saved;
 mod scan;
 mod sieve;
 mod signatures;
+mod survey;
 mod verdict;
 
 pub use open::{Archive, default_folders, format_names};
-pub use options::{Options, Progress, Want};
+pub use options::{Focus, Options, Progress, Want};
 pub use sieve::Sieve;

@@ -5,12 +5,14 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
+use super::assembly::{Assembled, Assembly};
+use super::catalog::{self, Catalog};
+use super::components;
 use super::options::{Options, Want};
 use super::origin::{Kept, Origin};
-use super::problems::Problems;
 use super::saved::SavedOutputs;
 use super::sieve::{Sieve, WordSet};
-use super::{resolve, scan};
+use super::survey::Survey;
 use crate::formats::{FORMATS, Run};
 use crate::input::{self, InputFile};
 use crate::session::Mask;
@@ -28,6 +30,9 @@ pub struct Archive {
     /// Sorted by agent and id.
     pub sessions: Vec<SessionIndex>,
     pub diagnostics: Diagnostics,
+    /// What went wrong with the catalog, which is no part of any result.
+    pub catalog_notes: Vec<String>,
+    /// Those that hold a session in focus.
     pub(super) files: Vec<InputFile>,
     /// Where each session's events are. A run's fragment is a position in `origins`.
     pub(super) places: Vec<Vec<Run>>,
@@ -57,35 +62,66 @@ pub(super) fn companions(path: &Path) -> Vec<PathBuf> {
 
 impl Archive {
     pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
+        options.catalog.map(catalog::refuse_other_file).transpose()?;
         let (mut files, unreadable) = input::find(paths, companions)?;
+        if let Some(catalog) = options.catalog {
+            catalog::leave_out(catalog, &mut files);
+        }
         if options.want.is_some() {
             for file in &mut files {
                 file.hold().with_context(|| file.name().to_string())?;
             }
         }
-        let bytes: u64 = files.iter().map(|file| file.size).sum();
-        let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
-        let reads_once = is_small && std::env::var_os(READ_TWICE).is_none();
-        let kept_detail = if reads_once { options.want.and_then(Want::detail) } else { None };
-        let mut diagnostics = Diagnostics::default();
-        let mut problems = Problems::default();
+        // Nothing tells whether a pipe holds what it held before.
+        let catalog = options.catalog.filter(|_| !files.iter().any(|file| file.is_pipe));
+        let options = &Options { catalog, ..*options };
+        let survey = Survey { files: &files, detail: detail_to_keep(&files, options), options };
+        let mut catalog = catalog.map(|path| Catalog { path, roots: paths, notes: Vec::new() });
+        let assembled = match catalog.as_mut().and_then(|catalog| catalog.assemble(&survey)) {
+            Some(assembled) => assembled,
+            None => {
+                let groups = survey.of_all();
+                let mut assembly = Assembly::new(groups.iter(), &options.focus);
+                assembly.add_fresh(groups)?;
+                assembly.finish()
+            }
+        };
+        let Assembled { sessions, places, files: needed, origins, saved, kept, mut diagnostics, mut problems } =
+            assembled;
         problems.extend(unreadable);
-        let detail = kept_detail.unwrap_or(Detail::Index);
-        let mut saved = SavedOutputs::default();
-        let (origins, events) = scan::scan(&files, detail, options, &mut diagnostics, &mut problems, &mut saved);
-        if !is_small {
-            // The allocator would keep the room of the files' buffers for a while, and put the indexes beside it.
-            rayon::broadcast(|_| mimalloc::collect(true));
-        }
-        let (sessions, places, kept) =
-            resolve::resolve(&origins, events, kept_detail.is_some(), &mut diagnostics, &mut problems);
         problems.write_to(&mut diagnostics);
-        Ok(Archive { sessions, diagnostics, files, places, origins, saved, mask: options.mask, kept: Mutex::new(kept) })
+        let catalog_notes = catalog.map(|catalog| catalog.notes).unwrap_or_default();
+        let files = components::gather(files, vec![needed]).pop().unwrap_or_default();
+        Ok(Archive {
+            sessions,
+            diagnostics,
+            catalog_notes,
+            files,
+            places,
+            origins,
+            saved,
+            mask: options.mask,
+            kept: Mutex::new(kept),
+        })
+    }
+
+    /// Whether one file holds so many sessions that they cannot be loaded in the order in which they are wanted.
+    pub fn has_bundle(&self) -> bool {
+        self.origins.iter().any(|origin| origin.member_path.is_some()) || self.sessions.len() > 2 * self.origins.len()
     }
 
     /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
     pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
-        let words = self.places[session].iter().map(|run| self.origins[run.fragment as usize].words);
-        self.saved.has_any(&self.sessions[session].id) || sieve.has_all(words.fold(WordSet::default(), WordSet::union))
+        let mut words = self.places[session].iter().map(|run| self.origins[run.fragment as usize].words);
+        let words = words.try_fold(WordSet::default(), |all, words| Some(all.union(words?)));
+        self.saved.has_any(&self.sessions[session].id) || words.is_none_or(|words| sieve.has_all(words))
     }
+}
+
+/// Small input is read once, with all that loading will want.
+fn detail_to_keep(files: &[InputFile], options: &Options<'_>) -> Detail {
+    let bytes: u64 = files.iter().map(|file| file.size).sum();
+    let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
+    let reads_once = is_small && options.catalog.is_none() && std::env::var_os(READ_TWICE).is_none();
+    if reads_once { options.want.and_then(Want::detail).unwrap_or(Detail::Index) } else { Detail::Index }
 }

@@ -3,6 +3,8 @@
 use super::sieve::Sieve;
 use crate::session::Detail;
 use crate::session::Mask;
+use crate::session::{Time, Window};
+use std::path::Path;
 
 /// What a loaded session is to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,8 +32,20 @@ pub struct Options<'a> {
     pub want: Option<Want>,
     /// The words that `Archive::may_hold` will be asked about.
     pub sieve: Option<&'a Sieve>,
+    pub focus: Focus<'a>,
+    /// The file in which what is learnt is kept for later runs.
+    pub catalog: Option<&'a Path>,
     pub mask: &'static Mask,
     pub progress: &'a dyn Progress,
+}
+
+/// The sessions that a question can be about. Of the others, only enough is kept to name repositories and filters' values.
+#[derive(Clone, Copy)]
+pub struct Focus<'a> {
+    /// It is given the end of the input's latest session.
+    pub window: &'a (dyn Fn(Option<Time>) -> Window + Sync),
+    /// The starts of ids. With none, any session.
+    pub sessions: &'a [String],
 }
 
 /// Hears how far a pass has got, in bytes on disk.

@@ -1,6 +1,6 @@
 //! Reports figures that are too large to be held, which would otherwise pass for exact.
 //!
-//! Every sum in a result is part of the sum over the whole input. So if that one fits, all of them do.
+//! Every sum in a result is part of the sum over all sessions in focus. So if that one fits, all of them do.
 
 use super::open::Archive;
 use crate::session::{Money, Problem, ProblemKind, SessionIndex, Usage};
@@ -44,7 +44,7 @@ impl Archive {
             if total.is_saturated()
                 && let Some(run) = runs.first()
             {
-                let path = &self.origins[run.fragment as usize].path;
+                let path = &self.origins[run.fragment as usize].path(&self.files);
                 let message =
                     format!("tokens or cost overflow at session {}; the largest figures are lower bounds", session.id);
                 self.diagnostics.problems.insert(0, Problem::in_file(path, ProblemKind::BadValue, message));

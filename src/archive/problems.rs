@@ -4,10 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
+use serde::{Deserialize, Serialize};
+
 use crate::session::{Diagnostics, Name, Problem, ProblemKind};
 
 /// The problems of any number of texts.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Problems {
     /// Each with the number of its kind before it in its text, so that no file and no kind crowds out the others.
     kept: BinaryHeap<(u64, Problem)>,
@@ -22,6 +24,11 @@ impl Problems {
         for problem in problems {
             self.add(0, problem);
         }
+    }
+
+    /// Whether the system refused something, which it may not do next time.
+    pub fn has_unreadable(&self) -> bool {
+        self.kept.iter().any(|(_, problem)| problem.kind == ProblemKind::Unreadable)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,62 +1,152 @@
-//! Has each reader turn its events into sessions, and keeps one of a session that several formats hold.
+//! Has each reader turn the events of one group into sessions, and keeps one of a session that several formats hold.
 
-use rayon::prelude::*;
+use super::dispatch::Scanned;
+use super::group::{self, Body, Cover, Group, Head, Member, SessionHead, Stored, Unstored};
+use super::options::Options;
+use super::origin::{Origin, TextPlace};
+use super::scan::{ScannedFile, ScannedText, saved_output};
+use super::verdict::Verdict;
+use crate::formats::{Events, FORMATS, Findings, Resolved};
+use crate::session::{Detail, FormatTally, Name};
 
-use super::origin::{Kept, Origin};
-use super::problems::Problems;
-use crate::formats::{Events, FORMATS, Findings, Resolved, Run};
-use crate::session::{Diagnostics, SessionIndex};
-
-/// Returns the sessions, the places of their events, and the events too if it `keeps` them.
-pub fn resolve(
-    origins: &[Origin],
-    events: Vec<Box<dyn Events>>,
-    keeps: bool,
-    diagnostics: &mut Diagnostics,
-    problems: &mut Problems,
-) -> (Vec<SessionIndex>, Vec<Vec<Run>>, Kept) {
-    let mut by_format: Vec<Kept> = FORMATS.iter().map(|_| Vec::new()).collect();
-    events.into_iter().enumerate().for_each(|(at, events)| by_format[origins[at].format].push((at, events)));
-    let resolved = FORMATS.par_iter().zip(&mut by_format).map(|(format, own)| {
-        let files = own.iter().map(|(at, events)| (&origins[*at].path, origins[*at].folder.as_ref(), &**events));
-        let mut findings = Findings::default();
-        let among_all = |run: Run| Run { fragment: own[run.fragment as usize].0 as u32, ..run };
-        let place = |Resolved { index, events }| (index, events.runs.into_iter().map(among_all).collect::<Vec<_>>());
-        let found: Vec<_> = format.resolve(&files.collect::<Vec<_>>(), &mut findings).into_iter().map(place).collect();
-        if !keeps {
-            // The formats that take longer can use the room, and need not wait for it.
-            let used = std::mem::take(own);
-            rayon::spawn(move || drop(used));
-        }
-        (found, findings)
-    });
-    let mut sessions = Vec::new();
-    for ((found, findings), format) in resolved.collect::<Vec<_>>().into_iter().zip(FORMATS) {
-        if let Some(tally) = diagnostics.formats.get_mut(format.name()) {
-            (tally.duplicate_events, tally.duplicate_calls) = (findings.duplicate_events, findings.duplicate_calls);
-            tally.sessions = found.iter().filter(|(index, _)| !index.catch_all).count() as u64;
-        }
-        problems.extend(findings.problems);
-        diagnostics.notes.extend(findings.notes);
-        sessions.extend(found);
-    }
-    // The sort is stable, so the earlier format's copy of a session comes first.
-    sessions.sort_by(|(a, _), (b, _)| (&a.agent, &a.id).cmp(&(&b.agent, &b.id)));
-    for holders in sessions.chunk_by_mut(|(a, _), (b, _)| is_same_session(a, b)) {
-        let [(kept, _), copies @ ..] = holders else { continue };
-        for (copy, _) in copies {
-            let used = kept.format;
-            let other = copy.format;
-            kept.notes.push(format!("Held both as {used} and as {other}, and counted once, from {used}; --input-format {other} reads the other"));
-            diagnostics.formats.entry(other).or_default().duplicate_calls +=
-                copy.calls.iter().filter(|call| call.usage.is_known()).count() as u64;
-        }
-    }
-    sessions.dedup_by(|(a, _), (b, _)| is_same_session(a, b));
-    let (sessions, places) = sessions.into_iter().map(|(index, runs)| (*index, runs)).unzip();
-    (sessions, places, by_format.into_iter().flatten().collect())
+/// The events of one origin.
+struct Fragment {
+    format: usize,
+    path: Name,
+    folder: Option<Name>,
+    events: Box<dyn Events>,
 }
 
-fn is_same_session(a: &SessionIndex, b: &SessionIndex) -> bool {
-    a.agent == b.agent && a.id == b.id
+#[derive(Default)]
+struct Resolver {
+    head: Head,
+    body: Body,
+    /// One for each origin.
+    fragments: Vec<Fragment>,
+}
+
+/// `files` are in the order of their paths.
+pub fn resolve(files: Vec<ScannedFile>, detail: Detail, options: &Options<'_>) -> Group {
+    let mut resolver = Resolver::default();
+    let mut members = Vec::with_capacity(files.len());
+    let mut ties = Vec::new();
+    let mut hints = Vec::new();
+    for (member, scanned) in files.into_iter().enumerate() {
+        members.push(Member { file: scanned.file, checksum: scanned.checksum });
+        ties.extend(scanned.ties.keys);
+        hints.extend(scanned.ties.hints.into_iter().map(|hint| (member, hint)));
+        resolver.head.problems.merge(scanned.problems);
+        for (position, text) in scanned.texts.into_iter().enumerate() {
+            resolver.add_text(text, TextPlace { file: member, text: position });
+        }
+    }
+    ties.sort_unstable();
+    ties.dedup();
+    let sessions = resolver.sessions();
+    let Resolver { mut head, mut body, fragments } = resolver;
+    (head.sessions, body.sessions) =
+        sessions.into_iter().map(|(session, format)| group::split(session, format)).unzip();
+
+    let keeps_events = detail > Detail::Index;
+    let mut unstored = Vec::new();
+    if keeps_events || options.sieve.is_some() {
+        let of_origin = |(origin, fragment): (&Origin, Fragment)| Unstored {
+            words: origin.words,
+            events: keeps_events.then_some(fragment.events),
+        };
+        unstored.extend(body.origins.iter().zip(fragments).map(of_origin));
+    }
+    let latest = head.sessions.iter().filter_map(SessionHead::end).max();
+    Group {
+        members: members.into(),
+        cover: Cover { hints: hints.into(), latest, sessions: head.sessions.len(), head: group::encode(&head) },
+        ties: ties.as_slice().into(),
+        body: Stored::Here(group::encode(&body)),
+        unstored: unstored.into(),
+    }
+}
+
+impl Resolver {
+    fn add_text(
+        &mut self,
+        ScannedText { path, folder, member_folders, verdict, scanned, words, .. }: ScannedText,
+        place: TextPlace,
+    ) {
+        self.head.texts += 1;
+        if let Some((session, name)) = saved_output(&path) {
+            self.body.saved.push((session.into(), name.into(), place));
+        }
+        match verdict {
+            Verdict::SessionData | Verdict::Damaged => {}
+            Verdict::Sidecar => self.head.sidecar_files.push((place.file, path.clone())),
+            Verdict::Unsupported | Verdict::Foreign => self.head.other_files.push((place.file, path.clone())),
+        }
+        for Scanned { format, events, digest, tally } in scanned {
+            *self.tally(format) += FormatTally { files: 1, ..tally };
+            let member_path = member_folders.as_ref().map(|_| path.clone());
+            self.body.origins.push(Origin {
+                file: place.file,
+                text: place.text,
+                format,
+                member_path,
+                digest,
+                words: Some(words),
+            });
+            self.fragments.push(Fragment { format, path: path.clone(), folder: folder.clone(), events });
+        }
+    }
+
+    fn tally(&mut self, format: usize) -> &mut FormatTally {
+        let tallies = &mut self.head.tallies;
+        let position = tallies.iter().position(|(own, _)| *own == format).unwrap_or(tallies.len());
+        if position == tallies.len() {
+            tallies.push((format, FormatTally::default()));
+        }
+        &mut tallies[position].1
+    }
+
+    /// Each with its format.
+    fn sessions(&mut self) -> Vec<(Resolved, usize)> {
+        let mut sessions = Vec::new();
+        for format in 0..FORMATS.len() {
+            sessions.extend(self.sessions_in(format).into_iter().map(|session| (session, format)));
+        }
+        // The sort is stable, so the earlier format's copy of a session comes first.
+        sessions.sort_by(|(a, _), (b, _)| (&a.index.agent, &a.index.id).cmp(&(&b.index.agent, &b.index.id)));
+        sessions.dedup_by(|(copy, format), (kept, _)| {
+            let is_copy = copy.index.agent == kept.index.agent && copy.index.id == kept.index.id;
+            if is_copy {
+                let used = kept.index.format;
+                let other = copy.index.format;
+                kept.index.notes.push(format!("Held both as {used} and as {other}, and counted once, from {used}; --input-format {other} reads the other"));
+                self.tally(*format).duplicate_calls += copy.index.calls.iter().filter(|call| call.usage.is_known()).count() as u64;
+            }
+            is_copy
+        });
+        sessions
+    }
+
+    fn sessions_in(&mut self, format: usize) -> Vec<Resolved> {
+        let origins: Vec<usize> =
+            (0..self.fragments.len()).filter(|origin| self.fragments[*origin].format == format).collect();
+        if origins.is_empty() {
+            return Vec::new();
+        }
+        let own = origins.iter().map(|origin| &self.fragments[*origin]);
+        let files: Vec<_> = own.map(|fragment| (&fragment.path, fragment.folder.as_ref(), &*fragment.events)).collect();
+        let mut findings = Findings::default();
+        let mut sessions = FORMATS[format].resolve(&files, &mut findings);
+        for run in sessions.iter_mut().flat_map(|session| &mut session.events.runs) {
+            run.fragment = origins[run.fragment as usize] as u32;
+        }
+        *self.tally(format) += FormatTally {
+            sessions: sessions.iter().filter(|session| !session.index.catch_all).count() as u64,
+            duplicate_events: findings.duplicate_events,
+            duplicate_calls: findings.duplicate_calls,
+            ..FormatTally::default()
+        };
+        self.head.problems.extend(findings.problems);
+        self.head.notes.extend(findings.notes);
+        sessions
+    }
 }

@@ -1,29 +1,36 @@
-//! The first pass: every file, in parallel, reduced to events.
+//! Reduces one file to events.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-
-use rayon::prelude::*;
 
 use super::dispatch::{Dispatcher, Outcome, Scanned, Shortcut};
 use super::options::Options;
-use super::origin::{Origin, TextPlace};
 use super::problems::Problems;
-use super::saved::SavedOutputs;
 use super::sieve::WordSet;
 use super::verdict::Verdict;
-use crate::formats::{Events, FORMATS, ScannedEvent};
+use crate::formats::Ties;
+use crate::formats::{FORMATS, ScannedEvent};
+use crate::input::Checksum;
 use crate::input::{self, InputFile, Record};
-use crate::session::{Detail, Diagnostics, FormatTally, Intake, Name};
+use crate::session::{Detail, Intake, Name};
 
-struct ScannedText {
-    path: Name,
+pub struct ScannedFile {
+    /// Its position among all files.
+    pub file: usize,
+    pub texts: Vec<ScannedText>,
+    pub problems: Problems,
+    pub ties: Ties,
+    /// `None` if no catalog is kept, or the file is not to be relied on.
+    pub checksum: Option<Checksum>,
+}
+
+pub struct ScannedText {
+    pub path: Name,
+    pub folder: Option<Name>,
     /// The folders that it lies in, if it is a member of a tar file. Two are enough to name its folder.
-    member_folders: Option<Vec<Name>>,
-    verdict: Verdict,
-    scanned: Vec<Scanned>,
-    words: WordSet,
+    pub member_folders: Option<Vec<Name>>,
+    pub verdict: Verdict,
+    pub scanned: Vec<Scanned>,
+    pub words: WordSet,
     shortcut: Shortcut,
 }
 
@@ -32,64 +39,28 @@ pub fn text_path(file: &InputFile, member: Option<&Path>) -> Name {
     member.map_or_else(|| file.name(), |member| PathBuf::from(&*file.name()).join(member).to_string_lossy().into())
 }
 
-pub fn scan(
-    files: &[InputFile],
-    detail: Detail,
-    options: &Options<'_>,
-    diagnostics: &mut Diagnostics,
-    problems: &mut Problems,
-    saved: &mut SavedOutputs,
-) -> (Vec<Origin>, Vec<Box<dyn Events>>) {
-    options.progress.start("scanning", files.iter().map(|file| file.size).sum());
-    // The largest go first, so that none is left to run alone at the end.
-    let mut largest_first: Vec<usize> = (0..files.len()).collect();
-    largest_first.sort_unstable_by_key(|file| Reverse(files[*file].size));
-    let problems = Mutex::new(problems);
-    let scanned = largest_first.into_iter().par_bridge().map(|file| {
-        let (texts, found) = scan_file(&files[file], detail, options);
-        problems.lock().expect("no thread panics while it holds a lock").merge(found);
-        options.progress.advance(files[file].size);
-        (file, texts)
-    });
-    let mut scanned: Vec<_> = scanned.collect();
-    scanned.sort_unstable_by_key(|(file, _)| *file);
-
-    let mut origins = Vec::new();
-    let mut events = Vec::new();
-    for (file, texts) in scanned {
-        let folders = folders(&files[file], &texts);
-        for (text, (ScannedText { path, verdict, scanned, words, .. }, folder)) in
-            texts.into_iter().zip(folders).enumerate()
-        {
-            diagnostics.files += 1;
-            if let Some((session, name)) = saved_output(&path) {
-                saved.add(session, name, TextPlace { file, text });
-            }
-            match verdict {
-                Verdict::SessionData | Verdict::Damaged => {}
-                Verdict::Sidecar => diagnostics.sidecar_files.push(path.clone()),
-                Verdict::Unsupported | Verdict::Foreign => diagnostics.other_files.push(path.clone()),
-            }
-            for Scanned { format, events: found, digest, tally } in scanned {
-                add_file(diagnostics.formats.entry(FORMATS[format].name()).or_default(), tally);
-                origins.push(Origin { file, text, format, path: path.clone(), folder: folder.clone(), digest, words });
-                events.push(found);
-            }
+pub fn scan(files: &[InputFile], position: usize, detail: Detail, options: &Options<'_>) -> ScannedFile {
+    let file = &files[position];
+    // It comes first, so that a change during the scan shows next time.
+    let checksum = options.catalog.and_then(|_| Checksum::of(&file.path).ok());
+    let (mut texts, problems) = scan_file(file, detail, options);
+    name_folders(file, &mut texts);
+    let mut ties = Ties::default();
+    for text in &texts {
+        if let Some((session, _)) = saved_output(&text.path) {
+            ties.add_session(session);
         }
+        text.scanned.iter().for_each(|found| FORMATS[found.format].tie(&text.path, &*found.events, &mut ties));
     }
-    (origins, events)
+    ties.keys.sort_unstable();
+    ties.keys.dedup();
+    options.progress.advance(file.size);
+    let checksum = checksum.filter(|checksum| checksum.tells_all(&file.path) && !problems.has_unreadable());
+    ScannedFile { file: position, texts, problems, ties, checksum }
 }
 
-fn saved_output(path: &str) -> Option<(&str, &str)> {
+pub fn saved_output(path: &str) -> Option<(&str, &str)> {
     FORMATS.iter().find_map(|format| format.saved_output(path))
-}
-
-fn add_file(sum: &mut FormatTally, file: FormatTally) {
-    sum.files += 1;
-    sum.records += file.records;
-    for (kind, count) in file.unknown_types {
-        *sum.unknown_types.entry(kind).or_default() += count;
-    }
 }
 
 /// Reads a file, and reads it again if one of its texts was wrongly passed by.
@@ -142,13 +113,13 @@ fn scan_texts(
         } else {
             problems.merge(found);
         }
-        texts.push(ScannedText { path, member_folders, verdict, scanned, words, shortcut });
+        texts.push(ScannedText { path, folder: None, member_folders, verdict, scanned, words, shortcut });
     });
     (texts, problems)
 }
 
-/// The folder of each text. A tar file stands for the folder that it was made of.
-fn folders(file: &InputFile, texts: &[ScannedText]) -> Vec<Option<Name>> {
+/// A tar file stands for the folder that it was made of.
+fn name_folders(file: &InputFile, texts: &mut [ScannedText]) {
     let mut tops = texts
         .iter()
         .filter(|text| !text.scanned.is_empty())
@@ -156,5 +127,5 @@ fn folders(file: &InputFile, texts: &[ScannedText]) -> Vec<Option<Name>> {
         .map(|folders| folders.first());
     let has_one_top = tops.next().is_some_and(|first| tops.all(|top| top == first));
     let in_tar = |text: &ScannedText| text.member_folders.as_ref()?.get(usize::from(has_one_top)).cloned();
-    texts.iter().map(|text| file.folder.clone().or_else(|| in_tar(text))).collect()
+    texts.iter_mut().for_each(|text| text.folder = file.folder.clone().or_else(|| in_tar(text)));
 }

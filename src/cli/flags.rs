@@ -12,6 +12,7 @@ use crate::analysis::filter::Filter;
 use crate::archive;
 use crate::render::write::format::Format;
 use crate::session::{ItemKind, Window};
+use std::ffi::OsString;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -84,6 +85,9 @@ pub struct Input {
     /// Exit with 4 if any session data is damaged or unreadable
     #[arg(long, help_heading = "Input")]
     pub strict: bool,
+    /// Keep what is learnt of each file here, and next time read only what has changed
+    #[arg(long, value_name = "FILE", help_heading = "Input", env = "ABYSS_CATALOG", hide_env_values = true)]
+    pub catalog: Option<OsString>,
     /// Prices in LiteLLM's format, which override the embedded ones
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub prices: Option<PathBuf>,

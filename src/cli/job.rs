@@ -74,7 +74,7 @@ impl Job {
         let sink = Sink::open(output.output.as_deref())?;
 
         let progress = Bar::new();
-        let mut archive = sources::open_archive(&paths, input, needs, &progress)?;
+        let mut archive = sources::open_archive(&paths, input, window, needs, &progress)?;
         let mut filter = input.filter(window);
         prepare(&mut archive, &mut filter, &prices, &repo_map)?;
         let caveats = caveats(&archive.sessions, &filter, needs.scope);

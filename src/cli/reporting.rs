@@ -6,9 +6,11 @@ use clap::Args;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, previous_period};
 use crate::archive::Want;
+use crate::cli::needs::Reach;
 use crate::render::views;
 use crate::render::views::report::Page;
 use crate::render::write::format::Format;
+use crate::session::Time;
 use crate::session::{Money, Window};
 
 use super::flags::{Global, Output, Selection};
@@ -46,18 +48,21 @@ impl ReportArgs {
         let clock = Clock::new(global)?;
         let input = &self.selection.input;
         let window = clock.selected_window(&self.selection)?;
-        let needs = Needs { formats: FORMATS, ..Needs::loading(Scope::Calls, Want::Text) };
-        let (job, sink) = Job::start_in(window, &clock, global, input, output, needs)?;
         // An open window from a fixed time ends with the archive, so that the same input always gives the same report.
         let since = input.since.as_deref().or(self.selection.from.as_deref());
         let now = (global.now.is_some() || since.is_some_and(|since| clock.is_relative(since)))
             .then(|| clock.now.timestamp().into());
-        let end = window.to.or(now).or_else(|| job.sessions().iter().filter_map(|session| session.span.end).max());
-        let previous = window
-            .from
-            .zip(end)
-            .filter(|(from, to)| from < to)
-            .map(|(from, to)| previous_period(from, to, &job.look.zone));
+        let previous = |latest: Option<Time>| {
+            let (from, to) = window.from.zip(window.to.or(now).or(latest))?;
+            (from < to).then(|| previous_period(from, to, clock.zone()))
+        };
+        let needs = Needs {
+            formats: FORMATS,
+            reach: Reach::Since(&|latest| previous(latest)?.from),
+            ..Needs::loading(Scope::Calls, Want::Text)
+        };
+        let (job, sink) = Job::start_in(window, &clock, global, input, output, needs)?;
+        let previous = previous(job.sessions().iter().filter_map(|session| session.span.end).max());
         Ok((job, sink, previous))
     }
 

@@ -27,6 +27,7 @@ use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::Session;
 use crate::session::text::counted;
+use std::io::{self, Write};
 
 const INDEX: &str = "index.html";
 
@@ -124,6 +125,29 @@ impl ViewArgs {
     }
 }
 
+/// A session's text, until those before it have been written. A tar file gives sessions in its own order, so nearly all
+/// of them wait.
+enum Waiting {
+    Plain(String),
+    Compressed(Box<[u8]>),
+}
+
+impl Waiting {
+    fn new(text: String, compresses: bool) -> Waiting {
+        match compresses.then(|| zstd::bulk::compress(text.as_bytes(), 1)) {
+            Some(Ok(compressed)) => Waiting::Compressed(compressed.as_slice().into()),
+            _ => Waiting::Plain(text),
+        }
+    }
+
+    fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Waiting::Plain(text) => out.write_all(text.as_bytes()),
+            Waiting::Compressed(compressed) => zstd::stream::copy_decode(&**compressed, out),
+        }
+    }
+}
+
 struct View<'a> {
     job: &'a Job,
     chosen: &'a [usize],
@@ -136,15 +160,20 @@ impl<'a> View<'a> {
         let only = if let [only] = self.chosen { Some(&self.job.sessions()[*only]) } else { None };
         sink.text(&self.envelope.opening(only))?;
         let mut separator = "";
-        let loaded = self.job.load(self.chosen, draw, |text| {
-            if sink.is_terminal {
-                self.job.progress.clear();
-            }
-            sink.text(std::mem::replace(&mut separator, self.envelope.separator))?;
-            sink.text(&text)?;
-            ensure!(!sink.is_closed, Unwanted);
-            Ok(())
-        });
+        let compresses = self.job.archive.has_bundle();
+        let loaded = self.job.load(
+            self.chosen,
+            |session| Waiting::new(draw(session), compresses),
+            |waiting| {
+                if sink.is_terminal {
+                    self.job.progress.clear();
+                }
+                sink.text(std::mem::replace(&mut separator, self.envelope.separator))?;
+                sink.write(|out| waiting.write_to(out))?;
+                ensure!(!sink.is_closed, Unwanted);
+                Ok(())
+            },
+        );
         loaded.or_else(|error| error.downcast::<Unwanted>().map(drop))?;
         sink.text(&self.envelope.closing(&self.job.context()))?;
         Ok(())

@@ -12,10 +12,13 @@ use super::sources::views::caveats::Caveats;
 use super::status::warn;
 use crate::analysis::pricing::Prices;
 use crate::analysis::repos::RepoMap;
+use crate::archive::Focus;
 use crate::archive::{self, Archive, Options};
+use crate::cli::needs::Reach;
 use crate::cli::sharing;
 use crate::cli::status::note;
 use crate::render::views;
+use crate::session::Window;
 use crate::session::text::counted;
 
 /// The paths that the user named, or else the agents' own folders.
@@ -40,14 +43,34 @@ fn looks_like_session_id(name: &str) -> bool {
 }
 
 /// Fails if the input holds no session at all.
-pub fn open_archive(paths: &[PathBuf], input: &Input, needs: Needs<'_>, progress: &Bar) -> Result<Archive> {
+pub fn open_archive(
+    paths: &[PathBuf],
+    input: &Input,
+    window: Window,
+    needs: Needs<'_>,
+    progress: &Bar,
+) -> Result<Archive> {
     let format = input.input_format.as_deref();
+    let widened = |latest| match needs.reach {
+        Reach::Filters => window,
+        Reach::Since(start) => Window { from: start(latest).or(window.from), ..window },
+        Reach::All | Reach::AllAfresh => Window::default(),
+    };
+    let sessions = if matches!(needs.reach, Reach::All | Reach::AllAfresh) { &[] } else { &input.session[..] };
+    // An empty variable is one that was not set.
+    let catalog = input
+        .catalog
+        .as_ref()
+        .filter(|path| !path.is_empty() && !matches!(needs.reach, Reach::AllAfresh))
+        .map(Path::new);
+    let focus = Focus { window: &widened, sessions };
     let opened = Archive::open(
         paths,
-        &Options { format, want: needs.want, sieve: needs.sieve, mask: sharing::mask(), progress },
+        &Options { format, want: needs.want, sieve: needs.sieve, focus, catalog, mask: sharing::mask(), progress },
     );
     progress.clear();
     let mut archive = opened?;
+    archive.catalog_notes.iter().for_each(|each| note(each));
     if archive.sessions.is_empty() {
         sharing::mask().diagnostics(&mut archive.diagnostics);
         views::diagnostics::warnings(&archive.diagnostics, &Caveats::default())

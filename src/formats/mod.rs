@@ -23,10 +23,14 @@ mod registry;
 mod remarks;
 mod shared;
 mod simple;
+mod ties;
 
 pub use agents::codex::ENCRYPTED;
+pub use agents::resume_command;
 pub use index::Resolved;
 pub use places::Run;
 pub use reader::{Claim, Findings};
 pub use registry::{AnyEvent, Events, FORMATS, ScannedEvent, Scanner};
 pub use remarks::Remarks;
+pub use shared::intern::{Interned, Names};
+pub use ties::{Hint, Ties};

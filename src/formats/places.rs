@@ -1,5 +1,7 @@
 //! Where events are among the fragments, by which the second pass finds them again.
 
+use serde::{Deserialize, Serialize};
+
 use crate::session::Name;
 
 /// The events of one file.
@@ -29,7 +31,7 @@ impl EventRef {
 }
 
 /// Events that follow one another both in their session and in their fragment.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Run {
     pub fragment: u32,
     pub first: u32,

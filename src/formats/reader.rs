@@ -1,7 +1,8 @@
 //! What a format must provide.
 //!
 //! A reader works in three steps. [`Reader::scan`] reduces each record of a file to a compact event.
-//! [`Reader::resolve`] sees the events of all files, drops the copies and makes session indexes. [`Reader::load`] gets
+//! [`Reader::resolve`] sees the events of all files that [`Reader::tie`] connects,
+//! drops the copies and makes session indexes. [`Reader::load`] gets
 //! one session's events again, scanned with an [`Intake`] that keeps more, and builds its spans and items.
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::index::Resolved;
 use super::places::Fragment;
 use super::remarks::Remarks;
+use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, Problem, SessionIndex};
 
@@ -55,7 +57,10 @@ pub trait Reader: Sized + 'static {
         false
     }
 
-    /// `fragments` are sorted by path.
+    /// Names all that the events of one file could have in common with another's: sessions, parents, ids of calls.
+    fn tie(fragment: &Fragment<'_, Self::Event>, ties: &mut Ties);
+
+    /// `fragments` are those that ties connect, sorted by path.
     fn resolve(fragments: &[Fragment<'_, Self::Event>], findings: &mut Findings) -> Vec<Resolved>;
 
     /// `events` are in order. Some are missing if a file has changed since it was indexed.

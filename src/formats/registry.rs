@@ -9,6 +9,7 @@ use super::places::Fragment;
 use super::reader::{Claim, Findings, Reader};
 use super::remarks::Remarks;
 use super::simple::Simple;
+use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 
@@ -34,6 +35,7 @@ pub trait Format: Sync {
     fn resends_history(&self) -> bool;
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
     fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner>;
+    fn tie(&self, path: &Name, events: &dyn Events, ties: &mut Ties);
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity;
     fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool;
@@ -100,11 +102,15 @@ impl<R: Reader> Format for Erased<R> {
         Box::new(Scanning { reader: R::new(path, intake), events: Vec::new() })
     }
 
+    fn tie(&self, path: &Name, events: &dyn Events, ties: &mut Ties) {
+        R::tie(&Fragment { path, folder: None, events: typed::<R>(events) }, ties);
+    }
+
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved> {
         let fragments =
             files.iter().map(|&(path, folder, events)| Fragment { path, folder, events: typed::<R>(events) });
         let mut sessions = R::resolve(&fragments.collect::<Vec<_>>(), findings);
-        for Resolved { index, events } in &mut sessions {
+        for Resolved { index, events, .. } in &mut sessions {
             index.format = R::FORMAT;
             index.folder = events.runs.first().and_then(|first| files[first.fragment as usize].1.cloned());
         }
@@ -174,11 +180,8 @@ impl<R: Reader> Scanner for Scanning<R> {
         self.reader.may_be_open()
     }
 
-    fn finish(mut self: Box<Self>) -> Box<dyn Events> {
-        // The allocator may ignore `shrink_to_fit`, and these lists are most of what a run holds.
-        let mut fitted = Vec::with_capacity(self.events.len());
-        fitted.append(&mut self.events);
-        Box::new(fitted)
+    fn finish(self: Box<Self>) -> Box<dyn Events> {
+        Box::new(self.events)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds the files under the paths that the user named.
 
+use super::stamp::Stamp;
 use crate::input::Database;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
@@ -20,8 +21,10 @@ pub struct InputFile {
     /// The first folder under the path that the user named.
     pub folder: Option<Name>,
     pub size: u64,
+    /// As it was when it was listed.
+    pub stamp: Option<Stamp>,
     /// Standard input or a named pipe, which can be read only once.
-    pub(super) is_pipe: bool,
+    pub is_pipe: bool,
     pub(super) held: Option<Box<[u8]>>,
     /// A database that is in use, as it was when it was first read.
     pub(super) snapshot: Mutex<Option<Box<Database>>>,
@@ -29,7 +32,12 @@ pub struct InputFile {
 
 impl InputFile {
     fn new(path: PathBuf, folder: Option<Name>, size: u64) -> InputFile {
-        InputFile { path, folder, size, is_pipe: false, held: None, snapshot: Mutex::default() }
+        InputFile { path, folder, size, stamp: None, is_pipe: false, held: None, snapshot: Mutex::default() }
+    }
+
+    fn listed(path: &Path, folder: Option<Name>, metadata: &Metadata) -> InputFile {
+        // A copy of the path has no spare room, which a large archive would hold for each of its files.
+        InputFile { stamp: Stamp::of(metadata), ..InputFile::new(path.to_owned(), folder, metadata.len()) }
     }
 
     /// A file that is read from memory.
@@ -81,7 +89,7 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
         if metadata.is_dir() {
             walk.enter(path, Place { depth: 0, folder: None, names_folders: true });
         } else {
-            walk.add(InputFile { is_pipe: !metadata.is_file(), ..InputFile::new(path.clone(), None, metadata.len()) });
+            walk.add(InputFile { is_pipe: !metadata.is_file(), ..InputFile::listed(path, None, &metadata) });
             for companion in companions(path).into_iter().filter(|companion| may_exist(companion)) {
                 walk.visit(fs::metadata(&companion), companion, Place { depth: 0, folder: None, names_folders: false });
             }
@@ -168,7 +176,7 @@ impl Walk {
                 let name = name.map(|name| Name::from(name.to_string_lossy()));
                 self.enter(&path, Place { folder: name.as_ref().or(place.folder), ..place });
             }
-            Ok(metadata) if metadata.is_file() => self.add(InputFile::new(path, place.folder.cloned(), metadata.len())),
+            Ok(metadata) if metadata.is_file() => self.add(InputFile::listed(&path, place.folder.cloned(), &metadata)),
             // Opening a pipe or a socket that lies in a folder could block for ever.
             Ok(_) => {}
             Err(cause) => self.report(&path, &cause),

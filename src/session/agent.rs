@@ -1,11 +1,13 @@
 //! Who acted inside a session.
 
+use serde::{Deserialize, Serialize};
+
 use super::intake::Text;
 use super::numbers::{AgentNo, MAIN};
 use super::text::{Name, prefix};
 
 /// The main agent, or a subagent.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Agent {
     pub id: Name,
     pub parent: Option<AgentNo>,
@@ -34,7 +36,7 @@ impl Agent {
 }
 
 /// What links a subagent to the tool call that started it, the most reliable first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Evidence {
     /// A file that describes the subagent names the call.
     Meta,

@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::numbers::{AgentNo, EventNo, TurnNo};
 use super::text::Name;
 use super::time::{Span, Time};
 use super::usage::{Money, PackedUsage};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Call {
     /// The same wherever the call is read from. Parts of one response that ran on different models share it.
     pub key: u64,
+    /// They are stored apart, once for each run of calls.
+    #[serde(skip)]
     pub labels: Arc<Labels>,
     pub agent: AgentNo,
     /// The call's first event.
@@ -51,7 +55,7 @@ impl Call {
 }
 
 /// What runs of calls have in common, held once for all of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Labels {
     pub model: Name,
     pub provider: Option<Name>,
@@ -71,7 +75,7 @@ impl Labels {
 }
 
 /// Why a call was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
     #[default]
     Work,
@@ -99,7 +103,7 @@ impl Purpose {
 }
 
 /// What a call cost in US dollars, and who says so.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cost {
     #[default]
     Unpriced,

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::AddAssign;
 use std::sync::{Mutex, MutexGuard};
+
+use serde::{Deserialize, Serialize};
 
 use super::text::Name;
 
@@ -81,7 +84,7 @@ impl Diagnostics {
 }
 
 /// What the input held in one format.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct FormatTally {
     pub files: u64,
     pub sessions: u64,
@@ -92,7 +95,20 @@ pub struct FormatTally {
     pub unknown_types: BTreeMap<String, u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+impl AddAssign for FormatTally {
+    fn add_assign(&mut self, other: FormatTally) {
+        self.files += other.files;
+        self.sessions += other.sessions;
+        self.records += other.records;
+        self.duplicate_events += other.duplicate_events;
+        self.duplicate_calls += other.duplicate_calls;
+        for (kind, count) in other.unknown_types {
+            *self.unknown_types.entry(kind).or_default() += count;
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Problem {
     pub path: Name,
     pub line: Option<u32>,
@@ -121,7 +137,7 @@ impl fmt::Display for Problem {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ProblemKind {
     Malformed,
     Truncated,

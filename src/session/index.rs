@@ -1,7 +1,11 @@
 //! A session's index: what is known of it without keeping its text.
 
+use serde::{Deserialize, Serialize};
+
+use crate::session::Labels;
 use crate::session::LimitSign;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::agent::Agent;
 use super::call::{Call, Cost, Purpose};
@@ -11,11 +15,12 @@ use super::text::Name;
 use super::time::{Span, Time};
 use super::usage::Money;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SessionIndex {
     /// The program, such as `claude-code`.
     pub agent: Name,
     pub id: Name,
+    #[serde(skip)]
     pub format: &'static str,
     pub title: Option<Text>,
     pub purpose: Purpose,
@@ -59,12 +64,21 @@ pub struct SessionIndex {
     /// What a reader should know about this session's figures. It is said only where the session is chosen.
     pub notes: Vec<String>,
     /// The command that resumes a session of this program, given the session's id.
+    #[serde(skip)]
     pub resume_command: Option<&'static str>,
+    /// A session that the question is not about has no calls, agents or turns. These are what its calls were labelled with.
+    #[serde(skip)]
+    pub labels_left_out: Box<[Arc<Labels>]>,
 }
 
 impl SessionIndex {
     /// More calls than this never run between a request and its response.
     const CALLS_SEARCHED: usize = 1000;
+
+    /// Those of its calls, whether or not they were left out.
+    pub fn labels(&self) -> impl Iterator<Item = &Labels> {
+        self.calls.iter().map(|call| &call.labels).chain(&self.labels_left_out).map(|labels| &**labels)
+    }
 
     pub fn agent_id(&self, agent: AgentNo) -> &str {
         &self.agents[agent].id
@@ -130,7 +144,7 @@ impl SessionIndex {
 }
 
 /// One user prompt and the work it caused.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub span: Span,
     /// The user took it back. It was still paid for.
@@ -138,7 +152,7 @@ pub struct Turn {
 }
 
 /// An agent's history was replaced by a summary.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Compaction {
     pub event: EventNo,
     pub at: Option<Time>,
@@ -154,7 +168,7 @@ impl Compaction {
 }
 
 /// Something that a source cannot tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum BlindSpot {
     Times,
     Latency,
@@ -195,7 +209,7 @@ impl BlindSpot {
 }
 
 /// Where an event stands in its session.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
@@ -206,7 +220,7 @@ pub struct Placement {
 }
 
 /// The placement of every event, stored only where it changes.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Placements(Vec<(EventNo, Placement)>);
 
 impl Placements {

@@ -7,7 +7,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::text::prefix;
 
@@ -19,7 +19,7 @@ const LONGEST_WORD: usize = 2000;
 const QUOTED_CHARS: usize = 60;
 
 /// What a person, a model or a tool wrote. Only [`Intake`] makes one from a record.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Text(Arc<str>);
 
 impl Text {

@@ -1,8 +1,10 @@
 //! What a session tells of a subscription's limits.
 
+use serde::{Deserialize, Serialize};
+
 use super::Time;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LimitSign {
     /// How much of a window's allowance had been used.
     Gauge { window_minutes: u32, resets_at: Time, percent: f64 },

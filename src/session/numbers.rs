@@ -1,13 +1,13 @@
 //! The numbers by which the parts of a session refer to one another.
 
+use serde::{Deserialize, Serialize};
+
 use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use serde::Serialize;
-
 /// An agent of a session. It indexes any list that has an element for each of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentNo(u32);
 
 /// The main agent is always the first.
@@ -47,7 +47,7 @@ impl<T> IndexMut<AgentNo> for Vec<T> {
 }
 
 /// An event's number in its session, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EventNo(NonZeroU32);
 
 impl EventNo {

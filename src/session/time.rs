@@ -1,12 +1,14 @@
 //! Instants, spans and windows.
 
+use serde::{Deserialize, Serialize};
+
 use std::fmt;
 use std::num::NonZeroI64;
 
 use jiff::Timestamp;
 
 /// An instant, in microseconds since the Unix epoch. Never zero, so an unknown time takes no extra room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(NonZeroI64);
 
 impl Time {
@@ -62,7 +64,7 @@ impl fmt::Display for Time {
 }
 
 /// A stretch of time that never ends before it starts. An end is `None` where the source records no time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub start: Option<Time>,
     pub end: Option<Time>,

@@ -1,9 +1,11 @@
 //! Tokens and money.
 
+use serde::{Deserialize, Serialize};
+
 use std::ops::AddAssign;
 
 /// Token counts. Input, cache reads, cache writes and output are disjoint.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Usage {
     pub input: u64,
     pub cache_read: u64,
@@ -68,7 +70,8 @@ impl AddAssign for Usage {
 }
 
 /// The usage of one call, or that it has none, in little room: an archive has millions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Option<Usage>", into = "Option<Usage>")]
 pub struct PackedUsage(Option<[[u8; 5]; 7]>);
 
 impl PackedUsage {
@@ -92,6 +95,12 @@ impl PackedUsage {
     }
 }
 
+impl From<PackedUsage> for Option<Usage> {
+    fn from(packed: PackedUsage) -> Self {
+        packed.get()
+    }
+}
+
 impl From<Option<Usage>> for PackedUsage {
     fn from(usage: Option<Usage>) -> PackedUsage {
         PackedUsage(usage.map(
@@ -106,7 +115,7 @@ impl From<Option<Usage>> for PackedUsage {
 }
 
 /// An amount in billionths of a currency's unit. Being an integer, a sum does not depend on its order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Money(u64);
 
 impl Money {

@@ -9,6 +9,7 @@ mod spellings;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::session::{Name, SessionIndex};
+use foldhash::HashMap;
 
 pub use map::RepoMap;
 use place::Place;
@@ -31,21 +32,25 @@ struct Remote {
 /// Also gives a Windows folder one spelling as a `project`.
 pub fn name_repos(sessions: &mut [SessionIndex], map: &RepoMap) {
     spellings::join_windows_spellings(sessions);
-    let places: Vec<Option<Place>> = sessions.iter().map(|session| session.project.as_deref().map(Place::of)).collect();
+    let mut places: HashMap<Name, Place> = HashMap::default();
+    for project in sessions.iter().flat_map(|session| &session.project) {
+        places.entry(project.clone()).or_insert_with(|| Place::of(project));
+    }
     let mut known: BTreeMap<&[String], Known> = BTreeMap::new();
-    for (session, place) in sessions.iter().zip(&places) {
-        let Some(place) = place else { continue };
+    for session in sessions.iter() {
+        let Some(place) = session.project.as_ref().map(|project| &places[project]) else { continue };
         let folder = known.entry(&place.parts).or_default();
         folder.remotes.extend(session.remote.as_deref().and_then(Remote::parse));
         folder.is_in_repository |= place.is_worktree || session.is_on_branch || session.remote.is_some();
     }
     let namer = Namer::new(&known);
-    let mut names: BTreeMap<(Option<Name>, Option<Name>), Option<Name>> = BTreeMap::new();
-    for (session, place) in sessions.iter_mut().zip(&places) {
+    let mut names: HashMap<(Option<Name>, Option<Name>), Option<Name>> = HashMap::default();
+    for session in sessions {
         let name = || {
             let mapped = session.project.as_deref().and_then(|path| map.name_of(path)).map(str::to_owned);
             let by_remote = || session.remote.as_deref().and_then(Remote::parse).map(|remote| namer.of_remote(&remote));
-            mapped.or_else(by_remote).or_else(|| Some(namer.of_folder(&place.as_ref()?.parts))).map(Name::from)
+            let by_folder = || session.project.as_ref().map(|project| namer.of_folder(&places[project].parts));
+            mapped.or_else(by_remote).or_else(by_folder).map(Name::from)
         };
         session.repo = names.entry((session.project.clone(), session.remote.clone())).or_insert_with(name).clone();
     }

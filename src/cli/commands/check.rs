@@ -7,6 +7,7 @@ use clap::Args;
 use crate::archive::pack::is_credentials;
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
+use crate::cli::needs::Reach;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::status::{Status, warn};
 use crate::render::views::inventory::Inventory;
@@ -31,7 +32,12 @@ pub struct Check {
 
 impl Check {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (mut job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
+        let (mut job, sink) = Job::start(
+            global,
+            &self.selection,
+            &self.output,
+            Needs { reach: Reach::AllAfresh, ..Needs::indexes(Scope::Calls) },
+        )?;
         job.is_strict = true;
         job.warns = matches!(job.format, Format::Jsonl | Format::Csv);
         let warnings = credentials_warnings(&job.archive.diagnostics);

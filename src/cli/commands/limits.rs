@@ -4,6 +4,7 @@ use clap::Args;
 use crate::analysis::limits::windows;
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
+use crate::cli::needs::Reach;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
@@ -29,7 +30,12 @@ pub struct Limits {
 
 impl Limits {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
+        let (job, sink) = Job::start(
+            global,
+            &self.selection,
+            &self.output,
+            Needs { reach: Reach::All, ..Needs::indexes(Scope::Calls) },
+        )?;
         let windows = windows(job.sessions(), &job.filter);
         job.show(self.paging.apply(views::limits::limits(&windows))?, sink)
     }

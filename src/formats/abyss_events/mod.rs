@@ -35,6 +35,7 @@ mod usage;
 
 pub use scan::AbyssEvents;
 
+use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
@@ -80,6 +81,10 @@ impl Reader for AbyssEvents {
 
     fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
         outline::outline(&shape::Fields::of(part)).into_glance(intake)
+    }
+
+    fn tie(fragment: &Fragment<'_, Record>, ties: &mut Ties) {
+        sessions::tie(fragment, ties);
     }
 
     fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {

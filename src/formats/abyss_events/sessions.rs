@@ -7,11 +7,30 @@ use rayon::prelude::*;
 use super::event::{Event, Record, TurnId};
 use super::index;
 use super::ordered::{Aliases, Found, Ordered};
+use crate::formats::Ties;
 use crate::formats::capture::history::Lineage;
+use crate::formats::capture::history::lineage_key;
 use crate::formats::index::Resolved;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::Findings;
+use crate::formats::shared::hash::hash;
 use crate::session::Name;
+
+pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
+    for record in file.events {
+        let Some(event) = record.event() else {
+            // Whether a list is whole shows only in all its pages.
+            ties.add(hash("pages of Abyss events"));
+            continue;
+        };
+        ties.add_session(&event.context.session);
+        ties.add(hash(&event.id));
+        let sends_history = !event.is_response && event.previous.is_none();
+        if sends_history && event.purpose.is_none() && event.context.subagent.is_none() {
+            ties.keys.extend(lineage_key(&event.sent));
+        }
+    }
+}
 
 pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
     note_unfinished_list(fragments, findings);

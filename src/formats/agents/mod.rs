@@ -33,3 +33,7 @@ pub fn captured_prompt(text: &str) -> String {
     }
     claude_code::prompts::typed_in_request(&codex::as_typed(text))
 }
+
+pub fn resume_command(agent: &str) -> Option<&'static str> {
+    table_of(agent).map(|table| table.resume_command)
+}

@@ -124,6 +124,13 @@ impl Lineage {
     }
 }
 
+/// What all requests of one [`Lineage`] have in common: the messages before the model's first.
+pub fn lineage_key(sent: &Sent) -> Option<u64> {
+    let opening = sent.body.iter().take_while(|message| message.role != Role::Assistant);
+    let hashes = opening.filter(|message| !message.is_empty).map(|message| message.hash);
+    hashes.fold(None, |key, hash| Some(chain(key.unwrap_or(0), hash)))
+}
+
 /// The hash of each start of a history that the model had answered.
 fn answered_prefixes(sent: &Sent) -> Vec<u64> {
     let mut prefixes = Vec::new();

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::event::{Event, Kind};
 use super::log::{Draft, Log};
-use super::stretch::Stretch;
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::mix;
 use crate::session::Time;
@@ -25,44 +24,6 @@ impl Holder {
     fn of_mut<'l, 'a>(self, logs: &'l mut [Log<'a>]) -> &'l mut Draft<'a> {
         &mut logs[self.log as usize].drafts[self.draft as usize]
     }
-}
-
-/// Splits sorted stretches into groups that can be settled apart, which keeps few logs in memory at a time: one of all
-/// the sessions that share a message id with another, and one for each of the rest.
-pub fn groups<'a>(stretches: Vec<Stretch<'a>>, fragments: &[Fragment<'a, Event>]) -> Vec<Vec<Stretch<'a>>> {
-    let mut sessions: Vec<Vec<Stretch<'a>>> = Vec::new();
-    for stretch in stretches {
-        match sessions.last_mut() {
-            Some(session) if session[0].context.session == stretch.context.session => session.push(stretch),
-            _ => sessions.push(vec![stretch]),
-        }
-    }
-    let shares = share_responses(&sessions, fragments);
-    let mut groups = vec![Vec::new()];
-    for (session, shares) in sessions.into_iter().zip(shares) {
-        if shares { groups[0].extend(session) } else { groups.push(session) }
-    }
-    groups
-}
-
-/// For each session, whether another has one of its message ids.
-fn share_responses<'a>(sessions: &[Vec<Stretch<'a>>], fragments: &[Fragment<'a, Event>]) -> Vec<bool> {
-    let keys = sessions.par_iter().enumerate().flat_map_iter(|(number, session)| {
-        let responses = session.iter().flat_map(Stretch::places).filter_map(|place| place.of(fragments).response());
-        let mut keys: Vec<_> = responses.map(|response| (response.key, number)).collect();
-        keys.dedup();
-        keys
-    });
-    let mut keys: Vec<_> = keys.collect();
-    keys.par_sort_unstable();
-    keys.dedup();
-    let mut shares = vec![false; sessions.len()];
-    for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
-        for (_, session) in same_id {
-            shares[*session] = true;
-        }
-    }
-    shares
 }
 
 /// Marks the copies as not owned, and returns how many there are.

@@ -46,7 +46,7 @@ pub fn build<'a>(
     let (turns, abandoned_lines) = turns::turns(main_lines, &prompts);
     let team = subagents::team(main.as_ref(), &subagents, sidecars);
     let mut builder = IndexBuilder::new(NAME.into(), logs[0].context.session.clone(), team, turns);
-    builder.session.title = turns::title(main_lines, &prompts, sidecars);
+    turns::set_title(&mut builder, main_lines, &prompts);
     let mut all_lines = main.iter().chain(&subagents).chain(&model_calls).flat_map(|transcript| &transcript.lines);
     builder.session.project = all_lines.find_map(|line| line.event.context.cwd.clone());
     builder.session.has_unrecorded_windows = true;

@@ -3,53 +3,54 @@
 use rayon::prelude::*;
 
 use super::event::Event;
+use super::event::{Kind, Mark};
 use super::sidecars::Sidecars;
-use super::stretch::{Stretch, stretches};
+use super::stretch::stretches;
 use super::totals::{self, Account, Families};
 use super::{copies, index, log};
+use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::Findings;
+use std::sync::Arc;
 
-pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-    let (sidecars, groups) =
-        rayon::join(|| Sidecars::gather(fragments), || copies::groups(stretches(fragments), fragments));
-    let groups: Vec<Group<'_>> =
-        groups.into_par_iter().map(|group| resolve_group(&group, fragments, &sidecars)).collect();
-    let mut sessions = Vec::new();
-    let mut accounts = Vec::new();
-    for group in groups {
-        findings.duplicate_calls += group.duplicate_calls;
-        findings.duplicate_events += group.duplicate_events;
-        for (session, account) in group.sessions {
-            sessions.push(session);
-            accounts.push(account);
+pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
+    for run in file.events.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {
+        let context = &run[0].context;
+        let converses = run.iter().any(|event| !matches!(event.kind, Kind::Sidecar | Kind::Bookkeeping));
+        if converses || !context.session.is_empty() {
+            ties.add_session(&context.session);
+        }
+        // A subagent's description may not say which session it is about.
+        if let Some(agent) = &context.agent {
+            ties.add_in_folder(file.path, agent);
         }
     }
+    for event in file.events {
+        if let Some(response) = event.response() {
+            ties.add(response.key);
+        }
+        for mark in event.marks() {
+            match mark {
+                Mark::SummaryTitle { leaf, title } => ties.hint(*leaf, title),
+                Mark::RunningTotal(total) => ties.keys.extend(total.since.map(|since| since.micros() as u64)),
+                _ => {}
+            }
+        }
+    }
+}
+
+pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
+    let sidecars = Sidecars::gather(fragments);
+    let mut logs = log::logs(&stretches(fragments), fragments);
+    findings.duplicate_calls += copies::settle(&mut logs, fragments);
+    findings.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
+    findings.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
+    let by_session = logs.par_chunk_by(|a, b| a.context.session == b.context.session);
+    let (mut sessions, accounts): (Vec<_>, Vec<_>) =
+        by_session.filter_map(|logs| index::build(logs, fragments, &sidecars)).unzip();
     settle_totals(&mut sessions, &accounts);
     sessions
-}
-
-/// Sessions that share responses with none outside the group.
-struct Group<'a> {
-    sessions: Vec<(Resolved, Account<'a>)>,
-    duplicate_calls: u64,
-    duplicate_events: u64,
-}
-
-fn resolve_group<'a>(
-    stretches: &[Stretch<'a>],
-    fragments: &[Fragment<'a, Event>],
-    sidecars: &Sidecars<'a>,
-) -> Group<'a> {
-    let mut logs = log::logs(stretches, fragments);
-    let copied_calls = copies::settle(&mut logs, fragments);
-    let by_session = logs.par_chunk_by(|a, b| a.context.session == b.context.session);
-    Group {
-        sessions: by_session.filter_map(|logs| index::build(logs, fragments, sidecars)).collect(),
-        duplicate_calls: copied_calls + logs.iter().map(|log| log.duplicate_calls).sum::<u64>(),
-        duplicate_events: logs.iter().map(|log| log.duplicate_lines).sum(),
-    }
 }
 
 fn settle_totals(sessions: &mut [Resolved], accounts: &[Account<'_>]) {

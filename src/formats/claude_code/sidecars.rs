@@ -1,15 +1,12 @@
-//! What is said about sessions outside their own lines.
+//! What is said about subagents outside their own lines.
 
 use foldhash::HashMap;
 
 use super::event::{Event, Kind, Mark, Meta};
 use crate::formats::places::{EventRef, Fragment};
-use crate::session::Text;
 
 #[derive(Default)]
 pub struct Sidecars<'a> {
-    /// By the line that they were written for. They are normally found in a later session's file.
-    titles: HashMap<u64, &'a Text>,
     /// By session and agent. The session is empty where the path does not tell it.
     metas: HashMap<(&'a str, &'a str), &'a Meta>,
 }
@@ -27,17 +24,10 @@ impl<'a> Sidecars<'a> {
 
     fn add(&mut self, event: &'a Event) {
         for mark in event.marks() {
-            if let Mark::SummaryTitle { leaf, title } = mark {
-                self.titles.insert(*leaf, title);
-            }
             if let (Mark::Meta(meta), Some(agent)) = (mark, &event.context.agent) {
                 self.metas.insert((&event.context.session, agent), meta);
             }
         }
-    }
-
-    pub fn title_for(&self, line: &Event) -> Option<&'a Text> {
-        self.titles.get(&line.id).copied()
     }
 
     pub fn meta(&self, session: &'a str, agent: &'a str) -> Option<&'a Meta> {

@@ -22,7 +22,7 @@ use crate::session::{Call, Cost, EventNo, Labels, MAIN, Money, Name, Purpose, Se
 /// One `cost-state` record.
 pub struct RunningTotal {
     /// When the counting began. Forks keep their parent's.
-    since: Option<Time>,
+    pub since: Option<Time>,
     models: ByModel,
     /// The agent met a model that it has no price for, and does not say which.
     has_guessed_cost: bool,

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::event::{Event, Kind, Mark, Sender};
-use super::sidecars::Sidecars;
 use super::transcript::TranscriptLine;
+use crate::formats::index::IndexBuilder;
 use crate::formats::index::Turns;
 use crate::session::{Span, Text, Turn};
 
@@ -78,16 +78,19 @@ fn span(lines: &[TranscriptLine<'_, '_>]) -> Span {
     Span::new(start, end.or(start))
 }
 
-/// The title that the session was given, else a summary that was written for it, else its first prompt.
-pub fn title(lines: &[TranscriptLine<'_, '_>], prompts: &[usize], sidecars: &Sidecars<'_>) -> Option<Text> {
+/// The title that the session was given, else a summary that was written for it, else its first prompt. A summary is
+/// for one of its lines, and is normally found in a later session's file.
+pub fn set_title(builder: &mut IndexBuilder, lines: &[TranscriptLine<'_, '_>], prompts: &[usize]) {
     let given = lines.iter().flat_map(|line| line.event.marks()).filter_map(|mark| match mark {
         Mark::Title { rank, title } => Some((*rank, title)),
         _ => None,
     });
     let given = given.max_by_key(|(rank, _)| *rank).map(|(_, title)| title);
-    let summary = || lines.iter().rev().find_map(|line| sidecars.title_for(line.event));
+    if given.is_none() {
+        builder.wishes.title = lines.iter().rev().map(|line| line.event.id).collect();
+    }
     let first_prompt = || prompts.iter().find_map(|prompt| prompt_title(lines[*prompt].event));
-    given.or_else(summary).or_else(first_prompt).cloned()
+    builder.session.title = given.or_else(first_prompt).cloned();
 }
 
 fn prompt_title(prompt: &Event) -> Option<&Text> {

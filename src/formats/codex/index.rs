@@ -7,6 +7,7 @@ use super::threads::Thread;
 use super::turns;
 use crate::formats::agents::codex::NAME;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Links, Resolved, Spawn, Subagent, Team, Turns};
+use crate::formats::shared::hash::hash;
 use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, MAIN, Name, SessionIndex, Text};
 
 /// An agent's thread, with what it inherited and the calls that it made.
@@ -24,7 +25,7 @@ impl<'a> AgentThread<'a> {
 }
 
 /// The main thread is the one that has the session's `id`. It may be missing from `agents`.
-pub fn build(id: Name, listed_title: Option<&Text>, mut agents: Vec<AgentThread<'_>>) -> Resolved {
+pub fn build(id: Name, mut agents: Vec<AgentThread<'_>>) -> Resolved {
     // The main thread comes first, and then the subagents by id.
     agents.sort_by_key(|agent| (agent.thread.id != id, agent.thread.id.clone()));
     let has_main = agents[0].thread.id == id;
@@ -41,7 +42,9 @@ pub fn build(id: Name, listed_title: Option<&Text>, mut agents: Vec<AgentThread<
     builder.session.remote = agents.iter().find_map(|(_, agent)| agent.thread.header?.remote.clone());
     builder.session.blind_spots.extend([BlindSpot::ApiHosts, BlindSpot::Retries]);
     if let Some(main) = main {
-        builder.session.title = listed_title.cloned().or_else(|| title(main));
+        builder.session.title = title(main);
+        // A title in `session_index.jsonl` goes first.
+        builder.wishes.title = vec![hash(&builder.session.id)];
     } else {
         builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }

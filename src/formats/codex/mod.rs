@@ -59,6 +59,7 @@ use std::path::PathBuf;
 
 pub use scan::Codex;
 
+use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
@@ -111,6 +112,10 @@ impl Reader for Codex {
 
     fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
         outline::outline(part).into_glance(intake)
+    }
+
+    fn tie(fragment: &Fragment<'_, Event>, ties: &mut Ties) {
+        sessions::tie(fragment, ties);
     }
 
     fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {

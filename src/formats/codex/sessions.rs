@@ -9,11 +9,30 @@ use super::calls::{self, ThreadCalls};
 use super::copied::{self, Inheritance};
 use super::event::{Event, Header, Kind};
 use super::index::{self, AgentThread};
+use super::rollouts;
 use super::threads::{self, Thread};
+use crate::formats::Ties;
 use crate::formats::index::Resolved;
-use crate::formats::places::{EventRef, Fragment};
+use crate::formats::places::Fragment;
 use crate::formats::reader::Findings;
-use crate::session::{Call, EventNo, Name, Text};
+use crate::formats::shared::hash::hash;
+use crate::session::{Call, EventNo, Name};
+
+pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
+    for rollout in rollouts::split(file, 0) {
+        ties.add_session(&rollout.thread);
+        let relatives =
+            rollout.header.into_iter().flat_map(|header| [&header.root, &header.parent, &header.forked_from]);
+        relatives.flatten().for_each(|thread| ties.add_session(thread));
+    }
+    for event in file.events {
+        match &event.kind {
+            Kind::UsageRecord(record) => record.thread.iter().for_each(|thread| ties.add_session(thread)),
+            Kind::Title(entry) => entry.title.iter().for_each(|title| ties.hint(hash(&entry.thread), title)),
+            _ => {}
+        }
+    }
+}
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
     let threads = threads::threads(fragments, findings);
@@ -31,25 +50,7 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
     for (id, agent) in session_ids(&agents).into_iter().zip(agents) {
         sessions.entry(id).or_default().push(agent);
     }
-    let titles = listed_titles(fragments);
-    let indexes = sessions.into_par_iter().map(|(id, agents)| {
-        let title = titles.get(&id).copied();
-        index::build(id, title, agents)
-    });
-    indexes.collect()
-}
-
-/// The latest title that `session_index.jsonl` gives each thread.
-fn listed_titles<'a>(fragments: &[Fragment<'a, Event>]) -> HashMap<&'a Name, &'a Text> {
-    let mut titles = HashMap::default();
-    for (_, event) in EventRef::all(fragments) {
-        if let Kind::Title(entry) = &event.kind
-            && let Some(title) = &entry.title
-        {
-            titles.insert(&entry.thread, title);
-        }
-    }
-    titles
+    sessions.into_par_iter().map(|(id, agents)| index::build(id, agents)).collect()
 }
 
 /// A usage record counts for the thread that it names, and once, even if only a copy of it is left.

@@ -35,6 +35,7 @@ use std::path::{Path, PathBuf};
 
 pub use scan::Cortex;
 
+use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
@@ -91,6 +92,10 @@ impl Reader for Cortex {
 
     fn may_be_open(&self) -> bool {
         self.is_segment
+    }
+
+    fn tie(fragment: &Fragment<'_, Record>, ties: &mut Ties) {
+        sessions::tie(fragment, ties);
     }
 
     fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {

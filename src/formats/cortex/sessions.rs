@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use super::event::{Event, Holding, Record};
 use super::exchange::{Exchange, exchanges};
 use super::index::{self, Captured};
+use crate::formats::Ties;
 use crate::formats::capture::history::Lineage;
+use crate::formats::capture::history::lineage_key;
 use crate::formats::index::Resolved;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::Findings;
@@ -22,6 +24,33 @@ const ARCHIVE_VERSION: i64 = 1;
 struct Gathered<'a> {
     events: Vec<(EventRef, &'a Event)>,
     holdings: Vec<&'a Holding>,
+}
+
+pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
+    let mut events = Vec::new();
+    for (record, number) in file.events.iter().zip(EventNo::all()) {
+        match record {
+            Record::Holding(holding) => ties.add_session(&holding.session),
+            Record::Event(event) => {
+                ties.add_session(&event.session);
+                events.push((number, event));
+            }
+        }
+    }
+    let is_manifest = |record: &Record| matches!(record, Record::Holding(holding) if holding.version.is_some());
+    if is_segment(file.path) || file.events.iter().any(is_manifest) {
+        ties.add_in_folder(file.path, "segments");
+    }
+    ties.keys.extend(exchanges(&events).iter().filter(is_main_work).filter_map(|work| lineage_key(work.sent())));
+}
+
+/// Segments are named after the time at which they were opened.
+fn is_segment(path: &str) -> bool {
+    folder_and_name(path).1.starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn is_main_work(exchange: &&Exchange<'_>) -> bool {
+    exchange.subagent().is_none() && exchange.is_work
 }
 
 pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
@@ -44,7 +73,7 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
 }
 
 fn main_work<'s, 'a>(session: &'s Captured<'a>) -> impl Iterator<Item = &'s Exchange<'a>> {
-    session.exchanges.iter().filter(|exchange| exchange.subagent().is_none() && exchange.is_work)
+    session.exchanges.iter().filter(is_main_work)
 }
 
 /// Groups events by session. A manifest names the session of its folder, whose events may have an older id.
@@ -63,10 +92,7 @@ fn gather<'a>(fragments: &[Fragment<'a, Record>], findings: &mut Findings) -> BT
         }
     }
     for (file, fragment) in fragments.iter().zip(0..) {
-        let (folder, name) = folder_and_name(file.path);
-        // Segments are named after the time at which they were opened.
-        let is_segment = name.starts_with(|c: char| c.is_ascii_digit());
-        let manifest = if is_segment { manifests.get(folder) } else { None };
+        let manifest = if is_segment(file.path) { manifests.get(folder_and_name(file.path).0) } else { None };
         if manifest.is_some_and(|manifest| manifest.version > Some(ARCHIVE_VERSION)) {
             continue;
         }

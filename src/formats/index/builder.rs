@@ -6,18 +6,18 @@
 
 use super::links::Team;
 use super::turns::Turns;
-use crate::formats::agents::table_of;
 use crate::formats::places::{EventRef, Places};
 use crate::formats::shared::intern::Interned;
+use crate::formats::ties::Wishes;
 use crate::session::{
     AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, Name, Placement, Purpose, SessionIndex, Span, Time, TurnNo,
 };
 
 /// A session's index, and where its events are.
 pub struct Resolved {
-    /// Boxed, for thousands pass through several lists while memory is at its peak.
-    pub index: Box<SessionIndex>,
+    pub index: SessionIndex,
     pub events: Places,
+    pub wishes: Wishes,
 }
 
 /// What the builder is told of an event.
@@ -56,6 +56,7 @@ struct Run {
 pub struct IndexBuilder {
     /// The reader sets what describes the session: its title, project, blind spots and so on. The lists are the builder's.
     pub session: SessionIndex,
+    pub wishes: Wishes,
     turns: Turns,
     places: Places,
     runs: Vec<(EventNo, Run)>,
@@ -71,7 +72,6 @@ impl IndexBuilder {
     pub fn new(agent: Name, id: Name, team: Team, mut turns: Turns) -> IndexBuilder {
         let began = vec![None; team.agents.len()];
         let session = SessionIndex {
-            resume_command: table_of(&agent).map(|table| table.resume_command),
             agent,
             id,
             agents: team.agents,
@@ -81,6 +81,7 @@ impl IndexBuilder {
         };
         IndexBuilder {
             session,
+            wishes: Wishes::default(),
             turns,
             places: Places::default(),
             runs: Vec::new(),
@@ -165,7 +166,7 @@ impl IndexBuilder {
         if session.span.start.is_none() {
             session.blind_spots.insert(BlindSpot::Times);
         }
-        Resolved { index: Box::new(session), events: self.places }
+        Resolved { index: session, events: self.places, wishes: self.wishes }
     }
 }
 

@@ -105,7 +105,7 @@ impl<'a> Contents<'a> {
     }
 
     pub fn define_project(&mut self, key: u64, path: &str) {
-        self.facts.push(Fact::ProjectOfKey(key, path.into()));
+        self.facts.push(Fact::ProjectOfKey(key, self.intake.whole(path)));
     }
 
     /// The branch holds for the calls that follow.

@@ -52,7 +52,7 @@ pub enum Fact {
     Remote(Name),
     /// The project is the one that some record defines under this key, or else has only this name.
     ProjectKey(u64, Option<Name>),
-    ProjectOfKey(u64, Name),
+    ProjectOfKey(u64, Text),
     Branch(Name),
     Version(Name),
     /// A person typed something, which may serve as a title.

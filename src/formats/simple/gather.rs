@@ -9,6 +9,7 @@ use super::entry::{Entry, Fact};
 use super::line::Line;
 use super::states::{self, Copies};
 use super::{parts, totals};
+use crate::formats::Ties;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::Findings;
 use crate::session::{Name, Time};
@@ -17,6 +18,21 @@ pub struct Gathered<'a> {
     pub id: &'a Name,
     pub start: Option<Time>,
     pub lines: Vec<Line<'a>>,
+}
+
+pub fn tie(file: &Fragment<'_, Entry>, ties: &mut Ties) {
+    for run in file.events.chunk_by(|a, b| a.heading.session == b.heading.session) {
+        ties.add_session(&run[0].heading.session);
+    }
+    for fact in file.events.iter().flat_map(|entry| &entry.facts) {
+        match fact {
+            Fact::Call(call) | Fact::Step(call) => ties.add(call.key),
+            Fact::Child(child) => ties.add_session(&child.id),
+            Fact::Parent(parent) => ties.add_session(parent),
+            Fact::ProjectOfKey(key, path) => ties.hint(*key, path),
+            _ => {}
+        }
+    }
 }
 
 /// The sessions, earliest first. One that is another's subagent has joined that other.

@@ -6,26 +6,22 @@ use rayon::prelude::*;
 use super::entry::{Child, Fact, Response};
 use super::gather::Gathered;
 use super::line::Line;
-use super::walk::{Shared, Walk};
+use super::walk::{Owners, Walk};
 use crate::formats::index::{Clue, IndexBuilder, Links, Resolved, Subagent, Team, Turns};
 use crate::formats::reader::Findings;
 use crate::session::{AgentNo, BlindSpot, Evidence, MAIN, Name, Span, Turn};
 
 /// `sessions` are earliest first, so a call that several claim as their own goes to the earliest.
 pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, findings: &mut Findings) -> Vec<Resolved> {
-    let mut shared = Shared::default();
+    let mut owners = Owners::default();
     for (position, session) in sessions.iter().enumerate() {
-        for fact in session.lines.iter().filter(|line| !line.is_inherited).flat_map(|line| line.facts.iter()) {
-            match fact {
-                Fact::Call(call) => drop(shared.owners.entry(call.key).or_insert(position)),
-                Fact::ProjectOfKey(key, path) => drop(shared.projects.insert(*key, path.clone())),
-                _ => {}
-            }
+        for call in session.lines.iter().filter(|line| !line.is_inherited).flat_map(Line::calls) {
+            owners.entry(call.key).or_insert(position);
         }
     }
     let program = Name::from(program);
     let numbered = sessions.into_par_iter().enumerate().filter(|(_, session)| is_session(session));
-    let built: Vec<_> = numbered.map(|(position, session)| build(&program, session, position, &shared)).collect();
+    let built: Vec<_> = numbered.map(|(position, session)| build(&program, session, position, &owners)).collect();
     findings.duplicate_calls += built.iter().map(|(_, copies)| copies).sum::<u64>();
     built.into_iter().map(|(resolved, _)| resolved).collect()
 }
@@ -36,9 +32,9 @@ fn is_session(session: &Gathered<'_>) -> bool {
 }
 
 /// Returns the session, and how many of its calls are copies of another's.
-fn build(program: &Name, mut session: Gathered<'_>, position: usize, shared: &Shared) -> (Resolved, u64) {
+fn build(program: &Name, mut session: Gathered<'_>, position: usize, owners: &Owners) -> (Resolved, u64) {
     for line in &mut session.lines {
-        let is_anothers = |call: &Response| shared.owners.get(&call.key).is_some_and(|owner| *owner != position);
+        let is_anothers = |call: &Response| owners.get(&call.key).is_some_and(|owner| *owner != position);
         let is_copy = line.calls().any(is_anothers);
         line.is_inherited |= is_copy;
     }
@@ -49,7 +45,7 @@ fn build(program: &Name, mut session: Gathered<'_>, position: usize, shared: &Sh
     if lines.iter().all(|line| line.agent.is_some()) {
         builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }
-    let mut walk = Walk::new(builder, shared);
+    let mut walk = Walk::new(builder, owners);
     for (position, line) in lines.iter().enumerate() {
         walk.add(line, position, agent_of(line, &subagents));
     }

@@ -28,6 +28,7 @@ use super::places::Fragment;
 use super::reader::{Claim, Findings, Reader};
 use super::remarks::Remarks;
 use super::shared::intern::Names;
+use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 use entry::Entry;
@@ -104,6 +105,10 @@ impl<F: SimpleFormat> Reader for Simple<F> {
 
     fn glance(&self, _part: Json<'_>, entry: &Entry, intake: Intake) -> Glance {
         outline::glance(entry, intake)
+    }
+
+    fn tie(fragment: &Fragment<'_, Entry>, ties: &mut Ties) {
+        gather::tie(fragment, ties);
     }
 
     fn resolve(fragments: &[Fragment<'_, Entry>], findings: &mut Findings) -> Vec<Resolved> {

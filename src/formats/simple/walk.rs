@@ -8,17 +8,12 @@ use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved, StartClo
 use crate::formats::shared::providers::maker_of;
 use crate::session::{AgentNo, Call, Compaction, Cost, EventNo, Labels, MAIN, Name, Purpose, Span, Text, Time};
 
-/// What one session must know of the others.
-#[derive(Default)]
-pub struct Shared {
-    /// For each call's key, the position of the session that made the call.
-    pub owners: HashMap<u64, usize>,
-    pub projects: HashMap<u64, Name>,
-}
+/// For each call's key, the position of the session that made the call.
+pub type Owners = HashMap<u64, usize>;
 
 pub struct Walk<'a> {
     builder: IndexBuilder,
-    shared: &'a Shared,
+    owners: &'a Owners,
     agents: Vec<AgentState>,
     /// The branch and the version, as last told.
     labels: Labels,
@@ -28,7 +23,7 @@ pub struct Walk<'a> {
     first_prompt: Option<Text>,
     first_inherited_prompt: Option<Text>,
     /// For a session none of whose records gives its project's path.
-    project_by_key: Option<Name>,
+    project_by_key: Option<(u64, Option<Name>)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,11 +34,11 @@ struct AgentState {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(builder: IndexBuilder, shared: &'a Shared) -> Self {
+    pub fn new(builder: IndexBuilder, owners: &'a Owners) -> Self {
         Walk {
             agents: vec![AgentState::default(); builder.session.agents.len()],
             builder,
-            shared,
+            owners,
             labels: Labels::default(),
             counted: HashSet::default(),
             copied_calls: 0,
@@ -86,7 +81,12 @@ impl<'a> Walk<'a> {
     pub fn finish(mut self) -> (Resolved, u64) {
         let session = &mut self.builder.session;
         session.title = self.title.or(self.first_prompt).or(self.first_inherited_prompt);
-        session.project = session.project.take().or(self.project_by_key);
+        if session.project.is_none()
+            && let Some((key, name)) = self.project_by_key
+        {
+            session.project = name;
+            self.builder.wishes.project = Some(key);
+        }
         (self.builder.finish(), self.copied_calls)
     }
 
@@ -97,7 +97,7 @@ impl<'a> Walk<'a> {
             Fact::Project(path) => drop(self.builder.session.project.get_or_insert_with(|| path.clone())),
             Fact::Remote(remote) => drop(self.builder.session.remote.get_or_insert_with(|| remote.clone())),
             Fact::ProjectKey(key, name) => {
-                self.project_by_key = self.shared.projects.get(key).or(name.as_ref()).cloned()
+                self.project_by_key = Some((*key, name.clone()));
             }
             Fact::Branch(branch) => self.labels.branch = Some(branch.clone()),
             Fact::Version(version) => self.labels.version = Some(version.clone()),
@@ -125,7 +125,7 @@ impl<'a> Walk<'a> {
     /// A copied call counts in the session that made it. If that is not in the input, it is in no total.
     fn add_copy(&mut self, call: &Response) {
         let Some(usage) = call.usage else { return };
-        if self.shared.owners.contains_key(&call.key) {
+        if self.owners.contains_key(&call.key) {
             self.copied_calls += 1;
         } else {
             let inherited = &mut self.builder.session.inherited_tokens;

@@ -1,0 +1,168 @@
+//! Unpacks groups into the lists of an archive. The order in which they come changes nothing.
+
+use foldhash::HashMap;
+
+use super::group::{Body, Commons, Group, Head, SessionHead, Stored};
+use super::options::Focus;
+use super::origin::{Kept, Origin, TextPlace};
+use super::problems::Problems;
+use super::saved::SavedOutputs;
+use crate::formats::{FORMATS, Run};
+use crate::session::{Diagnostics, Name, SessionIndex, Text, Window};
+use anyhow::Result;
+
+/// What is there to be loaded. Files are numbered by their place in `files`.
+#[derive(Default)]
+pub struct Assembled {
+    /// Sorted by agent and id.
+    pub sessions: Vec<SessionIndex>,
+    pub places: Vec<Vec<Run>>,
+    /// Positions among all files.
+    pub files: Vec<usize>,
+    pub origins: Vec<Origin>,
+    pub saved: SavedOutputs,
+    pub kept: Kept,
+    pub diagnostics: Diagnostics,
+    pub problems: Problems,
+}
+
+pub struct Assembly<'a> {
+    result: Assembled,
+    window: Window,
+    wanted_ids: &'a [String],
+    hints: HashMap<u64, Text>,
+    commons: Commons,
+    /// Each with the position of its file.
+    other_files: Vec<(usize, Name)>,
+    sidecar_files: Vec<(usize, Name)>,
+}
+
+impl<'a> Assembly<'a> {
+    /// `groups` are all that will be added.
+    pub fn new<'g>(groups: impl Iterator<Item = &'g Group> + Clone, focus: &Focus<'a>) -> Self {
+        let hints_of =
+            |group: &'g Group| group.cover.hints.iter().map(|(member, hint)| (group.members[*member].file, hint));
+        let mut hints: Vec<_> = groups.clone().flat_map(hints_of).collect();
+        // Of two hints with one key, the later counts.
+        hints.sort_by_key(|(file, _)| *file);
+        let sessions = groups.clone().map(|group| group.cover.sessions).sum();
+        Assembly {
+            result: Assembled {
+                sessions: Vec::with_capacity(sessions),
+                places: Vec::with_capacity(sessions),
+                ..Assembled::default()
+            },
+            window: (focus.window)(groups.filter_map(|group| group.cover.latest).max()),
+            wanted_ids: focus.sessions,
+            hints: hints.into_iter().map(|(_, hint)| (hint.key, hint.text.clone())).collect(),
+            commons: Commons::default(),
+            other_files: Vec::new(),
+            sidecar_files: Vec::new(),
+        }
+    }
+
+    /// `fetch` gives the body in a row of the catalog, and is called only if that is needed.
+    pub fn add(&mut self, group: Group, fetch: impl FnOnce(i64) -> Result<Vec<u8>>) -> Result<()> {
+        let mut head: Head = postcard::from_bytes(&group.cover.head)?;
+        let sessions = std::mem::take(&mut head.sessions);
+        self.add_diagnostics(head, &group);
+        let first_origin = self.result.origins.len() as u32;
+        let mut bodies = Vec::new().into_iter();
+        if sessions.iter().any(|session| self.is_in_focus(session)) {
+            let mut body: Body = match &group.body {
+                Stored::Here(body) => postcard::from_bytes(body)?,
+                Stored::InCatalog { row } => postcard::from_bytes(&fetch(*row)?)?,
+            };
+            bodies = std::mem::take(&mut body.sessions).into_iter();
+            self.add_origins(body, group);
+        }
+        for session in sessions {
+            let project = session.wished_project.and_then(|key| self.hints.get(&key)).map(|path| Name::from(&**path));
+            let mut runs = Vec::new();
+            let mut index = match bodies.next() {
+                Some(mut body) if self.is_in_focus(&session) => {
+                    let title =
+                        body.wished_titles.iter().find_map(|key| self.hints.get(&u64::from_le_bytes(*key))).cloned();
+                    runs = std::mem::take(&mut body.runs);
+                    let index = body.into_index(&mut self.commons);
+                    SessionIndex { title: title.or(index.title), ..index }
+                }
+                _ => session.into_index(&mut self.commons),
+            };
+            index.project = project.or(index.project);
+            runs.iter_mut().for_each(|run| run.fragment += first_origin);
+            self.result.sessions.push(index);
+            self.result.places.push(runs);
+        }
+        Ok(())
+    }
+
+    /// For groups that were made in this run.
+    pub fn add_fresh(&mut self, groups: Vec<Group>) -> Result<()> {
+        groups.into_iter().try_for_each(|group| self.add(group, |_| unreachable!("a fresh group has its body")))
+    }
+
+    fn is_in_focus(&self, session: &SessionHead) -> bool {
+        let is_wanted = self.wanted_ids.is_empty() || self.wanted_ids.iter().any(|start| session.id.starts_with(start));
+        is_wanted && self.window.overlaps(session.extent)
+    }
+
+    fn add_diagnostics(&mut self, head: Head, group: &Group) {
+        let diagnostics = &mut self.result.diagnostics;
+        diagnostics.files += head.texts;
+        diagnostics.notes.extend(head.notes);
+        for (format, tally) in head.tallies {
+            *diagnostics.formats.entry(FORMATS[format].name()).or_default() += tally;
+        }
+        let among_all = |(member, path): (usize, Name)| (group.members[member].file, path);
+        self.other_files.extend(head.other_files.into_iter().map(among_all));
+        self.sidecar_files.extend(head.sidecar_files.into_iter().map(among_all));
+        self.result.problems.merge(head.problems);
+    }
+
+    fn add_origins(&mut self, body: Body, group: Group) {
+        let result = &mut self.result;
+        let first_file = result.files.len();
+        result.files.extend(group.members.iter().map(|member| member.file));
+        for (session, name, place) in body.saved {
+            result.saved.add(&session, &name, TextPlace { file: first_file + place.file, ..place });
+        }
+        let mut unstored = group.unstored.into_iter();
+        for mut origin in body.origins {
+            if let Some(unstored) = unstored.next() {
+                origin.words = unstored.words;
+                result.kept.extend(unstored.events.map(|events| (result.origins.len(), events)));
+            }
+            result.origins.push(Origin { file: first_file + origin.file, ..origin });
+        }
+    }
+
+    pub fn finish(self) -> Assembled {
+        let mut result = self.result;
+        let in_order = |mut files: Vec<(usize, Name)>| {
+            files.sort_by_key(|(file, _)| *file);
+            files.into_iter().map(|(_, path)| path).collect()
+        };
+        result.diagnostics.other_files = in_order(self.other_files);
+        result.diagnostics.sidecar_files = in_order(self.sidecar_files);
+        result.diagnostics.notes.sort();
+        sort_together(&mut result.sessions, &mut result.places);
+        result
+    }
+}
+
+/// In place, for a copy of the sessions would be the peak of a run's memory.
+fn sort_together(sessions: &mut [SessionIndex], places: &mut [Vec<Run>]) {
+    let mut sources: Vec<usize> = (0..sessions.len()).collect();
+    sources.sort_unstable_by_key(|session| (&sessions[*session].agent, &sessions[*session].id));
+    for start in 0..sources.len() {
+        let mut position = start;
+        while sources[position] != start {
+            let source = std::mem::replace(&mut sources[position], position);
+            sessions.swap(position, source);
+            places.swap(position, source);
+            position = source;
+        }
+        sources[position] = position;
+    }
+}

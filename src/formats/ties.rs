@@ -1,0 +1,52 @@
+//! What connects a file to others. Only files that share a key are resolved together, so memory holds few events at a
+//! time, and a catalog knows which old files a new one bears on.
+
+use serde::{Deserialize, Serialize};
+
+use super::shared::hash::{hash, hash_with};
+use super::shared::paths::path_parts;
+use crate::session::Text;
+
+#[derive(Default)]
+pub struct Ties {
+    pub keys: Vec<u64>,
+    pub hints: Vec<Hint>,
+}
+
+/// A title or a project that a file gives to a session of another. It joins no files, for one list can name thousands.
+#[derive(Serialize, Deserialize)]
+pub struct Hint {
+    pub key: u64,
+    pub text: Text,
+}
+
+/// The keys of the hints that a session would take in place of its own title or project.
+#[derive(Default)]
+pub struct Wishes {
+    /// The first that has a hint counts.
+    pub title: Vec<u64>,
+    pub project: Option<u64>,
+}
+
+impl Ties {
+    pub fn add(&mut self, key: u64) {
+        if self.keys.last() != Some(&key) {
+            self.keys.push(key);
+        }
+    }
+
+    /// The key is the same in every format, since a transcript and a capture can hold one session.
+    pub fn add_session(&mut self, id: &str) {
+        self.add(hash(id));
+    }
+
+    /// For a name that means something only among the files beside `path`.
+    pub fn add_in_folder(&mut self, path: &str, name: &str) {
+        let folder = &path[..path.len() - path_parts(path).next().map_or(0, str::len)];
+        self.add(hash_with(hash(folder), name));
+    }
+
+    pub fn hint(&mut self, key: u64, text: &Text) {
+        self.hints.push(Hint { key, text: text.clone() });
+    }
+}
