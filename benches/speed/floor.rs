@@ -89,3 +89,15 @@ pub fn select(path: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+/// Asks for the size and the times of every file, on all cores.
+pub fn list(folder: &Path) -> Result<()> {
+    let mut folders = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if entry.metadata()?.is_dir() {
+            folders.push(entry.path());
+        }
+    }
+    folders.par_iter().try_for_each(|folder| list(folder))
+}

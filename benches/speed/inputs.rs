@@ -15,6 +15,8 @@ use crate::generate::{Format, Script, Shape, opencode};
 
 /// About 1 GB of transcripts.
 const CORPUS_SESSIONS: u64 = 3000;
+/// The others are dated years back.
+const RECENT_SESSIONS: u64 = 90;
 const SESSIONS_IN_EACH_FORMAT: u64 = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -23,6 +25,10 @@ pub enum Input {
     Corpus,
     /// The first tenth of those.
     Tenth,
+    /// Those of them that are dated since 2025.
+    Recent,
+    /// The gzipped transcripts of a corpus, as one tar file.
+    Tar,
     /// All transcripts of a corpus, joined and then gzipped.
     OneFile,
     /// The same sessions in a folder for each format.
@@ -46,6 +52,12 @@ impl Input {
         match self {
             Input::Corpus => transcripts(path, CORPUS_SESSIONS),
             Input::Tenth => transcripts(path, CORPUS_SESSIONS / 10),
+            Input::Recent => transcripts(path, RECENT_SESSIONS),
+            Input::Tar => {
+                let mut tar = tar::Builder::new(create(&path.join("all.tar"))?);
+                tar.append_dir_all("all", corpus.context("no corpus to bundle")?.join("gzip"))?;
+                Ok(tar.finish()?)
+            }
             Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
             Input::Formats => in_each_format(path, SESSIONS_IN_EACH_FORMAT),
             Input::TenthOfFormats => in_each_format(path, SESSIONS_IN_EACH_FORMAT / 10),
@@ -82,6 +94,16 @@ fn typical(seed: u64) -> Script {
     Script::new(seed, Shape { turns: 1 + seed as usize % 20, subagents: seed as usize % 4, ..TYPICAL })
 }
 
+fn backdated(mut script: Script) -> Script {
+    const EIGHT_YEARS_MS: i64 = 8 * 365 * 86_400_000;
+    for call in &mut script.calls {
+        let times =
+            [&mut call.start_ms, &mut call.end_ms].into_iter().chain(call.tool.as_mut().map(|tool| &mut tool.end_ms));
+        times.for_each(|time| *time -= EIGHT_YEARS_MS);
+    }
+    script
+}
+
 pub fn tokens_in_each_format() -> u64 {
     (0..SESSIONS_IN_EACH_FORMAT).map(|seed| typical(seed).tokens()).sum()
 }
@@ -112,7 +134,10 @@ fn in_each_format(folder: &Path, sessions: u64) -> Result<()> {
 
 fn transcripts(folder: &Path, sessions: u64) -> Result<()> {
     (0..sessions).into_par_iter().try_for_each(|seed| {
-        let (script, format) = (typical(seed), if seed % 3 == 0 { Format::Codex } else { Format::ClaudeCode });
+        let (script, format) = (
+            if seed < RECENT_SESSIONS { typical(seed) } else { backdated(typical(seed)) },
+            if seed % 3 == 0 { Format::Codex } else { Format::ClaudeCode },
+        );
         for (name, text) in script.files(format) {
             create(&folder.join("plain").join(name))?.write_all(text.as_bytes())?;
         }

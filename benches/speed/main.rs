@@ -28,6 +28,9 @@ struct Args {
     /// A folder like --corpus with ten times the sessions
     #[arg(long, requires = "corpus")]
     tenfold: Option<PathBuf>,
+    /// A folder with only those sessions of --corpus and --tenfold that are dated since 2025
+    #[arg(long, requires = "corpus")]
+    recent: Option<PathBuf>,
     /// The ccusage binary, to compare with
     #[arg(long)]
     ccusage: Option<PathBuf>,
@@ -51,14 +54,18 @@ enum Chore {
     #[command(hide = true)]
     Select { path: PathBuf },
     #[command(hide = true)]
+    List { path: PathBuf },
+    #[command(hide = true)]
     Make { input: Input, path: PathBuf, corpus: Option<PathBuf> },
 }
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: [(&str, Group); 8] = [
+const GROUPS: [(&str, Group); 10] = [
     ("summary", Bench::summary),
     ("commands", Bench::commands),
+    ("catalog", Bench::catalog),
+    ("pages", Bench::pages),
     ("one-file", Bench::one_file),
     ("small", Bench::small),
     ("tenfold", Bench::tenfold),
@@ -73,6 +80,7 @@ fn main() -> Result<()> {
         Some(Chore::Inflate { path }) => floor::inflate(path),
         Some(Chore::Parse { path }) => floor::parse(path),
         Some(Chore::Select { path }) => floor::select(path),
+        Some(Chore::List { path }) => floor::list(path),
         Some(Chore::Make { input, path, corpus }) => input.make(path, corpus.as_deref()),
         None => {
             let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -91,7 +99,7 @@ struct Bench {
 
 fn abyss(line: &str, path: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_abyss"));
-    command.args(line.split(' ')).arg(path);
+    command.args(line.split(' ')).arg(path).env_remove("ABYSS_CATALOG");
     command
 }
 
@@ -119,7 +127,7 @@ impl Bench {
     fn made(&self, input: Input) -> Result<PathBuf> {
         let path = self.scratch.join(input.name());
         if !path.exists() {
-            let corpus = if input == Input::OneFile { Some(self.corpus()?) } else { None };
+            let corpus = if matches!(input, Input::OneFile | Input::Tar) { Some(self.corpus()?) } else { None };
             let made = chore(&format!("make {}", input.name()), &path)?.args(corpus).status()?;
             ensure!(made.success(), "cannot make {}", path.display());
         }
@@ -134,26 +142,104 @@ impl Bench {
         let (plain, gzip) = (self.corpus()?.join("plain"), self.corpus()?.join("gzip"));
         ensure_tokens(&gzip, tokens(&plain)?)?;
         let inflating = Work::of("inflating it", chore("inflate", &gzip)?);
-        self.table.compare(Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)), inflating, Some(2.0))?;
-        let Some(ccusage) = &self.args.ccusage else { return Ok(()) };
-        let peer = || {
-            let mut peer = Command::new(ccusage);
-            peer.args(["daily", "--offline", "--json"]).env_clear().env("HOME", &self.scratch);
-            peer.env("CLAUDE_CONFIG_DIR", plain.join(".claude")).env("CODEX_HOME", plain.join(".codex"));
-            Work::of("ccusage on the plain copy", peer)
+        self.table.compare(
+            Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)).within_mib(50.0),
+            inflating,
+            Some(2.0),
+        )?;
+        for (name, folder, limit) in [("`summary`, gzipped", gzip, 0.55), ("`summary`, plain", plain, 0.32)] {
+            if let Some(peer) = self.peer()? {
+                self.table.compare(Work::of(name, abyss(SUMMARY, &folder)), peer, Some(limit))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn peer(&self) -> Result<Option<Work>> {
+        let Some(ccusage) = &self.args.ccusage else { return Ok(None) };
+        let plain = self.corpus()?.join("plain");
+        let mut peer = Command::new(ccusage);
+        peer.args(["daily", "--offline", "--json"]).env_clear().env("HOME", &self.scratch);
+        peer.env("CLAUDE_CONFIG_DIR", plain.join(".claude")).env("CODEX_HOME", plain.join(".codex"));
+        Ok(Some(Work::of("ccusage on the plain copy", peer)))
+    }
+
+    fn catalog(&self) -> Result<()> {
+        const REPORT: &str = "report --since 2025-01-01";
+        let gzip = self.corpus()?.join("gzip");
+        let catalog = self.scratch.join("catalog");
+        let with_catalog = |name: &str, line: &str, path: &Path| {
+            let mut command = abyss(line, path);
+            command.arg("--catalog").arg(&catalog);
+            Work::of(name, command)
         };
-        self.table.compare(Work::of("`summary`, gzipped", abyss(SUMMARY, &gzip)), peer(), Some(0.70))?;
-        self.table.compare(Work::of("`summary`, plain", abyss(SUMMARY, &plain)), peer(), Some(0.35))
+        let first = with_catalog("`summary`, building the catalog", SUMMARY, &gzip).after_removing(catalog.clone());
+        self.table.compare(first, Work::of("without one", abyss(SUMMARY, &gzip)), Some(1.3))?;
+        let share =
+            catalog.metadata()?.len() as f64 / floor::files(&gzip)?.iter().map(|(_, size)| *size as f64).sum::<f64>();
+        println!(
+            "| the catalog's size | the gzipped corpus | {share:.3} | 0.05{} | | | |",
+            if share > 0.05 { ", **missed**" } else { "" }
+        );
+        if let Some(peer) = self.peer()? {
+            self.table.compare(with_catalog("`summary`, warm catalog", SUMMARY, &gzip), peer, Some(0.12))?;
+        }
+        let recent = match (&self.args.corpus, &self.args.recent) {
+            (_, Some(recent)) => recent.clone(),
+            (None, None) => self.made(Input::Recent)?.join("gzip"),
+            (Some(_), None) => return Ok(()),
+        };
+        let alone = || Work::of("the same on those files alone", abyss(REPORT, &recent));
+        self.table.repeated(3).compare(
+            with_catalog("`report` of the recent 3%, warm catalog", REPORT, &gzip),
+            alone(),
+            Some(2.0),
+        )?;
+        let Some(tenfold) = self.args.tenfold.as_ref().map(|tenfold| tenfold.join("gzip")) else { return Ok(()) };
+        let work = with_catalog("the same in the tenfold corpus", REPORT, &tenfold).within_mib(100.0);
+        self.table.compare(work, alone().plus(Work::of("listing all files", chore("list", &tenfold)?)), Some(2.0))
+    }
+
+    fn pages(&self) -> Result<()> {
+        let gzip = self.corpus()?.join("gzip");
+        let into_folder = |name: &str, line: &str, folder: &str| {
+            let mut command = abyss(line, &gzip);
+            command.arg("--out-dir").arg(self.scratch.join(folder));
+            Work::of(name, command)
+        };
+        let trajectories =
+            into_folder("`trajectory --format html`, a file each", "trajectory --format html", "trajectories");
+        self.table.compare(into_folder("`site`", "site", "site"), trajectories, Some(1.5))?;
+        let trajectory = || Work::of("`trajectory`", abyss("trajectory", &gzip));
+        self.table.compare(
+            Work::of("`trajectory --redact`", abyss("trajectory --redact", &gzip)),
+            trajectory(),
+            Some(1.5),
+        )?;
+        let of_tar = Work::of("`trajectory --json`, one tar file", abyss("trajectory --json", &self.made(Input::Tar)?));
+        self.table.compare(of_tar, Work::of("the folder", abyss("trajectory --json", &gzip)), None)
     }
 
     fn commands(&self) -> Result<()> {
         let gzip = self.corpus()?.join("gzip");
-        let limits = [("timeline --format jsonl", 3.0), ("report", 3.0), ("search zyzzyva", 1.5), ("search the", 4.0)];
+        let limits = [
+            ("timeline --format jsonl", 3.0),
+            ("spend", 2.5),
+            ("report", 2.0),
+            ("search zyzzyva", 1.5),
+            ("search the", 4.0),
+        ];
         for (line, limit) in limits {
             let summary = Work::of("`summary`", abyss(SUMMARY, &gzip));
             self.table.compare(Work::of(&format!("`{line}`"), abyss(line, &gzip)), summary, Some(limit))?;
         }
-        Ok(())
+        let sessions = self.made(Input::Turns)?.join(Format::ClaudeCode.name());
+        let [long, short] = ["long", "short"].map(|length| abyss("spend", &sessions.join(length)));
+        self.table.compare(
+            Work::of("`spend`, one session with ten times the calls", long),
+            Work::of("`spend`", short),
+            Some(11.0),
+        )
     }
 
     fn one_file(&self) -> Result<()> {
@@ -178,7 +264,7 @@ impl Bench {
             (Some(corpus), Some(tenfold)) => (corpus.clone(), tenfold.clone()),
             _ => (self.made(Input::Tenth)?, self.made(Input::Corpus)?),
         };
-        let work = Work::of("`summary`, ten times the sessions", abyss(SUMMARY, &large.join("gzip")));
+        let work = Work::of("`summary`, ten times the sessions", abyss(SUMMARY, &large.join("gzip"))).within_mib(250.0);
         self.table.compare(work, Work::of("`summary`", abyss(SUMMARY, &small.join("gzip"))), Some(11.0))
     }
 

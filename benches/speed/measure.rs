@@ -18,6 +18,7 @@ struct Sample {
 pub struct Work {
     name: String,
     run: Box<dyn FnMut() -> Result<Sample>>,
+    most_mib: Option<f64>,
 }
 
 impl Work {
@@ -32,7 +33,29 @@ impl Work {
             let busy_cores = (ended.rusage.utime + ended.rusage.stime).as_secs_f64() / seconds;
             Ok(Sample { seconds, busy_cores, peak_mib: ended.rusage.maxrss as f64 / f64::from(1 << 20) })
         };
-        Work { name: name.to_owned(), run: Box::new(run) }
+        Work { name: name.to_owned(), run: Box::new(run), most_mib: None }
+    }
+
+    pub fn within_mib(self, most: f64) -> Work {
+        Work { most_mib: Some(most), ..self }
+    }
+
+    /// The removal is not timed.
+    pub fn after_removing(mut self, file: PathBuf) -> Work {
+        let run = move || {
+            std::fs::remove_file(&file).ok();
+            (self.run)()
+        };
+        Work { run: Box::new(run), ..self }
+    }
+
+    pub fn plus(mut self, mut other: Work) -> Work {
+        let name = format!("{}, plus {}", self.name, other.name);
+        let run = move || {
+            let own = (self.run)()?;
+            Ok(Sample { seconds: own.seconds + (other.run)()?.seconds, ..own })
+        };
+        Work { name, run: Box::new(run), most_mib: None }
     }
 
     /// What a whole command on a small file may take: two starts of the program, and inflating the file.
@@ -43,7 +66,7 @@ impl Work {
             floor::inflate_file(&file)?;
             Ok(Sample { seconds: 2.0 * started.seconds + start.elapsed().as_secs_f64(), ..started })
         };
-        Work { name: "twice `--version`, plus inflating it".to_owned(), run: Box::new(run) }
+        Work { name: "twice `--version`, plus inflating it".to_owned(), run: Box::new(run), most_mib: None }
     }
 }
 
@@ -78,12 +101,16 @@ impl Table {
             format!("{} / {}", shown(median(&|(work, _)| of(work))), shown(median(&|(_, reference)| of(reference))))
         };
         let ratio = median(&|(work, reference)| work.seconds / reference.seconds);
-        let limit = limit.map(|limit| format!("{limit}{}", if ratio > limit { ", **missed**" } else { "" }));
+        let judged = |found: f64, limit: f64, unit: &str| {
+            format!("{limit}{unit}{}", if found > limit { ", **missed**" } else { "" })
+        };
+        let of_memory = work.most_mib.map(|most| judged(median(&|(work, _)| work.peak_mib), most, " MiB"));
+        let limits: Vec<String> = limit.map(|limit| judged(ratio, limit, "")).into_iter().chain(of_memory).collect();
         println!(
             "| {} | {} | {ratio:.2} | {} | {} | {} | {} |",
             work.name,
             reference.name,
-            limit.unwrap_or_default(),
+            limits.join("; "),
             both(|sample| sample.seconds * 1000.0),
             both(|sample| sample.busy_cores),
             both(|sample| sample.peak_mib),

@@ -8,6 +8,7 @@ mod harness;
 mod abyss_events;
 mod all_formats;
 mod browser;
+mod catalog;
 mod chart;
 mod claude_counting;
 mod claude_timeline;

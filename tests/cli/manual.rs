@@ -129,7 +129,11 @@ fn the_nightly_job_reports_a_day_of_25_hours_and_gives_the_same_bytes_twice() {
     let night = |out: &str, budget: &str| {
         let run = format!("sh nightly.sh archive {out} --now 2026-10-26T03:00:00+01:00");
         let ran = scratch.shell(&format!("export ARCHIVE=archive USER=ana BUDGET_USD={budget}\n{keep}{run}"));
-        (ran.code, ["ledger.csv", "report.html", "report.md"].map(|name| scratch.read(&format!("{out}/{name}"))))
+        (
+            ran.code,
+            ["ledger.csv", "report.html", "report.md", "site/index.html"]
+                .map(|name| scratch.read(&format!("{out}/{name}"))),
+        )
     };
     let (code, files) = night("first", "200");
     assert_eq!((code, &files), (Some(0), &night("second", "200").1));
@@ -143,6 +147,11 @@ fn the_nightly_job_reports_a_day_of_25_hours_and_gives_the_same_bytes_twice() {
     assert!(dates.iter().any(|at| at.starts_with("2026-10-25T22")) && all.max() > Some("2026-10-25T23"));
     let (code, files) = night("third", "0.01");
     assert_eq!(code, Some(3));
+    scratch.shell("PERIOD=last-month BUDGET_USD=999 sh nightly.sh archive month --now 2026-11-02").exits(0);
+    assert!(
+        scratch.read("month/report.md").contains("From 2026-10-01 through 2026-10-31")
+            && scratch.path("archive.catalog").exists()
+    );
     assert!(files[2].contains("Over budget") && !files[2].contains("release notes"), "{}", files[2]);
 }
 
@@ -161,9 +170,40 @@ fn the_duckdb_query_over_overlapping_ledgers_equals_the_summary_of_the_whole() {
     scratch.write("merge.sql", blocks("man/many-machines.md", "sql")[..2].concat());
     let merged =
         python(&scratch, "import duckdb, json; print(json.dumps(duckdb.sql(open('merge.sql').read()).fetchall()))");
-    let mut expected = pluck(&whole["rows"], "model calls total_tokens cost_usd unpriced_calls");
-    for row in expected.as_array_mut().unwrap() {
-        row[3] = json!((row[3].as_f64().unwrap() * 1e6).round() / 1e6);
+    assert_eq!(serde_json::from_str::<Value>(&merged).unwrap(), as_merged(&whole));
+}
+
+#[cfg(unix)]
+const MERGED: &str = "model calls total_tokens cost_usd unpriced_calls";
+
+#[cfg(unix)]
+fn as_merged(summary: &Value) -> Value {
+    let mut rows = pluck(&summary["rows"], MERGED);
+    for row in rows.as_array_mut().unwrap() {
+        row[3] = json!(row[3].as_f64().map(|cost| (cost * 1e6).round() / 1e6));
     }
-    assert_eq!(serde_json::from_str::<Value>(&merged).unwrap(), expected);
+    rows
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs ABYSS_PYTHON, ABYSS_RECORDED and Java"]
+fn the_spark_job_over_overlapping_shares_equals_the_summary_of_the_whole() {
+    let scratch = with_archive("all");
+    let python = std::env::var("ABYSS_PYTHON").unwrap();
+    let recorded = std::env::var("ABYSS_RECORDED").unwrap();
+    scratch.shell(&format!("cp -r '{recorded}/claude-code/tools' all/cara; cp -r all/cara all/backup")).exits(0);
+    assert!(list(&scratch.json("calls all/cara")["rows"]).iter().any(|row| row["itemised"] == false));
+    let job = format!(
+        "export SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON='{python}' PYSPARK_SUBMIT_ARGS='--master local[2] --conf spark.ui.enabled=false pyspark-shell'
+        '{python}' '{}' $PWD/all/ana,$PWD/all/cara $PWD/all/cara,$PWD/all/ben $PWD/all/backup,$PWD/all/ana",
+        repository("man/spark_summary.py").display()
+    );
+    let rows = scratch.shell(&job).exits(0).stdout;
+    let rows: Value = rows
+        .lines()
+        .filter(|line| line.starts_with('{'))
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .collect();
+    assert_eq!(pluck(&rows, MERGED), as_merged(&scratch.json("summary --by model all")));
 }

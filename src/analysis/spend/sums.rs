@@ -39,7 +39,7 @@ impl AddAssign for Amount {
     fn add_assign(&mut self, other: Amount) {
         self.tokens = self.tokens.saturating_add(other.tokens);
         add_known(&mut self.cost, other.cost);
-        self.has_unpriced |= other.has_unpriced;
+        self.has_unpriced = self.has_unpriced || other.has_unpriced;
     }
 }
 

@@ -20,7 +20,7 @@ pub fn limits<'a>(windows: &'a [LimitWindow<'a>]) -> Listing<'a> {
         .both("agent", "Agent", Need::Always, |window| window.agent)
         .both("folder", "Folder", Need::High, |window| window.folder)
         .data("window_minutes", |window| window.minutes)
-        .shown("Window", Need::Always, move |window| length(window))
+        .shown("Window", Need::Always, length)
         .both("start", "Start", Need::Always, |window| window.start)
         .both("end", "End", Need::Low, |window| window.end)
         .data("recorded", |window| window.peak_percent.is_some())
