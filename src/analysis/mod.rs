@@ -8,6 +8,7 @@ pub mod diff;
 pub mod dimension;
 pub mod filter;
 pub mod findings;
+pub mod gist;
 pub mod limits;
 pub mod overview;
 pub mod pricing;

@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::gists::Gists;
+use super::group::Unstored;
 use super::group::{Body, Commons, Group, Head, SessionHead, Stored};
 use super::options::Focus;
 use super::origin::{Kept, Origin, TextPlace};
@@ -10,6 +12,8 @@ use super::saved::SavedOutputs;
 use crate::formats::{FORMATS, Run};
 use crate::session::{Diagnostics, Name, SessionIndex, Text, Window};
 use anyhow::Result;
+
+const GROUPS_BETWEEN_RELEASES: usize = 2048;
 
 /// What is there to be loaded. Files are numbered by their place in `files`.
 #[derive(Default)]
@@ -22,6 +26,7 @@ pub struct Assembled {
     pub origins: Vec<Origin>,
     pub saved: SavedOutputs,
     pub kept: Kept,
+    pub gists: Gists,
     pub diagnostics: Diagnostics,
     pub problems: Problems,
 }
@@ -99,7 +104,13 @@ impl<'a> Assembly<'a> {
 
     /// For groups that were made in this run.
     pub fn add_fresh(&mut self, groups: Vec<Group>) -> Result<()> {
-        groups.into_iter().try_for_each(|group| self.add(group, |_| unreachable!("a fresh group has its body")))
+        for (group, position) in groups.into_iter().zip(0_usize..) {
+            self.add(group, |_| unreachable!("a fresh group has its body"))?;
+            if position % GROUPS_BETWEEN_RELEASES == GROUPS_BETWEEN_RELEASES - 1 {
+                release_memory();
+            }
+        }
+        Ok(())
     }
 
     fn is_in_focus(&self, session: &SessionHead) -> bool {
@@ -127,14 +138,16 @@ impl<'a> Assembly<'a> {
         for (session, name, place) in body.saved {
             result.saved.add(&session, &name, TextPlace { file: first_file + place.file, ..place });
         }
-        let mut unstored = group.unstored.into_iter();
-        for mut origin in body.origins {
-            if let Some(unstored) = unstored.next() {
-                origin.words = unstored.words;
-                result.kept.extend(unstored.events.map(|events| (result.origins.len(), events)));
-            }
-            result.origins.push(Origin { file: first_file + origin.file, ..origin });
-        }
+        let Unstored { words, events, gists } = *group.unstored.unwrap_or_default();
+        let first_origin = result.origins.len();
+        result.kept.extend((first_origin..).zip(events));
+        result
+            .gists
+            .extend(gists.into_iter().map(|((origin, event), gist)| ((first_origin as u32 + origin, event), gist)));
+        let mut words = words.into_iter();
+        let among_all =
+            |origin: Origin| Origin { file: first_file + origin.file, words: words.next().flatten(), ..origin };
+        result.origins.extend(body.origins.into_iter().map(among_all));
     }
 
     pub fn finish(self) -> Assembled {
@@ -165,4 +178,9 @@ fn sort_together(sessions: &mut [SessionIndex], places: &mut [Vec<Run>]) {
         }
         sources[position] = position;
     }
+}
+
+/// The allocator would keep what a thread has freed for that thread, and put what comes next beside it.
+pub fn release_memory() {
+    rayon::broadcast(|_| mimalloc::collect(true));
 }

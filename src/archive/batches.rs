@@ -26,6 +26,11 @@ fn text_bytes(file: &InputFile) -> u64 {
     file.size.saturating_mul(if is_plain { 1 } else { USUAL_COMPRESSION })
 }
 
+/// Whether a batch is small enough to be held with all its text.
+pub fn fits_with_text(files: &[InputFile], batch: &[usize]) -> bool {
+    batch.iter().map(|file| text_bytes(&files[*file])).fold(0, u64::saturating_add) <= 2 * TOO_MANY_BYTES
+}
+
 /// `chosen` are positions in `files`. The batch with the largest file comes first, so that none is left to run alone.
 pub fn batches(files: &[InputFile], chosen: &[usize]) -> Vec<Vec<usize>> {
     let mut sorted: Vec<_> = chosen.iter().map(|file| (likely_session(&files[*file]), *file)).collect();

@@ -165,6 +165,9 @@ impl Visitor for Dispatcher<'_> {
             reader.digest.lengths = reader.digest.lengths.wrapping_mul(31).wrapping_add(record.raw.len() as u64);
             (self.observer)(format, reader.digest, record, event);
         });
+        if self.intake.wants_spans() {
+            record.shortening(self.path).into_iter().for_each(|problem| self.problems.push(problem));
+        }
         if let Some(kind) = self.remarks.unknown_type.take() {
             *reader.tally.unknown_types.entry(kind).or_default() += 1;
         }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::origin::{Origin, TextPlace};
 use super::problems::Problems;
 use super::sieve::WordSet;
+use crate::archive::gists::Gists;
 use crate::formats::{Events, FORMATS, Hint, Interned, Names, Resolved, Run, resume_command};
 use crate::input::Checksum;
 use crate::session::{FormatTally, Labels, Name, SessionIndex, Span, Time};
@@ -21,8 +22,8 @@ pub struct Group {
     /// Empty in a group from a catalog, until it is needed.
     pub ties: Box<[u64]>,
     pub body: Stored,
-    /// What only this run can use, for each origin.
-    pub unstored: Box<[Unstored]>,
+
+    pub unstored: Option<Box<Unstored>>,
 }
 
 pub struct Member {
@@ -46,9 +47,12 @@ pub enum Stored {
     InCatalog { row: i64 },
 }
 
+/// What only this run can use. The first two lists have an element for each origin, or none.
+#[derive(Default)]
 pub struct Unstored {
-    pub words: Option<WordSet>,
-    pub events: Option<Box<dyn Events>>,
+    pub words: Vec<Option<WordSet>>,
+    pub events: Vec<Box<dyn Events>>,
+    pub gists: Gists,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -123,7 +123,7 @@ impl Archive {
         self.sweep(self.origins[wanted].file, Detail::Text, &mut |origin, digest, record, event| {
             is_confirmed |= origin == wanted && digest == self.origins[wanted].digest;
             if origin == wanted && digest.events - 1 == position {
-                let is_all = record.is_whole && event.json().is(record.json);
+                let is_all = record.is_whole && !record.is_shortened && event.json().is(record.json);
                 let as_written =
                     || if is_all { String::from_utf8_lossy(record.raw) } else { event.json().to_text() }.into_owned();
                 text = Some(event.restored().unwrap_or_else(as_written));
@@ -161,6 +161,9 @@ impl Archive {
             let mut observer = |format: usize, digest: Digest, record: &Record<'_>, event: &mut dyn ScannedEvent| {
                 if let Some((origin, _)) = origins().find(|(_, origin)| origin.format == format) {
                     each(origin, digest, record, event);
+                    if let Some(problem) = record.shortening(&path) {
+                        self.diagnostics.report_change(self.mask.problem(problem));
+                    }
                 }
                 event.take();
             };
@@ -215,7 +218,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
                         }),
                     )
                 }
-                Want::Spans | Want::Text => (event.take(), None),
+                Want::Spans | Want::Text | Want::Gist(_) => (event.take(), None),
             });
         });
         progress.advance(self.archive.files[file].size);

@@ -11,6 +11,7 @@ mod catalog;
 mod components;
 mod dispatch;
 pub mod draft;
+mod gists;
 mod group;
 pub mod identity;
 mod load;

@@ -5,9 +5,11 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
+use super::assembly::release_memory;
 use super::assembly::{Assembled, Assembly};
 use super::catalog::{self, Catalog};
 use super::components;
+use super::options::Keep;
 use super::options::{Options, Want};
 use super::origin::{Kept, Origin};
 use super::saved::SavedOutputs;
@@ -16,13 +18,16 @@ use super::survey::Survey;
 use crate::formats::{FORMATS, Run};
 use crate::input::{self, InputFile};
 use crate::session::Mask;
-use crate::session::{Detail, Diagnostics, SessionIndex};
+use crate::session::{Diagnostics, SessionIndex};
+use foldhash::HashMap;
 
 /// Input up to this size on disk is read once, and its events kept for loading.
 const SMALL_BYTES: u64 = 4 << 20;
 /// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
 const ONE_SESSION: (usize, u64) = (100, 32 << 20);
 
+/// With fewer, giving memory back takes more time than it is worth.
+const MANY_FILES: usize = 1000;
 /// With this variable set, small input takes two passes too. It lets tests cover the way that archives are read.
 const READ_TWICE: &str = "ABYSS_READ_TWICE";
 
@@ -42,6 +47,7 @@ pub struct Archive {
     pub(super) mask: &'static Mask,
     /// The events of each origin, if the first pass kept them.
     pub(super) kept: Mutex<Kept>,
+    gists: HashMap<(u32, u32), Box<[u8]>>,
 }
 
 pub fn format_names() -> impl Iterator<Item = &'static str> {
@@ -75,23 +81,30 @@ impl Archive {
         // Nothing tells whether a pipe holds what it held before.
         let catalog = options.catalog.filter(|_| !files.iter().any(|file| file.is_pipe));
         let options = &Options { catalog, ..*options };
-        let survey = Survey { files: &files, detail: detail_to_keep(&files, options), options };
+        let survey = Survey { files: &files, keep: what_to_keep(&files, options), options };
         let mut catalog = catalog.map(|path| Catalog { path, roots: paths, notes: Vec::new() });
         let assembled = match catalog.as_mut().and_then(|catalog| catalog.assemble(&survey)) {
             Some(assembled) => assembled,
             None => {
                 let groups = survey.of_all();
+                if files.len() > MANY_FILES {
+                    release_memory();
+                }
                 let mut assembly = Assembly::new(groups.iter(), &options.focus);
                 assembly.add_fresh(groups)?;
                 assembly.finish()
             }
         };
-        let Assembled { sessions, places, files: needed, origins, saved, kept, mut diagnostics, mut problems } =
+        let Assembled { sessions, places, files: needed, origins, saved, kept, gists, mut diagnostics, mut problems } =
             assembled;
         problems.extend(unreadable);
         problems.write_to(&mut diagnostics);
         let catalog_notes = catalog.map(|catalog| catalog.notes).unwrap_or_default();
+        let is_large = files.len() > MANY_FILES;
         let files = components::gather(files, vec![needed]).pop().unwrap_or_default();
+        if is_large {
+            release_memory();
+        }
         Ok(Archive {
             sessions,
             diagnostics,
@@ -102,7 +115,14 @@ impl Archive {
             saved,
             mask: options.mask,
             kept: Mutex::new(kept),
+            gists: gists.into_iter().collect(),
         })
+    }
+
+    /// `None` if the session has to be loaded for it.
+    pub fn gist(&self, session: usize) -> Option<&[u8]> {
+        let first = self.places[session].first()?;
+        Some(self.gists.get(&(first.fragment, first.first))?)
     }
 
     /// Whether one file holds so many sessions that they cannot be loaded in the order in which they are wanted.
@@ -118,10 +138,17 @@ impl Archive {
     }
 }
 
-/// Small input is read once, with all that loading will want.
-fn detail_to_keep(files: &[InputFile], options: &Options<'_>) -> Detail {
+fn what_to_keep(files: &[InputFile], options: &Options<'_>) -> Keep {
+    if options.catalog.is_some() || std::env::var_os(READ_TWICE).is_some() {
+        return Keep::Indexes;
+    }
     let bytes: u64 = files.iter().map(|file| file.size).sum();
     let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
-    let reads_once = is_small && options.catalog.is_none() && std::env::var_os(READ_TWICE).is_none();
-    if reads_once { options.want.and_then(Want::detail).unwrap_or(Detail::Index) } else { Detail::Index }
+    // Scanning text pays only if nearly every session will be wanted. A mask is complete only after the first pass.
+    let wants_all = (options.focus.window)(None).from.is_none() && options.focus.sessions.is_empty();
+    match options.want {
+        Some(Want::Gist(make_gist)) if wants_all && !options.mask.is_on() => Keep::Gists(make_gist),
+        Some(want) if is_small => want.detail().map_or(Keep::Indexes, Keep::Events),
+        _ => Keep::Indexes,
+    }
 }

@@ -3,14 +3,20 @@
 use super::sieve::Sieve;
 use crate::session::Detail;
 use crate::session::Mask;
+use crate::session::Session;
 use crate::session::{Time, Window};
 use std::path::Path;
 
+pub type MakeGist = fn(Session<'_>) -> Box<[u8]>;
+
 /// What a loaded session is to hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Want {
     Spans,
     Text,
+    /// Its text, of which only what this function makes is needed. The first pass may make that already.
+    Gist(MakeGist),
+
     Outline,
 }
 
@@ -19,7 +25,7 @@ impl Want {
     pub(super) fn detail(self) -> Option<Detail> {
         match self {
             Want::Spans => Some(Detail::Spans),
-            Want::Text => Some(Detail::Text),
+            Want::Text | Want::Gist(_) => Some(Detail::Text),
             Want::Outline => None,
         }
     }
@@ -52,4 +58,22 @@ pub struct Focus<'a> {
 pub trait Progress: Sync {
     fn start(&self, pass: &'static str, bytes: u64);
     fn advance(&self, bytes: u64);
+}
+
+/// What the first pass keeps besides indexes, to spare the second.
+#[derive(Clone, Copy)]
+pub(super) enum Keep {
+    Indexes,
+    Events(Detail),
+    Gists(MakeGist),
+}
+
+impl Keep {
+    pub fn detail(self) -> Detail {
+        match self {
+            Keep::Indexes => Detail::Index,
+            Keep::Events(detail) => detail,
+            Keep::Gists(_) => Detail::Text,
+        }
+    }
 }

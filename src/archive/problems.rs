@@ -26,9 +26,9 @@ impl Problems {
         }
     }
 
-    /// Whether the system refused something, which it may not do next time.
-    pub fn has_unreadable(&self) -> bool {
-        self.kept.iter().any(|(_, problem)| problem.kind == ProblemKind::Unreadable)
+    /// Whether the system refused a file or the memory for a record, which it may not do next time.
+    pub fn has_refusal(&self) -> bool {
+        self.kept.iter().any(|(_, problem)| matches!(problem.kind, ProblemKind::Unreadable | ProblemKind::OverLimit))
     }
 
     pub fn is_empty(&self) -> bool {

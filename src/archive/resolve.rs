@@ -1,13 +1,15 @@
 //! Has each reader turn the events of one group into sessions, and keeps one of a session that several formats hold.
 
 use super::dispatch::Scanned;
+use super::gists;
 use super::group::{self, Body, Cover, Group, Head, Member, SessionHead, Stored, Unstored};
+use super::options::Keep;
 use super::options::Options;
 use super::origin::{Origin, TextPlace};
 use super::scan::{ScannedFile, ScannedText, saved_output};
 use super::verdict::Verdict;
 use crate::formats::{Events, FORMATS, Findings, Resolved};
-use crate::session::{Detail, FormatTally, Name};
+use crate::session::{FormatTally, Name};
 
 /// The events of one origin.
 struct Fragment {
@@ -26,7 +28,7 @@ struct Resolver {
 }
 
 /// `files` are in the order of their paths.
-pub fn resolve(files: Vec<ScannedFile>, detail: Detail, options: &Options<'_>) -> Group {
+pub fn resolve(files: Vec<ScannedFile>, keep: Keep, options: &Options<'_>) -> Group {
     let mut resolver = Resolver::default();
     let mut members = Vec::with_capacity(files.len());
     let mut ties = Vec::new();
@@ -44,25 +46,25 @@ pub fn resolve(files: Vec<ScannedFile>, detail: Detail, options: &Options<'_>) -
     ties.dedup();
     let sessions = resolver.sessions();
     let Resolver { mut head, mut body, fragments } = resolver;
+    let events = fragments.into_iter().map(|fragment| fragment.events);
+    let mut unstored =
+        Unstored { words: body.origins.iter().map(|origin| origin.words).collect(), ..Unstored::default() };
+    match keep {
+        Keep::Events(_) => unstored.events = events.collect(),
+        // Saved output is read only when a session is loaded.
+        Keep::Gists(make_gist) if body.saved.is_empty() => unstored.gists = gists::make(&sessions, events, make_gist),
+        Keep::Gists(_) | Keep::Indexes => {}
+    }
+    let is_needed = options.sieve.is_some() || !matches!(keep, Keep::Indexes);
     (head.sessions, body.sessions) =
         sessions.into_iter().map(|(session, format)| group::split(session, format)).unzip();
-
-    let keeps_events = detail > Detail::Index;
-    let mut unstored = Vec::new();
-    if keeps_events || options.sieve.is_some() {
-        let of_origin = |(origin, fragment): (&Origin, Fragment)| Unstored {
-            words: origin.words,
-            events: keeps_events.then_some(fragment.events),
-        };
-        unstored.extend(body.origins.iter().zip(fragments).map(of_origin));
-    }
     let latest = head.sessions.iter().filter_map(SessionHead::end).max();
     Group {
         members: members.into(),
         cover: Cover { hints: hints.into(), latest, sessions: head.sessions.len(), head: group::encode(&head) },
         ties: ties.as_slice().into(),
         body: Stored::Here(group::encode(&body)),
-        unstored: unstored.into(),
+        unstored: is_needed.then(|| Box::new(unstored)),
     }
 }
 

@@ -55,7 +55,7 @@ pub fn scan(files: &[InputFile], position: usize, detail: Detail, options: &Opti
     ties.keys.sort_unstable();
     ties.keys.dedup();
     options.progress.advance(file.size);
-    let checksum = checksum.filter(|checksum| checksum.tells_all(&file.path) && !problems.has_unreadable());
+    let checksum = checksum.filter(|checksum| checksum.tells_all(&file.path) && !problems.has_refusal());
     ScannedFile { file: position, texts, problems, ties, checksum }
 }
 

@@ -5,18 +5,18 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::batches::batches;
+use super::batches::fits_with_text;
 use super::components::{components, gather};
 use super::group::Group;
+use super::options::Keep;
 use super::options::Options;
 use super::resolve::resolve;
 use super::scan::{ScannedFile, scan};
 use crate::input::InputFile;
-use crate::session::Detail;
 
 pub struct Survey<'a> {
     pub files: &'a [InputFile],
-    /// With more than [`Detail::Index`], the groups keep their events.
-    pub detail: Detail,
+    pub keep: Keep,
     pub options: &'a Options<'a>,
 }
 
@@ -28,7 +28,8 @@ impl Survey<'_> {
 
     /// Two of the groups can still share something, if their files were in different batches.
     pub fn read(&self, chosen: &[usize]) -> Vec<Group> {
-        let is_one_batch = self.detail > Detail::Index || self.files.iter().any(|file| !file.can_be_read_again());
+        let is_one_batch =
+            matches!(self.keep, Keep::Events(_)) || self.files.iter().any(|file| !file.can_be_read_again());
         self.read_batches(if is_one_batch { vec![chosen.to_vec()] } else { batches(self.files, chosen) })
     }
 
@@ -61,10 +62,12 @@ impl Survey<'_> {
 
     fn read_batch(&self, mut batch: Vec<usize>) -> Vec<Group> {
         batch.sort_unstable_by_key(|file| Reverse(self.files[*file].size));
-        let scanned = batch.into_iter().par_bridge().map(|file| scan(self.files, file, self.detail, self.options));
+        let is_too_large = matches!(self.keep, Keep::Gists(_)) && !fits_with_text(self.files, &batch);
+        let keep = if is_too_large { Keep::Indexes } else { self.keep };
+        let scanned = batch.into_iter().par_bridge().map(|file| scan(self.files, file, keep.detail(), self.options));
         let mut scanned: Vec<ScannedFile> = scanned.collect();
         scanned.sort_unstable_by_key(|scanned| scanned.file);
         let sets = components(scanned.iter().map(|scanned| &*scanned.ties.keys));
-        gather(scanned, sets).into_par_iter().map(|set| resolve(set, self.detail, self.options)).collect()
+        gather(scanned, sets).into_par_iter().map(|set| resolve(set, keep, self.options)).collect()
     }
 }

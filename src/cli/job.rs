@@ -17,6 +17,7 @@ use super::when::Clock;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::filter::Filter;
+use crate::analysis::gist::Gist;
 use crate::analysis::pricing::Prices;
 use crate::analysis::repos::RepoMap;
 use crate::analysis::repos::name_repos;
@@ -29,6 +30,9 @@ use crate::render::views::listing::Listing;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::{Session, SessionIndex, Window};
+use foldhash::HashMap;
+
+const GISTS_AT_ONCE: usize = 256;
 
 pub struct Job {
     /// It lives until the process ends, which frees it faster than dropping would.
@@ -169,6 +173,25 @@ impl Job {
         })?;
         self.progress.clear();
         Ok(sum)
+    }
+
+    /// Like [`Job::fold`], for a command that wants gists. Only those that the first pass did not make are loaded.
+    pub fn fold_gists<'a, T: Send + Default>(
+        &'a self,
+        chosen: &[usize],
+        analyse: impl Fn(Gist<'a>) -> T + Sync,
+        merge: impl Fn(T, T) -> T,
+    ) -> Result<T> {
+        let missing: Vec<usize> =
+            chosen.iter().copied().filter(|session| self.archive.gist(*session).is_none()).collect();
+        let loaded: HashMap<usize, Box<[u8]>> =
+            missing.iter().copied().zip(self.map(&missing, Gist::encode)?).collect();
+        let gist = |session: &usize| {
+            Gist::decode(&self.sessions()[*session], self.archive.gist(*session).unwrap_or_else(|| &loaded[session]))
+        };
+        let parts =
+            chosen.chunks(GISTS_AT_ONCE).flat_map(|some| some.par_iter().map(gist).map(&analyse).collect::<Vec<T>>());
+        Ok(parts.fold(T::default(), merge))
     }
 
     pub fn context(&self) -> Context<'_> {

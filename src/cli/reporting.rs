@@ -44,7 +44,7 @@ fn dollars(text: &str) -> Result<Money, &'static str> {
 
 impl ReportArgs {
     /// Also returns the period that the window is compared with.
-    pub fn start(&self, global: &Global, output: &Output) -> Result<(Job, Sink, Option<Window>)> {
+    pub fn start(&self, global: &Global, output: &Output, want: Want) -> Result<(Job, Sink, Option<Window>)> {
         let clock = Clock::new(global)?;
         let input = &self.selection.input;
         let window = clock.selected_window(&self.selection)?;
@@ -59,7 +59,7 @@ impl ReportArgs {
         let needs = Needs {
             formats: FORMATS,
             reach: Reach::Since(&|latest| previous(latest)?.from),
-            ..Needs::loading(Scope::Calls, Want::Text)
+            ..Needs::loading(Scope::Calls, want)
         };
         let (job, sink) = Job::start_in(window, &clock, global, input, output, needs)?;
         let previous = previous(job.sessions().iter().filter_map(|session| session.span.end).max());

@@ -1,5 +1,7 @@
 //! Splits a text into lines, in blocks small enough to stay in the processor's cache.
 
+use super::limits::reserve_for_record;
+use super::room;
 use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 
@@ -20,6 +22,8 @@ thread_local! {
 }
 
 pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
+    // It comes first, so that it ends after the buffers have been freed.
+    let mut turn = None;
     let mut buffer = BUFFER.take();
     let mut framer = Framer::new(visitor);
     // The unfinished line is `buffer[..held]`.
@@ -32,15 +36,15 @@ pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
                 return;
             }
         }
+        if turn.is_none() && framer.unclosed_text().len() + held > room::LARGE_BYTES {
+            turn = room::take_turn();
+        }
         if held > MAX_RECORD_BYTES {
             framer.refuse_line(&buffer[..held]);
             held = 0;
         }
         if buffer.len() < held + BLOCK_BYTES {
-            // Doubling would end at twice the limit, which matters under a cap on memory.
-            if held > MAX_RECORD_BYTES / 8 {
-                buffer.reserve_exact(MAX_RECORD_BYTES + BLOCK_BYTES - buffer.len());
-            }
+            reserve_for_record(&mut buffer, BLOCK_BYTES);
             buffer.resize(held + BLOCK_BYTES, 0);
         }
         let end = match text.read(&mut buffer[held..held + BLOCK_BYTES]) {

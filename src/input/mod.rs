@@ -16,6 +16,7 @@ mod mapped;
 mod parser;
 mod read_ahead;
 mod records;
+mod room;
 mod skim;
 mod stamp;
 mod text;

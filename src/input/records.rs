@@ -3,7 +3,10 @@
 //! Nearly every line is one record. The rest of this file is for those that are not: indented JSON, values joined
 //! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
 
+use super::limits::reserve_for_record;
+use super::room::{self, Fit};
 use crate::input::Schema;
+use crate::session::{Name, Problem};
 use std::io::Read;
 
 use super::brackets::{Brackets, Progress};
@@ -28,6 +31,16 @@ pub struct Record<'a> {
     pub is_first: bool,
     /// It was found inside something damaged, so it may be no record at all.
     pub is_salvaged: bool,
+    /// `json` has only the starts of its long strings, for lack of memory.
+    pub is_shortened: bool,
+}
+
+impl Record<'_> {
+    /// For a command that shows or searches text.
+    pub fn shortening(&self, path: &Name) -> Option<Problem> {
+        let message = "record is too large for the memory that this process may use; its long texts are cut";
+        self.is_shortened.then(|| Problem::in_line(path, self.line, ProblemKind::OverLimit, message))
+    }
 }
 
 pub trait Visitor {
@@ -198,6 +211,7 @@ impl<'v> Framer<'v> {
         }
         let end = if let Progress::Closed(end) = progress { end } else { text.len() };
         unclosed.is_indented |= matches!(text[0], b' ' | b'\t');
+        reserve_for_record(&mut unclosed.text, end + 1);
         unclosed.text.push(b'\n');
         unclosed.text.extend_from_slice(&text[..end]);
         let cause = match progress {
@@ -252,6 +266,16 @@ impl<'v> Framer<'v> {
     }
 
     fn deliver(&mut self, raw: &[u8], line: u32, is_salvaged: bool) -> Result<(), Cause> {
+        let shortened = match room::fit(raw) {
+            Fit::Whole => None,
+            Fit::Shortened(shortened) => Some(shortened),
+            Fit::TooLarge { needed_bytes } => {
+                let message =
+                    format!("record needs about {} MiB of memory, more than this process may use", needed_bytes >> 20);
+                return Err((ProblemKind::OverLimit, message));
+            }
+        };
+        let is_shortened = shortened.is_some();
         let visitor = &mut self.visitor;
         let records = &mut self.records;
         let before = *records;
@@ -259,9 +283,9 @@ impl<'v> Framer<'v> {
         let mut visit = |json: Json<'_>, is_whole| {
             let is_first = *records == before;
             *records += 1;
-            visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged });
+            visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged, is_shortened });
         };
-        let parsed = self.parser.parse(raw, skims, |json| {
+        let parsed = self.parser.parse(shortened.as_deref().unwrap_or(raw), skims, |json| {
             if json.is_array() { json.items().for_each(|item| visit(item, false)) } else { visit(json, true) }
         });
         parsed.map_err(|error| match error.error() {

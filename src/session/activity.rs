@@ -1,5 +1,7 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
+use serde::{Deserialize, Serialize};
+
 use crate::session::Addition;
 use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
@@ -22,7 +24,13 @@ pub struct Session<'a> {
     pub paths: BTreeSet<Name>,
 }
 
-#[derive(Clone, Debug, Default)]
+impl<'a> Session<'a> {
+    pub fn new(index: &'a SessionIndex, activity: Activity) -> Self {
+        Session { index, activity, outline: Vec::new(), paths: BTreeSet::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
     pub tools: Vec<Tool>,
     /// What script tools did on their way. These are not tool calls of the model, but are the tools that people mean.
@@ -35,8 +43,10 @@ pub struct Activity {
     /// The addresses of pull requests that the program itself links to the session.
     pub pull_requests: Vec<Text>,
     /// Filled only when text was asked for.
+    #[serde(skip)]
     pub items: Vec<Item>,
     /// Likewise.
+    #[serde(skip)]
     pub additions: Vec<Addition>,
 }
 
@@ -64,7 +74,7 @@ impl Activity {
 }
 
 /// A subagent's result reaching another agent.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Return {
     pub agent: AgentNo,
     pub into: AgentNo,
@@ -73,7 +83,7 @@ pub struct Return {
 }
 
 /// Work that went on in the background after its tool had answered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub agent: AgentNo,
     pub event: EventNo,
@@ -102,7 +112,7 @@ impl Job {
 }
 
 /// One request to a host.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Host {
     pub event: EventNo,
     pub host: Name,
@@ -114,7 +124,7 @@ pub struct Host {
 }
 
 /// A proxy's refusal of a request.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Denial {
     pub method: Option<Name>,
     pub path: Option<Text>,
@@ -122,7 +132,7 @@ pub struct Denial {
 }
 
 /// A request to the model that failed, whether or not it was tried again.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub agent: AgentNo,
     pub event: EventNo,
@@ -134,7 +144,7 @@ pub struct Failure {
 }
 
 /// Ordered from the most telling to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HostKind {
     Llm,
     Mcp,
@@ -154,14 +164,14 @@ impl HostKind {
 }
 
 /// Time spent on work that a transcript records neither as a call nor as a tool.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Interlude {
     pub agent: AgentNo,
     pub kind: InterludeKind,
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum InterludeKind {
     Retrying,
     Compacting,

@@ -1,12 +1,14 @@
 //! A tool call: what it did to what, and how that went.
 
+use serde::{Deserialize, Serialize};
+
 use super::intake::Text;
 use super::numbers::{AgentNo, EventNo};
 use super::text::{Name, headline, path_headline};
 use super::time::Span;
 
 /// One tool call, from the response that asked for it to its result.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tool {
     pub agent: AgentNo,
     /// The event that asks for it.
@@ -20,6 +22,7 @@ pub struct Tool {
     /// What it acted on, whole: the file, the command, the address, the query.
     pub target: Option<Text>,
     /// The files that it set out to change.
+    #[serde(skip)]
     pub edits: Vec<Edit>,
     pub span: Span,
     /// How long its agent lets it run, where that is known.
@@ -85,14 +88,14 @@ pub enum Change {
 }
 
 /// Where a tool's result is, and how large.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ToolResult {
     pub event: EventNo,
     pub bytes: u64,
 }
 
 /// What a tool does, whatever its agent calls it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Read,
     Edit,
@@ -143,7 +146,7 @@ impl Action {
 }
 
 /// What an agent is waiting for while a tool or a job runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Awaited {
     #[default]
     Work,
@@ -151,7 +154,7 @@ pub enum Awaited {
     Person,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// It has no result, or nothing tells whether it failed.
     #[default]

@@ -272,3 +272,22 @@ fn a_full_disk_is_an_error_that_leaves_an_earlier_file_intact() {
     );
     scratch.shell("abyss summary .codex > /dev/full").exits(2);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_cap_on_memory_a_huge_record_is_shortened_or_refused_by_name() {
+    use crate::build::claude::{answer, tool, user};
+
+    let scratch = Scratch::new();
+    let with_input = |input: &str| {
+        let huge = tool(1, "t", "Write", json!({"content": "HOLE"})).to_string().replace("\"HOLE\"", input);
+        scratch.write("s.jsonl", format!("{}\n{huge}\n{}\n", user(0, "go"), answer(2, "m", 5)));
+        scratch.shell("ulimit -v 1000000; abyss trajectory -j 2 --json s.jsonl").exits(0).json()
+    };
+    let shortened = with_input(&format!("\"{}\"", "é\\u00e9 ".repeat(9_000_000)));
+    assert!(shortened["sessions"][0]["items"][1]["input"].as_str().unwrap().contains("éé éé "));
+    let refused = with_input(&format!("[{}1]", "1,".repeat(9_000_000)));
+    for document in [shortened, refused] {
+        assert_eq!(pluck(&document["diagnostics"]["problems"], "line kind"), json!([[2, "over_limit"]]));
+    }
+}

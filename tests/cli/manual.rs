@@ -192,7 +192,7 @@ fn the_spark_job_over_overlapping_shares_equals_the_summary_of_the_whole() {
     let scratch = with_archive("all");
     let python = std::env::var("ABYSS_PYTHON").unwrap();
     let recorded = std::env::var("ABYSS_RECORDED").unwrap();
-    scratch.shell(&format!("cp -r '{recorded}/claude-code/tools' all/cara; cp -r all/cara all/backup")).exits(0);
+    scratch.shell(&format!("cp -r '{recorded}/claude-code/side-calls' all/cara; cp -r all/cara all/backup")).exits(0);
     assert!(list(&scratch.json("calls all/cara")["rows"]).iter().any(|row| row["itemised"] == false));
     let job = format!(
         "export SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON='{python}' PYSPARK_SUBMIT_ARGS='--master local[2] --conf spark.ui.enabled=false pyspark-shell'

@@ -6,6 +6,7 @@ use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::filter::Filter;
 use crate::analysis::findings::Evidence;
 use crate::analysis::pricing::Prices;
+use crate::analysis::spend::Arrivals;
 use crate::analysis::spend::{Attribution, Shares};
 use crate::analysis::states::StateTimes;
 use crate::analysis::summary::Groups;
@@ -75,7 +76,7 @@ pub struct Activities<'a> {
 }
 
 impl<'a> Activities<'a> {
-    pub fn of(session: &Session<'a>, brief: &Brief<'_>) -> Self {
+    pub fn of(session: &Session<'a>, arrivals: &Arrivals, brief: &Brief<'_>) -> Self {
         let Brief { filter, prices, .. } = brief;
         let mut activities = Activities { tools: ToolUse::keeping(LISTED), ..Activities::default() };
         if filter.admits_whole(session.index) {
@@ -83,7 +84,10 @@ impl<'a> Activities<'a> {
             activities.tools = ToolUse::of(session, filter, &brief.ungrouped, LISTED);
         }
         let attribute = |filter: &Filter| {
-            filter.calls(session.index).next().map(|_| Attribution::new(session, filter, &brief.ungrouped, prices))
+            filter
+                .calls(session.index)
+                .next()
+                .map(|_| Attribution::new(session.index, arrivals, filter, &brief.ungrouped, prices))
         };
         if let Some(attribution) = attribute(filter) {
             activities.evidence = Evidence::of(session, &attribution, filter, prices);

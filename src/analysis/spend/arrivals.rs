@@ -1,5 +1,7 @@
 //! What came into each agent's context, in order and with its length.
 
+use serde::{Deserialize, Serialize};
+
 use crate::session::{
     Action, Activity, Addition, AdditionKind, AgentNo, Body, EventNo, Item, Role, Session, Text, Tool,
 };
@@ -15,6 +17,7 @@ const PREPARING: [&str; 6] = ["cd", "export", "set", "source", ".", "sleep"];
 /// Commands that run the one that they are given.
 const WRAPPING: [&str; 10] = ["sudo", "env", "time", "timeout", "nohup", "exec", "rtk", "bash", "sh", "zsh"];
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Arrival {
     pub event: EventNo,
     pub label: Label,
@@ -22,7 +25,7 @@ pub struct Arrival {
     pub nature: Nature,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Nature {
     Message,
     /// A part of the response of the call that begins at this event.
@@ -41,7 +44,10 @@ impl Arrival {
 }
 
 /// A list for each agent.
-pub fn arrivals(session: &Session<'_>) -> Vec<Vec<Arrival>> {
+pub type Arrivals = Vec<Vec<Arrival>>;
+
+/// The session must have been loaded with its text.
+pub fn arrivals(session: &Session<'_>) -> Arrivals {
     let Activity { items, additions, .. } = &session.activity;
     let mut by_agent: Vec<Vec<Arrival>> = session.index.agents.iter().map(|_| Vec::new()).collect();
     let mut add = |agent: AgentNo, arrival| by_agent[agent].push(arrival);

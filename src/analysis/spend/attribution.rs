@@ -1,11 +1,12 @@
 //! Follows a session's calls, and charges those that match to what they carried.
 
+use super::arrivals::Arrivals;
 use crate::analysis::dimension::{Grouping, Key, Keyer, Subject};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::{Prices, Quoter};
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, Session, SessionIndex};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, SessionIndex};
 
-use super::arrivals::{Arrival, arrivals};
+use super::arrivals::Arrival;
 use super::bill::{Bill, divide};
 use super::growth::Context;
 use super::label::{Cause, Label};
@@ -42,9 +43,14 @@ struct Accountant<'a, 'r> {
 }
 
 impl<'a> Attribution<'a> {
-    /// The session must have been loaded with its text. Calls outside the filter shape the context, but pay nothing.
-    pub fn new(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, prices: &Prices) -> Attribution<'a> {
-        let index = session.index;
+    /// Calls outside the filter shape the context, but pay nothing.
+    pub fn new(
+        index: &'a SessionIndex,
+        arrivals: &Arrivals,
+        filter: &Filter,
+        grouping: &Grouping<'_>,
+        prices: &Prices,
+    ) -> Attribution<'a> {
         let result = Attribution { index, shares: Shares::default(), pieces: Vec::new(), context: Vec::new() };
         let mut accountant = Accountant { result, filter, keyer: grouping.keyer(), quoter: prices.quoter() };
         let mut calls: Vec<Vec<&Call>> = vec![Vec::new(); index.agents.len()];
@@ -59,7 +65,7 @@ impl<'a> Attribution<'a> {
         for compaction in &index.compactions {
             compactions[index.placements.of(compaction.event).agent].push(compaction.event);
         }
-        for (agent, arrivals) in AgentNo::all().zip(arrivals(session)) {
+        for (agent, arrivals) in AgentNo::all().zip(arrivals) {
             accountant.follow(&calls[agent], arrivals, &compactions[agent]);
         }
         accountant.result
@@ -104,9 +110,9 @@ impl<'a> Accountant<'a, '_> {
     }
 
     /// The calls, arrivals and compactions of one agent.
-    fn follow(&mut self, calls: &[&'a Call], arrivals: Vec<Arrival>, compactions: &[EventNo]) {
+    fn follow(&mut self, calls: &[&'a Call], arrivals: &[Arrival], compactions: &[EventNo]) {
         let mut context = Context::default();
-        let mut arrivals = arrivals.into_iter().peekable();
+        let mut arrivals = arrivals.iter().cloned().peekable();
         let mut compactions = compactions.iter().copied().peekable();
         let mut open: Option<Run<'a>> = None;
         for &call in calls {

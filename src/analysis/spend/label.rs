@@ -1,8 +1,10 @@
 //! What a token is charged to.
 
+use serde::{Deserialize, Serialize};
+
 use crate::session::{Name, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Cause {
     Instructions,
     History,
@@ -43,7 +45,7 @@ impl Cause {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Label {
     pub cause: Cause,
     pub tool: Option<Name>,

@@ -12,6 +12,7 @@ mod stack;
 mod sums;
 mod surcharges;
 
+pub use arrivals::{Arrivals, arrivals};
 pub use attribution::{Attribution, ContextSize};
 pub use label::Cause;
 pub use stack::Piece;

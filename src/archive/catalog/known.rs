@@ -71,13 +71,7 @@ impl Known {
                 .iter()
                 .zip(&members)
                 .all(|(seen, member)| seen.stamp.is_some() && seen.stamp == files[member.file].stamp);
-            let group = Group {
-                members,
-                cover,
-                ties: Box::default(),
-                body: Stored::InCatalog { row },
-                unstored: Box::default(),
-            };
+            let group = Group { members, cover, ties: Box::default(), body: Stored::InCatalog { row }, unstored: None };
             if is_untouched {
                 known.groups.push(group)
             } else {

@@ -50,7 +50,8 @@ impl Event {
             job.context().warnings().iter().for_each(|warning| warn(warning));
         }
         let text = text.with_context(|| format!("there is no event {}; the session has {events}", self.number))?;
-        sink.text(&(json::escape_controls(text.replace('\r', "")) + "\n"))?;
+        sink.text(&json::escape_controls(text.replace('\r', "")))?;
+        sink.text("\n")?;
         job.finish(sink)
     }
 }

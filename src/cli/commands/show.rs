@@ -5,6 +5,7 @@ use crate::analysis::dimension::Grouping;
 use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
 use crate::analysis::spend::Attribution;
+use crate::analysis::spend::arrivals;
 use crate::archive::Want;
 use crate::cli::flags::Global;
 use crate::cli::flags::format_parser;
@@ -44,8 +45,13 @@ impl Show {
             }
             let window = canvas.clip.window(session.index.span);
             let filter = Filter { window, ..Filter::default() };
-            let attribution =
-                Attribution::new(&session, &filter, &Grouping::new(&[], &canvas.look.zone), canvas.prices);
+            let attribution = Attribution::new(
+                session.index,
+                &arrivals(&session),
+                &filter,
+                &Grouping::new(&[], &canvas.look.zone),
+                canvas.prices,
+            );
             let overview =
                 Overview::new(session.index, &session.activity, &session.activity.items, window, &attribution.shares);
             views::overview::render(&overview, canvas.format, canvas.look)

@@ -5,7 +5,9 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::analysis::report::Activities;
+use crate::analysis::spend::arrivals;
 use crate::analysis::tools::FirstUses;
+use crate::archive::Want;
 use crate::cli::flags::{Global, Output};
 use crate::cli::job::Job;
 use crate::cli::out_dir::OutDir;
@@ -40,7 +42,7 @@ pub struct Site {
 impl Site {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let output = Output { format: Some(Format::Html), json: false, csv: false, output: None };
-        let (job, sink, previous) = self.report.start(global, &output)?;
+        let (job, sink, previous) = self.report.start(global, &output, Want::Text)?;
         let brief = reporting::brief(&job, previous);
         let chosen = brief.sessions_to_load(job.sessions());
         let out_dir = OutDir::create(&self.out_dir, COMMAND, &job)?;
@@ -57,7 +59,7 @@ impl Site {
         let mut listed = Vec::new();
         job.load(
             &chosen,
-            |session| (Activities::of(&session, &brief), write_page(session, &out_dir, &job)),
+            |session| (Activities::of(&session, &arrivals(&session), &brief), write_page(session, &out_dir, &job)),
             |(own, written)| {
                 activities = std::mem::take(&mut activities).merged(own);
                 listed.extend(written?);

@@ -6,6 +6,7 @@ use clap::Args;
 use crate::analysis::cache::misses_in;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::dimension::Grouping;
+use crate::analysis::gist::Gist;
 use crate::analysis::spend::{Attribution, Shares, Surcharges, TopPieces, sessions_with_calls};
 use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Selection};
@@ -52,7 +53,7 @@ impl Spend {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let formats = if self.top.is_some() { &[] } else { FORMATS };
         let as_model = self.repricing.as_model.as_deref();
-        let needs = Needs { formats, as_model, ..Needs::loading(Scope::Calls, Want::Text) };
+        let needs = Needs { formats, as_model, ..Needs::loading(Scope::Calls, Want::Gist(Gist::encode)) };
         let (job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
         let chosen = sessions_with_calls(job.sessions(), &job.filter);
         match self.top {
@@ -61,29 +62,30 @@ impl Spend {
         }
     }
 
-    fn list_pieces(&self, job: &Job, chosen: &[usize], top: usize, sink: Sink) -> Result<Status> {
+    fn list_pieces<'a>(&self, job: &'a Job, chosen: &[usize], top: usize, sink: Sink) -> Result<Status> {
         let grouping = Grouping::new(&[], &job.look.zone);
-        let costliest = |session| {
-            let attribution = Attribution::new(&session, &job.filter, &grouping, &job.prices);
+        let costliest = |gist: Gist<'a>| {
+            let attribution = Attribution::new(gist.session.index, &gist.arrivals, &job.filter, &grouping, &job.prices);
             TopPieces::of(attribution.index, attribution.pieces, top)
         };
-        let pieces = job.fold(chosen, costliest, TopPieces::merged)?.pieces;
+        let pieces = job.fold_gists(chosen, costliest, TopPieces::merged)?.pieces;
         job.show(self.paging.apply(views::spend::top(&pieces))?, sink)
     }
 
-    fn group(&self, job: &Job, chosen: &[usize], mut sink: Sink) -> Result<Status> {
+    fn group<'a>(&self, job: &'a Job, chosen: &[usize], mut sink: Sink) -> Result<Status> {
         let by = match self.by[..] {
             [] if job.format == Format::Folded => &[Dimension::Cause, Dimension::Tool, Dimension::Target],
             [] => &[Dimension::Cause][..],
             _ => &self.by,
         };
         let grouping = job.grouping(by);
-        let attribute = |session| {
+        let attribute = |gist: Gist<'a>| {
             let Attribution { index, shares, context, .. } =
-                Attribution::new(&session, &job.filter, &grouping, &job.prices);
+                Attribution::new(gist.session.index, &gist.arrivals, &job.filter, &grouping, &job.prices);
             (shares.reduced_to(by), (chosen.len() == 1).then_some((index, context)))
         };
-        let (shares, only) = job.fold(chosen, attribute, |(sum, _), (part, only)| (Shares::merged(sum, part), only))?;
+        let (shares, only) =
+            job.fold_gists(chosen, attribute, |(sum, _), (part, only)| (Shares::merged(sum, part), only))?;
         let spend = shares.grouped(&grouping);
         let chart = only.map(|(index, context)| {
             views::spend::chart::blocks(&context, &misses_in(index, &job.filter, &job.prices), &job.look)

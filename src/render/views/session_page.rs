@@ -12,6 +12,7 @@ use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
 use crate::analysis::pricing::Prices;
 use crate::analysis::spend::Attribution;
+use crate::analysis::spend::arrivals;
 use crate::analysis::timeline::{Clip, Timeline};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::block::Block;
@@ -75,7 +76,8 @@ impl<'a> SessionPage<'a> {
         let index = session.index;
         let look = self.look;
         let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
-        let attribute = || Attribution::new(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
+        let attribute =
+            || Attribution::new(index, &arrivals(&session), &filter, &Grouping::new(&[], &look.zone), self.prices);
         let attribution = (self.parts == Parts::All).then(attribute);
         if !look.has_text {
             session.activity.withhold_text();
@@ -155,7 +157,7 @@ fn spans_of<'a>(session: &mut Session<'a>) -> Session<'a> {
     let items = std::mem::take(&mut session.activity.items);
     let activity = session.activity.clone();
     session.activity.items = items;
-    Session { index: session.index, activity, outline: Vec::new(), paths: Default::default() }
+    Session::new(session.index, activity)
 }
 
 fn link_events<'t>(table: Table<'t>, anchors: &Anchors) -> Table<'t> {

@@ -1,0 +1,111 @@
+//! Fits a very large record into a process whose memory is capped, or refuses it.
+//!
+//! The decision goes by the record and the cap alone, so that both passes find the same events.
+
+use std::ops::Range;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use super::limits::MAX_RECORD_BYTES;
+
+/// A smaller record fits under any cap that abyss can run under.
+pub const LARGE_BYTES: usize = 4 << 20;
+/// For the program itself, its threads and its indexes.
+const BASE_BYTES: usize = 200 << 20;
+/// Text is copied as it is parsed, kept, masked and written. A value is a node in a list that grows by doubling.
+const COPIES: usize = 8;
+const BYTES_PER_VALUE: usize = 100;
+const KEPT_STRING_BYTES: usize = 64 << 10;
+
+/// What is left for one record, if anything caps the process.
+static ROOM: LazyLock<Option<usize>> = LazyLock::new(|| {
+    let cap = cap()?;
+    Some(cap.saturating_sub(BASE_BYTES + MAX_RECORD_BYTES).max(cap / 4))
+});
+
+/// The least of what `ulimit` and a container allow.
+#[cfg(target_os = "linux")]
+fn cap() -> Option<usize> {
+    use rustix::process::{Resource, getrlimit};
+    let of_process = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    let of_container =
+        std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|bytes| bytes.trim().parse().ok());
+    of_process.into_iter().chain([of_container]).flatten().min()?.try_into().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cap() -> Option<usize> {
+    None
+}
+
+/// Under a tight cap, only one thread at a time holds a large record.
+pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let is_tight = ROOM.is_some_and(|room| room < COPIES * MAX_RECORD_BYTES);
+    is_tight.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+pub enum Fit {
+    Whole,
+    /// Only with its long strings cut, which changes no count of tokens.
+    Shortened(Vec<u8>),
+    TooLarge {
+        needed_bytes: usize,
+    },
+}
+
+pub fn fit(record: &[u8]) -> Fit {
+    let room = if record.len() > LARGE_BYTES { *ROOM } else { None };
+    let Some(room) = room.filter(|room| record.len() * BYTES_PER_VALUE > *room) else { return Fit::Whole };
+    let (values, cuts) = measure(record);
+    let needed = |bytes: usize| bytes * COPIES + values * BYTES_PER_VALUE;
+    let shortest = record.len() - cuts.iter().map(Range::len).sum::<usize>();
+    if needed(record.len()) <= room {
+        return Fit::Whole;
+    }
+    if needed(shortest) > room {
+        return Fit::TooLarge { needed_bytes: needed(shortest) };
+    }
+    let mut shortened = Vec::with_capacity(shortest);
+    let mut start = 0;
+    for cut in cuts {
+        shortened.extend([&record[start..cut.start], "…".as_bytes()].into_iter().flatten());
+        start = cut.end;
+    }
+    shortened.extend(&record[start..]);
+    Fit::Shortened(shortened)
+}
+
+/// About how many values a record has, and the ends of its long strings.
+fn measure(record: &[u8]) -> (usize, Vec<Range<usize>>) {
+    let mut values = 0;
+    let mut cuts = Vec::new();
+    let mut position = 0;
+    while let Some(byte) = record.get(position) {
+        position += 1;
+        match byte {
+            b',' | b':' | b'[' | b'{' => values += 1,
+            b'"' => {
+                let cut = advance_in_string(record, position, position + KEPT_STRING_BYTES);
+                let end = advance_in_string(record, cut, usize::MAX);
+                cuts.extend((cut < end).then_some(cut..end));
+                position = end + 1;
+            }
+            _ => {}
+        }
+    }
+    (values, cuts)
+}
+
+/// To the string's closing quote, or to the first place from `enough` on that splits no character and no escape.
+fn advance_in_string(record: &[u8], mut position: usize, enough: usize) -> usize {
+    loop {
+        position += match record.get(position..).unwrap_or_default() {
+            [] | [b'"', ..] => return position.min(record.len()),
+            [0x80..0xc0, ..] => 1,
+            _ if position >= enough => return position,
+            [b'\\', b'u', ..] => 6,
+            [b'\\', ..] => 2,
+            _ => 1,
+        };
+    }
+}
