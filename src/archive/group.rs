@@ -189,7 +189,8 @@ impl SessionBody {
 impl Commons {
     fn share(&mut self, mut index: SessionIndex) -> SessionIndex {
         let optional = [&mut index.project, &mut index.remote, &mut index.folder].into_iter().flatten();
-        optional.chain([&mut index.agent]).for_each(|name| *name = self.names.of(name));
+        let main_id = index.agents.iter_mut().take(1).map(|main| &mut main.id);
+        optional.chain([&mut index.agent]).chain(main_id).for_each(|name| *name = self.names.of(name));
         index
     }
 }

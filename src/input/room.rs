@@ -12,7 +12,7 @@ pub const LARGE_BYTES: usize = 4 << 20;
 /// For the program itself, its threads and its indexes.
 const BASE_BYTES: usize = 200 << 20;
 /// Text is copied as it is parsed, kept, masked and written. A value is a node in a list that grows by doubling.
-const COPIES: usize = 8;
+const COPIES: usize = 14;
 const BYTES_PER_VALUE: usize = 100;
 const KEPT_STRING_BYTES: usize = 64 << 10;
 

@@ -7,8 +7,10 @@ use std::num::NonZeroI64;
 
 use jiff::Timestamp;
 
-/// An instant, in microseconds since the Unix epoch. Never zero, so an unknown time takes no extra room.
+/// An instant, in microseconds since the Unix epoch. Never zero, so an unknown time takes no extra room, and packed, so
+/// that neither does a flag beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[repr(Rust, packed)]
 pub struct Time(NonZeroI64);
 
 impl Time {

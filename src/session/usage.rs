@@ -115,7 +115,9 @@ impl From<Option<Usage>> for PackedUsage {
 }
 
 /// An amount in billionths of a currency's unit. Being an integer, a sum does not depend on its order.
+/// It is packed, since every call holds one beside a tag.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[repr(Rust, packed)]
 pub struct Money(u64);
 
 impl Money {
