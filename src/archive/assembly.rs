@@ -1,6 +1,7 @@
 //! Unpacks groups into the lists of an archive. The order in which they come changes nothing.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::gists::Gists;
 use super::group::Unstored;
@@ -13,7 +14,9 @@ use crate::formats::{FORMATS, Run};
 use crate::session::{Diagnostics, Name, SessionIndex, Text, Window};
 use anyhow::Result;
 
-const GROUPS_BETWEEN_RELEASES: usize = 2048;
+/// This many are decoded at once, on all threads.
+const GROUPS_AT_ONCE: usize = 256;
+const ROUNDS_BETWEEN_RELEASES: usize = 8;
 
 /// What is there to be loaded. Files are numbered by their place in `files`.
 #[derive(Default)]
@@ -66,18 +69,39 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    /// `fetch` gives the body in a row of the catalog, and is called only if that is needed.
-    pub fn add(&mut self, group: Group, fetch: impl FnOnce(i64) -> Result<Vec<u8>>) -> Result<()> {
-        let mut head: Head = postcard::from_bytes(&group.cover.head)?;
+    /// `fetch` gives the body in a row of the catalog, and is called only for those that are needed.
+    pub fn add(&mut self, groups: Vec<Group>, mut fetch: impl FnMut(i64) -> Result<Vec<u8>>) -> Result<()> {
+        let mut groups = groups.into_iter();
+        for round in 1..=groups.len().div_ceil(GROUPS_AT_ONCE) {
+            let mut some: Vec<Group> = groups.by_ref().take(GROUPS_AT_ONCE).collect();
+            let heads: Vec<Head> =
+                some.par_iter().map(|group| postcard::from_bytes(&group.cover.head)).collect::<Result<_, _>>()?;
+            let mut encoded = Vec::with_capacity(some.len());
+            for (group, head) in some.iter_mut().zip(&heads) {
+                encoded.push(match &mut group.body {
+                    _ if !head.sessions.iter().any(|session| self.is_in_focus(session)) => None,
+                    Stored::Here(body) => Some(std::mem::take(body).into_vec()),
+                    Stored::InCatalog { row } => Some(fetch(*row)?),
+                });
+            }
+            let decode = |body: Option<Vec<u8>>| body.map(|body| postcard::from_bytes(&body)).transpose();
+            let bodies: Vec<Option<Body>> = encoded.into_par_iter().map(decode).collect::<Result<_, _>>()?;
+            for ((group, head), body) in some.into_iter().zip(heads).zip(bodies) {
+                self.add_group(group, head, body);
+            }
+            if round % ROUNDS_BETWEEN_RELEASES == 0 {
+                release_memory();
+            }
+        }
+        Ok(())
+    }
+
+    fn add_group(&mut self, group: Group, mut head: Head, body: Option<Body>) {
         let sessions = std::mem::take(&mut head.sessions);
         self.add_diagnostics(head, &group);
         let first_origin = self.result.origins.len() as u32;
         let mut bodies = Vec::new().into_iter();
-        if sessions.iter().any(|session| self.is_in_focus(session)) {
-            let mut body: Body = match &group.body {
-                Stored::Here(body) => postcard::from_bytes(body)?,
-                Stored::InCatalog { row } => postcard::from_bytes(&fetch(*row)?)?,
-            };
+        if let Some(mut body) = body {
             bodies = std::mem::take(&mut body.sessions).into_iter();
             self.add_origins(body, group);
         }
@@ -89,7 +113,7 @@ impl<'a> Assembly<'a> {
                     let title =
                         body.wished_titles.iter().find_map(|key| self.hints.get(&u64::from_le_bytes(*key))).cloned();
                     runs = std::mem::take(&mut body.runs);
-                    let index = body.into_index(&mut self.commons);
+                    let index = body.into_index(session, &mut self.commons);
                     SessionIndex { title: title.or(index.title), ..index }
                 }
                 _ => session.into_index(&mut self.commons),
@@ -99,18 +123,11 @@ impl<'a> Assembly<'a> {
             self.result.sessions.push(index);
             self.result.places.push(runs);
         }
-        Ok(())
     }
 
     /// For groups that were made in this run.
     pub fn add_fresh(&mut self, groups: Vec<Group>) -> Result<()> {
-        for (group, position) in groups.into_iter().zip(0_usize..) {
-            self.add(group, |_| unreachable!("a fresh group has its body"))?;
-            if position % GROUPS_BETWEEN_RELEASES == GROUPS_BETWEEN_RELEASES - 1 {
-                release_memory();
-            }
-        }
-        Ok(())
+        self.add(groups, |_| unreachable!("a fresh group has its body"))
     }
 
     fn is_in_focus(&self, session: &SessionHead) -> bool {
@@ -167,7 +184,7 @@ impl<'a> Assembly<'a> {
 /// In place, for a copy of the sessions would be the peak of a run's memory.
 fn sort_together(sessions: &mut [SessionIndex], places: &mut [Vec<Run>]) {
     let mut sources: Vec<usize> = (0..sessions.len()).collect();
-    sources.sort_unstable_by_key(|session| (&sessions[*session].agent, &sessions[*session].id));
+    sources.par_sort_unstable_by_key(|session| (&sessions[*session].agent, &sessions[*session].id));
     for start in 0..sources.len() {
         let mut position = start;
         while sources[position] != start {

@@ -97,6 +97,7 @@ pub struct SessionHead {
 #[derive(Serialize, Deserialize)]
 pub struct SessionBody {
     format: usize,
+    /// Without the names that its head has.
     index: SessionIndex,
     /// Each with the number of calls in a row that have them.
     labels: Vec<(Arc<Labels>, usize)>,
@@ -117,7 +118,7 @@ pub fn encode(value: &impl Serialize) -> Box<[u8]> {
     postcard::to_stdvec(value).expect("memory takes any write").as_slice().into()
 }
 
-pub fn split(Resolved { index, events, wishes }: Resolved, format: usize) -> (SessionHead, SessionBody) {
+pub fn split(Resolved { mut index, events, wishes }: Resolved, format: usize) -> (SessionHead, SessionBody) {
     let runs = index.calls.chunk_by(|a, b| Arc::ptr_eq(&a.labels, &b.labels));
     let labels: Vec<(Arc<Labels>, usize)> = runs.map(|run| (run[0].labels.clone(), run.len())).collect();
     let mut filterable = Vec::new();
@@ -135,13 +136,13 @@ pub fn split(Resolved { index, events, wishes }: Resolved, format: usize) -> (Se
     let mut extent = index.span;
     index.calls.iter().for_each(|call| extent.include(call.at));
     let head = SessionHead {
-        id: index.id.clone(),
-        agent: index.agent.clone(),
-        project: index.project.clone(),
+        id: std::mem::take(&mut index.id),
+        agent: std::mem::take(&mut index.agent),
+        project: index.project.take(),
         wished_project: wishes.project,
-        remote: index.remote.clone(),
+        remote: index.remote.take(),
         is_on_branch: index.is_on_branch,
-        folder: index.folder.clone(),
+        folder: index.folder.take(),
         span: index.span,
         extent,
         labels: filterable,
@@ -173,8 +174,9 @@ impl SessionHead {
 }
 
 impl SessionBody {
-    pub fn into_index(self, commons: &mut Commons) -> SessionIndex {
-        let mut index = self.index;
+    pub fn into_index(self, head: SessionHead, commons: &mut Commons) -> SessionIndex {
+        let SessionHead { id, agent, project, remote, folder, .. } = head;
+        let mut index = SessionIndex { id, agent, project, remote, folder, ..self.index };
         let mut calls = index.calls.iter_mut();
         for (labels, count) in self.labels {
             let shared = commons.labels.of(Arc::unwrap_or_clone(labels));

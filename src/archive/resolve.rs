@@ -53,7 +53,7 @@ pub fn resolve(files: Vec<ScannedFile>, keep: Keep, options: &Options<'_>) -> Gr
         Keep::Events(_) => unstored.events = events.collect(),
         // Saved output is read only when a session is loaded.
         Keep::Gists(make_gist) if body.saved.is_empty() => unstored.gists = gists::make(&sessions, events, make_gist),
-        Keep::Gists(_) | Keep::Indexes => {}
+        Keep::Gists(_) | Keep::Indexes => drop(events),
     }
     let is_needed = options.sieve.is_some() || !matches!(keep, Keep::Indexes);
     (head.sessions, body.sessions) =

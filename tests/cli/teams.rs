@@ -62,6 +62,7 @@ fn a_recorded_remote_names_every_session_in_its_folder() {
 fn a_map_overrides_by_the_longest_prefix_however_it_was_saved() {
     let scratch = working_in(&["/srv/shop/web", "/srv/shop", "/srv/shopping"]);
     for map in [
+        "name;path\nSales;/srv/shop\nDesign;/srv/shop/web",
         "/srv/shop,Sales\n/srv/shop/web,Design\n",
         "\u{feff}path,name\r\n\r\n\"/srv/shop/\", Sales\r\n/srv/shop/web,Design",
     ] {

@@ -53,7 +53,8 @@ pub struct Known {
 
 impl Known {
     pub fn read(store: &Store, files: &[InputFile]) -> Result<Known> {
-        let positions: HashMap<u64, usize> = files.iter().map(key_of).zip(0..).collect();
+        let positions: HashMap<u64, usize> =
+            files.par_iter().map(key_of).collect::<Vec<_>>().into_iter().zip(0..).collect();
         let mut known = Known::default();
         let mut doubtful = Vec::new();
         store.each(Part::Cover, |row, value| {

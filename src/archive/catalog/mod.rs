@@ -73,14 +73,12 @@ impl Catalog<'_> {
         let fresh = survey.join(fresh);
 
         let mut assembly = Assembly::new(known.groups.iter().chain(&fresh), &survey.options.focus);
-        let mut covers = Vec::new();
+        let restamped =
+            known.groups.iter().filter(|group| row_of(group).is_some_and(|row| known.restamped.contains(&row)));
+        let covers: Vec<(i64, Box<[u8]>)> =
+            restamped.filter_map(|group| row_of(group).zip(encode_cover(group, files))).collect();
         let mut decompressor = Decompressor::new()?;
-        for group in known.groups {
-            if let Some(row) = row_of(&group).filter(|row| known.restamped.contains(row)) {
-                covers.extend(encode_cover(&group, files).map(|cover| (row, cover)));
-            }
-            assembly.add(group, |row| decompress(&store.body(row)?, &mut decompressor))?;
-        }
+        assembly.add(known.groups, |row| decompress(&store.body(row)?, &mut decompressor))?;
 
         let storable: Vec<&Group> =
             fresh.iter().filter(|group| group.members.iter().all(|member| member.checksum.is_some())).collect();

@@ -28,7 +28,8 @@ impl Look {
 
     pub fn new(zone: TimeZone, width: usize, has_color: bool, sessions: &[SessionIndex]) -> Look {
         let mut sessions: Vec<_> = sessions.iter().map(|session| (session.id.clone(), session.agent.clone())).collect();
-        sessions.sort_unstable();
+        // They come sorted by agent and id, and this sort only merges such runs.
+        sessions.sort();
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }
 
