@@ -153,11 +153,8 @@ pub fn summarize<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &G
         groups.total += Totals::of(session, &calls);
         groups
     };
-    let groups = sessions
-        .par_iter()
-        .filter(|session| !session.calls.is_empty())
-        .fold(Groups::default, add_session)
-        .reduce(Groups::default, Groups::merged);
+    let with_calls: Vec<&SessionIndex> = sessions.iter().filter(|session| !session.calls.is_empty()).collect();
+    let groups = with_calls.into_par_iter().fold(Groups::default, add_session).reduce(Groups::default, Groups::merged);
     groups.sorted(grouping, |totals| totals.spend.tokens())
 }
 

@@ -4,12 +4,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::gists::Gists;
-use super::group::Unstored;
-use super::group::{Body, Commons, Group, Head, SessionHead, Stored};
+use super::group::{Body, Group, Head, Stored, Unstored};
 use super::options::Focus;
 use super::origin::{Kept, Origin, TextPlace};
 use super::problems::Problems;
 use super::saved::SavedOutputs;
+use super::stored_session::{Commons, SessionHead};
 use crate::formats::{FORMATS, Run};
 use crate::session::{Diagnostics, Name, SessionIndex, Text, Window};
 use anyhow::Result;
@@ -74,20 +74,22 @@ impl<'a> Assembly<'a> {
         let mut groups = groups.into_iter();
         for round in 1..=groups.len().div_ceil(GROUPS_AT_ONCE) {
             let mut some: Vec<Group> = groups.by_ref().take(GROUPS_AT_ONCE).collect();
-            let heads: Vec<Head> =
-                some.par_iter().map(|group| postcard::from_bytes(&group.cover.head)).collect::<Result<_, _>>()?;
-            let mut encoded = Vec::with_capacity(some.len());
+            let encoded_heads: Vec<Box<[u8]>> =
+                some.iter_mut().map(|group| std::mem::take(&mut group.cover.head)).collect();
+            let heads: Vec<Head<'_>> =
+                encoded_heads.par_iter().map(|head| postcard::from_bytes(head)).collect::<Result<_, _>>()?;
+            let mut encoded_bodies = Vec::with_capacity(some.len());
             for (group, head) in some.iter_mut().zip(&heads) {
-                encoded.push(match &mut group.body {
+                encoded_bodies.push(match &mut group.body {
                     _ if !head.sessions.iter().any(|session| self.is_in_focus(session)) => None,
                     Stored::Here(body) => Some(std::mem::take(body).into_vec()),
                     Stored::InCatalog { row } => Some(fetch(*row)?),
                 });
             }
-            let decode = |body: Option<Vec<u8>>| body.map(|body| postcard::from_bytes(&body)).transpose();
-            let bodies: Vec<Option<Body>> = encoded.into_par_iter().map(decode).collect::<Result<_, _>>()?;
+            let bodies = encoded_bodies.par_iter().map(|body| body.as_deref().map(postcard::from_bytes).transpose());
+            let bodies: Vec<Option<Body<'_>>> = bodies.collect::<Result<_, _>>()?;
             for ((group, head), body) in some.into_iter().zip(heads).zip(bodies) {
-                self.add_group(group, head, body);
+                self.add_group(group, head, body)?;
             }
             if round % ROUNDS_BETWEEN_RELEASES == 0 {
                 release_memory();
@@ -96,7 +98,7 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
-    fn add_group(&mut self, group: Group, mut head: Head, body: Option<Body>) {
+    fn add_group(&mut self, group: Group, mut head: Head<'_>, body: Option<Body<'_>>) -> Result<()> {
         let sessions = std::mem::take(&mut head.sessions);
         self.add_diagnostics(head, &group);
         let first_origin = self.result.origins.len() as u32;
@@ -113,16 +115,17 @@ impl<'a> Assembly<'a> {
                     let title =
                         body.wished_titles.iter().find_map(|key| self.hints.get(&u64::from_le_bytes(*key))).cloned();
                     runs = std::mem::take(&mut body.runs);
-                    let index = body.into_index(session, &mut self.commons);
+                    let index = body.into_index(&session, &mut self.commons)?;
                     SessionIndex { title: title.or(index.title), ..index }
                 }
-                _ => session.into_index(&mut self.commons),
+                _ => session.to_index(&mut self.commons)?,
             };
             index.project = project.or(index.project);
             runs.iter_mut().for_each(|run| run.fragment += first_origin);
             self.result.sessions.push(index);
             self.result.places.push(runs);
         }
+        Ok(())
     }
 
     /// For groups that were made in this run.
@@ -130,12 +133,12 @@ impl<'a> Assembly<'a> {
         self.add(groups, |_| unreachable!("a fresh group has its body"))
     }
 
-    fn is_in_focus(&self, session: &SessionHead) -> bool {
+    fn is_in_focus(&self, session: &SessionHead<'_>) -> bool {
         let is_wanted = self.wanted_ids.is_empty() || self.wanted_ids.iter().any(|start| session.id.starts_with(start));
         is_wanted && self.window.overlaps(session.extent)
     }
 
-    fn add_diagnostics(&mut self, head: Head, group: &Group) {
+    fn add_diagnostics(&mut self, head: Head<'_>, group: &Group) {
         let diagnostics = &mut self.result.diagnostics;
         diagnostics.files += head.texts;
         diagnostics.notes.extend(head.notes);
@@ -148,7 +151,7 @@ impl<'a> Assembly<'a> {
         self.result.problems.merge(head.problems);
     }
 
-    fn add_origins(&mut self, body: Body, group: Group) {
+    fn add_origins(&mut self, body: Body<'_>, group: Group) {
         let result = &mut self.result;
         let first_file = result.files.len();
         result.files.extend(group.members.iter().map(|member| member.file));
@@ -183,8 +186,9 @@ impl<'a> Assembly<'a> {
 
 /// In place, for a copy of the sessions would be the peak of a run's memory.
 fn sort_together(sessions: &mut [SessionIndex], places: &mut [Vec<Run>]) {
-    let mut sources: Vec<usize> = (0..sessions.len()).collect();
-    sources.par_sort_unstable_by_key(|session| (&sessions[*session].agent, &sessions[*session].id));
+    let mut keys: Vec<_> = sessions.iter().map(|session| (&*session.agent, &*session.id)).zip(0..).collect();
+    keys.par_sort_unstable();
+    let mut sources: Vec<usize> = keys.into_iter().map(|(_, source)| source).collect();
     for start in 0..sources.len() {
         let mut position = start;
         while sources[position] != start {

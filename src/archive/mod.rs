@@ -11,6 +11,7 @@ mod catalog;
 mod components;
 mod dispatch;
 pub mod draft;
+mod encoding;
 mod gists;
 mod group;
 pub mod identity;
@@ -26,6 +27,7 @@ mod saved;
 mod scan;
 mod sieve;
 mod signatures;
+mod stored_session;
 mod survey;
 mod verdict;
 

@@ -1,12 +1,14 @@
 //! Has each reader turn the events of one group into sessions, and keeps one of a session that several formats hold.
 
 use super::dispatch::Scanned;
+use super::encoding::encode;
 use super::gists;
-use super::group::{self, Body, Cover, Group, Head, Member, SessionHead, Stored, Unstored};
+use super::group::{Body, Cover, Group, Head, Member, Stored, Unstored};
 use super::options::Keep;
 use super::options::Options;
 use super::origin::{Origin, TextPlace};
 use super::scan::{ScannedFile, ScannedText, saved_output};
+use super::stored_session::{SessionBody, SessionHead};
 use super::verdict::Verdict;
 use crate::formats::{Events, FORMATS, Findings, Resolved};
 use crate::session::{FormatTally, Name};
@@ -21,8 +23,8 @@ struct Fragment {
 
 #[derive(Default)]
 struct Resolver {
-    head: Head,
-    body: Body,
+    head: Head<'static>,
+    body: Body<'static>,
     /// One for each origin.
     fragments: Vec<Fragment>,
 }
@@ -45,7 +47,7 @@ pub fn resolve(files: Vec<ScannedFile>, keep: Keep, options: &Options<'_>) -> Gr
     ties.sort_unstable();
     ties.dedup();
     let sessions = resolver.sessions();
-    let Resolver { mut head, mut body, fragments } = resolver;
+    let Resolver { head, mut body, fragments } = resolver;
     let events = fragments.into_iter().map(|fragment| fragment.events);
     let mut unstored =
         Unstored { words: body.origins.iter().map(|origin| origin.words).collect(), ..Unstored::default() };
@@ -56,14 +58,21 @@ pub fn resolve(files: Vec<ScannedFile>, keep: Keep, options: &Options<'_>) -> Gr
         Keep::Gists(_) | Keep::Indexes => drop(events),
     }
     let is_needed = options.sieve.is_some() || !matches!(keep, Keep::Indexes);
-    (head.sessions, body.sessions) =
-        sessions.into_iter().map(|(session, format)| group::split(session, format)).unzip();
-    let latest = head.sessions.iter().filter_map(SessionHead::end).max();
+    let cover = Cover {
+        hints: hints.into(),
+        latest: sessions.iter().filter_map(|(session, _)| session.index.span.end).max(),
+        sessions: sessions.len(),
+        head: encode(&Head {
+            sessions: sessions.iter().map(|(session, _)| SessionHead::of(session)).collect(),
+            ..head
+        }),
+    };
+    body.sessions = sessions.into_iter().map(|(session, format)| SessionBody::of(session, format)).collect();
     Group {
         members: members.into(),
-        cover: Cover { hints: hints.into(), latest, sessions: head.sessions.len(), head: group::encode(&head) },
+        cover,
         ties: ties.as_slice().into(),
-        body: Stored::Here(group::encode(&body)),
+        body: Stored::Here(encode(&body)),
         unstored: is_needed.then(|| Box::new(unstored)),
     }
 }

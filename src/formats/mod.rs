@@ -32,5 +32,5 @@ pub use places::Run;
 pub use reader::{Claim, Findings};
 pub use registry::{AnyEvent, Events, FORMATS, ScannedEvent, Scanner};
 pub use remarks::Remarks;
-pub use shared::intern::{Interned, Names};
+pub use shared::intern::Names;
 pub use ties::{Hint, Ties};

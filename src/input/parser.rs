@@ -1,15 +1,18 @@
 //! Turns the bytes of one record into [`Json`], with buffers that are reused.
 
 use std::cell::{Cell, OnceCell};
+use std::ptr;
 use std::sync::LazyLock;
 
 use memchr::memchr;
 use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde_bytes::ByteBuf;
 use simd_json::{Buffers, INPUT_PADDING, Node, Tape};
 
 use super::json::Json;
 use super::limits::MAX_DEPTH;
-use super::skim::{self, GAP};
+use super::skim::{self, GAP, Seam};
 
 /// Looks into JSON that a record holds in a string. Text that is not JSON reads as nothing.
 pub fn with_json<T>(text: &str, look: impl FnOnce(Json<'_>) -> T) -> T {
@@ -24,6 +27,7 @@ pub fn with_json<T>(text: &str, look: impl FnOnce(Json<'_>) -> T) -> T {
 /// What parsing allocates, reused from record to record and from file to file.
 struct Scratch {
     text: Vec<u8>,
+    seams: Vec<Seam>,
     buffers: Buffers,
     tape: Tape<'static>,
 }
@@ -47,6 +51,7 @@ impl Parser {
             SPARE.set(spare);
             scratch.unwrap_or_else(|| Scratch {
                 text: Vec::new(),
+                seams: Vec::new(),
                 buffers: Buffers::with_max_depth(0, MAX_DEPTH),
                 tape: Tape::null(),
             })
@@ -73,32 +78,36 @@ impl Scratch {
     fn parse(&mut self, raw: &[u8], skims: bool, visit: &mut impl FnMut(Json<'_>)) -> simd_json::Result<()> {
         // Strings are unescaped in place, so the parser gets a copy.
         self.text.clear();
-        let has_gaps = if skims {
-            skim::skim(raw, &mut self.text)
+        self.seams.clear();
+        if skims {
+            skim::skim(raw, &mut self.text, &mut self.seams);
         } else {
             self.text.reserve(raw.len() + INPUT_PADDING);
             self.text.extend_from_slice(raw);
-            false
-        };
+        }
         let length = self.text.len();
         self.text.extend_from_slice(&[0; INPUT_PADDING]);
+        let start = self.text.as_ptr().addr();
         let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
         let parsed = simd_json::fill_tape_padded(&mut self.text, length, &mut self.buffers, &mut tape);
         if parsed.is_ok() {
-            let skimmed = Skimmed { raw, nodes: &tape.0, strings: OnceCell::new() };
-            visit(Json { nodes: &tape.0, skimmed: has_gaps.then_some(&skimmed) });
+            let skimmed = Skimmed { raw, nodes: &tape.0, start, seams: &self.seams, strings: OnceCell::new() };
+            visit(Json { nodes: &tape.0, skimmed: (!self.seams.is_empty()).then_some(&skimmed) });
         }
         self.tape = tape.reset();
         parsed
     }
 }
 
-/// A record that was parsed with gaps in its long strings. It is parsed again, whole, if one of those is looked at.
+/// A record that was parsed with gaps in its long strings. One that is looked at is read again, whole.
 pub(super) struct Skimmed<'a> {
     raw: &'a [u8],
     nodes: &'a [Node<'a>],
-    /// Those with a gap, by the address of their node.
-    strings: OnceCell<Vec<(usize, String)>>,
+    /// The address of the skimmed text. Strings are unescaped in place, so each still starts where it did.
+    start: usize,
+    seams: &'a [Seam],
+    /// One for each node.
+    strings: OnceCell<Box<[OnceCell<Box<str>>]>>,
 }
 
 impl Skimmed<'_> {
@@ -107,29 +116,20 @@ impl Skimmed<'_> {
         if memchr(GAP, text.as_bytes()).is_none() {
             return text;
         }
-        let strings = self.strings.get_or_init(|| self.parse_whole());
-        let found = strings.binary_search_by_key(&address(node), |(address, _)| *address);
-        found.map_or(text, |at| &strings[at].1)
+        let strings = self.strings.get_or_init(|| vec![OnceCell::new(); self.nodes.len()].into());
+        let position = (ptr::from_ref(node).addr() - self.nodes.as_ptr().addr()) / size_of::<Node<'_>>();
+        strings[position].get_or_init(|| self.read_again(text))
     }
 
-    fn parse_whole(&self) -> Vec<(usize, String)> {
-        let mut strings = Vec::new();
-        let collect = |whole: Json<'_>| {
-            strings.extend(self.nodes.iter().zip(whole.nodes).filter_map(|nodes| match nodes {
-                (node @ Node::String(text), Node::String(whole)) if text.as_bytes().contains(&GAP) => {
-                    Some((address(node), (*whole).to_owned()))
-                }
-                _ => None,
-            }));
-        };
-        let parsed = Parser::default().parse(self.raw, false, collect);
-        debug_assert!(parsed.is_ok(), "only valid text is left out");
-        strings
+    fn read_again(&self, text: &str) -> Box<str> {
+        let quote = text.as_ptr().addr() - self.start - 1;
+        let earlier = &self.seams[..self.seams.partition_point(|seam| seam.in_skimmed <= quote)];
+        let left_out = earlier.last().map_or(0, |seam| seam.in_raw - seam.in_skimmed);
+        let mut rest = serde_json::Deserializer::from_slice(&self.raw[quote + left_out..]);
+        let bytes = ByteBuf::deserialize(&mut rest);
+        debug_assert!(bytes.is_ok(), "only what is valid in a string is left out");
+        String::from_utf8_lossy(bytes.as_ref().map_or(text.as_bytes(), |bytes| bytes)).into()
     }
-}
-
-fn address(node: &Node<'_>) -> usize {
-    std::ptr::from_ref(node).addr()
 }
 
 /// Replaces invalid UTF-8 and lone surrogates, which agents write when they cut text inside a character.

@@ -3,67 +3,78 @@
 //! Only bytes that are sure to be valid inside a string are left out, and [`GAP`] stands in for them, which is invalid
 //! anywhere else. So if the skimmed record parses, the whole one does too, to the same values but for those strings.
 
-use fearless_simd::{Level, dispatch};
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 /// The character DEL.
 pub const GAP: u8 = 0x7f;
 /// A shorter record is mostly keys and ids.
 pub const MIN_RECORD_BYTES: usize = 1200;
+/// A shorter text may be a path or a prompt, and one with a gap is read a second time if it is looked at.
+const MIN_TEXT_BYTES: usize = 192;
 
 const BLOCK: usize = 64;
 /// The longest escape, `\u0000`, less its backslash.
 const ESCAPE_TAIL: usize = 5;
 
-/// Appends `raw` to `skimmed`, and returns whether anything was left out.
-pub fn skim(raw: &[u8], skimmed: &mut Vec<u8>) -> bool {
-    dispatch!(Level::new(), _ => skim_inlined(raw, skimmed))
+/// Where the text goes on after a gap.
+pub struct Seam {
+    pub in_skimmed: usize,
+    pub in_raw: usize,
+}
+
+/// Writes `raw` to `skimmed`, with a seam for each gap. Both lists start empty.
+pub fn skim(raw: &[u8], skimmed: &mut Vec<u8>, seams: &mut Vec<Seam>) {
+    dispatch!(Level::new(), simd => skim_with(simd, raw, skimmed, seams))
 }
 
 /// It is compiled once for each width of vector, and the processor's own is chosen at run time.
 #[inline(always)]
-fn skim_inlined(raw: &[u8], skimmed: &mut Vec<u8>) -> bool {
+fn skim_with<S: Simd>(simd: S, raw: &[u8], skimmed: &mut Vec<u8>, seams: &mut Vec<Seam>) {
     let can_cut = |at: &usize| !is_continuation(raw[*at]) && !raw[at - ESCAPE_TAIL..*at].contains(&b'\\');
     let mut copied = 0;
-    let mut end = ESCAPE_TAIL;
-    while end < raw.len() {
-        let start = end;
-        while let Some(block) = raw[end - 2..].first_chunk()
-            && is_text_block(block)
-        {
-            end += BLOCK;
-        }
-        if end - start >= 2 * BLOCK
-            && let Some(from) = (start..start + BLOCK).find(can_cut)
-            && let Some(to) = (end - BLOCK..end).rfind(can_cut)
+    let mut leave_out = |text: Range<usize>| {
+        if text.len() >= MIN_TEXT_BYTES
+            && let Some(from) = text.clone().find(can_cut)
+            && let Some(to) = text.clone().rfind(can_cut)
         {
             skimmed.extend_from_slice(&raw[copied..from]);
             skimmed.push(GAP);
+            seams.push(Seam { in_skimmed: skimmed.len(), in_raw: to });
             copied = to;
         }
-        end += BLOCK;
+    };
+    let mut text_start = ESCAPE_TAIL;
+    let mut at = ESCAPE_TAIL;
+    while let Some(block) = raw.get(at - 2..).and_then(<[u8]>::first_chunk) {
+        let doubts = doubts(simd, block);
+        if doubts != 0 {
+            leave_out(text_start..at + doubts.trailing_zeros() as usize);
+            text_start = at + BLOCK - doubts.leading_zeros() as usize;
+        }
+        at += BLOCK;
     }
+    leave_out(text_start..at);
     skimmed.extend_from_slice(&raw[copied..]);
-    copied > 0
 }
 
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }
 
-/// Whether a block, given with the two bytes before it, surely neither ends a string nor spoils it.
-///
-/// It has no branches, so that it compiles to vector instructions.
+/// A bit for each byte of a block that may end a string or spoil it. The block comes with the two bytes before it.
 #[inline(always)]
-fn is_text_block(bytes: &[u8; BLOCK + 2]) -> bool {
-    let mut doubts = 0;
-    for at in 0..BLOCK {
-        let is_after_escape = bytes[at] == b'\\';
-        let is_escaped = bytes[at + 1] == b'\\';
-        let byte = bytes[at + 2];
-        let is_quote = byte == b'"';
-        let is_usual_escape =
-            (byte == b'n') | (byte == b't') | (byte == b'r') | (byte == b'\\') | (is_quote & !is_after_escape);
-        doubts |= u8::from((byte < b' ') | (is_escaped & !is_usual_escape) | (!is_escaped & is_quote));
-    }
-    doubts == 0
+fn doubts<S: Simd>(simd: S, bytes: &[u8; BLOCK + 2]) -> u64 {
+    let is_after_escape = u8x64::from_slice(simd, &bytes[..BLOCK]).simd_eq(b'\\');
+    let is_escaped = u8x64::from_slice(simd, &bytes[1..=BLOCK]).simd_eq(b'\\');
+    let byte = u8x64::from_slice(simd, &bytes[2..]);
+    let is_quote = byte.simd_eq(b'"');
+    let is_usual_escape = byte.simd_eq(b'n')
+        | byte.simd_eq(b't')
+        | byte.simd_eq(b'r')
+        | byte.simd_eq(b'\\')
+        | (is_quote & !is_after_escape);
+    (byte.simd_lt(b' ') | (is_escaped & !is_usual_escape) | (!is_escaped & is_quote)).to_bitmask()
 }

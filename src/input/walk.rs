@@ -74,9 +74,10 @@ impl InputFile {
 /// Lists the files under `paths`, sorted and each once. `companions` names what a file named directly brings along.
 pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Result<(Vec<InputFile>, Vec<Problem>)> {
     let walk = Walk::default();
+    let mut files = Vec::new();
     for path in paths {
         if path == Path::new(STDIN) {
-            walk.add(InputFile { is_pipe: true, ..InputFile::new(path.clone(), None, 0) });
+            files.push(InputFile { is_pipe: true, ..InputFile::new(path.clone(), None, 0) });
             continue;
         }
         let metadata = match fs::metadata(path) {
@@ -87,15 +88,16 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
             metadata => metadata.with_context(|| path.display().to_string())?,
         };
         if metadata.is_dir() {
-            walk.enter(path, Place { depth: 0, folder: None, names_folders: true });
+            files.extend(walk.enter(path, Place { depth: 0, folder: None, names_folders: true }));
         } else {
-            walk.add(InputFile { is_pipe: !metadata.is_file(), ..InputFile::listed(path, None, &metadata) });
+            files.push(InputFile { is_pipe: !metadata.is_file(), ..InputFile::listed(path, None, &metadata) });
             for companion in companions(path).into_iter().filter(|companion| may_exist(companion)) {
-                walk.visit(fs::metadata(&companion), companion, Place { depth: 0, folder: None, names_folders: false });
+                let place = Place { depth: 0, folder: None, names_folders: false };
+                files.extend(walk.visit(fs::metadata(&companion), &companion, place));
             }
         }
     }
-    let (mut files, mut problems) = walk.0.into_inner().expect("no thread panics while it holds a lock");
+    let mut problems = walk.problems.into_inner().expect("no thread panics while it holds a lock");
     // Of two ways to reach a file the one with a folder wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
     files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
@@ -119,9 +121,11 @@ fn is_link_loop(cause: &io::Error) -> bool {
     cause.raw_os_error() == Some(code)
 }
 
-/// What has been found. Folders are listed in parallel, which an archive of many small files waits for otherwise.
+/// Folders are listed in parallel, which an archive of many small files waits for otherwise.
 #[derive(Default)]
-struct Walk(Mutex<(Vec<InputFile>, Vec<Problem>)>);
+struct Walk {
+    problems: Mutex<Vec<Problem>>,
+}
 
 /// Where under a named path the walk is.
 #[derive(Clone, Copy)]
@@ -132,10 +136,6 @@ struct Place<'a> {
 }
 
 impl Walk {
-    fn add(&self, file: InputFile) {
-        self.0.lock().expect("no thread panics while it holds a lock").0.push(file);
-    }
-
     fn report(&self, path: &Path, cause: &io::Error) {
         let message = match fs::read_link(path) {
             _ if is_link_loop(cause) => return,
@@ -145,41 +145,44 @@ impl Walk {
             Err(_) => format!("cannot be read: {cause}"),
         };
         let problem = Problem::in_file(&path.to_string_lossy().into(), ProblemKind::Unreadable, message);
-        self.0.lock().expect("no thread panics while it holds a lock").1.push(problem);
+        self.problems.lock().expect("no thread panics while it holds a lock").push(problem);
     }
 
-    fn enter(&self, path: &Path, place: Place<'_>) {
+    /// The files come sorted, since many short lists are sorted much faster than one long one.
+    fn enter(&self, path: &Path, place: Place<'_>) -> Vec<InputFile> {
         let is_input =
             |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes());
         let listed = fs::read_dir(path).and_then(|entries| {
             let entries = entries.filter(|entry| entry.as_ref().map_or(true, is_input));
             entries.map(|entry| entry.map(|entry| (entry.metadata(), entry.path()))).collect::<io::Result<Vec<_>>>()
         });
+        let entries = listed.inspect_err(|cause| self.report(path, cause)).unwrap_or_default();
         let place = Place { depth: place.depth + 1, ..place };
-        match listed {
-            Ok(entries) => entries.into_par_iter().for_each(|(metadata, path)| self.visit(metadata, path, place)),
-            Err(cause) => self.report(path, &cause),
-        }
+        let mut lists: Vec<Vec<InputFile>> =
+            entries.into_par_iter().map(|(metadata, path)| self.visit(metadata, &path, place)).collect();
+        lists.retain(|list| !list.is_empty());
+        lists.sort_unstable_by(|a, b| a[0].path.as_os_str().cmp(b[0].path.as_os_str()));
+        let mut files = Vec::with_capacity(lists.iter().map(Vec::len).sum());
+        lists.into_iter().for_each(|list| files.extend(list));
+        files
     }
 
-    fn visit(&self, metadata: io::Result<Metadata>, path: PathBuf, place: Place<'_>) {
-        match metadata {
+    fn visit(&self, metadata: io::Result<Metadata>, path: &Path, place: Place<'_>) -> Vec<InputFile> {
+        match metadata.inspect_err(|cause| self.report(path, cause)) {
             Ok(metadata) if metadata.is_symlink() => {
-                let target = fs::canonicalize(&path).ok();
+                let target = fs::canonicalize(path).ok();
                 let mut walked = path.ancestors().skip(1).take(place.depth);
-                if !walked.any(|folder| target.is_some() && fs::canonicalize(folder).ok() == target) {
-                    self.visit(fs::metadata(&path), path, place);
-                }
+                let leads_back = walked.any(|folder| target.is_some() && fs::canonicalize(folder).ok() == target);
+                if leads_back { Vec::new() } else { self.visit(fs::metadata(path), path, place) }
             }
             Ok(metadata) if metadata.is_dir() => {
                 let name = if place.names_folders && place.depth == 1 { path.file_name() } else { None };
                 let name = name.map(|name| Name::from(name.to_string_lossy()));
-                self.enter(&path, Place { folder: name.as_ref().or(place.folder), ..place });
+                self.enter(path, Place { folder: name.as_ref().or(place.folder), ..place })
             }
-            Ok(metadata) if metadata.is_file() => self.add(InputFile::listed(&path, place.folder.cloned(), &metadata)),
+            Ok(metadata) if metadata.is_file() => vec![InputFile::listed(path, place.folder.cloned(), &metadata)],
             // Opening a pipe or a socket that lies in a folder could block for ever.
-            Ok(_) => {}
-            Err(cause) => self.report(&path, &cause),
+            _ => Vec::new(),
         }
     }
 }

@@ -68,7 +68,7 @@ pub struct SessionIndex {
     pub resume_command: Option<&'static str>,
     /// A session that the question is not about has no calls, agents or turns. These are what its calls were labelled with.
     #[serde(skip)]
-    pub labels_left_out: Box<[Arc<Labels>]>,
+    pub labels_left_out: Option<Arc<Vec<Labels>>>,
 }
 
 impl SessionIndex {
@@ -77,7 +77,7 @@ impl SessionIndex {
 
     /// Those of its calls, whether or not they were left out.
     pub fn labels(&self) -> impl Iterator<Item = &Labels> {
-        self.calls.iter().map(|call| &call.labels).chain(&self.labels_left_out).map(|labels| &**labels)
+        self.calls.iter().map(|call| &*call.labels).chain(self.labels_left_out.as_deref().into_iter().flatten())
     }
 
     pub fn agent_id(&self, agent: AgentNo) -> &str {

@@ -101,10 +101,13 @@ impl Intake {
     /// The start of a text that is to be shown on one short line, or `None` if it is blank.
     pub fn title(self, raw: &str) -> Option<Text> {
         let raw = raw.trim();
+        if raw.len() <= OPENING_CHARS {
+            return (!raw.is_empty()).then(|| self.whole(raw));
+        }
         let mut printed = raw.char_indices().filter(|(_, c)| !c.is_whitespace());
         let enough = printed.nth(OPENING_CHARS).map_or(raw.len(), |(at, _)| at);
         let rest_of_word = prefix(&raw[enough..], LONGEST_WORD).split(char::is_whitespace).next().unwrap_or_default();
-        (!raw.is_empty()).then(|| self.whole(&raw[..enough + rest_of_word.len()]))
+        Some(self.whole(&raw[..enough + rest_of_word.len()]))
     }
 
     /// A value that a message about its record quotes. A long one is not cut, since its start may be that of a secret.

@@ -78,15 +78,17 @@ impl Prices {
 
     /// Gives a list price to each call whose cost no proxy recorded. What had to be assumed is noted on its session.
     pub fn apply(&self, sessions: &mut [SessionIndex]) {
-        sessions.par_iter_mut().for_each(|session| {
-            let missing = self.price(session);
-            session.notes.extend(missing.iter().map(MissingRate::note));
-        });
+        sessions.par_iter_mut().for_each_init(
+            || self.quoter(),
+            |quoter, session| {
+                let missing = self.price(session, quoter);
+                session.notes.extend(missing.iter().map(MissingRate::note));
+            },
+        );
     }
 
-    fn price(&self, session: &mut SessionIndex) -> BTreeSet<MissingRate> {
+    fn price(&self, session: &mut SessionIndex, quoter: &mut Quoter<'_>) -> BTreeSet<MissingRate> {
         let mut missing = BTreeSet::new();
-        let mut quoter = self.quoter();
         for call in &mut session.calls {
             if self.as_model.is_some() {
                 call.cost = Cost::Unpriced;

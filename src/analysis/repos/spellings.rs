@@ -6,7 +6,7 @@ use crate::session::{Name, SessionIndex};
 
 /// With a capital drive letter and backslashes. `None` for any other system's path.
 fn tidy(path: &str) -> Option<String> {
-    let path = path.replace('/', "\\");
+    let path = path.contains(':').then(|| path.replace('/', "\\"))?;
     let path = path.strip_prefix(r"\\?\").unwrap_or(&path);
     let (drive, rest) = path.split_once(":\\").filter(|(drive, _)| drive.len() == 1)?;
     Some(format!("{}:\\{}", drive.to_uppercase(), rest.trim_end_matches('\\')))

@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::store::{Part, Store};
-use crate::archive::group::{self, Cover, Group, Member, Stored};
+use crate::archive::encoding::encode;
+use crate::archive::group::{Cover, Group, Member, Stored};
 use crate::input::{Checksum, InputFile, Stamp};
+
+/// This many are compared with their files at once, on all threads.
+const COVERS_AT_ONCE: usize = 2048;
 
 /// A member as it was when it was read.
 #[derive(Serialize, Deserialize)]
@@ -34,11 +38,38 @@ pub fn encode_cover(group: &Group, files: &[InputFile]) -> Option<Box<[u8]>> {
         Some(Seen { key: key_of(file), size: file.size, stamp: file.stamp, checksum: member.checksum? })
     };
     let members: Vec<Seen> = group.members.iter().map(seen).collect::<Option<_>>()?;
-    Some(group::encode(&(members, &group.cover)))
+    Some(encode(&(members, &group.cover)))
 }
 
 pub fn row_of(group: &Group) -> Option<i64> {
     if let Stored::InCatalog { row } = group.body { Some(row) } else { None }
+}
+
+enum State {
+    Untouched(Group),
+    Restamped(Group),
+    Outdated,
+}
+
+fn compare(row: i64, cover: &[u8], files: &[InputFile], positions: &HashMap<u64, usize>) -> Result<State> {
+    let (seen, cover): (Vec<Seen>, Cover) = postcard::from_bytes(cover)?;
+    let present = |seen: &Seen| {
+        let file = *positions.get(&seen.key)?;
+        let may_be_the_same = files[file].size == seen.size && seen.checksum.tells_all(&files[file].path);
+        may_be_the_same.then_some(Member { file, checksum: Some(seen.checksum) })
+    };
+    let Some(members) = seen.iter().map(present).collect() else { return Ok(State::Outdated) };
+    let group = Group { members, cover, ties: Box::default(), body: Stored::InCatalog { row }, unstored: None };
+    let has_same_stamp =
+        |(seen, member): (&Seen, &Member)| seen.stamp.is_some() && seen.stamp == files[member.file].stamp;
+    let has_same_bytes = |member: &Member| Checksum::of(&files[member.file].path).ok() == member.checksum;
+    Ok(if seen.iter().zip(&group.members).all(has_same_stamp) {
+        State::Untouched(group)
+    } else if group.members.iter().all(has_same_bytes) {
+        State::Restamped(group)
+    } else {
+        State::Outdated
+    })
 }
 
 #[derive(Default)]
@@ -56,37 +87,32 @@ impl Known {
         let positions: HashMap<u64, usize> =
             files.par_iter().map(key_of).collect::<Vec<_>>().into_iter().zip(0..).collect();
         let mut known = Known::default();
-        let mut doubtful = Vec::new();
+        let mut covers = Vec::new();
         store.each(Part::Cover, |row, value| {
-            let (seen, cover): (Vec<Seen>, Cover) = postcard::from_bytes(value)?;
-            let present = |seen: &Seen| {
-                let file = *positions.get(&seen.key)?;
-                let may_be_the_same = files[file].size == seen.size && seen.checksum.tells_all(&files[file].path);
-                may_be_the_same.then_some(Member { file, checksum: Some(seen.checksum) })
-            };
-            let Some(members) = seen.iter().map(present).collect::<Option<Box<[Member]>>>() else {
-                known.outdated.push(row);
-                return Ok(());
-            };
-            let is_untouched = seen
-                .iter()
-                .zip(&members)
-                .all(|(seen, member)| seen.stamp.is_some() && seen.stamp == files[member.file].stamp);
-            let group = Group { members, cover, ties: Box::default(), body: Stored::InCatalog { row }, unstored: None };
-            if is_untouched {
-                known.groups.push(group)
-            } else {
-                doubtful.push(group)
+            covers.push((row, value.to_vec()));
+            if covers.len() == COVERS_AT_ONCE {
+                known.add(std::mem::take(&mut covers), files, &positions)?;
             }
             Ok(())
         })?;
-        let is_the_same = |member: &Member| Checksum::of(&files[member.file].path).ok() == member.checksum;
-        let (same, changed): (Vec<Group>, Vec<Group>) =
-            doubtful.into_par_iter().partition(|group| group.members.iter().all(is_the_same));
-        known.restamped.extend(same.iter().filter_map(row_of));
-        known.outdated.extend(changed.iter().filter_map(row_of));
-        known.groups.extend(same);
+        known.add(covers, files, &positions)?;
         Ok(known)
+    }
+
+    /// `positions` are those of `files`, by their keys.
+    fn add(&mut self, covers: Vec<(i64, Vec<u8>)>, files: &[InputFile], positions: &HashMap<u64, usize>) -> Result<()> {
+        let compared = covers.par_iter().map(|(row, cover)| compare(*row, cover, files, positions));
+        for (state, (row, _)) in compared.collect::<Vec<_>>().into_iter().zip(&covers) {
+            match state? {
+                State::Untouched(group) => self.groups.push(group),
+                State::Restamped(group) => {
+                    self.restamped.insert(*row);
+                    self.groups.push(group);
+                }
+                State::Outdated => self.outdated.push(*row),
+            }
+        }
+        Ok(())
     }
 
     /// The positions of the files that are in none of the groups.

@@ -36,7 +36,9 @@ pub struct Catalog<'a> {
 /// A catalog can lie inside the archive, and is no part of it.
 pub fn leave_out(catalog: &Path, files: &mut Vec<InputFile>) {
     for own in store::files(catalog) {
-        files.retain(|file| file.path.file_name() != own.file_name() || FileId::of(&file.path) != FileId::of(&own));
+        let name = own.file_name().unwrap_or_default().as_encoded_bytes();
+        let has_name = |file: &InputFile| file.path.as_os_str().as_encoded_bytes().ends_with(name);
+        files.retain(|file| !has_name(file) || FileId::of(&file.path) != FileId::of(&own));
     }
 }
 

@@ -83,7 +83,7 @@ impl<T> Pool<T> {
             *self = Pool::default();
         }
         let mut sources = sources.fuse();
-        let mut run = Vec::new();
+        let mut run = Vec::with_capacity(CHUNK_ITEMS);
         let mut chunks = Vec::new();
         loop {
             run.clear();

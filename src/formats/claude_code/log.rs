@@ -32,6 +32,8 @@ pub struct Line {
 
 /// Takes less room than an `Option`, and no list of drafts is this long.
 const NO_DRAFT: u32 = u32::MAX;
+/// With its tools' results.
+const USUAL_LINES_PER_RESPONSE: usize = 3;
 
 /// A response as one log has it, which may turn out to be a copy of another log's.
 pub struct Draft<'a> {
@@ -110,11 +112,12 @@ struct OpenDraft {
 
 impl<'a> Merger<'a> {
     fn new(first: &Stretch<'a>, fragments: &[Fragment<'a, Event>]) -> Merger<'a> {
+        let likely_drafts = first.length / USUAL_LINES_PER_RESPONSE;
         let log = Log {
             context: first.context,
             path: fragments[first.fragment as usize].path,
             lines: Vec::with_capacity(first.length),
-            drafts: Vec::new(),
+            drafts: Vec::with_capacity(likely_drafts),
             records_requests: false,
             duplicate_lines: 0,
             duplicate_calls: 0,
@@ -122,7 +125,7 @@ impl<'a> Merger<'a> {
         Merger {
             log,
             seen: HashMap::with_capacity_and_hasher(first.length, Default::default()),
-            open: HashMap::default(),
+            open: HashMap::with_capacity_and_hasher(likely_drafts, Default::default()),
             searches: HashMap::default(),
             requests: HashMap::default(),
             last_input: None,

@@ -66,6 +66,8 @@ pub struct ClaudeCode {
     /// The last line of the main agent, which places the bookkeeping after it.
     last_main_line: u64,
     has_conversation: bool,
+    /// A prompt has given the session a title, so no later one will.
+    has_title: bool,
     /// A hash of what the latest request opened with.
     shape: Option<u64>,
     model_calls: ModelCalls,
@@ -87,6 +89,7 @@ impl ClaudeCode {
             response: None,
             last_main_line: 0,
             has_conversation: false,
+            has_title: false,
             shape: None,
             model_calls: ModelCalls::default(),
             tool_marks: ToolMarks::default(),
@@ -149,6 +152,7 @@ impl ClaudeCode {
     fn context(&mut self, envelope: Envelope<'_>) -> Arc<Context> {
         if !self.contexts.is_in_session(envelope.session) {
             self.last_main_line = 0;
+            self.has_title = false;
         }
         self.contexts.of(envelope)
     }
@@ -288,7 +292,8 @@ impl ClaudeCode {
             return from;
         }
         if is_main {
-            let title = self.intake.title(&prompts::as_typed(&text));
+            let title = if self.has_title { None } else { self.intake.title(&prompts::as_typed(&text)) };
+            self.has_title |= from == Sender::Person && title.is_some();
             self.extra.marks.push(Mark::Prompt { title, parent: line.get("parentUuid").str().map(hash) });
         } else {
             self.extra.marks.push(Mark::Briefing(hash(text.trim())));

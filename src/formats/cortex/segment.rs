@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use crate::formats::shared::hash::hash_with;
+use crate::formats::shared::hash::{hash, hash_with};
 use crate::input::Json;
 
 /// For each list of references: the section of the event, the list in it, and the field that was moved out.
@@ -16,8 +16,9 @@ const PLACES: [(&str, [&str; 3]); 6] = [
     ("ap", ["a2a", "parts", "content"]),
 ];
 
+/// By the hashes of their keys.
 #[derive(Default)]
-pub struct Strings(HashMap<Box<str>, Box<str>>);
+pub struct Strings(HashMap<u64, Box<str>>);
 
 /// A string that is either in its event or in the table.
 #[derive(Clone, Copy)]
@@ -41,12 +42,12 @@ pub fn with_keys<'a>(list: Json<'a>, keys: Json<'a>) -> impl Iterator<Item = (Js
 
 impl Strings {
     pub fn define(&mut self, key: &str, text: &str) {
-        self.0.insert(key.into(), text.into());
+        self.0.insert(hash(key), text.into());
     }
 
     /// The text, or `None` if its key was never defined.
     pub fn text<'a>(&'a self, stored: Stored<'a>) -> Option<&'a str> {
-        stored.key.str().map_or(Some(stored.inline.text()), |key| self.0.get(key).map(|text| &**text))
+        stored.key.str().map_or(Some(stored.inline.text()), |key| self.0.get(&hash(key)).map(|text| &**text))
     }
 
     /// The event of a record, with its strings back in place.
@@ -54,7 +55,9 @@ impl Strings {
         let mut event = serde_json::to_value(record.get("e")).unwrap_or_default();
         let references = record.get("r");
         let mut put = |pointer: &str, field: &str, key: Json<'_>| {
-            if let (Some(Value::Object(holder)), Some(text)) = (event.pointer_mut(pointer), self.0.get(key.text())) {
+            if let (Some(Value::Object(holder)), Some(text)) =
+                (event.pointer_mut(pointer), self.0.get(&hash(key.text())))
+            {
                 let parsed = (field == "parameters").then(|| serde_json::from_str(text).ok()).flatten();
                 holder.insert(field.to_owned(), parsed.unwrap_or_else(|| (**text).into()));
             }

@@ -130,7 +130,8 @@ impl IndexBuilder {
     pub fn add_call(&mut self, labels: Labels, call: Call) {
         // Outside a repository Claude Code writes `HEAD`.
         self.session.is_on_branch |= labels.branch.as_deref().is_some_and(|branch| branch != "HEAD");
-        let labels = self.labels.of(labels);
+        let latest = self.session.calls.last().map(|call| &call.labels).filter(|latest| ***latest == labels);
+        let labels = latest.cloned().unwrap_or_else(|| self.labels.of(labels));
         self.session.calls.push(Call { labels, ..call });
     }
 

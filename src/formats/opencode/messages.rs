@@ -29,7 +29,7 @@ pub fn read_version_1(message: Json<'_>, created: Option<Time>, contents: &mut C
     add_call(call, error, contents)
 }
 
-pub fn read_part(part: Json<'_>, id: u64, contents: &mut Contents<'_>) {
+pub fn read_part(part: Json<'_>, id: u64, may_be_prompt: bool, contents: &mut Contents<'_>) {
     fields!(part; kind = "type", text = "text", time = "time", synthetic = "synthetic", ignored = "ignored");
     contents.kind(&["part", kind.text()]);
     // The parts of a prompt can have a time of zero.
@@ -37,6 +37,7 @@ pub fn read_part(part: Json<'_>, id: u64, contents: &mut Contents<'_>) {
         time.get("end").int().filter(|ms| *ms > 0).and_then(|_| contents.remarks.time_in_millis(time.get("end")));
     contents.answering(answered);
     match kind.text() {
+        "text" if !may_be_prompt && !contents.wants_text() => contents.message(Role::Assistant, text),
         "text" => contents.words(unquoted(text.text()), 0, synthetic.is_true() || ignored.is_true()),
         "file" => contents.words("", 1, false),
         "reasoning" => contents.message(Role::Reasoning, text),

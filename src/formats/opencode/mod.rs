@@ -16,6 +16,8 @@ mod usage;
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+
 use super::agents::{ToolTable, opencode};
 use super::reader::Claim;
 use super::shared::hash::hash;
@@ -27,6 +29,8 @@ use crate::session::{Name, ProblemKind};
 pub struct OpenCode {
     /// For records that do not name theirs: that of the export, or the one in the file's path.
     session: Name,
+    /// The ids of the model's messages so far, whose parts are no prompts.
+    responses: HashSet<u64>,
     has_warned: bool,
 }
 
@@ -50,7 +54,7 @@ impl SimpleFormat for OpenCode {
 
     fn new(path: &str) -> OpenCode {
         let session = path_parts(path).skip(1).find(|folder| folder.starts_with("ses_"));
-        OpenCode { session: session.unwrap_or_default().into(), has_warned: false }
+        OpenCode { session: session.unwrap_or_default().into(), responses: HashSet::default(), has_warned: false }
     }
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
@@ -86,9 +90,12 @@ impl SimpleFormat for OpenCode {
             ..Heading::default()
         };
         if whole.or(whole_column).is_some() {
-            heading.whole = Some(whole.or(whole_column).fingerprint(0));
-            messages::read_part(data, heading.id, contents);
+            let message = *heading.whole.insert(whole.or(whole_column).fingerprint(0));
+            messages::read_part(data, heading.id, !self.responses.contains(&message), contents);
             return Some(heading);
+        }
+        if data.get("role").text() == "assistant" {
+            self.responses.insert(heading.id);
         }
         heading.at = contents.remarks.time_in_millis(data.get("time").get("created"));
         // The move to version 2 lost some of what a message told, so the older copy goes first.

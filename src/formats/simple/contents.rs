@@ -62,6 +62,11 @@ impl<'a> Contents<'a> {
         self.intake.wants_spans()
     }
 
+    /// Whether the conversation is wanted. If not, a format need read no text but that of a prompt.
+    pub fn wants_text(&self) -> bool {
+        self.intake.wants_bodies()
+    }
+
     /// A name that many records repeat, such as a model's.
     pub fn name(&mut self, value: Json<'_>) -> Option<Name> {
         self.names.maybe(value.nonempty())

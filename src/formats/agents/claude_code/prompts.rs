@@ -68,9 +68,7 @@ struct Part<'a> {
 
 /// Splits the first part off a text that does not start with white space.
 fn first_part(text: &str) -> Part<'_> {
-    let mut elements =
-        CONTEXT_ELEMENTS.iter().map(|name| (*name, None)).chain(ELEMENTS.map(|(name, by)| (name, Some(by))));
-    if let Some((name, author)) = elements.find(|(name, _)| opens_element(text, name)) {
+    if let Some((name, author)) = opening_element(text) {
         let closing = format!("</{name}>");
         let end = text.find(&closing).map_or(text.len(), |start| start + closing.len());
         return Part { text: &text[..end], author };
@@ -83,9 +81,11 @@ fn first_part(text: &str) -> Part<'_> {
     Part { text: line, author: Some(if is_programs { Author::Program } else { Author::Person }) }
 }
 
-fn opens_element(text: &str, name: &str) -> bool {
-    let after_name = text.strip_prefix('<').and_then(|rest| rest.strip_prefix(name));
-    after_name.is_some_and(|rest| rest.starts_with(['>', ' ', '\t', '\r', '\n']))
+/// The element that a text opens with, and its author.
+fn opening_element(text: &str) -> Option<(&str, Option<Author>)> {
+    let (name, _) = text.strip_prefix('<')?.split_once(['>', ' ', '\t', '\r', '\n'])?;
+    let author = ELEMENTS.iter().find(|(known, _)| *known == name).map(|(_, author)| *author);
+    (author.is_some() || CONTEXT_ELEMENTS.contains(&name)).then_some((name, author))
 }
 
 fn parts(text: &str) -> impl Iterator<Item = Part<'_>> {
