@@ -12,7 +12,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
-
 use generate::Format;
 use inputs::Input;
 use measure::{Table, Work};

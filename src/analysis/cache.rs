@@ -1,16 +1,15 @@
 //! How well prompts were cached, and what the misses cost.
 
+use std::cmp::Reverse;
 use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
 use super::dimension::{Grouping, Subject};
 use super::filter::Filter;
-use super::pricing::Prices;
+use super::pricing::{Prices, Quoter};
 use super::summary::{Grouped, Groups, add_known};
-use crate::analysis::pricing::Quoter;
 use crate::session::{Call, Money, SessionIndex, Usage};
-use std::cmp::Reverse;
 
 /// Providers cache in blocks, so a smaller shortfall is rounding.
 const SMALLEST_MISS_TOKENS: u64 = 1024;

@@ -6,8 +6,7 @@ use std::cmp::Ordering;
 use jiff::tz::TimeZone;
 use jiff::{ToSpan, ZonedDateTime};
 
-use crate::session::TurnNo;
-use crate::session::{AgentNo, Call, SessionIndex, Time};
+use crate::session::{AgentNo, Call, SessionIndex, Time, TurnNo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {

@@ -6,10 +6,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::repos;
-use crate::session::Mask;
-use crate::session::Name;
 use crate::session::text::counted;
-use crate::session::{Call, SessionIndex, Window};
+use crate::session::{Call, Mask, Name, SessionIndex, Window};
 
 /// How many values a message lists.
 const LISTED: usize = 12;

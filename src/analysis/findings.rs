@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::session::{Action, Addition, AgentNo, Call, EventNo, Money, Outcome, Session, SessionIndex, Text, Tool};
-
 use super::cache::{MissCause, misses_in};
 use super::filter::Filter;
 use super::pricing::Prices;
 use super::spend::{Attribution, Cause, Piece, Surcharges};
+use crate::session::{Action, Addition, AgentNo, Call, EventNo, Money, Outcome, Session, SessionIndex, Text, Tool};
 
 const MOST_FINDINGS: usize = 5;
 const EXAMPLES: usize = 3;

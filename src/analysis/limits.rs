@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::session::{Call, LimitSign, Name, SessionIndex, Span, Time};
-
 use super::filter::Filter;
 use super::summary::Spend;
+use crate::session::{Call, LimitSign, Name, SessionIndex, Span, Time};
 
 /// The end of one window is reported a little differently each time.
 const SAME_RESET_MS: u64 = 5 * 60_000;

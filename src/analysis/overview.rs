@@ -7,10 +7,8 @@ use foldhash::HashMap;
 
 use super::commits::{self, Commit, PullRequest};
 use super::diff::{self, Line};
+use super::spend::{Amount, Cause, Shares};
 use super::summary::Spend;
-use crate::analysis::spend::Amount;
-use crate::analysis::spend::Cause;
-use crate::analysis::spend::Shares;
 use crate::session::text::headline;
 use crate::session::{
     Action, Activity, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo, Window,

@@ -1,6 +1,7 @@
 //! Which tools are slow, and which fail.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use foldhash::HashMap;
@@ -8,10 +9,7 @@ use foldhash::HashMap;
 use super::dimension::{Grouping, Key, Subject};
 use super::filter::Filter;
 use super::summary::{Row, add_known};
-use crate::session::EventNo;
-use crate::session::Time;
-use crate::session::{Name, Outcome, Session, SessionIndex, Tool};
-use std::collections::BTreeMap;
+use crate::session::{EventNo, Name, Outcome, Session, SessionIndex, Time, Tool};
 
 #[derive(Clone, Default)]
 pub struct ToolStats {

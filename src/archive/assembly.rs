@@ -1,5 +1,6 @@
 //! Unpacks groups into the lists of an archive. The order in which they come changes nothing.
 
+use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -12,7 +13,6 @@ use super::saved::SavedOutputs;
 use super::stored_session::{Commons, SessionHead};
 use crate::formats::{FORMATS, Run};
 use crate::session::{Diagnostics, Name, SessionIndex, Text, Window};
-use anyhow::Result;
 
 /// This many are decoded at once, on all threads.
 const GROUPS_AT_ONCE: usize = 256;

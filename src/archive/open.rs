@@ -4,22 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 
-use super::assembly::release_memory;
-use super::assembly::{Assembled, Assembly};
+use super::assembly::{Assembled, Assembly, release_memory};
 use super::catalog::{self, Catalog};
 use super::components;
-use super::options::Keep;
-use super::options::{Options, Want};
+use super::options::{Keep, Options, Want};
 use super::origin::{Kept, Origin};
 use super::saved::SavedOutputs;
 use super::sieve::{Sieve, WordSet};
 use super::survey::Survey;
 use crate::formats::{FORMATS, Run};
 use crate::input::{self, InputFile};
-use crate::session::Mask;
-use crate::session::{Diagnostics, SessionIndex};
-use foldhash::HashMap;
+use crate::session::{Diagnostics, Mask, SessionIndex};
 
 /// Input up to this size on disk is read once, and its events kept for loading.
 const SMALL_BYTES: u64 = 4 << 20;

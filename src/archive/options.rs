@@ -1,11 +1,9 @@
 //! How an archive is to be read.
 
-use super::sieve::Sieve;
-use crate::session::Detail;
-use crate::session::Mask;
-use crate::session::Session;
-use crate::session::{Time, Window};
 use std::path::Path;
+
+use super::sieve::Sieve;
+use crate::session::{Detail, Mask, Session, Time, Window};
 
 pub type MakeGist = fn(Session<'_>) -> Box<[u8]>;
 

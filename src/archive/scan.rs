@@ -7,10 +7,8 @@ use super::options::Options;
 use super::problems::Problems;
 use super::sieve::WordSet;
 use super::verdict::Verdict;
-use crate::formats::Ties;
-use crate::formats::{FORMATS, ScannedEvent};
-use crate::input::Checksum;
-use crate::input::{self, InputFile, Record};
+use crate::formats::{FORMATS, ScannedEvent, Ties};
+use crate::input::{self, Checksum, InputFile, Record};
 use crate::session::{Detail, Intake, Name};
 
 pub struct ScannedFile {

@@ -4,12 +4,10 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::batches::batches;
-use super::batches::fits_with_text;
+use super::batches::{batches, fits_with_text};
 use super::components::{components, gather};
 use super::group::Group;
-use super::options::Keep;
-use super::options::Options;
+use super::options::{Keep, Options};
 use super::resolve::resolve;
 use super::scan::{ScannedFile, scan};
 use crate::input::InputFile;

@@ -1,5 +1,6 @@
 //! The flags that commands share.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,7 +13,6 @@ use crate::analysis::filter::Filter;
 use crate::archive;
 use crate::render::write::format::Format;
 use crate::session::{ItemKind, Window};
-use std::ffi::OsString;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]

@@ -4,33 +4,29 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::flags::{Global, Input, Output, Selection};
-use super::job::views::caveats::Caveats;
 use super::needs::{Needs, Scope};
 use super::output::{self, Sink};
 use super::progress::Bar;
-use super::sources;
 use super::status::{Status, warn};
 use super::when::Clock;
-use crate::analysis::dimension::Dimension;
-use crate::analysis::dimension::Grouping;
+use super::{hints, sharing, sources, status};
+use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::filter::Filter;
 use crate::analysis::gist::Gist;
 use crate::analysis::pricing::Prices;
-use crate::analysis::repos::RepoMap;
-use crate::analysis::repos::name_repos;
-use crate::archive::format_names;
-use crate::archive::{Archive, Want};
-use crate::cli::{hints, sharing, status};
+use crate::analysis::repos::{RepoMap, name_repos};
+use crate::archive::{Archive, Want, format_names};
 use crate::render::views;
+use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::views::listing::Listing;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::{Session, SessionIndex, Window};
-use foldhash::HashMap;
 
 const GISTS_AT_ONCE: usize = 256;
 

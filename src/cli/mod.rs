@@ -21,8 +21,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser};
-
-use crate::cli::status::{FAILED, Status, warn};
+use status::{FAILED, Status, warn};
 
 /// Deeply nested records are walked recursively.
 const STACK_BYTES: usize = 16 << 20;

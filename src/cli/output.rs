@@ -9,8 +9,8 @@ use clap::ColorChoice;
 
 use super::flags::{Global, Output};
 use super::overwrite;
+use super::sharing::{self, Counting};
 use crate::archive::draft::{Audience, Draft};
-use crate::cli::sharing::{self, Counting};
 use crate::render::write::format::Format;
 
 const DEFAULT_WIDTH: usize = 120;

@@ -3,22 +3,19 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::dimension::Dimension;
-use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, previous_period};
-use crate::archive::Want;
-use crate::cli::needs::Reach;
-use crate::render::views;
-use crate::render::views::report::Page;
-use crate::render::write::format::Format;
-use crate::session::Time;
-use crate::session::{Money, Window};
-
 use super::flags::{Global, Output, Selection};
 use super::job::Job;
-use super::needs::{Needs, Scope};
+use super::needs::{Needs, Reach, Scope};
 use super::output::Sink;
 use super::status::{Status, warn};
 use super::when::Clock;
+use crate::analysis::dimension::Dimension;
+use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, previous_period};
+use crate::archive::Want;
+use crate::render::views;
+use crate::render::views::report::Page;
+use crate::render::write::format::Format;
+use crate::session::{Money, Time, Window};
 
 pub const FORMATS: &[Format] = &[Format::Html];
 

@@ -1,5 +1,6 @@
 //! Drives the views of single sessions: one document of many sessions, or a file for each.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,9 @@ use clap::Args;
 use super::flags::{Global, Input, Output};
 use super::job::Job;
 use super::needs::{Needs, Scope};
+use super::out_dir::OutDir;
 use super::output::Sink;
+use super::paging::Paging;
 use super::status::Status;
 use super::when::Clock;
 use crate::analysis::filter::Filter;
@@ -16,8 +19,6 @@ use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
 use crate::analysis::tools::FirstUses;
 use crate::archive::Want;
-use crate::cli::out_dir::OutDir;
-use crate::cli::paging::Paging;
 use crate::render::views::addresses::file_name;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::session_list;
@@ -27,7 +28,6 @@ use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::Session;
 use crate::session::text::counted;
-use std::io::{self, Write};
 
 const INDEX: &str = "index.html";
 

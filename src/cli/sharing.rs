@@ -6,9 +6,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use memchr::memmem;
 
-use crate::session::{MARKER, Mask};
-
 use super::flags::Global;
+use crate::session::{MARKER, Mask};
 
 /// Longer than any marker.
 const MARKER_BYTES: usize = 32;

@@ -6,18 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::flags::Input;
-use super::needs::Needs;
+use super::needs::{Needs, Reach};
 use super::progress::Bar;
-use super::sources::views::caveats::Caveats;
-use super::status::warn;
+use super::sharing;
+use super::status::{note, warn};
 use crate::analysis::pricing::Prices;
 use crate::analysis::repos::RepoMap;
-use crate::archive::Focus;
-use crate::archive::{self, Archive, Options};
-use crate::cli::needs::Reach;
-use crate::cli::sharing;
-use crate::cli::status::note;
+use crate::archive::{self, Archive, Focus, Options};
 use crate::render::views;
+use crate::render::views::caveats::Caveats;
 use crate::session::Window;
 use crate::session::text::counted;
 

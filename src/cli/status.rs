@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::cli::sharing;
+use super::sharing;
 use crate::render::write::inert;
 
 /// How a command ended. A later one outranks an earlier one, and an error outranks them all.

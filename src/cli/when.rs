@@ -5,8 +5,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp, ToSpan, ZonedDateTime};
 
-use super::flags::Global;
-use super::flags::Selection;
+use super::flags::{Global, Selection};
 use crate::analysis::timeline::{Bound, Clip};
 use crate::session::{Time, Window};
 

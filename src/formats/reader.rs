@@ -7,10 +7,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Ties;
 use super::index::Resolved;
 use super::places::Fragment;
 use super::remarks::Remarks;
-use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, Problem, SessionIndex};
 

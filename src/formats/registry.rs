@@ -4,12 +4,12 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
+use super::Ties;
 use super::index::Resolved;
 use super::places::Fragment;
 use super::reader::{Claim, Findings, Reader};
 use super::remarks::Remarks;
 use super::simple::Simple;
-use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
 

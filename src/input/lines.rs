@@ -1,15 +1,13 @@
 //! Splits a text into lines, in blocks small enough to stay in the processor's cache.
 
-use super::limits::reserve_for_record;
-use super::room;
 use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 
 use memchr::memchr2;
 
-use super::limits::MAX_RECORD_BYTES;
-use super::records::Visitor;
-use super::records::{Ending, Framer};
+use super::limits::{MAX_RECORD_BYTES, reserve_for_record};
+use super::records::{Ending, Framer, Visitor};
+use super::room;
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A buffer that a long line grew beyond this is not kept for the next file.

@@ -3,19 +3,17 @@
 //! Nearly every line is one record. The rest of this file is for those that are not: indented JSON, values joined
 //! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
 
-use super::limits::reserve_for_record;
-use super::room::{self, Fit};
-use crate::input::Schema;
-use crate::session::{Name, Problem};
 use std::io::Read;
 
 use super::brackets::{Brackets, Progress};
+use super::database::Schema;
 use super::fault::Fault;
 use super::json::Json;
-use super::limits::{MAX_DEPTH, MAX_RECORD_BYTES};
+use super::limits::{MAX_DEPTH, MAX_RECORD_BYTES, reserve_for_record};
 use super::parser::Parser;
-use crate::session::ProblemKind;
+use super::room::{self, Fit};
 use crate::session::text::counted;
+use crate::session::{Name, Problem, ProblemKind};
 
 /// Enough of a cut record to tell what it was.
 const SHOWN_BYTES: usize = 64 << 10;

@@ -1,7 +1,5 @@
 //! Finds the files under the paths that the user named.
 
-use super::stamp::Stamp;
-use crate::input::Database;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,6 +8,8 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::database::Database;
+use super::stamp::Stamp;
 use crate::session::{Name, Problem, ProblemKind};
 
 /// How the files that abyss has not finished writing are named. They are never input.

@@ -1,11 +1,10 @@
 //! What loading a session adds to its index: spans, the conversation, and its events' outlines.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 
-use crate::session::Addition;
-use std::collections::BTreeSet;
-use std::collections::{HashMap, HashSet};
-
+use super::Addition;
 use super::glance::Outlined;
 use super::index::SessionIndex;
 use super::intake::Text;

@@ -1,11 +1,9 @@
 //! A session's index: what is known of it without keeping its text.
 
-use serde::{Deserialize, Serialize};
-
-use crate::session::Labels;
-use crate::session::LimitSign;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::agent::Agent;
 use super::call::{Call, Cost, Purpose};
@@ -14,6 +12,7 @@ use super::numbers::{AgentNo, EventNo, MAIN, TurnNo};
 use super::text::Name;
 use super::time::{Span, Time};
 use super::usage::Money;
+use super::{Labels, LimitSign};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SessionIndex {

@@ -1,10 +1,10 @@
 //! The numbers by which the parts of a session refer to one another.
 
-use serde::{Deserialize, Serialize};
-
 use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
 
 /// An agent of a session. It indexes any list that has an element for each of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

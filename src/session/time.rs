@@ -1,11 +1,10 @@
 //! Instants, spans and windows.
 
-use serde::{Deserialize, Serialize};
-
 use std::fmt;
 use std::num::NonZeroI64;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 /// An instant, in microseconds since the Unix epoch. Never zero, so an unknown time takes no extra room, and packed, so
 /// that neither does a flag beside it.

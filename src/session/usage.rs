@@ -1,8 +1,8 @@
 //! Tokens and money.
 
-use serde::{Deserialize, Serialize};
-
 use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
 
 /// Token counts. Input, cache reads, cache writes and output are disjoint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

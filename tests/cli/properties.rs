@@ -1,5 +1,6 @@
 //! What holds for any input. Every run draws the same cases.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use proptest::prelude::*;
@@ -11,7 +12,6 @@ use crate::all_formats::SMALL;
 use crate::build::{With, at, claude, codex, cortex, millis};
 use crate::generate::{Format, Script};
 use crate::harness::{Scratch, files_under, gunzip, gzip, list, micros, pluck, repository, zstd};
-use std::collections::BTreeMap;
 
 const SPANS: [&str; 5] = ["turns", "calls", "tools", "jobs", "hosts"];
 

@@ -1,13 +1,13 @@
 //! Output that is safe to share. The secrets are put together as the tests run, so that none stands in the source.
 
-use crate::all_formats::SMALL;
-use crate::generate::{Format, Script};
-use crate::output::commands;
 use serde_json::{Value, json};
 
+use crate::all_formats::SMALL;
 use crate::build::claude::*;
 use crate::build::*;
+use crate::generate::{Format, Script};
 use crate::harness::*;
+use crate::output::commands;
 
 fn random(length: usize) -> String {
     let mut random = fastrand::Rng::with_seed(7);

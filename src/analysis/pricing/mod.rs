@@ -11,15 +11,15 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
-use rayon::prelude::*;
-
-use crate::session::{Call, Cost, Name, SessionIndex, Time};
 use litellm::PriceFile;
 use model::Day;
 use names::ModelName;
 pub use quote::Quote;
 use quote::{Listing, StandIn};
+use rayon::prelude::*;
 use table::Table;
+
+use crate::session::{Call, Cost, Name, SessionIndex, Time};
 
 pub struct Prices {
     /// When the embedded table was made, and from what.

@@ -2,19 +2,17 @@
 
 use jiff::tz::TimeZone;
 
+use super::LISTED;
 use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::filter::Filter;
 use crate::analysis::findings::Evidence;
 use crate::analysis::pricing::Prices;
-use crate::analysis::spend::Arrivals;
-use crate::analysis::spend::{Attribution, Shares};
+use crate::analysis::spend::{Arrivals, Attribution, Shares};
 use crate::analysis::states::StateTimes;
 use crate::analysis::summary::Groups;
 use crate::analysis::time;
 use crate::analysis::tools::ToolUse;
 use crate::session::{Session, SessionIndex, Window};
-
-use super::LISTED;
 
 /// What a report is about.
 pub struct Brief<'a> {

@@ -1,10 +1,9 @@
 //! Whether a budget held, and whether that can be known.
 
+use super::Report;
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::Spend;
 use crate::session::{Diagnostics, Money, Problem, ProblemKind, SessionIndex};
-
-use super::Report;
 
 #[derive(Clone, Copy, Default)]
 pub struct Budget {

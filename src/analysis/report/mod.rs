@@ -7,7 +7,10 @@ mod period;
 
 use std::cmp::Reverse;
 
-use crate::session::{SessionIndex, Tool};
+pub use activities::{Activities, Brief};
+pub use breakdown::{Breakdown, Change, Compared};
+pub use budget::{Budget, BudgetStatus, has_data};
+pub use period::previous_period;
 
 use super::cache::{CacheUse, cache_use};
 use super::dimension::{Dimension, Grouping};
@@ -16,11 +19,7 @@ use super::spend::{Amount, Cause, Shares, Surcharges};
 use super::states::StateTimes;
 use super::summary::{Grouped, Row, Spend, Totals, counted_calls, summarize};
 use super::tools::ToolStats;
-
-pub use activities::{Activities, Brief};
-pub use breakdown::{Breakdown, Change, Compared};
-pub use budget::{Budget, BudgetStatus, has_data};
-pub use period::previous_period;
+use crate::session::{SessionIndex, Tool};
 
 /// How many sessions, tools and tool calls a report names.
 pub const LISTED: usize = 10;

@@ -8,12 +8,12 @@ mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::session::{Name, SessionIndex};
 use foldhash::HashMap;
-
 pub use map::RepoMap;
 use place::Place;
 pub use spellings::identity;
+
+use crate::session::{Name, SessionIndex};
 
 /// What the sessions in one folder tell of it.
 #[derive(Default)]

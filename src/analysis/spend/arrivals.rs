@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::label::{Cause, Label};
 use crate::session::{
     Action, Activity, Addition, AdditionKind, AgentNo, Body, EventNo, Item, Role, Session, Text, Tool,
 };
-
-use super::label::{Cause, Label};
 
 /// A screenshot takes about 1,500 tokens, and its characters are not kept.
 const CHARS_PER_ATTACHMENT: u64 = 4500;

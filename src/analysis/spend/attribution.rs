@@ -1,17 +1,15 @@
 //! Follows a session's calls, and charges those that match to what they carried.
 
-use super::arrivals::Arrivals;
-use crate::analysis::dimension::{Grouping, Key, Keyer, Subject};
-use crate::analysis::filter::Filter;
-use crate::analysis::pricing::{Prices, Quoter};
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, SessionIndex};
-
-use super::arrivals::Arrival;
+use super::arrivals::{Arrival, Arrivals};
 use super::bill::{Bill, divide};
 use super::growth::Context;
 use super::label::{Cause, Label};
 use super::stack::{Piece, Stack};
 use super::sums::{Amount, Shares};
+use crate::analysis::dimension::{Grouping, Key, Keyer, Subject};
+use crate::analysis::filter::Filter;
+use crate::analysis::pricing::{Prices, Quoter};
+use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, SessionIndex};
 
 pub struct Attribution<'a> {
     pub index: &'a SessionIndex,

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::session::{Addition, Call, EventNo, Purpose, Text};
-
 use super::arrivals::{Arrival, Nature};
 use super::bill::divide;
 use super::label::{Cause, Label};
 use super::stack::Stack;
+use crate::session::{Addition, Call, EventNo, Purpose, Text};
 
 const CHARS_PER_TOKEN: u64 = 3;
 

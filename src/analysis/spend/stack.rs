@@ -3,11 +3,10 @@
 //! A call is charged without visiting the pieces. It leaves a `Debt` on one of them, which holds for all below it too,
 //! and which moves down only when that piece shrinks or the stack is settled.
 
-use crate::session::{AgentNo, EventNo};
-
 use super::bill::divide;
 use super::label::{Cause, Label};
 use super::sums::Amount;
+use crate::session::{AgentNo, EventNo};
 
 /// One thing in a context, and what the matching calls paid to carry it.
 #[derive(Clone)]

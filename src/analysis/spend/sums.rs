@@ -5,13 +5,12 @@ use std::ops::AddAssign;
 
 use foldhash::HashMap;
 
+use super::label::{Cause, Label};
+use super::stack::Piece;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Groups, add_known, counted_calls};
 use crate::session::{Money, SessionIndex};
-
-use super::label::{Cause, Label};
-use super::stack::Piece;
 
 #[derive(Clone, Copy, Default)]
 pub struct Amount {

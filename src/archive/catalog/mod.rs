@@ -9,7 +9,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use known::{Known, encode_cover, row_of};
 use rayon::prelude::*;
+pub use store::refuse_other_file;
+use store::{Part, Store, Update};
 use xxhash_rust::xxh3::xxh3_64;
 use zstd::bulk::{Compressor, Decompressor};
 
@@ -18,9 +21,6 @@ use super::group::{Group, Stored};
 use super::identity::FileId;
 use super::survey::Survey;
 use crate::input::InputFile;
-use known::{Known, encode_cover, row_of};
-pub use store::refuse_other_file;
-use store::{Part, Store, Update};
 
 /// This many bodies are compressed at once, on all threads.
 const BODIES_AT_ONCE: usize = 512;

@@ -11,18 +11,17 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+pub use homes::is_credentials;
 use rayon::prelude::*;
+use selection::Selection;
+pub use versions::Outcome;
+use versions::{create_private_folders, split_name, store};
 
 use super::open::companions;
 use super::options::Progress;
 use crate::archive::draft::Audience;
 use crate::input::{self, InputFile};
 use crate::session::{Problem, ProblemKind};
-use selection::Selection;
-
-pub use homes::is_credentials;
-pub use versions::Outcome;
-use versions::{create_private_folders, split_name, store};
 
 /// A file or folder to pack, and the folder inside the archive that its content goes to.
 pub struct Source {

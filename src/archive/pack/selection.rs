@@ -1,6 +1,5 @@
 //! Chooses what of a source is packed: everything but credentials, and of an agent's home only its sessions.
 
-use crate::session::text::counted;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use super::homes::{Home, homes_at, is_credentials, is_scratch};
 use crate::archive::identity::FileId;
 use crate::input::{self, InputFile};
 use crate::session::Problem;
+use crate::session::text::counted;
 
 /// How many entries of a home a note names.
 const LISTED: usize = 12;

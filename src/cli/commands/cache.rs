@@ -3,8 +3,7 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::cache::cache_use;
-use crate::analysis::cache::misses;
+use crate::analysis::cache::{cache_use, misses};
 use crate::analysis::dimension::Dimension;
 use crate::cli::flags::{Global, Output, Selection, dimension_parser};
 use crate::cli::job::Job;

@@ -3,8 +3,7 @@ use clap::Args;
 
 use crate::archive::Want;
 use crate::cli::flags::Global;
-use crate::cli::session_views::ViewArgs;
-use crate::cli::session_views::ViewKind;
+use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
 

@@ -1,21 +1,20 @@
-use crate::cli::sharing;
-use crate::cli::status::note;
-use crate::input::is_database;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::pack::views::caveats::Caveats;
 use crate::analysis::pricing::Prices;
 use crate::archive::pack::{Source, pack};
 use crate::cli::flags::{Global, Output};
 use crate::cli::output::{Sink, screen};
 use crate::cli::progress::Bar;
+use crate::cli::sharing;
 use crate::cli::sources::default_sources;
-use crate::cli::status::{Status, warn};
+use crate::cli::status::{Status, note, warn};
 use crate::cli::when::Clock;
+use crate::input::is_database;
 use crate::render::views;
+use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::write::look::Look;
 use crate::session::text::counted;

@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
@@ -10,7 +12,6 @@ use crate::cli::paging::Paging;
 use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
-use std::cmp::Reverse;
 
 /// Which sessions mention something
 ///

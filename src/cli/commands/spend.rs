@@ -4,13 +4,11 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::cache::misses_in;
-use crate::analysis::dimension::Dimension;
-use crate::analysis::dimension::Grouping;
+use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::gist::Gist;
 use crate::analysis::spend::{Attribution, Shares, Surcharges, TopPieces, sessions_with_calls};
 use crate::archive::Want;
-use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::flags::{Repricing, dimensions, format_parser};
+use crate::cli::flags::{Global, Output, Repricing, Selection, dimensions, format_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::output::Sink;

@@ -3,8 +3,7 @@ use clap::Args;
 
 use crate::analysis::dimension::Dimension;
 use crate::analysis::summary::summarize;
-use crate::cli::flags::Repricing;
-use crate::cli::flags::{Global, Output, Selection, dimension_parser};
+use crate::cli::flags::{Global, Output, Repricing, Selection, dimension_parser};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Scope};
 use crate::cli::paging::Paging;

@@ -3,13 +3,11 @@ use clap::Args;
 
 use crate::analysis::trajectory;
 use crate::archive::Want;
-use crate::cli::commands::trajectory::views::session_page::SessionPage;
 use crate::cli::flags::{Global, Items, format_parser};
-use crate::cli::session_views::ViewArgs;
-use crate::cli::session_views::ViewKind;
+use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
-use crate::render::views::session_page::Parts;
+use crate::render::views::session_page::{Parts, SessionPage};
 use crate::render::write::format::Format;
 use crate::session::TurnNo;
 

@@ -33,6 +33,8 @@ mod shape;
 mod streams;
 mod usage;
 
+use containers::{contents, holds_events, is_event, page_has_more};
+use event::Record;
 pub use scan::AbyssEvents;
 
 use crate::formats::Ties;
@@ -42,8 +44,6 @@ use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
 use crate::input::Json;
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
-use containers::{contents, holds_events, is_event, page_has_more};
-use event::Record;
 
 impl Reader for AbyssEvents {
     const FORMAT: &'static str = "abyss-events";

@@ -2,13 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Said;
-use super::additions;
 use super::tools::{Answer, ToolCall};
-use crate::session::Addition;
+use super::{Said, additions};
 use crate::session::{
-    Activity, AgentNo, BlindSpot, Body, EventNo, Failure, Host, HostKind, Intake, Interlude, InterludeKind, Item, Name,
-    Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
+    Activity, Addition, AgentNo, BlindSpot, Body, EventNo, Failure, Host, HostKind, Intake, Interlude, InterludeKind,
+    Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
 };
 
 /// The positions that a tool call was given, for its answer to follow.

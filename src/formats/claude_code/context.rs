@@ -1,10 +1,9 @@
 //! What the program sends the model besides the conversation: its instructions, and its attachments.
 
+use super::content::text_of;
 use crate::formats::activity::additions::{named, of_definitions, of_injected, of_tools};
 use crate::input::{Json, fields};
 use crate::session::{Addition, AdditionKind, Intake};
-
-use super::content::text_of;
 
 /// Attachments that only keep a record, and are sent to no model.
 const UNSENT: [&str; 4] = ["prompt_snapshot", "model_call", "command_permissions", "goal_status"];

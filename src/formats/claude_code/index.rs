@@ -8,11 +8,9 @@ use super::totals::{Account, Fork, Reading};
 use super::transcript::{Transcript, TranscriptLine};
 use super::{subagents, turns};
 use crate::formats::agents::claude_code::NAME;
-use crate::formats::claude_code::SessionIndex;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Resolved};
 use crate::formats::places::Fragment;
-use crate::session::LimitSign;
-use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, MAIN, Purpose, Text};
+use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, LimitSign, MAIN, Purpose, SessionIndex, Text};
 
 /// A line, and how its turn is found.
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);

@@ -1,8 +1,7 @@
 //! Tells the notices that a subscription's limit was reached.
 
-use crate::session::LimitSign;
-
 use super::event::Mark;
+use crate::session::LimitSign;
 
 const TOO_MANY_REQUESTS: u16 = 429;
 

@@ -7,8 +7,10 @@ use super::notices::{Notices, calls_of};
 use super::piece::Piece;
 use crate::formats::activity::Assembler;
 use crate::formats::agents::claude_code::markers::ResultMarks;
-use crate::session::{Activity, AgentNo, Awaited, EventNo, Intake, InterludeKind, Job, MAIN, Name, Return, Role};
-use crate::session::{SessionIndex, Span, Text, Time};
+use crate::session::{
+    Activity, AgentNo, Awaited, EventNo, Intake, InterludeKind, Job, MAIN, Name, Return, Role, SessionIndex, Span,
+    Text, Time,
+};
 
 /// How many of a response's latest texts a new one is compared with.
 const TEXTS_COMPARED: usize = 8;

@@ -58,6 +58,7 @@ mod turns;
 
 use std::path::{Path, PathBuf};
 
+use event::Event;
 pub use scan::ClaudeCode;
 
 use crate::formats::Ties;
@@ -68,7 +69,6 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
-use event::Event;
 
 /// The types of line that a file can consist of without holding a conversation.
 const SIDECAR_TYPES: [&str; 9] = [

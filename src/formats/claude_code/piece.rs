@@ -2,8 +2,7 @@
 
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::agents::claude_code::markers::{Notice, ResultMarks};
-use crate::session::Addition;
-use crate::session::{Name, Text};
+use crate::session::{Addition, Name, Text};
 
 pub enum Piece {
     Message(Said),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::body;
 use super::content::{attachments, text_of};
 use super::envelope::{Contexts, Envelope};
 use super::event::{Context, Event, Extra, Kind, MODEL_CALLS, Mark, Meta, Sender, TitleRank};
@@ -12,7 +11,7 @@ use super::response::Response;
 use super::senders::sender;
 use super::tool_marks::ToolMarks;
 use super::totals::RunningTotal;
-use super::{context, limits};
+use super::{body, context, limits};
 use crate::formats::activity::http_status;
 use crate::formats::agents::claude_code::{markers, prompts};
 use crate::formats::remarks::{Remarks, plausible_time};
@@ -20,9 +19,7 @@ use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::{file_stem, path_parts};
 use crate::input::{Json, fields};
-use crate::session::Addition;
-use crate::session::AdditionKind;
-use crate::session::{Evidence, Intake, Name, ProblemKind, Role};
+use crate::session::{Addition, AdditionKind, Evidence, Intake, Name, ProblemKind, Role};
 
 /// Record types that hold nothing we count.
 const BOOKKEEPING: &[&str] = &[

@@ -1,9 +1,10 @@
 //! Gathers the lines of all files into sessions.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-use super::event::Event;
-use super::event::{Kind, Mark};
+use super::event::{Event, Kind, Mark};
 use super::sidecars::Sidecars;
 use super::stretch::stretches;
 use super::totals::{self, Account, Families};
@@ -12,7 +13,6 @@ use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::Findings;
-use std::sync::Arc;
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
     for run in file.events.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {

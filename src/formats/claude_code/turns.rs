@@ -4,8 +4,7 @@ use foldhash::HashMap;
 
 use super::event::{Event, Kind, Mark, Sender};
 use super::transcript::TranscriptLine;
-use crate::formats::index::IndexBuilder;
-use crate::formats::index::Turns;
+use crate::formats::index::{IndexBuilder, Turns};
 use crate::session::{Span, Text, Turn};
 
 /// The positions of the lines that start a turn. A command does so only if the model answers it.

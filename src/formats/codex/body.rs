@@ -4,14 +4,13 @@ use super::headers::agent_path;
 use super::line::{Line, LineType, images, is_injected, text_of};
 use super::piece::Piece;
 use super::{EventNo, outcomes, script_text};
-use crate::formats::activity::additions;
-use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
+use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
 use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_target};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
-use crate::session::Addition;
-use crate::session::AdditionKind;
-use crate::session::{Action, Change, Edit, Intake, Name, Role, Span, Text, Time, Tool, ToolResult};
+use crate::session::{
+    Action, Addition, AdditionKind, Change, Edit, Intake, Name, Role, Span, Text, Time, Tool, ToolResult,
+};
 
 pub fn piece(line: Line<'_>, intake: Intake) -> Option<Piece> {
     let payload = line.payload;

@@ -1,8 +1,7 @@
 //! What a line of a rollout is reduced to.
 
 use super::piece::Piece;
-use crate::session::LimitSign;
-use crate::session::{Evidence, Name, Text, Time, Usage};
+use crate::session::{Evidence, LimitSign, Name, Text, Time, Usage};
 
 /// An archive has millions of these, so whatever is large or rare is boxed.
 pub struct Event {

@@ -57,6 +57,7 @@ mod usage;
 
 use std::path::PathBuf;
 
+use event::Event;
 pub use scan::Codex;
 
 use crate::formats::Ties;
@@ -67,7 +68,6 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
-use event::Event;
 
 impl Reader for Codex {
     const FORMAT: &'static str = "codex";

@@ -1,8 +1,7 @@
 //! The content of a line, which is kept only for the commands that load a session.
 
 use crate::formats::activity::{Answer, Said, ToolCall};
-use crate::session::Addition;
-use crate::session::{Name, Outcome, Text, Tool};
+use crate::session::{Addition, Name, Outcome, Text, Tool};
 
 /// `finished_agents` are those whose results a piece carries, each by its thread id or agent path.
 pub enum Piece {

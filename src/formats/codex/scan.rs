@@ -1,15 +1,14 @@
 //! Reduces each line of a rollout to an [`Event`].
 
 use super::body;
-use super::event::{Event, Kind, Settings, Task, ThreadTitle, Tier};
+use super::event::{Event, Kind, Rare, Settings, Task, ThreadTitle, Tier};
 use super::headers::{self, HeaderPlace, OpenRollout};
+use super::limits::LimitScanner;
 use super::line::{Line, LineType, is_injected, small_number, text_of};
 use super::links::LinkScanner;
 use super::rollouts::thread_in_name;
 use super::usage::{self, RawUsage};
 use crate::formats::agents::codex;
-use crate::formats::codex::event::Rare;
-use crate::formats::codex::limits::LimitScanner;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
 use crate::formats::shared::intern::Names;

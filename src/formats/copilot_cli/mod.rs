@@ -15,6 +15,7 @@ mod runs;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use runs::{Amount, Runs, Tally};
 use yaml_rust2::YamlLoader;
 
 use super::activity::http_status;
@@ -25,7 +26,6 @@ use super::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_
 use super::simple::{Child, Contents, Ending, Heading, Response, SimpleFormat};
 use crate::input::{Json, fields};
 use crate::session::{Labels, Money, Name, Outcome, ProblemKind, Purpose, Role, Time, Usage};
-use runs::{Amount, Runs, Tally};
 
 /// How the types start that tell nothing of usage or of the conversation, or only repeat it.
 const BOOKKEEPING: [&str; 13] = [

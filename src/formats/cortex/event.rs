@@ -1,11 +1,11 @@
 //! What a scan keeps of a record.
 
+use std::sync::Arc;
+
 use crate::formats::capture::message::Message;
 use crate::formats::capture::sent::{Asked, Sent};
 use crate::formats::capture::sequence::Sequence;
-use crate::session::Addition;
-use crate::session::{Denial, Money, Name, Text, Time, Usage};
-use std::sync::Arc;
+use crate::session::{Addition, Denial, Money, Name, Text, Time, Usage};
 
 pub enum Record {
     Event(Event),

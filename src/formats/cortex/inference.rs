@@ -1,13 +1,14 @@
 //! Reads the part of an event that is about a model: what a request sent, or what its response answered.
 
 use std::cell::Cell;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::Reply;
 use super::segment::{Stored, Strings, has_stray_references, with_keys};
 use super::usage;
-use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::formats::activity::additions;
 use crate::formats::agents::captured_prompt;
 use crate::formats::agents::claude_code::prompts;
@@ -17,10 +18,7 @@ use crate::formats::capture::sequence::{Pool, Sequence};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, hash_with};
 use crate::input::{Json, fields};
-use crate::session::Addition;
-use crate::session::AdditionKind;
-use crate::session::{Intake, ProblemKind};
-use std::sync::Arc;
+use crate::session::{Addition, AdditionKind, Intake, ProblemKind};
 
 /// The `inference` of one event, with what is needed to look up its strings.
 pub struct Source<'a> {

@@ -33,7 +33,9 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
+use event::Record;
 pub use scan::Cortex;
+use shape::{Shape, shape};
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
@@ -43,8 +45,6 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::path_parts;
 use crate::input::Json;
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
-use event::Record;
-use shape::{Shape, shape};
 
 /// The file that describes a session's folder in the archive.
 const MANIFEST: &str = "session.json";

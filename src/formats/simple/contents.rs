@@ -5,17 +5,14 @@
 use std::borrow::Cow;
 
 use super::entry::{Child, Ending, Entry, Fact, Heading, Piece, Response, Speaker, Total};
-use crate::formats::activity::additions;
-use crate::formats::activity::{Answer, Said, ToolCall, host_of_url};
+use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
 use crate::formats::agents::{ToolSpec, ToolTable};
 use crate::formats::index::Spawn;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::strings::join_texts;
 use crate::input::Json;
-use crate::session::Addition;
-use crate::session::AdditionKind;
-use crate::session::{Action, Intake, Labels, Name, Outcome, Role, Text, Time};
+use crate::session::{Action, Addition, AdditionKind, Intake, Labels, Name, Outcome, Role, Text, Time};
 
 pub struct Contents<'a> {
     /// Reads counters, amounts and times, and reports the impossible ones.

@@ -2,8 +2,7 @@
 
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::index::Spawn;
-use crate::session::Addition;
-use crate::session::{Money, Name, Purpose, Text, Time, Usage};
+use crate::session::{Addition, Money, Name, Purpose, Text, Time, Usage};
 
 pub struct Entry {
     pub heading: Heading,

@@ -20,6 +20,7 @@ mod walk;
 use std::path::{Path, PathBuf};
 
 pub use contents::{Contents, text_of};
+use entry::Entry;
 pub use entry::{Child, Ending, Heading, Node, Response, Speaker, Total};
 
 use super::agents::ToolTable;
@@ -31,7 +32,6 @@ use super::shared::intern::Names;
 use crate::formats::Ties;
 use crate::input::{Json, Schema};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
-use entry::Entry;
 
 /// The functions that [`Reader`] has too mean the same here.
 pub trait SimpleFormat: Sized + 'static {

@@ -1,12 +1,12 @@
 //! What files are called, and how pages link to one another. Every address is relative, so a site works anywhere.
 
+use maud::{Markup, html};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::anchors;
 use crate::render::write::format::Format;
 use crate::session::text::prefix;
 use crate::session::{EventNo, SessionIndex};
-use maud::{Markup, html};
 
 pub const REPORT: &str = "index.html";
 pub const LIST: &str = "sessions.html";

@@ -2,9 +2,7 @@
 
 use super::listing::Listing;
 use super::usage::grouped_listing;
-use crate::analysis::cache::CacheUse;
-use crate::analysis::cache::Miss;
-use crate::analysis::cache::MissCause;
+use crate::analysis::cache::{CacheUse, Miss, MissCause};
 use crate::analysis::dimension::Grouping;
 use crate::analysis::summary::Row;
 use crate::render::write::cell::Cell;

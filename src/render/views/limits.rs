@@ -1,11 +1,10 @@
 //! A subscription's windows: `limits`.
 
+use super::listing::Listing;
 use crate::analysis::limits::LimitWindow;
 use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need};
 use crate::session::LimitSign;
-
-use super::listing::Listing;
 
 const INFERRED: &str = "Windows without a peak are inferred from activity, since Claude Code records only that it was \
     stopped. Use that is not in the input counts towards a limit too.";

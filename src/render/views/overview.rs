@@ -4,13 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::envelope::Envelope;
-use super::{session, usage};
+use super::{session, spend, usage};
 use crate::analysis::commits::Commit;
 use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
-use crate::analysis::spend::Amount;
-use crate::analysis::spend::Cause;
+use crate::analysis::spend::{Amount, Cause};
 use crate::analysis::summary::Spend;
-use crate::render::views::spend;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::format::Format;

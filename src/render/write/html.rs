@@ -1,7 +1,5 @@
 //! Self-contained pages. Their policy allows nothing but their own style sheet and script, and all text is escaped.
 
-use super::table::Need;
-use crate::render::write::table::Shown;
 use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
@@ -9,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::block::Block;
 use super::inert;
 use super::look::Look;
-use super::table::Table;
+use super::table::{Need, Shown, Table};
 
 const STYLE: &str = concat!(include_str!("page.css"), include_str!("charts.css"), include_str!("session.css"));
 

@@ -1,8 +1,9 @@
 //! Text that a terminal only prints, whatever a session put into it.
 
-use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// Line breaks and tabs stay; other controls become visible.
 pub fn text(text: &str) -> Cow<'_, str> {

@@ -12,9 +12,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::Regex;
-use serde_json::Value;
-
 use rules::Rule;
+use serde_json::Value;
 
 /// How every marker starts, after its bracket.
 pub const MARKER: &str = "redacted:";

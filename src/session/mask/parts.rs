@@ -6,13 +6,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Mask;
 use super::withheld::withhold;
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
     Activity, Body, Change, Diagnostics, Glance, Item, Labels, Name, Problem, Role, SessionIndex, Text, Tool,
 };
-
-use super::Mask;
 
 /// The length of an outline's preview, in characters.
 const PREVIEW_CHARS: usize = 200;

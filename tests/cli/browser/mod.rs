@@ -3,6 +3,7 @@
 mod driver;
 mod navigation;
 
+use driver::Browser;
 use serde_json::{Value, json};
 
 use crate::all_formats::SMALL;
@@ -10,7 +11,6 @@ use crate::build::With;
 use crate::build::claude::*;
 use crate::generate::{Format, Script, Shape};
 use crate::harness::Scratch;
-use driver::Browser;
 
 const RIGHT_ARROW: &str = "\u{e014}";
 const MARKUP: &str = r#"</script><!--<img src="x.png" onerror="window.ran = 1"><script>window.ran = 1</script>"#;

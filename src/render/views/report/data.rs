@@ -1,5 +1,6 @@
 //! The report for programs: every row of every section.
 
+use super::{Page, findings, sections};
 use crate::analysis::dimension::Dimension;
 use crate::analysis::report::{Breakdown, BudgetStatus, CauseCompared, Change, Report};
 use crate::analysis::summary::{Spend, Totals};
@@ -13,8 +14,6 @@ use crate::render::views::usage::{self, grouped_listing};
 use crate::render::write::cell::Cell;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::table::{Columns, Need, Table};
-
-use super::{Page, findings, sections};
 
 /// The rows that the report does not hold itself, for tables to borrow.
 pub struct Rows<'a> {

@@ -9,15 +9,14 @@ mod verdict;
 
 use std::io::{self, Write};
 
+use super::context::Context;
+use super::diagnostics;
+use super::listing::Listing;
 use crate::analysis::report::{BudgetStatus, Report};
 use crate::render::write::block::Block;
 use crate::render::write::format::Format;
 use crate::render::write::{human, json, markdown, terminal};
 use crate::session::text::counted;
-
-use super::context::Context;
-use super::diagnostics;
-use super::listing::Listing;
 
 pub struct Page<'a> {
     pub report: &'a Report<'a>,

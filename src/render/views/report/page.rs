@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use maud::{Markup, html};
 
+use super::answer::{self, Headline};
+use super::sections::{self, Chart, Rows, Section};
+use super::{Page, findings};
 use crate::analysis::dimension::Key;
 use crate::analysis::findings::Finding;
 use crate::analysis::report::{BudgetStatus, Report};
@@ -14,10 +17,6 @@ use crate::render::write::charts::{self, Column, SERIES};
 use crate::render::write::look::Look;
 use crate::render::write::{html, human, inert};
 use crate::session::{Money, Time};
-
-use super::answer::{self, Headline};
-use super::sections::{self, Chart, Rows, Section};
-use super::{Page, findings};
 
 /// Over more days than this, those without calls get no column.
 const LONGEST_CALENDAR: usize = 400;

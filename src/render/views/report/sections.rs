@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use super::answer::{self, Headline};
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
 use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
-use crate::analysis::spend::Amount;
-use crate::analysis::spend::Cause;
+use crate::analysis::spend::{Amount, Cause};
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::views::cache::{CACHE_NOTE, cache_table};
@@ -18,8 +18,6 @@ use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::session::Money;
-
-use super::answer::{self, Headline};
 
 /// Of the tables of tools, which have no total.
 const TOOL_ROWS: usize = 5;

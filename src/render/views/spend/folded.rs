@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::analysis::dimension::Dimension;
-use crate::analysis::dimension::{Grouping, Key};
+use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::spend::Amount;
 use crate::analysis::summary::Row;
 use crate::render::write::inert;

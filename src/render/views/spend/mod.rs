@@ -4,6 +4,8 @@ pub mod chart;
 pub mod folded;
 pub mod page;
 
+use super::listing::Listing;
+use super::usage::grouped_listing;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::spend::{Amount, Piece, Surcharges};
 use crate::analysis::summary::Row;
@@ -13,9 +15,6 @@ use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::table::{Columns, Need};
 use crate::session::{Money, SessionIndex};
-
-use super::listing::Listing;
-use super::usage::grouped_listing;
 
 const ESTIMATE: &str = "Each token is charged to what put it there, in every call that sent it. The split is an estimate; the total is exact.";
 

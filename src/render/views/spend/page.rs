@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use maud::{Markup, html};
 
+use super::chart::total;
 use crate::analysis::cache::Miss;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::project_name;
@@ -12,8 +13,6 @@ use crate::render::views::anchors::Anchors;
 use crate::render::write::charts::{self, Column, Frame};
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-
-use super::chart::total;
 
 /// A narrower box would be under a pixel or two wide.
 const NARROWEST_FRAME: f64 = 0.002;

@@ -9,8 +9,7 @@ use crate::render::views::usage;
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::TurnNo;
-use crate::session::{AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, Span, Text, Tool};
+use crate::session::{AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, Span, Text, Tool, TurnNo};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum SpanKind {

@@ -9,11 +9,8 @@ use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::Action;
-use crate::session::Agent;
-use crate::session::EventNo;
 use crate::session::text::headline;
-use crate::session::{Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
+use crate::session::{Action, Agent, EventNo, Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
 
 pub enum Passage<'t> {
     Turn(TurnNo, String),

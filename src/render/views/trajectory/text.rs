@@ -8,8 +8,7 @@ use super::passage::{Entry, Passage, heading, passages};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::look::{BOLD, DIM, Look};
 use crate::render::write::{markdown, terminal, width};
-use crate::session::Tool;
-use crate::session::{ItemKind, Role};
+use crate::session::{ItemKind, Role, Tool};
 
 const SHORT: Excerpt = Excerpt { lines: 5, chars: 400, has_input: false, has_wrappers: false };
 /// Deeper subagents are indented no further.
