@@ -1,5 +1,7 @@
 //! Unpacks groups into the lists of an archive. The order in which they come changes nothing.
 
+use std::mem::{replace, take};
+
 use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -73,24 +75,7 @@ impl<'a> Assembly<'a> {
     pub fn add(&mut self, groups: Vec<Group>, mut fetch: impl FnMut(i64) -> Result<Vec<u8>>) -> Result<()> {
         let mut groups = groups.into_iter();
         for round in 1..=groups.len().div_ceil(GROUPS_AT_ONCE) {
-            let mut some: Vec<Group> = groups.by_ref().take(GROUPS_AT_ONCE).collect();
-            let encoded_heads: Vec<Box<[u8]>> =
-                some.iter_mut().map(|group| std::mem::take(&mut group.cover.head)).collect();
-            let heads: Vec<Head<'_>> =
-                encoded_heads.par_iter().map(|head| postcard::from_bytes(head)).collect::<Result<_, _>>()?;
-            let mut encoded_bodies = Vec::with_capacity(some.len());
-            for (group, head) in some.iter_mut().zip(&heads) {
-                encoded_bodies.push(match &mut group.body {
-                    _ if !head.sessions.iter().any(|session| self.is_in_focus(session)) => None,
-                    Stored::Here(body) => Some(std::mem::take(body).into_vec()),
-                    Stored::InCatalog { row } => Some(fetch(*row)?),
-                });
-            }
-            let bodies = encoded_bodies.par_iter().map(|body| body.as_deref().map(postcard::from_bytes).transpose());
-            let bodies: Vec<Option<Body<'_>>> = bodies.collect::<Result<_, _>>()?;
-            for ((group, head), body) in some.into_iter().zip(heads).zip(bodies) {
-                self.add_group(group, head, body)?;
-            }
+            self.add_at_once(groups.by_ref().take(GROUPS_AT_ONCE).collect(), &mut fetch)?;
             if round % ROUNDS_BETWEEN_RELEASES == 0 {
                 release_memory();
             }
@@ -98,13 +83,35 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
+    fn add_at_once(&mut self, mut groups: Vec<Group>, mut fetch: impl FnMut(i64) -> Result<Vec<u8>>) -> Result<()> {
+        let encoded_heads: Vec<Box<[u8]>> = groups.iter_mut().map(|group| take(&mut group.cover.head)).collect();
+        let heads = encoded_heads.par_iter().map(|head| postcard::from_bytes(head));
+        let heads: Vec<Head<'_>> = heads.collect::<Result<_, _>>()?;
+
+        let mut encoded_bodies = Vec::with_capacity(groups.len());
+        for (group, head) in groups.iter_mut().zip(&heads) {
+            encoded_bodies.push(match &mut group.body {
+                _ if !head.sessions.iter().any(|session| self.is_in_focus(session)) => None,
+                Stored::Here(body) => Some(take(body).into_vec()),
+                Stored::InCatalog { row } => Some(fetch(*row)?),
+            });
+        }
+        let bodies = encoded_bodies.par_iter().map(|body| body.as_deref().map(postcard::from_bytes).transpose());
+        let bodies: Vec<Option<Body<'_>>> = bodies.collect::<Result<_, _>>()?;
+
+        for ((group, head), body) in groups.into_iter().zip(heads).zip(bodies) {
+            self.add_group(group, head, body)?;
+        }
+        Ok(())
+    }
+
     fn add_group(&mut self, group: Group, mut head: Head<'_>, body: Option<Body<'_>>) -> Result<()> {
-        let sessions = std::mem::take(&mut head.sessions);
+        let sessions = take(&mut head.sessions);
         self.add_diagnostics(head, &group);
         let first_origin = self.result.origins.len() as u32;
         let mut bodies = Vec::new().into_iter();
         if let Some(mut body) = body {
-            bodies = std::mem::take(&mut body.sessions).into_iter();
+            bodies = take(&mut body.sessions).into_iter();
             self.add_origins(body, group);
         }
         for session in sessions {
@@ -114,7 +121,7 @@ impl<'a> Assembly<'a> {
                 Some(mut body) if self.is_in_focus(&session) => {
                     let title =
                         body.wished_titles.iter().find_map(|key| self.hints.get(&u64::from_le_bytes(*key))).cloned();
-                    runs = std::mem::take(&mut body.runs);
+                    runs = take(&mut body.runs);
                     let index = body.into_index(&session, &mut self.commons)?;
                     SessionIndex { title: title.or(index.title), ..index }
                 }
@@ -192,7 +199,7 @@ fn sort_together(sessions: &mut [SessionIndex], places: &mut [Vec<Run>]) {
     for start in 0..sources.len() {
         let mut position = start;
         while sources[position] != start {
-            let source = std::mem::replace(&mut sources[position], position);
+            let source = replace(&mut sources[position], position);
             sessions.swap(position, source);
             places.swap(position, source);
             position = source;

@@ -3,6 +3,10 @@
 //! Files that share something but lie in two batches are read again, so paths are used to guess which belong together.
 //! A wrong guess costs time, and changes no result.
 
+use std::path::is_separator;
+
+use rayon::prelude::*;
+
 use crate::input::InputFile;
 
 /// In bytes of text. A batch ends with its project's folder once it has the first, and with its session at the second.
@@ -14,7 +18,8 @@ const ID_DIGITS: usize = 32;
 
 /// The folder and the name that a file shares with the rest of its session, and with its copies in backups.
 fn likely_session(file: &InputFile) -> (&[u8], &[u8]) {
-    let parts: Vec<&[u8]> = file.path.iter().map(|part| part.as_encoded_bytes()).collect();
+    let parts: Vec<&[u8]> =
+        file.path.as_os_str().as_encoded_bytes().split(|byte| is_separator(char::from(*byte))).collect();
     let has_id = |part: &&[u8]| part.iter().filter(|byte| byte.is_ascii_hexdigit()).count() >= ID_DIGITS;
     let session = parts.iter().rposition(has_id).unwrap_or(parts.len().saturating_sub(1));
     let part = |position: Option<usize>| position.and_then(|position| parts.get(position).copied()).unwrap_or_default();
@@ -33,8 +38,8 @@ pub fn fits_with_text(files: &[InputFile], batch: &[usize]) -> bool {
 
 /// `chosen` are positions in `files`. The batch with the largest file comes first, so that none is left to run alone.
 pub fn batches(files: &[InputFile], chosen: &[usize]) -> Vec<Vec<usize>> {
-    let mut sorted: Vec<_> = chosen.iter().map(|file| (likely_session(&files[*file]), *file)).collect();
-    sorted.sort_unstable();
+    let mut sorted: Vec<_> = chosen.par_iter().map(|file| (likely_session(&files[*file]), *file)).collect();
+    sorted.par_sort_unstable();
     let mut batches: Vec<Vec<usize>> = Vec::new();
     let mut bytes = u64::MAX;
     for project in sorted.chunk_by(|(a, _), (b, _)| a.0 == b.0) {

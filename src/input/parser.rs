@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::ptr;
 use std::sync::LazyLock;
 
+use encoding_rs::UTF_8;
 use memchr::memchr;
 use regex::{Captures, Regex};
 use serde::Deserialize;
@@ -128,7 +129,7 @@ impl Skimmed<'_> {
         let mut rest = serde_json::Deserializer::from_slice(&self.raw[quote + left_out..]);
         let bytes = ByteBuf::deserialize(&mut rest);
         debug_assert!(bytes.is_ok(), "only what is valid in a string is left out");
-        String::from_utf8_lossy(bytes.as_ref().map_or(text.as_bytes(), |bytes| bytes)).into()
+        UTF_8.decode_without_bom_handling(bytes.as_ref().map_or(text.as_bytes(), |bytes| bytes)).0.into()
     }
 }
 

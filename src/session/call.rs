@@ -14,7 +14,7 @@ pub struct Call {
     /// The same wherever the call is read from. Parts of one response that ran on different models share it.
     pub key: u64,
     /// They are stored apart, once for each run of calls.
-    #[serde(skip)]
+    #[serde(skip, default = "blank_labels")]
     pub labels: Arc<Labels>,
     pub agent: AgentNo,
     /// The call's first event.
@@ -40,6 +40,12 @@ pub struct Call {
     pub has_new_instructions: bool,
     /// It is no single call, but what the agent's own total holds beyond the calls that it recorded.
     pub is_unitemised: bool,
+}
+
+/// Each thread has its own, since threads that count references to one value wait for each other.
+fn blank_labels() -> Arc<Labels> {
+    thread_local!(static BLANK: Arc<Labels> = Arc::default());
+    BLANK.with(Arc::clone)
 }
 
 impl Call {

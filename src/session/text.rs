@@ -8,6 +8,9 @@ const HEADLINE_CHARS: usize = 80;
 
 /// The first `chars` characters.
 pub fn prefix(text: &str, chars: usize) -> &str {
+    if text.len() <= chars {
+        return text;
+    }
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 

@@ -138,6 +138,19 @@ fn copies_in_files_too_large_for_one_batch_count_once() {
 }
 
 #[test]
+fn thousands_of_sessions_all_come_back_and_one_that_changed_is_found_among_them() {
+    let scratch = Scratch::new();
+    let write = |number: u32, output| {
+        let lines = of_session(&format!("s{number}"), &[answer(1, &format!("m{number}"), output)]);
+        scratch.write(&format!("in/s{number}.jsonl"), jsonl(&lines));
+    };
+    (0..2500).for_each(|number| write(number, 1));
+    assert_eq!(scratch.rows("summary --by agent --catalog catalog", "output_tokens"), json!([2500]));
+    write(1234, 11);
+    assert_eq!(scratch.rows("summary --by agent --catalog catalog", "sessions output_tokens"), json!([[2500, 2510]]));
+}
+
+#[test]
 fn a_report_sees_the_period_before_and_the_names_of_sessions_outside_its_window() {
     let old = each_with(
         &[answer(0, "a", 1_000_000)],

@@ -282,6 +282,13 @@ fn a_command_is_a_turn_only_if_the_model_answers_it() {
 }
 
 #[test]
+fn each_session_in_a_file_takes_its_title_from_its_own_first_prompt() {
+    let first = [user(1, "One"), answer(2, "m1", 1), user(3, "Later")];
+    let second = of_session("s2", &[user(4, "Two"), answer(5, "m2", 1), user(6, "Later")]);
+    assert_eq!(Scratch::of(&[&first[..], &second].concat()).rows("sessions", "title"), json!(["Two", "One"]));
+}
+
+#[test]
 fn titles_prefer_custom_to_generated_to_a_summary_in_any_file() {
     let custom = json!({"type": "custom-title", "customTitle": "Custom", "sessionId": "s1"});
     let generated = json!({"type": "ai-title", "aiTitle": "Generated", "sessionId": "s1"});
