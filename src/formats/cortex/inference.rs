@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::event::Reply;
 use super::segment::{Stored, Strings, has_stray_references, with_keys};
@@ -155,7 +154,7 @@ fn message(maker: &mut MessageMaker, role: &str, text: &str, intake: Intake) -> 
     let mut message = maker.message(role, text);
     match role {
         // A reply's blocks are joined one way as a completion, and another when they are sent back.
-        "assistant" => message.hash = hash_without_spaces(text),
+        "assistant" => message.hash = hash(&text.split_whitespace().collect::<String>()),
         // It repeats one of the request's tool results.
         "tool" => {
             message.is_empty = true;
@@ -166,10 +165,4 @@ fn message(maker: &mut MessageMaker, role: &str, text: &str, intake: Intake) -> 
     }
     message.cue = prompts::cue(text);
     message
-}
-
-fn hash_without_spaces(text: &str) -> u64 {
-    let mut bytes = text.trim().as_bytes().to_vec();
-    bytes.retain(|byte| !byte.is_ascii_whitespace());
-    xxh3_64(&bytes)
 }
