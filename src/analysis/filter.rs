@@ -57,7 +57,9 @@ impl Filter {
             session.is_filtered_out = !self.describes(session);
         }
         let mut notes = self.unmatched(sessions, lists_values);
-        notes.extend(self.wider_repo(sessions));
+        if lists_values {
+            notes.extend(self.wider_repo(sessions));
+        }
         Ok(notes)
     }
 
@@ -93,8 +95,10 @@ impl Filter {
             |flag: &str, wanted: &[String], seen: &mut dyn Iterator<Item = &str>, matches: fn(&str, &str) -> bool| {
                 let seen: BTreeSet<&str> = seen.take_while(|_| !wanted.is_empty()).collect();
                 for wanted in wanted.iter().filter(|wanted| !seen.iter().any(|value| matches(wanted, value))) {
-                    let values = if lists_values { format!("; seen: {}", listed(&seen)) } else { String::new() };
-                    notes.push(format!("--{flag} {wanted} matches nothing{values}"));
+                    notes.push(match lists_values {
+                        true => format!("--{flag} {wanted} matches nothing; seen: {}", listed(&seen)),
+                        false => format!("A value of --{flag} matches nothing"),
+                    });
                 }
             };
         check("agent", &self.agents, &mut sessions.iter().map(|session| &*session.agent), str::eq);
@@ -138,7 +142,7 @@ impl Filter {
     }
 
     /// Once the sessions' names are masked, the values that calls are compared with must be too.
-    pub fn mask(&mut self, mask: &Mask) {
+    pub fn mask(&mut self, mask: &Mask, sessions: &[SessionIndex]) {
         let lists = [
             &mut self.agents,
             &mut self.providers,
@@ -152,7 +156,12 @@ impl Filter {
             *value = mask.text(value).into_owned();
         }
         if mask.withholds_text {
-            self.projects.iter_mut().for_each(|path| *path = project_name(path).to_owned());
+            // What was typed may name a private folder, so the names that its sessions now go by stand for it.
+            let chosen = sessions.iter().filter(|session| !session.is_filtered_out);
+            let names: BTreeSet<&str> = chosen.filter_map(|session| session.repo.as_deref()).collect();
+            for values in [&mut self.projects, &mut self.repos].into_iter().filter(|values| !values.is_empty()) {
+                *values = vec![listed(&names)];
+            }
         }
     }
 

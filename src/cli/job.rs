@@ -244,7 +244,7 @@ impl Job {
 /// Names, filters and prices go by the sessions as they were written, so the mask comes last.
 fn prepare(archive: &mut Archive, filter: &mut Filter, prices: &Prices, repo_map: &RepoMap) -> Result<()> {
     let mask = sharing::mask();
-    name_repos(&mut archive.sessions, repo_map);
+    let plain_folders = name_repos(&mut archive.sessions, repo_map);
     mask.learn_homes(archive.sessions.iter().filter_map(|session| session.project.as_deref()));
     archive.diagnostics.notes.extend(filter.bind(&mut archive.sessions, !mask.withholds_text)?);
     prices.apply(&mut archive.sessions);
@@ -252,9 +252,12 @@ fn prepare(archive: &mut Archive, filter: &mut Filter, prices: &Prices, repo_map
         format!("Priced as {model}. This assumes equal token counts, though models differ in how they count and how much they need.")
     }));
     archive.report_overflow();
+    if mask.withholds_text {
+        plain_folders.withhold(&mut archive.sessions);
+    }
     archive.sessions.par_iter_mut().for_each(|session| mask.index(session));
     mask.diagnostics(&mut archive.diagnostics);
-    filter.mask(mask);
+    filter.mask(mask, &archive.sessions);
     Ok(())
 }
 

@@ -41,7 +41,7 @@ fn worktrees_subfolders_and_other_peoples_checkouts_are_one_repository() {
 }
 
 #[test]
-fn a_home_or_a_folder_of_projects_swallows_none_of_them() {
+fn projects_under_a_home_or_a_folder_of_projects_keep_their_own_names() {
     let scratch = working_in(&["/home/ana/src/shop", "/home/ana/src/blog", "/home/ana/src", "/home/ana"]);
     assert_eq!(repos(&scratch, ""), json!(["shop", "blog", "src", "~"]));
 }
@@ -58,12 +58,74 @@ fn a_recorded_remote_names_every_session_in_its_folder() {
     assert_eq!(repos(&scratch, ""), json!(["billing", "billing"]));
 }
 
+/// Adds a Codex session for each folder and remote, each later than the one before.
+fn with_remotes(scratch: Scratch, checkouts: &[(&str, &str)]) -> Scratch {
+    for ((folder, remote), number) in checkouts.iter().zip(1..) {
+        let git = json!({"cwd": folder, "git": {"repository_url": format!("git@example.com:{remote}.git")}});
+        let lines = [codex::meta(100 * number, &format!("c{number}"), git), codex::count(100 * number + 1, 5, 5)];
+        scratch.write(&format!("rollout{number}.jsonl"), jsonl(&lines));
+    }
+    scratch
+}
+
+#[test]
+fn a_renamed_remote_and_checkouts_under_its_old_name_go_by_the_latest_name() {
+    let checkouts = [("/home/ana/shop", "old/shop"), ("/home/ana/shop", "acme/shop"), ("/home/ana/shop", "acme/store")];
+    let scratch = with_remotes(working_in(&["/home/ben/src/shop"]), &checkouts);
+    assert_eq!(repos(&scratch, ""), json!(["store", "store", "store", "store"]));
+}
+
+#[test]
+fn namesakes_and_the_repositories_of_a_reused_folder_stay_apart() {
+    let namesakes = [("/home/ana/api", "acme/api"), ("/home/ben/api", "globex/api")];
+    assert_eq!(
+        repos(&with_remotes(working_in(&["/srv/api"]), &namesakes), ""),
+        json!(["api", "acme/api", "globex/api"])
+    );
+    let mounted = [("/app", "acme/shop"), ("/app", "acme/blog")];
+    assert_eq!(repos(&with_remotes(Scratch::new(), &mounted), ""), json!(["shop", "blog"]));
+    let reused = [("/ci/job", "acme/shop"), ("/ci/job", "acme/blog"), ("/ci/job", "acme/shop")];
+    assert_eq!(repos(&with_remotes(Scratch::new(), &reused), ""), json!(["shop", "blog", "shop"]));
+}
+
+#[test]
+fn worktrees_that_a_tool_keeps_for_all_repositories_go_by_their_repository() {
+    let scratch = working_in(&[
+        "/home/ana/.anytool/worktrees/shop/fix",
+        "/home/ana/.anytool/worktrees/blog/fix",
+        "/private/var/folders/x1/T/vibe-kanban/worktrees/3e7b-coupons/shop/web",
+    ]);
+    assert_eq!(repos(&scratch, ""), json!(["shop", "blog", "shop"]));
+}
+
+#[test]
+fn no_text_names_only_known_repositories_and_keeps_other_folders_apart() {
+    let folders = ["/home/ana/Documents/divorce-papers", "/home/ana/taxes", "/srv/mapped", "/home/ben/shop"];
+    let scratch = Scratch::new();
+    for (folder, number) in folders.iter().zip(1..) {
+        let place = json!({"sessionId": format!("s{number}"), "cwd": folder, "gitBranch": "HEAD"});
+        scratch.write(&format!("s{number}.jsonl"), jsonl(&[answer(number, folder, number as u64).with(place)]));
+    }
+    let scratch = with_remotes(scratch, &[("/home/ana/code/shop", "acme/shop")]);
+    scratch.write("map.csv", "/srv/mapped,Sales");
+    let report = scratch.json("report --no-text --repo-map map.csv .");
+    let mut names: Vec<String> =
+        list(&pluck(&report["by_repo"]["rows"], "repo")).iter().map(Value::to_string).collect();
+    names.sort();
+    assert_eq!(names, [r#""(folder 1)""#, r#""(folder 2)""#, r#""Sales""#, r#""shop""#]);
+    for filter in ["", "--repo divorce-papers", "--project /home/ana/Documents/divorce-papers", "--repo divorce"] {
+        let ran = scratch.run(&format!("report --no-text --json {filter} .")).exits(0);
+        assert!(!(ran.stdout + &ran.stderr).contains("divorce"), "{filter}");
+    }
+}
+
 #[test]
 fn a_map_overrides_by_the_longest_prefix_however_it_was_saved() {
     let scratch = working_in(&["/srv/shop/web", "/srv/shop", "/srv/shopping"]);
     for map in [
         "name;path\nSales;/srv/shop\nDesign;/srv/shop/web",
         "/srv/shop,Sales\n/srv/shop/web,Design\n",
+        "path,name,owner\n/srv/shop,Sales,ana\n/srv/shop/web,Design,ben\n",
         "\u{feff}path,name\r\n\r\n\"/srv/shop/\", Sales\r\n/srv/shop/web,Design",
     ] {
         scratch.write("map.csv", map);

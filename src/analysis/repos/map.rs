@@ -11,6 +11,7 @@ pub struct RepoMap(BTreeMap<Vec<String>, String>);
 
 impl RepoMap {
     /// CSV of a path's start and a name, in either order and with or without a heading. `~` stands for any home.
+    /// Further columns are the team's own.
     pub fn parse(text: &str) -> Result<RepoMap> {
         let mut map = BTreeMap::new();
         let mut reader = csv::ReaderBuilder::new();
@@ -20,7 +21,7 @@ impl RepoMap {
             let record = record?;
             let line = record.position().map_or(0, csv::Position::line);
             let fields: Vec<&str> = record.iter().filter(|field| !field.is_empty()).collect();
-            let [first, second] = fields[..] else {
+            let [first, second, ..] = fields[..] else {
                 ensure!(fields.is_empty(), "line {line} is not a path and a name with a comma between them");
                 continue;
             };

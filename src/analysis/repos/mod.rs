@@ -4,6 +4,7 @@
 
 mod map;
 mod place;
+mod remotes;
 mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,85 +12,88 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 pub use map::RepoMap;
 use place::Place;
+use remotes::{Remote, Remotes};
 pub use spellings::identity;
 
 use crate::session::{Name, SessionIndex};
 
 /// What the sessions in one folder tell of it.
 #[derive(Default)]
-struct Known {
-    remotes: BTreeSet<Remote>,
-    /// It has a branch or worktrees.
+struct Known<'r> {
+    remotes: BTreeSet<&'r Remote>,
+    /// It has a remote, a branch or worktrees.
     is_in_repository: bool,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Remote {
-    name: String,
-    owner: String,
+/// The names that come from folders which nothing shows to be repositories, and so could say anything.
+pub struct PlainFolders(BTreeSet<Name>);
+
+impl PlainFolders {
+    /// Numbers them in the order of their first sessions. A hash would let a reader confirm a guess.
+    pub fn withhold(&self, sessions: &mut [SessionIndex]) {
+        let mut numbers: HashMap<Name, usize> = HashMap::default();
+        for repo in sessions.iter_mut().flat_map(|session| &mut session.repo).filter(|repo| self.0.contains(*repo)) {
+            let next = numbers.len() + 1;
+            *repo = format!("(folder {})", numbers.entry(repo.clone()).or_insert(next)).into();
+        }
+    }
 }
 
 /// Also gives a Windows folder one spelling as a `project`.
-pub fn name_repos(sessions: &mut [SessionIndex], map: &RepoMap) {
+pub fn name_repos(sessions: &mut [SessionIndex], map: &RepoMap) -> PlainFolders {
     spellings::join_windows_spellings(sessions);
+    let remotes = Remotes::of(sessions);
+    let remote_of = |session: &SessionIndex| remotes.current(session.remote.as_deref()?);
     let mut places: HashMap<Name, Place> = HashMap::default();
     for project in sessions.iter().flat_map(|session| &session.project) {
         places.entry(project.clone()).or_insert_with(|| Place::of(project));
     }
-    let mut known: BTreeMap<&[String], Known> = BTreeMap::new();
+    let mut known: BTreeMap<&[String], Known<'_>> = BTreeMap::new();
     for session in sessions.iter() {
         let Some(place) = session.project.as_ref().map(|project| &places[project]) else { continue };
         let folder = known.entry(&place.parts).or_default();
-        folder.remotes.extend(session.remote.as_deref().and_then(Remote::parse));
+        folder.remotes.extend(remote_of(session));
         folder.is_in_repository |= place.is_worktree || session.is_on_branch || session.remote.is_some();
     }
-    let namer = Namer::new(&known);
+    let namer = Namer::new(&known, &remotes);
     let mut names: HashMap<(Option<Name>, Option<Name>), Option<Name>> = HashMap::default();
+    let mut repositories: BTreeSet<Name> = BTreeSet::new();
     for session in sessions {
         let name = || {
+            let folder = session.project.as_ref().map(|project| &places[project].parts[..]);
             let mapped = session.project.as_deref().and_then(|path| map.name_of(path)).map(str::to_owned);
-            let by_remote = || session.remote.as_deref().and_then(Remote::parse).map(|remote| namer.of_remote(&remote));
-            let by_folder = || session.project.as_ref().map(|project| namer.of_folder(&places[project].parts));
-            mapped.or_else(by_remote).or_else(by_folder).map(Name::from)
+            let given = mapped.or_else(|| Some(remotes.label(remote_of(session)?)));
+            let is_repository = given.is_some() || known[folder?].is_in_repository;
+            let name = Name::from(given.or_else(|| Some(namer.of_folder(folder?)))?);
+            repositories.extend(is_repository.then(|| name.clone()));
+            Some(name)
         };
         session.repo = names.entry((session.project.clone(), session.remote.clone())).or_insert_with(name).clone();
     }
-}
-
-impl Remote {
-    /// From a URL, `host:owner/name.git` or `owner/name`.
-    fn parse(address: &str) -> Option<Remote> {
-        let address = address.trim().to_lowercase();
-        let mut parts = address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '\\', '@']);
-        let name = parts.next().filter(|name| !name.is_empty())?.to_owned();
-        Some(Remote { name, owner: parts.next().unwrap_or_default().to_owned() })
-    }
+    PlainFolders(names.into_values().flatten().filter(|name| !repositories.contains(name)).collect())
 }
 
 struct Namer<'k> {
     /// The folders that are the top of a project, each with the remotes found in and under it.
     roots: BTreeMap<&'k [String], BTreeSet<&'k Remote>>,
-    known: &'k BTreeMap<&'k [String], Known>,
-    owners: BTreeMap<&'k str, BTreeSet<&'k str>>,
+    known: &'k BTreeMap<&'k [String], Known<'k>>,
+    remotes: &'k Remotes,
     /// The names of the roots that are known to be repositories.
     names: BTreeSet<&'k str>,
 }
 
 impl<'k> Namer<'k> {
-    fn new(known: &'k BTreeMap<&'k [String], Known>) -> Namer<'k> {
-        let mut namer = Namer { roots: BTreeMap::new(), known, owners: BTreeMap::new(), names: BTreeSet::new() };
+    fn new(known: &'k BTreeMap<&'k [String], Known<'k>>, remotes: &'k Remotes) -> Namer<'k> {
+        let mut namer = Namer { roots: BTreeMap::new(), known, remotes, names: BTreeSet::new() };
         // A folder sorts just before those under it.
         for (&folder, own) in known {
-            for remote in &own.remotes {
-                namer.owners.entry(&remote.name).or_default().insert(&remote.owner);
-                namer.names.insert(&remote.name);
-            }
+            namer.names.extend(own.remotes.iter().map(|remote| &*remote.name));
             if place::holds_projects(folder) || namer.root_of(folder).is_some() {
                 continue;
             }
-            let below: Vec<&Known> =
+            let below: Vec<&Known<'_>> =
                 known.range(folder..).take_while(|(other, _)| other.starts_with(folder)).map(|(_, it)| it).collect();
-            let remotes: BTreeSet<&Remote> = below.iter().flat_map(|other| &other.remotes).collect();
+            let remotes: BTreeSet<&Remote> = below.iter().flat_map(|other| &other.remotes).copied().collect();
             let holds_repositories = !own.is_in_repository && below.iter().any(|other| other.is_in_repository);
             if !holds_repositories && (remotes.len() <= 1 || !own.remotes.is_empty()) {
                 namer.roots.insert(folder, remotes);
@@ -105,19 +109,13 @@ impl<'k> Namer<'k> {
         (1..=folder.len()).find_map(|length| self.roots.get_key_value(&folder[..length])).map(|(root, _)| *root)
     }
 
-    /// Repositories of one name are told apart by their owners.
-    fn of_remote(&self, remote: &Remote) -> String {
-        let has_namesake = self.owners.get(&*remote.name).is_some_and(|owners| owners.len() > 1);
-        if has_namesake { format!("{}/{}", remote.owner, remote.name) } else { remote.name.clone() }
-    }
-
     fn of_folder(&self, folder: &[String]) -> String {
         let root = self.root_of(folder);
         // The nearest remote, so that a repository inside another keeps its own name.
         let up_to_root = (root.map_or(folder.len(), <[String]>::len)..=folder.len()).rev();
         let nearest = up_to_root.filter_map(|length| self.known.get(&folder[..length])?.remotes.first()).next();
-        if let Some(remote) = nearest.or_else(|| self.roots[root?].first().copied()) {
-            return self.of_remote(remote);
+        if let Some(remote) = nearest.or_else(|| self.roots[root?].first()) {
+            return self.remotes.label(remote);
         }
         let top = root.unwrap_or(folder);
         let is_elsewhere_a_root = |length: &usize| {
@@ -125,6 +123,7 @@ impl<'k> Namer<'k> {
             self.names.contains(&*top[length - 1]) && !place::holds_projects(above) && !self.known.contains_key(above)
         };
         let length = (1..top.len()).find(is_elsewhere_a_root).unwrap_or(top.len());
-        top[..length].last().map_or("/".to_owned(), String::clone)
+        let name = top[..length].last().map_or("/", String::as_str);
+        self.remotes.only_one_named(name).map_or_else(|| name.to_owned(), |remote| self.remotes.label(remote))
     }
 }

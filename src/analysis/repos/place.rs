@@ -8,13 +8,16 @@ const HOLDERS: &str = "projects project src source sources code dev develop deve
     github gitlab github.com gitlab.com go workspace workspaces documents desktop downloads onedrive tmp temp private var \
     opt srv mnt data home users volumes";
 
-/// Tools that keep all worktrees in one place in a home, each with how many folders lie before a repository's name.
-const SHARED_WORKTREES: [(&[&str], usize); 5] = [
-    (&[".codex", "worktrees"], 1),
-    (&[".cursor", "worktrees"], 0),
-    (&[".claude-worktrees"], 0),
-    (&["conductor", "workspaces"], 0),
-    (&["worktrees"], 0),
+/// Where tools keep all their worktrees, each with how many folders then lie before a repository's name.
+/// The first that fits counts, and `.*` is any hidden folder.
+const SHARED_WORKTREES: [(&[&str], usize); 7] = [
+    (&[HOME, ".codex", "worktrees"], 1),
+    (&["vibe-kanban", "worktrees"], 1),
+    (&[".vibe-kanban", "worktrees"], 1),
+    (&[HOME, ".*", "worktrees"], 0),
+    (&[HOME, ".claude-worktrees"], 0),
+    (&[HOME, "conductor", "workspaces"], 0),
+    (&[HOME, "worktrees"], 0),
 ];
 
 pub struct Place {
@@ -68,10 +71,10 @@ impl Place {
 }
 
 fn shared_worktree(parts: &[String]) -> Option<&String> {
-    let in_home = parts.strip_prefix(&[HOME.to_owned()])?;
-    let is_under = |folders: &[&str]| in_home.iter().take(folders.len()).eq(folders);
-    SHARED_WORKTREES
-        .iter()
-        .find(|(folders, _)| is_under(folders))
-        .and_then(|(folders, skipped)| in_home.get(folders.len() + skipped))
+    let fits = |(part, wanted): (&String, &&str)| part == wanted || (*wanted == ".*" && part.starts_with('.'));
+    let name = |(folders, skipped): &(&[&str], usize)| {
+        let start = parts.windows(folders.len()).position(|window| window.iter().zip(*folders).all(fits))?;
+        Some(parts.get(start + folders.len() + skipped))
+    };
+    SHARED_WORKTREES.iter().find_map(name)?
 }
