@@ -29,6 +29,12 @@ pub struct Paging {
 }
 
 impl Paging {
+    /// Shows only the first rows, unless the user has said which to show.
+    pub fn or_first(&self, rows: usize) -> Paging {
+        let is_unasked = self.sort.is_none() && !self.reverse;
+        Paging { limit: self.limit.or(NonZeroUsize::new(rows).filter(|_| is_unasked)), ..self.clone() }
+    }
+
     fn range(&self, rows: usize) -> Range<usize> {
         let limit = self.limit.map_or(rows, usize::from);
         let start = limit.saturating_mul(self.page.map_or(0, |page| page.get() - 1)).min(rows);

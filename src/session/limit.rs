@@ -2,17 +2,41 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{Name, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LimitSign {
-    /// How much of a window's allowance had been used.
-    Gauge { window_minutes: u32, resets_at: Time, percent: f64 },
-    /// The agent was stopped. Not every notice says by which window.
-    Hit { at: Time, window_minutes: Option<u32> },
+    Gauge(Gauge),
+    Hit(Hit),
 }
 
 impl LimitSign {
     pub const FIVE_HOURS: u32 = 5 * 60;
     pub const WEEK: u32 = 7 * 24 * 60;
+}
+
+/// One of a subscription's allowances. The default is the main one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub id: Option<Name>,
+    /// The model or family that it is for, in lower case.
+    pub model: Option<Name>,
+}
+
+/// How much of a window's allowance had been used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gauge {
+    pub limit: Limit,
+    pub window_minutes: u32,
+    pub resets_at: Time,
+    pub percent: f64,
+}
+
+/// The agent was stopped. Not every notice says by which window, or until when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    pub limit: Limit,
+    pub at: Time,
+    pub window_minutes: Option<u32>,
+    pub resets_at: Option<Time>,
 }

@@ -26,7 +26,7 @@ pub use glance::{Counters, Glance, Outlined};
 pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};
-pub use limit::LimitSign;
+pub use limit::{Gauge, Hit, Limit, LimitSign};
 pub use mask::{MARKER, Mask};
 pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};
 pub use text::Name;

@@ -1,18 +1,25 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::limits::windows;
+use crate::analysis::limits::{rank, windows};
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::job::Job;
 use crate::cli::needs::{Needs, Reach, Scope};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::write::format::Format;
+
+/// A table is filled up to this length with windows that were not near a limit.
+const TABLE_ROWS: usize = 20;
 
 /// How close a subscription came to its limits, and when it was stopped
 ///
 /// A row for each five-hour and weekly window, per agent and folder, with all of its usage. Codex records how full each
-/// window is. Claude Code records only that it was stopped, so its windows are inferred from activity.
+/// window is. Claude Code records only that it was stopped and until when, so its other windows are inferred from activity.
+///
+/// A table shows every window that was hit or 80% full, and then the fullest and costliest, up to 20 rows. With --limit
+/// or --sort it draws on all windows, and JSON and CSV have them all, in order of time.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -35,7 +42,12 @@ impl Limits {
             &self.output,
             Needs { reach: Reach::All, ..Needs::indexes(Scope::Calls) },
         )?;
-        let windows = windows(job.sessions(), &job.filter);
-        job.show(self.paging.apply(views::limits::limits(&windows))?, sink)
+        let mut windows = windows(job.sessions(), &job.filter);
+        let mut paging = self.paging.clone();
+        if matches!(job.format, Format::Table | Format::Markdown) {
+            rank(&mut windows);
+            paging = paging.or_first(windows.iter().filter(|window| window.is_near_or_hit()).count().max(TABLE_ROWS));
+        }
+        job.show(paging.apply(views::limits::limits(&windows))?, sink)
     }
 }

@@ -6,7 +6,7 @@ use super::piece::Piece;
 use super::response::Response;
 use super::totals::RunningTotal;
 use crate::formats::index::Spawn;
-use crate::session::{Evidence, Money, Name, Text, Time};
+use crate::session::{Evidence, Hit, Money, Name, Text, Time};
 
 pub struct Event {
     /// A hash of the line's `uuid`, or of its content and place if it has none.
@@ -122,9 +122,7 @@ pub enum Mark {
     CutOff,
     /// The request's instructions or tools differ from those of the one before it.
     NewInstructions,
-    LimitHit {
-        window_minutes: Option<u32>,
-    },
+    LimitHit(Box<Hit>),
     SearchCall(u64),
     SearchResult {
         tool: u64,

@@ -133,9 +133,7 @@ fn add_marks(session: &mut SessionIndex, event: &Event) {
         match *mark {
             Mark::RunningTotal(ref total) => session.reported_cost = total.cost.or(session.reported_cost),
             Mark::LineCost(cost) => *session.reported_cost.get_or_insert_default() += cost,
-            Mark::LimitHit { window_minutes } => {
-                session.limit_signs.extend(event.at.map(|at| LimitSign::Hit { at, window_minutes }))
-            }
+            Mark::LimitHit(ref hit) => session.limit_signs.push(LimitSign::Hit((**hit).clone())),
             _ => {}
         }
     }

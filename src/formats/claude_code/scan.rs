@@ -229,13 +229,12 @@ impl ClaudeCode {
         fields!(message; model = "model", content = "content", diagnostics = "diagnostics");
         // The program writes these itself, for errors and notices.
         if model.text() == "<synthetic>" {
+            self.extra.marks.extend(limits::hit(line, &text_of(content)));
             if line.get("isApiErrorMessage").is_true() {
                 let status = http_status(line.get("apiErrorStatus"));
-                self.extra.marks.extend(limits::hit(&text_of(content), status));
                 let message = self.intake.whole(&text_of(content));
                 self.add_piece(Piece::Failure { pause_ms: 0, status, message });
             } else {
-                self.extra.marks.extend(limits::hit(&text_of(content), None));
                 self.add_message(Role::Assistant, &text_of(content), true);
             }
             return Kind::Other;
@@ -354,7 +353,6 @@ impl ClaudeCode {
             }
             "turn_duration" => Kind::TurnEnd,
             "api_error" => {
-                self.extra.marks.extend(limits::hit("", http_status(line.get("error").get("status"))));
                 self.add_piece(body::failed_attempt(line, self.intake));
                 Kind::Other
             }
@@ -372,7 +370,7 @@ impl ClaudeCode {
             }
             subtype => {
                 if matches!(subtype, "" | "informational") {
-                    self.extra.marks.extend(limits::hit(line.get("content").text(), None));
+                    self.extra.marks.extend(limits::hit(line, line.get("content").text()));
                 }
                 self.add_message(Role::System, line.get("content").text(), true);
                 Kind::Other

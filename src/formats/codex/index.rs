@@ -95,7 +95,7 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
             is_abandoned: false,
         });
         if !is_inherited && let Some(rare) = &event.rare {
-            builder.session.limit_signs.extend(&rare.limit_signs);
+            builder.session.limit_signs.extend_from_slice(&rare.limit_signs);
         }
         if !is_inherited && matches!(event.kind, Kind::Compacted { .. }) {
             builder.add_compaction(Compaction::new(number, event.at));
