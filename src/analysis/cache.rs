@@ -160,7 +160,7 @@ pub fn misses_in<'a>(session: &'a SessionIndex, filter: &Filter, prices: &Prices
     }
     let mut cached = vec![None::<Cached<'a>>; session.agents.len()];
     let mut compactions = session.compactions.iter().peekable();
-    let mut quoter = prices.quoter();
+    let mut quoter = prices.quoter(session);
     // Calls outside the filter are followed too: the first one inside can miss what they cached.
     for call in session.calls.iter().filter(|call| session.continues_context(call)) {
         while let Some(compaction) = compactions.next_if(|compaction| compaction.event < call.event) {
@@ -173,8 +173,10 @@ pub fn misses_in<'a>(session: &'a SessionIndex, filter: &Filter, prices: &Prices
         }
         let lifetime_ms = match earlier {
             _ if usage.cache_write_1h > 0 => LONG_LIFETIME_MS,
-            Some(earlier) if usage.cache_write == 0 => earlier.lifetime_ms,
-            _ => prices.cache_lifetime_ms(call),
+            Some(earlier) if usage.cache_write == 0 && earlier.call.labels.model == call.labels.model => {
+                earlier.lifetime_ms
+            }
+            _ => quoter.cache_lifetime_ms(call),
         };
         // A call of several passes reads its prompt several times.
         let tokens = (usage.cache_read + usage.cache_write).min(call.context_tokens);

@@ -95,7 +95,7 @@ impl<'a> Evidence<'a> {
         let index = session.index;
         let mut evidence = Evidence::default();
         let mut add = |habit, instance| note(evidence.occurrences.entry(habit).or_default(), index, instance);
-        let mut quoter = prices.quoter();
+        let mut quoter = prices.quoter(index);
         for call in filter.calls(index) {
             let surcharges = Surcharges::of_call(call, &mut quoter);
             add(Habit::LongContext, of_call(call, surcharges.long_context, call.context_tokens));

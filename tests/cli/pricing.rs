@@ -88,6 +88,9 @@ fn names_match_whole_or_through_their_known_decorations() {
         "claude-3-5-sonnet-v2@20241022",
         "projects/p/locations/global/publishers/anthropic/models/claude-sonnet-4-6",
         "azure_ai/Claude-Sonnet-4-6",
+        "claude-sonnet-4-6-thinking",
+        "claude-sonnet-4-5-20250929-thinking",
+        "anthropic/claude-4.5-sonnet-thinking-20250929[1m]",
         "anthropic/claude-4.6-sonnet-20260217",
         "openrouter/anthropic/claude-sonnet-4.5:nitro",
     ] {
@@ -96,7 +99,9 @@ fn names_match_whole_or_through_their_known_decorations() {
     for name in [
         "claude-opus-5-9",
         "gpt-5.3-codex-spark",
-        "codex-auto-review",
+        "gemini-3-flash",
+        "gpt-5.5-thinking",
+        "claude-opus-5-9-thinking",
         "gpt-5-chat-latest",
         "my-claude-opus-5",
         "glm-4.6-tuned",
@@ -274,6 +279,91 @@ fn a_file_that_is_silent_on_long_context_or_speed_keeps_the_built_in_multiple() 
     assert!(notes.contains("no fast rate for claude-opus-4-8"), "{notes}");
     assert_eq!(cost_with_file(&prices, "claude-sonnet-4-5", input(100_000)), (json!(0.1), "[]".to_owned()));
     assert_eq!(cost_with_file(&prices, "claude-sonnet-4", input(300_000)), (json!(0.3), "[]".to_owned()));
+}
+
+#[test]
+fn a_files_provider_and_aliases_may_be_spelt_in_any_case() {
+    for provider in ["Anthropic", " ANTHROPIC ", ""] {
+        let prices = json!({"Claude-Sonnet-4-6": entry(provider, 1e-6), "mine": {"alias_of": "claude-sonnet-4-6"}});
+        for name in ["claude-sonnet-4-6", "claude-sonnet-4-6-20260217", "mine"] {
+            assert_eq!(cost_with_file(&prices, name, input(100_000)), (json!(0.1), "[]".to_owned()), "{provider}");
+        }
+    }
+    assert_eq!(cost_with_file(&json!({"Z-AI/glm-5": entry("Z.ai", 2e-6)}), "glm-5", input(100_000)).0, 0.2);
+}
+
+#[test]
+fn a_resellers_entry_that_is_passed_over_is_named() {
+    let prices = json!({"claude-sonnet-4-6": entry("a_reseller", 1e-6)});
+    let (usd, notes) = cost_with_file(&prices, "claude-sonnet-4-6", input(100_000));
+    assert_eq!(usd, 0.3);
+    assert!(notes.contains("litellm_provider for claude-sonnet-4-6"), "{notes}");
+}
+
+#[test]
+fn an_alias_keeps_its_name_and_costs_what_the_model_behind_it_did_that_day() {
+    let review = |day: &str| {
+        let ids = json!({"uuid": day, "requestId": day, "message": {"id": day}});
+        call("codex-auto-review", day, input(100_000)).with(ids)
+    };
+    let scratch = Scratch::of(&[review("2026-07-29"), review("2026-07-30")]);
+    assert_eq!(
+        scratch.rows("calls", "model cost_usd"),
+        json!([["codex-auto-review", 0.25], ["codex-auto-review", 0.02]])
+    );
+    assert_eq!(cost("openai/gpt-reserve", input(100_000)), 0.02);
+}
+
+#[test]
+fn a_file_prices_an_alias_by_its_own_name_or_else_by_its_model() {
+    let luna = json!({"gpt-5.6-luna": entry("openai", 1e-6)});
+    assert_eq!(cost_with_file(&luna, "gpt-reserve", input(100_000)).0, 0.1);
+    let both = luna.with(json!({"gpt-reserve": entry("openai", 2e-6)}));
+    assert_eq!(cost_with_file(&both, "gpt-reserve", input(100_000)).0, 0.2);
+}
+
+#[test]
+fn gemini_clis_name_for_flash_is_priced_as_3_5() {
+    let time = "2026-08-20T09:00:00Z";
+    let header = json!({"sessionId": "s", "projectHash": "p", "startTime": time, "lastUpdated": time});
+    let tokens = json!({"input": 100_000, "output": 0, "cached": 0, "total": 100_000});
+    let answer = json!({"id": "m", "timestamp": time, "type": "gemini", "content": "Done.", "model": "gemini-3-flash", "tokens": tokens});
+    assert_eq!(Scratch::of(&[header, answer]).total("cost_usd"), 0.15);
+}
+
+#[test]
+fn a_cache_lives_half_an_hour_from_gpt_5_6_on() {
+    let idle_misses = |model: &str, minutes: i32| {
+        let line = |second: i32, usage: Value| {
+            using(second, &second.to_string(), usage).with(json!({"message": {"model": model}}))
+        };
+        let cached = line(1, json!({"input_tokens": 0, "cache_read_input_tokens": 20_000}));
+        let prompt = user(minutes * 60, "go on");
+        let total = &Scratch::of(&[cached, prompt, line(minutes * 60 + 1, input(20_000))]).json("cache .")["total"];
+        assert_eq!(total["misses"], 1);
+        total["idle_misses"].clone()
+    };
+    for model in ["gpt-5.6-terra", "azure/gpt-5-6-sol", "gpt-6-astra", "gpt-7-unlisted", "gpt-reserve"] {
+        assert_eq!([idle_misses(model, 29), idle_misses(model, 31)], [0, 1], "{model}");
+    }
+    for model in ["gpt-5.5", "gpt-5-2025-08-07"] {
+        assert_eq!([idle_misses(model, 9), idle_misses(model, 11)], [0, 1], "{model}");
+    }
+    assert_eq!(idle_misses("claude-opus-5", 6), 1);
+}
+
+#[test]
+fn a_captures_one_hour_writes_are_part_of_its_writes_and_cost_twice_the_input_rate() {
+    let inference = json!({"model": "claude-opus-5", "cacheWriteTokens": 1000, "cacheWrite1hTokens": 600, "totalTokens": null,
+            "inputTokens": 0, "cacheReadTokens": 0, "outputTokens": 0});
+    let response = cortex::response(1, "r").with(json!({"inference": inference}));
+    let scratch = Scratch::of(&[cortex::request(0, "r", &["go"]), response]);
+    // Per million: 400 × 6.25 + 600 × 10.
+    assert_eq!(
+        scratch.rows("calls", "cache_write_tokens cache_write_1h_tokens cost_usd"),
+        json!([[1000, 600, 0.0085]])
+    );
+    assert!(!scratch.run("summary .").stderr.contains("one-hour cache writes"));
 }
 
 /// A Cortex capture of one call that wrote to the cache.

@@ -36,10 +36,11 @@ pub fn read(json: &str) -> Result<PriceFile> {
     let mut file = PriceFile::default();
     for (key, entry) in entries.iter().filter(|(key, _)| !NOT_MODELS.contains(&key.as_str())) {
         let Some(entry) = follow_aliases(entry, &entries) else { continue };
-        let name = key.to_ascii_lowercase();
+        let name = key.trim().to_ascii_lowercase();
         let model = model(entry, name.contains("claude")).with_context(|| format!("model {key}"))?;
         if let Some(model) = model {
-            file.add(name, entry["litellm_provider"].as_str(), Arc::new(model));
+            let provider = entry["litellm_provider"].as_str().filter(|provider| !provider.trim().is_empty());
+            file.add(name, provider, Arc::new(model));
         }
     }
     ensure!(!file.by_key.is_empty(), "no model in it has input_cost_per_token and output_cost_per_token");
@@ -62,10 +63,13 @@ impl PriceFile {
     }
 }
 
-/// Whether a provider, by LiteLLM's name for it, makes the model and does not just resell it.
+/// Whether a provider makes the model and does not just resell it. Letter case and punctuation do not matter.
 fn is_maker(provider: &str, model: &str) -> bool {
-    match provider {
+    let letters: String = provider.chars().filter(char::is_ascii_alphanumeric).collect();
+    match letters.to_ascii_lowercase().as_str() {
         "anthropic" | "openai" | "gemini" | "zai" | "moonshot" | "deepseek" | "minimax" | "xai" | "mistral" => true,
+        "google" => model.starts_with("gemini"),
+        "moonshotai" => model.starts_with("kimi"),
         "dashscope" => model.starts_with("qwen") || model.starts_with("qwq"),
         _ => false,
     }
@@ -73,7 +77,9 @@ fn is_maker(provider: &str, model: &str) -> bool {
 
 /// The first entry with rates, starting from this one.
 fn follow_aliases<'a>(entry: &'a Value, entries: &'a Map<String, Value>) -> Option<&'a Value> {
-    let chain = std::iter::successors(Some(entry), |entry| entries.get(entry["alias_of"].as_str()?));
+    let in_any_case = |name: &str| Some(entries.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1);
+    let named = |name: &str| entries.get(name).or_else(|| in_any_case(name));
+    let chain = std::iter::successors(Some(entry), |entry| named(entry["alias_of"].as_str()?));
     chain.take(MAX_ALIASES).find(|entry| !entry["input_cost_per_token"].is_null() || entry["tiered_pricing"].is_array())
 }
 

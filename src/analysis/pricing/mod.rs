@@ -1,5 +1,7 @@
 //! List prices, and what a call costs at them.
 
+mod aliases;
+mod lifetime;
 mod litellm;
 mod model;
 mod names;
@@ -61,33 +63,26 @@ impl Prices {
     }
 
     pub fn price_all_as(&mut self, model: &str) -> Result<()> {
-        ensure!(self.listing(model).is_some(), "no price is known for this model; --prices FILE adds prices");
+        let is_priced = self.meanings(model, "").iter().any(|meaning| meaning.listing.is_some());
+        ensure!(is_priced, "no price is known for this model; --prices FILE adds prices");
         self.as_model = Some(model.to_owned());
         Ok(())
     }
 
-    pub fn quoter(&self) -> Quoter<'_> {
-        Quoter { prices: self, listings: HashMap::default() }
-    }
-
-    /// How long the provider of a call keeps a prompt that was cached without asking for longer.
-    pub fn cache_lifetime_ms(&self, call: &Call) -> u64 {
-        let minutes = &self.table.cache_minutes;
-        call.labels.provider.as_deref().and_then(|provider| minutes.get(provider)).unwrap_or(&minutes["other"]) * 60_000
+    pub fn quoter(&self, session: &SessionIndex) -> Quoter<'_> {
+        Quoter { prices: self, agent: session.agent.clone(), meanings: HashMap::default() }
     }
 
     /// Gives a list price to each call whose cost no proxy recorded. What had to be assumed is noted on its session.
     pub fn apply(&self, sessions: &mut [SessionIndex]) {
-        sessions.par_iter_mut().for_each_init(
-            || self.quoter(),
-            |quoter, session| {
-                let missing = self.price(session, quoter);
-                session.notes.extend(missing.iter().map(MissingRate::note));
-            },
-        );
+        sessions.par_iter_mut().for_each(|session| {
+            let missing = self.price(session);
+            session.notes.extend(missing.iter().map(MissingRate::note));
+        });
     }
 
-    fn price(&self, session: &mut SessionIndex, quoter: &mut Quoter<'_>) -> BTreeSet<MissingRate> {
+    fn price(&self, session: &mut SessionIndex) -> BTreeSet<MissingRate> {
+        let mut quoter = self.quoter(session);
         let mut missing = BTreeSet::new();
         for call in &mut session.calls {
             if self.as_model.is_some() {
@@ -109,21 +104,41 @@ impl Prices {
         missing
     }
 
-    /// The file's entry for the name as written, else its entry from the model's maker, else the built-in one.
-    fn listing(&self, written: &str) -> Option<Listing<'_>> {
+    /// What a name has meant to an agent, oldest first. A price under the name itself outranks an alias.
+    fn meanings(&self, written: &str, agent: &str) -> Vec<Meaning<'_>> {
         let name = ModelName::parse(written);
+        let own = self.listing(&name);
+        let mut models = aliases::models_behind(&name, agent);
+        if models.is_empty() {
+            models.push((None, name));
+        }
+        let meaning = |(from, model): (Option<Time>, ModelName)| Meaning {
+            from,
+            listing: own.or_else(|| self.listing(&model)),
+            cache_minutes: lifetime::minutes_by_name(&model),
+        };
+        models.into_iter().map(meaning).collect()
+    }
+
+    /// The file's entry for the name as written, else its entry from the model's maker, else the built-in one.
+    fn listing(&self, name: &ModelName) -> Option<Listing<'_>> {
         let built_in = name.spellings.iter().find_map(|spelling| self.table.get(spelling));
         let from_maker = name.spellings.iter().find_map(|spelling| self.file.from_makers.get(spelling));
         let as_written = name.as_written.iter().find_map(|key| self.file.by_key.get(key));
         let has_makers_price = from_maker.is_some() || built_in.is_some();
         if let Some(model) = as_written
-            && !(has_makers_price && self.is_resellers_namesake(&name))
+            && !(has_makers_price && self.is_resellers_namesake(name))
         {
-            return Some(Listing { model, overridden: built_in, region: None });
+            return Some(Listing { model, overridden: built_in, region: None, skips_reseller: false });
         }
         match from_maker {
-            Some(model) => Some(Listing { model, overridden: built_in, region: name.region }),
-            None => Some(Listing { model: built_in?, overridden: None, region: name.region }),
+            Some(model) => Some(Listing { model, overridden: built_in, region: name.region, skips_reseller: false }),
+            None => Some(Listing {
+                model: built_in?,
+                overridden: None,
+                region: name.region,
+                skips_reseller: as_written.is_some(),
+            }),
         }
     }
 
@@ -135,20 +150,40 @@ impl Prices {
     }
 }
 
-/// Quotes many calls, and looks each model up only once.
-pub struct Quoter<'p> {
-    prices: &'p Prices,
-    listings: HashMap<Name, Option<Listing<'p>>>,
+/// What is known of the model that a name stands for, from one instant on.
+#[derive(Clone, Copy)]
+struct Meaning<'p> {
+    from: Option<Time>,
+    listing: Option<Listing<'p>>,
+    cache_minutes: Option<u64>,
 }
 
-impl Quoter<'_> {
+/// Quotes the calls of one session, and looks each model up only once.
+pub struct Quoter<'p> {
+    prices: &'p Prices,
+    agent: Name,
+    meanings: HashMap<Name, Vec<Meaning<'p>>>,
+}
+
+impl<'p> Quoter<'p> {
     pub fn quote(&mut self, call: &Call) -> Option<Quote> {
         let prices = self.prices;
-        let model = &call.labels.model;
-        if !self.listings.contains_key(model) {
-            self.listings.insert(model.clone(), prices.listing(prices.as_model.as_deref().unwrap_or(model)));
+        let model = prices.as_model.as_deref().unwrap_or(&call.labels.model);
+        self.meaning(model, call.at)?.listing?.quote(call, prices.table_date)
+    }
+
+    /// How long a call's prompt stays cached, unless the call asked for longer.
+    pub fn cache_lifetime_ms(&mut self, call: &Call) -> u64 {
+        let by_name = self.meaning(&call.labels.model, call.at).and_then(|meaning| meaning.cache_minutes);
+        by_name.unwrap_or_else(|| lifetime::minutes_by_provider(call.labels.provider.as_deref())) * 60_000
+    }
+
+    fn meaning(&mut self, model: &str, at: Option<Time>) -> Option<Meaning<'p>> {
+        if !self.meanings.contains_key(model) {
+            self.meanings.insert(model.into(), self.prices.meanings(model, &self.agent));
         }
-        self.listings[model]?.quote(call, prices.table_date)
+        let at = at.unwrap_or(self.prices.table_date);
+        self.meanings[model].iter().rfind(|meaning| meaning.from <= Some(at)).copied()
     }
 }
 
@@ -161,6 +196,9 @@ impl MissingRate {
             StandIn::StandardRate => format!("No {tier} rate is known for {model}; its standard rate was used"),
             StandIn::BuiltInTier => kept(tier),
             StandIn::BuiltInLongContext => kept("long-context"),
+            StandIn::BuiltInForReseller => format!(
+                "The price file's litellm_provider for {model} is not the model's maker; the built-in price was used"
+            ),
         }
     }
 }

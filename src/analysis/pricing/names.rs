@@ -130,8 +130,14 @@ fn azure_region(route: &str) -> Option<&'static str> {
 }
 
 /// A name, and what is left of it as each of its endings comes off.
-fn spellings(mut name: &str) -> Vec<String> {
-    let mut spellings = vec![name.to_owned()];
+fn spellings(written: &str) -> Vec<String> {
+    let mut spellings = vec![written.to_owned()];
+    // Gateways switch Claude's thinking on by name. Other makers' `-thinking` models have prices of their own.
+    let plain = written.starts_with("claude-").then(|| written.replacen("-thinking", "", 1));
+    let mut name = plain.as_deref().unwrap_or(written);
+    if name != written {
+        spellings.push(name.to_owned());
+    }
     for endings in ENDINGS {
         if let Some(shorter) = endings.iter().find_map(|ending| strip_ending(name, ending)) {
             spellings.push(shorter.to_owned());

@@ -14,6 +14,8 @@ pub struct Listing<'a> {
     pub overridden: Option<&'a Model>,
     /// The region in the name, unless the rates of `model` already include its premium.
     pub region: Option<&'static str>,
+    /// The file has the name, but at a reseller's rates.
+    pub skips_reseller: bool,
 }
 
 /// The rates that apply to one call.
@@ -32,6 +34,8 @@ pub enum StandIn {
     BuiltInTier,
     /// The file lacks rates for a prompt this long.
     BuiltInLongContext,
+    /// The file has only a reseller's rates.
+    BuiltInForReseller,
 }
 
 impl Quote {
@@ -48,7 +52,7 @@ impl Listing<'_> {
         let mut quote = Quote {
             rates: self.model.rates(terms)?.times(self.regional_premium(call).unwrap_or(1.0)),
             web_search_usd: self.model.web_search_usd.unwrap_or(WEB_SEARCH_USD),
-            stand_in: None,
+            stand_in: self.skips_reseller.then_some(StandIn::BuiltInForReseller),
         };
         if tier.is_some_and(|tier| !self.model.has_tier(tier)) {
             quote.stand_in = Some(StandIn::StandardRate);

@@ -63,8 +63,6 @@ FROM_CLIENT_TOTALS: dict[str, Rates] = {
     "claude-opus-5-6": [4, 20, 0.2, 5, 8],
     "claude-sonnet-5-6": [2, 10, 0.1, 2.5, 4],
 }
-# How long an unused prompt stays cached. OpenAI names five to ten minutes, and a miss is "idle" only past both.
-CACHE_MINUTES = {"anthropic": 5, "openai": 10, "other": 5}
 
 # Tiers that genai-prices lacks, as multiples of the standard rates.
 TIER_MULTIPLES = {"claude-opus-4-6": {"fast": 6.0}, "claude-opus-4-7": {"fast": 6.0}, "gpt-6-astra": {"ultrafast": 6.0}}
@@ -300,8 +298,7 @@ def main() -> None:
         add_premiums(model, litellm)
     rows = ",\n".join(row(models[name]) for name in sorted(models))
     source = f"genai-prices {version('genai-prices')}, LiteLLM {version('litellm')}"
-    lifetimes = json.dumps(CACHE_MINUTES, separators=(",", ":"))
-    print(f'{{"date":"{sys.argv[1]}","source":"{source}","cache_minutes":{lifetimes},"models":[\n{rows}\n]}}')
+    print(f'{{"date":"{sys.argv[1]}","source":"{source}","models":[\n{rows}\n]}}')
 
 
 if __name__ == "__main__":

@@ -12,8 +12,6 @@ const EMBEDDED: &str = include_str!("prices.json");
 pub struct Table {
     pub date: String,
     pub source: String,
-    /// How long each provider keeps a cached prompt, and under `other` how long the rest are taken to.
-    pub cache_minutes: HashMap<String, u64>,
     models: Vec<Model>,
     /// The position in `models` for each of their names.
     #[serde(skip)]

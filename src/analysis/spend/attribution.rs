@@ -50,7 +50,8 @@ impl<'a> Attribution<'a> {
         prices: &Prices,
     ) -> Attribution<'a> {
         let result = Attribution { index, shares: Shares::default(), pieces: Vec::new(), context: Vec::new() };
-        let mut accountant = Accountant { result, filter, keyer: grouping.keyer(), quoter: prices.quoter() };
+        let quoter = prices.quoter(result.index);
+        let mut accountant = Accountant { result, filter, keyer: grouping.keyer(), quoter };
         let mut calls: Vec<Vec<&Call>> = vec![Vec::new(); index.agents.len()];
         for call in &index.calls {
             if index.continues_context(call) && !index.lacks(BlindSpot::Bodies) {

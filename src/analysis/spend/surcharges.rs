@@ -18,8 +18,8 @@ pub struct Surcharges {
 impl Surcharges {
     pub fn of(sessions: &[SessionIndex], filter: &Filter, prices: &Prices) -> Surcharges {
         let mut sum = Surcharges::default();
-        let mut quoter = prices.quoter();
         for session in sessions {
+            let mut quoter = prices.quoter(session);
             for call in filter.calls(session) {
                 sum += Surcharges::of_call(call, &mut quoter);
             }

@@ -96,7 +96,8 @@ fn describe(index: &mut SessionIndex, session: &Captured<'_>) {
     index.catch_all = &**session.id == "default" || session.id.starts_with("pending:");
     index.truncated =
         session.holdings.iter().any(|holding| holding.oldest_seq.is_some() && holding.oldest_seq < first_seq);
-    index.lacks_cache_lifetimes = true;
+    let mut usages = session.exchanges.iter().filter_map(|exchange| exchange.reply()?.usage);
+    index.lacks_cache_lifetimes = usages.all(|usage| usage.cache_write_1h == 0);
     if session.exchanges.iter().any(|exchange| exchange.is_work && exchange.first.form != Form::Full) {
         index.blind_spots.insert(BlindSpot::Bodies);
     }

@@ -11,7 +11,7 @@ const MAX_AMOUNT: f64 = 1e9;
 pub fn usage(inference: Json<'_>, cost: Json<'_>, remarks: &mut Remarks) -> Option<Usage> {
     fields!(inference; input = "inputTokens", read = "cacheReadTokens", write = "cacheWriteTokens",
         output = "outputTokens", reasoning = "reasoningTokens", prompt = "promptTokens",
-        completion = "completionTokens", total = "totalTokens", present = "presentKinds");
+        completion = "completionTokens", total = "totalTokens", present = "presentKinds", write_1h = "cacheWrite1hTokens");
     if cost.get("usage_refused").is_true() {
         remarks.problem(ProblemKind::Inconsistent, "the proxy refused these token counts as impossible; left out");
         return None;
@@ -21,10 +21,12 @@ pub fn usage(inference: Json<'_>, cost: Json<'_>, remarks: &mut Remarks) -> Opti
     let input = if is_split { input } else { prompt };
     let output = output.or(completion);
     let is_reported = is_split || [input, output, total].iter().any(|counter| counter.is_some());
+    let cache_write = remarks.counter("cacheWriteTokens", write);
     let usage = Usage {
         input: remarks.counter("inputTokens", input),
         cache_read: remarks.counter("cacheReadTokens", read),
-        cache_write: remarks.counter("cacheWriteTokens", write),
+        cache_write,
+        cache_write_1h: remarks.counter("cacheWrite1hTokens", write_1h).min(cache_write),
         output: remarks.counter("outputTokens", output),
         reasoning: remarks.counter("reasoningTokens", reasoning),
         ..Usage::default()
