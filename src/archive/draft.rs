@@ -71,6 +71,15 @@ impl Draft {
         &self.file
     }
 
+    /// Waits for the disk, where the file system can.
+    pub fn sync(&self) -> io::Result<()> {
+        let synced = self.file.sync_all();
+        // On macOS `sync_all` asks for a full flush, which an SMB share refuses though it has plain fsync.
+        #[cfg(unix)]
+        let synced = synced.or_else(|error| if is_unsupported(&error) { fsync(&self.file) } else { Err(error) });
+        synced.or_else(|error| if is_unsupported(&error) { Ok(()) } else { Err(error) })
+    }
+
     /// Gives the draft the name `target` in one step, in place of any file there.
     pub fn publish(self, target: &Path) -> io::Result<()> {
         let name = match self.name {
@@ -89,6 +98,24 @@ impl Draft {
             None => nameless::link(&self.file, target),
         }
     }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn fsync(file: &File) -> io::Result<()> {
+    // SAFETY: the descriptor stays open while `file` is borrowed.
+    let outcome = unsafe { libc::fsync(std::os::fd::AsRawFd::as_raw_fd(file)) };
+    if outcome == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Network and FUSE file systems have several ways to say that they lack an operation.
+fn is_unsupported(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = [libc::ENOTSUP, libc::ENOTTY, libc::EINVAL];
+    // Windows calls them ERROR_INVALID_FUNCTION and ERROR_NOT_SUPPORTED.
+    #[cfg(not(unix))]
+    let codes = [1, 50];
+    error.kind() == io::ErrorKind::Unsupported || error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
 /// A name that is removed when it is dropped, or when a signal ends the process.
@@ -233,5 +260,16 @@ mod tests {
         let ended = child.arg("a_signal_removes_a_named_draft").env(FOLDER, folder.path()).output().unwrap();
         assert_eq!(ended.status.signal(), Some(libc::SIGTERM));
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_synced_is_no_failure_but_a_full_disk_is() {
+        let (_reader, pipe) = io::pipe().unwrap();
+        let file = File::from(std::os::fd::OwnedFd::from(pipe));
+        assert!(file.sync_all().is_err());
+        Draft { file, folder: PathBuf::new(), audience: Audience::Output, name: None }.sync().unwrap();
+        let verdicts =
+            [libc::ENOTSUP, libc::ENOSPC, libc::EIO].map(|code| is_unsupported(&io::Error::from_raw_os_error(code)));
+        assert_eq!(verdicts, [true, false, false]);
     }
 }

@@ -15,6 +15,7 @@ mod encoding;
 mod gists;
 mod group;
 pub mod identity;
+mod links;
 mod load;
 mod open;
 mod options;
@@ -33,4 +34,5 @@ mod verdict;
 
 pub use open::{Archive, default_folders, format_names};
 pub use options::{Focus, Options, Progress, Want};
+pub use scan::saved_output;
 pub use sieve::Sieve;

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::assembly::{Assembled, Assembly, release_memory};
 use super::catalog::{self, Catalog};
 use super::components;
+use super::links;
 use super::options::{Keep, Options, Want};
 use super::origin::{Kept, Origin};
 use super::saved::SavedOutputs;
@@ -67,6 +68,7 @@ impl Archive {
     pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
         options.catalog.map(catalog::refuse_other_file).transpose()?;
         let (mut files, unreadable) = input::find(paths, companions)?;
+        let left_links = links::leave_out(&mut files);
         if let Some(catalog) = options.catalog {
             catalog::leave_out(catalog, &mut files);
         }
@@ -95,6 +97,7 @@ impl Archive {
         let Assembled { sessions, places, files: needed, origins, saved, kept, gists, mut diagnostics, mut problems } =
             assembled;
         problems.extend(unreadable);
+        problems.extend(left_links);
         problems.write_to(&mut diagnostics);
         let catalog_notes = catalog.map(|catalog| catalog.notes).unwrap_or_default();
         let is_large = files.len() > MANY_FILES;

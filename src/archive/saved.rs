@@ -26,10 +26,6 @@ impl SavedOutputs {
         for output in items.iter_mut().filter_map(Item::output_mut) {
             let Some(place) = output.saved_as.as_ref().and_then(|name| saved.get(name)) else { continue };
             let file = &files[place.file];
-            // A link could lead anywhere.
-            if file.path.is_symlink() {
-                continue;
-            }
             match input::read_whole(file, place.text) {
                 Ok(text) => output.text = intake.whole(&text),
                 Err(fault) => problems.push(Problem::in_file(&file.name(), fault.kind, fault.message)),

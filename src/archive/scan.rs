@@ -8,7 +8,7 @@ use super::problems::Problems;
 use super::sieve::WordSet;
 use super::verdict::Verdict;
 use crate::formats::{FORMATS, ScannedEvent, Ties};
-use crate::input::{self, Checksum, InputFile, Record};
+use crate::input::{self, Checksum, Database, InputFile, Record};
 use crate::session::{Detail, Intake, Name};
 
 pub struct ScannedFile {
@@ -41,7 +41,11 @@ pub fn scan(files: &[InputFile], position: usize, detail: Detail, options: &Opti
     let file = &files[position];
     // It comes first, so that a change during the scan shows next time.
     let checksum = options.catalog.and_then(|_| Checksum::of(&file.path).ok());
-    let (mut texts, problems) = scan_file(file, detail, options);
+    let mut scanned = scan_file(file, detail, options);
+    for _ in (1..Database::ATTEMPTS).take_while(|_| file.take_disturbance()) {
+        scanned = scan_file(file, detail, options);
+    }
+    let (mut texts, problems) = scanned;
     name_folders(file, &mut texts);
     let mut ties = Ties::default();
     for text in &texts {

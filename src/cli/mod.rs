@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod hints;
 mod job;
+mod masked_files;
 mod needs;
 mod out_dir;
 mod output;

@@ -1,19 +1,26 @@
 //! A folder that gets a file for each session.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context as _, Result};
 
 use super::job::Job;
+use super::masked_files::MaskedFiles;
 use super::output::Sink;
+use super::sharing;
+use super::status::warn;
 use crate::render::views::authorship;
 use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::views::envelope::Envelope;
 use crate::render::write::format::Format;
 use crate::session::Session;
+use crate::session::text::counted;
 
 /// How much of each end of a file tells which command wrote it.
 const TELLING_BYTES: u64 = 4096;
@@ -23,12 +30,15 @@ pub struct OutDir<'a> {
     /// The command that writes into it now.
     command: &'static str,
     job: &'a Job,
+    /// The names that this run has written, if it has a mask.
+    masked: Option<Mutex<(BTreeSet<OsString>, MaskedFiles)>>,
 }
 
 impl<'a> OutDir<'a> {
     pub fn create(path: &'a Path, command: &'static str, job: &'a Job) -> Result<Self> {
         fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
-        Ok(OutDir { path, command, job })
+        let masked = sharing::mask().is_on().then(|| Mutex::new((BTreeSet::new(), MaskedFiles::of(path))));
+        Ok(OutDir { path, command, job, masked })
     }
 
     /// Another command that wrote a file of one of these names, if there is one.
@@ -45,7 +55,45 @@ impl<'a> OutDir<'a> {
     pub fn write(&self, name: &str, parts: &[&str]) -> Result<()> {
         let mut sink = Sink::open(Some(&self.path.join(name)))?;
         parts.iter().try_for_each(|part| sink.text(part))?;
+        if let Some((written, list)) = self.masked().as_deref_mut() {
+            written.insert(name.into());
+            list.add(parts);
+        }
         sink.finish(false)
+    }
+
+    fn masked(&self) -> Option<MutexGuard<'_, (BTreeSet<OsString>, MaskedFiles)>> {
+        Some(self.masked.as_ref()?.lock().expect("no thread panics while it holds a lock"))
+    }
+
+    /// A masked folder is meant to be shared, so abyss's earlier files go unless they are known to show no more.
+    pub fn remove_less_masked(&self) -> Result<()> {
+        let Some(mut masked) = self.masked() else { return Ok(()) };
+        let (written, list) = &mut *masked;
+        let mut removed = 0_usize;
+        for entry in fs::read_dir(self.path).with_context(|| format!("cannot list {}", self.path.display()))? {
+            let entry = entry?;
+            let (name, path) = (entry.file_name(), entry.path());
+            if written.contains(&name) || !path.is_file() {
+                continue;
+            }
+            let is_own = ends_of(&path)
+                .is_ok_and(|(head, tail)| authorship::is_page_or_session(&name.to_string_lossy(), &head, &tail));
+            if is_own && !list.keep(&path) {
+                fs::remove_file(&path)
+                    .with_context(|| format!("cannot remove {}, which may show what is masked", path.display()))?;
+                removed += 1;
+            }
+        }
+        if removed > 0 {
+            self.job.progress.clear();
+            warn(&format!(
+                "Removed {} of earlier runs from {}, which may have shown what this run masks.",
+                counted(removed, "file"),
+                self.path.display()
+            ));
+        }
+        list.save()
     }
 
     /// Its notes are those of this session alone, and so are the problems that a page lists.

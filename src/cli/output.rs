@@ -85,7 +85,7 @@ pub struct Sink {
 }
 
 impl Sink {
-    /// Refuses to replace an input or session data.
+    /// Refuses to replace a file of the input, or session data.
     pub fn open(path: Option<&Path>) -> Result<Sink> {
         let sink = |writer: Box<dyn Write>, name, pending, is_terminal| Sink {
             writer: BufWriter::with_capacity(
@@ -135,7 +135,7 @@ impl Sink {
     pub fn finish(&mut self, is_durable: bool) -> Result<()> {
         self.write(|out| out.flush())?;
         let Some((draft, target)) = self.pending.take() else { return Ok(()) };
-        let synced = if is_durable { draft.file().sync_all() } else { Ok(()) };
+        let synced = if is_durable { draft.sync() } else { Ok(()) };
         synced.and_then(|()| draft.publish(&target)).with_context(|| format!("cannot write {}", self.name))
     }
 }

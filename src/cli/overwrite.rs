@@ -1,4 +1,4 @@
-//! The files that a result must never replace: those that are being read, and session data wherever it lies.
+//! The files that a result must never replace: those of the input, and session data wherever it lies.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,8 +11,10 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use crate::archive::identity::FileId;
+use crate::archive::saved_output;
 use crate::formats::{Claim, FORMATS, Remarks};
 use crate::input::{self, Json};
+use crate::render::views::authorship;
 use crate::session::{Detail, Intake};
 
 /// How much of a file is looked at.
@@ -20,8 +22,10 @@ const HEAD_BYTES: u64 = 1 << 20;
 
 /// The files that the user named as input. They are kept because `--out-dir` learns its file names only later.
 static INPUTS: OnceLock<HashMap<FileId, String>> = OnceLock::new();
+/// The real paths of the folders among them.
+static INPUT_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
-/// Makes [`check`] refuse these files for the rest of the run. `-` is standard input.
+/// Makes [`check`] refuse these files, and those in these folders, for the rest of the run. `-` is standard input.
 pub fn protect(inputs: &[PathBuf]) {
     let identify = |path: &PathBuf| {
         if path == Path::new("-") {
@@ -31,6 +35,8 @@ pub fn protect(inputs: &[PathBuf]) {
         }
     };
     INPUTS.get_or_init(|| inputs.iter().filter_map(identify).collect());
+    INPUT_FOLDERS
+        .get_or_init(|| inputs.iter().filter(|path| path.is_dir()).flat_map(|path| path.canonicalize()).collect());
 }
 
 /// Fails if there is a file at `path` that must not be replaced.
@@ -50,7 +56,31 @@ pub fn check(path: &Path) -> Result<()> {
     if is_session_data(head.trim_ascii(), &real_path) {
         bail!("{refusal}: it holds session data; write to another file");
     }
+    let name = real_path.to_string_lossy();
+    if saved_output(&name).is_some() {
+        bail!("{refusal}: it is a tool's saved output; write to another file");
+    }
+    if is_in_input(path, &real_path) && (FORMATS.iter().any(|format| format.is_plain_text(&name)) || !is_result(&head))
+    {
+        bail!("{refusal}: it is in the input, and is no result of abyss; write to another file, or remove it first");
+    }
     Ok(())
+}
+
+/// The input also has what its links lead to, so every folder on the way to the file counts.
+fn is_in_input(path: &Path, real_path: &Path) -> bool {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let way = path.ancestors().take_while(|part| part.file_name().is_some()).skip(1).flat_map(Path::canonicalize);
+    let inputs = INPUT_FOLDERS.get().map_or(&[][..], Vec::as_slice);
+    way.chain([real_path.to_owned()]).any(|place| inputs.iter().any(|input| place.starts_with(input)))
+}
+
+/// A command that writes beside its input can be run again.
+fn is_result(head: &[u8]) -> bool {
+    let text = head.trim_ascii();
+    text.is_empty()
+        || authorship::is_result(&String::from_utf8_lossy(text))
+        || with_parsed(text, is_single_event) == Some(true)
 }
 
 fn read_head(path: &Path) -> io::Result<Vec<u8>> {

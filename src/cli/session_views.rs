@@ -202,6 +202,7 @@ impl<'a> View<'a> {
                 &[&session_list::render(command, &listed, &Filter::default(), &job.context())],
             )?;
         }
+        out_dir.remove_less_masked()?;
         job.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
         if let Some(author) = &other_author {
             job.note(&format!(

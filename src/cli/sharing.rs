@@ -13,9 +13,11 @@ use crate::session::{MARKER, Mask};
 const MARKER_BYTES: usize = 32;
 
 static MASK: OnceLock<Mask> = OnceLock::new();
+static PATTERNS: OnceLock<Vec<String>> = OnceLock::new();
 static MARKERS: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
 
 pub fn set_mask(global: &Global, withholds_text: bool) {
+    PATTERNS.get_or_init(|| global.redact_pattern.iter().map(ToString::to_string).collect());
     if global.redact || !global.redact_pattern.is_empty() || withholds_text {
         MASK.get_or_init(|| Mask::new(&global.redact_pattern, withholds_text));
     }
@@ -23,6 +25,11 @@ pub fn set_mask(global: &Global, withholds_text: bool) {
 
 pub fn mask() -> &'static Mask {
     MASK.get_or_init(Mask::default)
+}
+
+/// The user's own patterns, which tell one mask from another.
+pub fn patterns() -> &'static [String] {
+    PATTERNS.get().map_or(&[], Vec::as_slice)
 }
 
 fn markers() -> MutexGuard<'static, BTreeMap<String, u64>> {

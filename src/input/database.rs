@@ -1,12 +1,13 @@
 //! An SQLite database as one more container: its rows become lines of JSON.
 //!
-//! It is read in one transaction, together with its write-ahead log, and nothing beside it is made or changed.
+//! It is read in one transaction, together with its write-ahead log, and nothing beside it is made or changed. One
+//! that no program has open cannot be locked without making files, so it is read again if a writer has come meanwhile.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
@@ -19,6 +20,9 @@ const MAGIC: &[u8] = b"SQLite format 3\0";
 /// This byte of the header is 2 in a database that uses a write-ahead log.
 const JOURNAL_MODE_AT: usize = 18;
 const PATIENCE: Duration = Duration::from_secs(3);
+
+/// The sizes and times of a database and of its log.
+type State = [Option<(u64, SystemTime)>; 2];
 
 /// The tables of one program that hold its sessions. No other table or column is ever read.
 pub struct Schema {
@@ -42,6 +46,9 @@ pub struct Database {
     tables: BTreeSet<String>,
     /// Another program may be writing to it.
     pub(super) is_live: bool,
+    path: PathBuf,
+    /// As it was when it was opened, if no lock keeps a writer from changing what is read.
+    unlocked_state: Option<State>,
 }
 
 pub(super) fn is_database_head(head: &[u8]) -> bool {
@@ -78,12 +85,54 @@ fn beside(database: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
+fn state_of(database: &Path) -> State {
+    let state = |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
+    [state(database), state(&log_of(database))]
+}
+
+pub(super) fn disturbance() -> Fault {
+    Fault::in_stream(ProblemKind::Changed, "the database kept changing while it was being read; try again")
+}
+
 impl Database {
+    /// How often it is read before giving up. A writer that stays lets the second read take a lock.
+    pub const ATTEMPTS: usize = 4;
+
     pub fn open(path: &Path) -> Result<Database, Fault> {
         let path = fs::canonicalize(path)?;
-        let uses_log = header(&path)?[JOURNAL_MODE_AT] == 2;
-        let has_log = log_of(&path).exists();
-        let has_log_index = beside(&path, "-shm").exists();
+        for _ in 0..Database::ATTEMPTS {
+            let state = state_of(&path);
+            match Database::open_in(&path, state) {
+                Err(_) if state_of(&path) != state => {}
+                opened => return opened,
+            }
+        }
+        Err(disturbance())
+    }
+
+    /// Whether a writer may have spoilt what was read.
+    pub(super) fn is_disturbed(&self) -> bool {
+        self.unlocked_state.is_some_and(|state| state != state_of(&self.path))
+    }
+
+    /// What `read` makes of the database while no writer disturbs it, and the database for the next read.
+    pub fn undisturbed<T>(mut self, read: impl Fn(&Database) -> T) -> Result<(Database, T), Fault> {
+        for _ in 0..Database::ATTEMPTS {
+            let outcome = read(&self);
+            if !self.is_disturbed() {
+                return Ok((self, outcome));
+            }
+            // Closing it later would give up the locks of the new connection.
+            drop(self.connection);
+            self = Database::open(&self.path)?;
+        }
+        Err(disturbance())
+    }
+
+    fn open_in(path: &Path, state: State) -> Result<Database, Fault> {
+        let uses_log = header(path)?[JOURNAL_MODE_AT] == 2;
+        let has_log = log_of(path).exists();
+        let has_log_index = beside(path, "-shm").exists();
         // Left to itself, even a reader makes a log and an index of it, and writes to that.
         let keeps_index_in_memory = uses_log && has_log && !has_log_index;
         let options = match (uses_log, has_log) {
@@ -102,7 +151,9 @@ impl Database {
         }
         connection.execute_batch("BEGIN")?;
         let tables = strings(&connection, "SELECT name FROM sqlite_master WHERE type = 'table'")?;
-        Ok(Database { connection, tables, is_live: uses_log && has_log && has_log_index })
+        let is_live = uses_log && has_log && has_log_index;
+        let unlocked_state = (uses_log && !is_live).then_some(state);
+        Ok(Database { connection, tables, is_live, path: path.to_owned(), unlocked_state })
     }
 
     pub fn has(&self, schema: &Schema) -> bool {
@@ -201,5 +252,23 @@ impl From<rusqlite::Error> for Fault {
             }
             _ => Fault::in_stream(ProblemKind::Unreadable, format!("the database cannot be read ({error})")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_that_a_writer_disturbs_is_repeated() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.db");
+        let write = |sql| Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+        write("PRAGMA journal_mode = wal; CREATE TABLE pad AS SELECT zeroblob(99999); CREATE TABLE t AS SELECT 'kept'");
+        let database = Database::open(&path).unwrap();
+        write("DROP TABLE pad; VACUUM");
+        let read = |database: &Database| strings(&database.connection, "SELECT * FROM t");
+        assert!(read(&database).is_err());
+        assert_eq!(database.undisturbed(read).unwrap().1.unwrap(), BTreeSet::from(["kept".to_owned()]));
     }
 }

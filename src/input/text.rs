@@ -2,11 +2,12 @@
 
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::database::Database;
+use super::database::{Database, disturbance};
 use super::fault::Fault;
 use super::limits::MAX_RECORD_BYTES;
 use super::lines;
@@ -86,6 +87,10 @@ fn split_rows(file: &InputFile, visitor: &mut dyn Visitor) -> Result<(), Fault> 
         io::copy(&mut rows, &mut io::sink())?;
         selector.join().expect("selecting rows does not panic")
     });
+    if database.is_disturbed() {
+        file.is_disturbed.store(true, Ordering::Relaxed);
+        return Err(disturbance());
+    }
     // Events are found again by their position, so a second pass must see the very same rows.
     *snapshot = database.is_live.then_some(database);
     outcome

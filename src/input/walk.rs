@@ -4,6 +4,7 @@ use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -25,6 +26,10 @@ pub struct InputFile {
     pub stamp: Option<Stamp>,
     /// Standard input or a named pipe, which can be read only once.
     pub is_pipe: bool,
+    /// It is a link, or lies behind one that is below the path that the user named.
+    pub is_linked: bool,
+    /// A database that was written to during a read that held no lock.
+    pub(super) is_disturbed: AtomicBool,
     pub(super) held: Option<Box<[u8]>>,
     /// A database that is in use, as it was when it was first read.
     pub(super) snapshot: Mutex<Option<Box<Database>>>,
@@ -32,7 +37,17 @@ pub struct InputFile {
 
 impl InputFile {
     fn new(path: PathBuf, folder: Option<Name>, size: u64) -> InputFile {
-        InputFile { path, folder, size, stamp: None, is_pipe: false, held: None, snapshot: Mutex::default() }
+        InputFile {
+            path,
+            folder,
+            size,
+            stamp: None,
+            is_pipe: false,
+            is_linked: false,
+            is_disturbed: AtomicBool::new(false),
+            held: None,
+            snapshot: Mutex::default(),
+        }
     }
 
     fn listed(path: &Path, folder: Option<Name>, metadata: &Metadata) -> InputFile {
@@ -53,6 +68,11 @@ impl InputFile {
 
     pub fn can_be_read_again(&self) -> bool {
         !self.is_pipe || self.held.is_some()
+    }
+
+    /// Whether the last read of it is worthless, and another may succeed. Asking clears it.
+    pub fn take_disturbance(&self) -> bool {
+        self.is_disturbed.swap(false, Ordering::Relaxed)
     }
 
     /// Keeps a pipe's bytes as they came, so that it can be read again.
@@ -88,11 +108,17 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
             metadata => metadata.with_context(|| path.display().to_string())?,
         };
         if metadata.is_dir() {
-            files.extend(walk.enter(path, Place { depth: 0, folder: None, names_folders: true }));
+            files.extend(walk.enter(path, Place { depth: 0, folder: None, names_folders: true, is_linked: false }));
         } else {
-            files.push(InputFile { is_pipe: !metadata.is_file(), ..InputFile::listed(path, None, &metadata) });
+            let is_linked = metadata.is_file() && path.is_symlink();
+            files.push(InputFile {
+                is_pipe: !metadata.is_file(),
+                is_linked,
+                ..InputFile::listed(path, None, &metadata)
+            });
             for companion in companions(path).into_iter().filter(|companion| may_exist(companion)) {
-                let place = Place { depth: 0, folder: None, names_folders: false };
+                let is_linked = companion.ancestors().take_while(|part| !path.starts_with(part)).any(Path::is_symlink);
+                let place = Place { depth: 0, folder: None, names_folders: false, is_linked };
                 files.extend(walk.visit(fs::metadata(&companion), &companion, place));
             }
         }
@@ -100,7 +126,11 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
     let mut problems = walk.problems.into_inner().expect("no thread panics while it holds a lock");
     // Of two ways to reach a file the one with a folder wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
-    files.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    files.dedup_by(|copy, kept| {
+        let is_same = copy.path.as_os_str() == kept.path.as_os_str();
+        kept.is_linked |= is_same && copy.is_linked;
+        is_same
+    });
     problems.sort();
     problems.dedup();
     Ok((files, problems))
@@ -133,6 +163,7 @@ struct Place<'a> {
     depth: usize,
     folder: Option<&'a Name>,
     names_folders: bool,
+    is_linked: bool,
 }
 
 impl Walk {
@@ -173,14 +204,21 @@ impl Walk {
                 let target = fs::canonicalize(path).ok();
                 let mut walked = path.ancestors().skip(1).take(place.depth);
                 let leads_back = walked.any(|folder| target.is_some() && fs::canonicalize(folder).ok() == target);
-                if leads_back { Vec::new() } else { self.visit(fs::metadata(path), path, place) }
+                if leads_back {
+                    Vec::new()
+                } else {
+                    self.visit(fs::metadata(path), path, Place { is_linked: true, ..place })
+                }
             }
             Ok(metadata) if metadata.is_dir() => {
                 let name = if place.names_folders && place.depth == 1 { path.file_name() } else { None };
                 let name = name.map(|name| Name::from(name.to_string_lossy()));
                 self.enter(path, Place { folder: name.as_ref().or(place.folder), ..place })
             }
-            Ok(metadata) if metadata.is_file() => vec![InputFile::listed(path, place.folder.cloned(), &metadata)],
+            Ok(metadata) if metadata.is_file() => vec![InputFile {
+                is_linked: place.is_linked,
+                ..InputFile::listed(path, place.folder.cloned(), &metadata)
+            }],
             // Opening a pipe or a socket that lies in a folder could block for ever.
             _ => Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! Archives from Windows shells, macOS zips and half-finished uploads, in every format.
 
 mod losses;
+mod safekeeping;
 mod verdicts;
 
 use std::fs;

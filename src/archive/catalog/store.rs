@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::archive::scan::saved_output;
 use crate::input::Checksum;
 
 /// SQLite's header has room for a program's mark.
@@ -52,8 +53,17 @@ pub struct Store {
 /// Fails if there is a file at `path` that is no catalog. An empty one holds nothing that could be lost.
 pub fn refuse_other_file(path: &Path) -> Result<()> {
     let refusal = || format!("refusing to replace {}: it is not a catalog; name another file", path.display());
+    let [journal, real_path] = files(path);
+    // SQLite deletes whatever has its journal's name. Its own starts with one of these bytes.
+    let mut start = [0];
+    let is_other =
+        File::open(&journal).and_then(|mut file| file.read_exact(&mut start)).is_ok() && !matches!(start, [0 | 0xd9]);
+    ensure!(!is_other, "refusing to replace {}: it is not a catalog's journal; name another file", journal.display());
     let Ok(metadata) = fs::metadata(path) else { return Ok(()) };
-    ensure!(metadata.is_file(), refusal());
+    ensure!(
+        metadata.is_file() && (metadata.len() > 0 || saved_output(&real_path.to_string_lossy()).is_none()),
+        refusal()
+    );
     let mut header = Vec::new();
     // One that cannot be read cannot be opened as a catalog either, which gets a note.
     if File::open(path).and_then(|file| file.take(100).read_to_end(&mut header)).is_ok() {

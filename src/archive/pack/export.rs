@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::versions::{Outcome, store};
 use crate::formats::FORMATS;
-use crate::input::{self, Database, Schema};
+use crate::input::{self, Database, Fault, Schema};
 use crate::session::text::prefix;
 
 fn schema_of(database: &Database) -> Option<&'static Schema> {
@@ -30,17 +30,26 @@ pub fn is_beside_exported(path: &Path) -> bool {
 
 /// `target` is where the database itself would go. The outcomes are those of its sessions.
 pub fn export(path: &Path, target: &Path, archive: &Path) -> Vec<io::Result<Outcome>> {
-    let export_all = || {
-        let database = Database::open(path).map_err(io::Error::other)?;
-        let Some(schema) = schema_of(&database) else { return Ok(Vec::new()) };
-        let export_one = |session: String| {
-            let mut rows = Vec::new();
-            database.write_rows(schema, Some(&session), &mut rows).map_err(io::Error::other)?;
-            store(Cursor::new(rows), &target.with_extension("sessions").join(file_name(&session)), archive)
-        };
-        Ok(database.sessions(schema).map_err(io::Error::other)?.into_iter().map(export_one).collect())
+    let mut outcomes = Vec::new();
+    let mut export_all = || -> Result<(), Fault> {
+        let database = Database::open(path)?;
+        let Some(schema) = schema_of(&database) else { return Ok(()) };
+        let (mut database, sessions) = database.undisturbed(|database| database.sessions(schema))?;
+        for session in sessions? {
+            let rows;
+            (database, rows) = database.undisturbed(|database| {
+                let mut rows = Vec::new();
+                database.write_rows(schema, Some(&session), &mut rows).map(|()| rows)
+            })?;
+            let target = target.with_extension("sessions").join(file_name(&session));
+            outcomes.push(rows.map_err(io::Error::other).and_then(|rows| store(Cursor::new(rows), &target, archive)));
+        }
+        Ok(())
     };
-    export_all().unwrap_or_else(|error| vec![Err(error)])
+    if let Err(fault) = export_all() {
+        outcomes.push(Err(io::Error::other(fault)));
+    }
+    outcomes
 }
 
 fn file_name(session: &str) -> String {

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::export;
 use super::homes::{Home, homes_at, is_credentials, is_scratch};
 use crate::archive::identity::FileId;
+use crate::archive::links;
 use crate::input::{self, InputFile};
 use crate::session::Problem;
 use crate::session::text::counted;
@@ -27,6 +28,8 @@ pub struct Selection {
     left_in_homes: BTreeMap<PathBuf, BTreeSet<String>>,
     left_credentials: BTreeSet<PathBuf>,
     left_scratch: u64,
+    /// Links, each with the number of files behind it that are no session data.
+    left_links: BTreeMap<PathBuf, u64>,
     /// Tar files, each with the credentials file inside.
     left_tars: BTreeMap<PathBuf, PathBuf>,
 }
@@ -65,6 +68,10 @@ impl Selection {
         }
         if let Some(member) = credentials_in_tar(file) {
             self.left_tars.insert(file.path.clone(), member);
+            return false;
+        }
+        if links::is_foreign(file) {
+            *self.left_links.entry(links::link_to(&file.path).to_owned()).or_default() += 1;
             return false;
         }
         true
@@ -118,6 +125,13 @@ impl Selection {
         }
         for path in &self.left_credentials {
             notes.push(format!("Left {}: credentials are never packed.", path.display()));
+        }
+        for (link, files) in &self.left_links {
+            let files = counted(*files, "file");
+            notes.push(format!(
+                "Left {files} behind the link {}: only session data is packed through a link.",
+                link.display()
+            ));
         }
         for (tar, member) in &self.left_tars {
             notes.push(format!(

@@ -78,7 +78,7 @@ pub fn store(mut source: impl BufRead + Seek, target: &Path, archive: &Path) -> 
         io::copy(&mut source, &mut encoder)?;
         encoder.finish()?;
     }
-    fresh.file().sync_all()?;
+    fresh.sync()?;
     // The source can change at any moment, so only the finished copy can show that it holds all of an earlier one.
     for copy in held.iter().rev() {
         let fresh_content = BufReader::new(content(fresh.file().try_clone()?)?);

@@ -69,6 +69,7 @@ impl Site {
         self.report.finish(&job, &brief, activities, sink, |report, _| {
             out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &job.filter, report.context)])?;
             out_dir.write(REPORT, &[&report.with_links()])?;
+            out_dir.remove_less_masked()?;
             job.note(&format!(
                 "wrote {}; open {}",
                 counted(listed.len(), "session"),
@@ -93,7 +94,7 @@ fn write_page<'a>(session: Session<'a>, out_dir: &OutDir<'_>, job: &Job) -> Resu
     Ok(Some(listed))
 }
 
-/// They are kept, since people have sent their addresses. But they may show what this run has masked.
+/// They are kept, since people have sent their addresses.
 fn warn_of_earlier_pages(out_dir: &OutDir<'_>, written: &BTreeSet<String>) -> Result<()> {
     let names = std::fs::read_dir(out_dir.path)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
     let earlier = names.filter(|name| !written.contains(name) && out_dir.author_of(name).is_some()).count();

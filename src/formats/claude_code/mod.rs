@@ -66,7 +66,7 @@ use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
-use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, in_xcode, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 
@@ -179,6 +179,7 @@ impl Reader for ClaudeCode {
             in_home(".claude").into_iter().chain(config.iter().map(|config| config.join("claude"))).collect()
         });
         roots.extend(desktop::homes());
+        roots.extend(in_xcode("ClaudeAgentConfig"));
         roots.iter().map(|root| root.join("projects")).collect()
     }
 

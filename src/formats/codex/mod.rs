@@ -65,7 +65,7 @@ use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Findings, Reader};
 use crate::formats::remarks::Remarks;
-use crate::formats::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
+use crate::formats::shared::paths::{file_stem, folders_in, in_home, in_xcode, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
 
@@ -136,7 +136,8 @@ impl Reader for Codex {
     }
 
     fn default_folders() -> Vec<PathBuf> {
-        let roots = folders_in("CODEX_HOME").unwrap_or_else(|| in_home(".codex"));
+        let mut roots = folders_in("CODEX_HOME").unwrap_or_else(|| in_home(".codex"));
+        roots.extend(in_xcode("codex"));
         let names = ["sessions", "archived_sessions", "session_index.jsonl"];
         roots.iter().flat_map(|root| names.map(|name| root.join(name))).collect()
     }

@@ -23,6 +23,11 @@ pub fn in_home(folder: &str) -> Vec<PathBuf> {
     env::home_dir().map(|home| home.join(folder)).into_iter().collect()
 }
 
+/// The home that Xcode gives to one of its agents, if it exists.
+pub fn in_xcode(home: &str) -> Option<PathBuf> {
+    Some(env::home_dir()?.join("Library/Developer/Xcode/CodingAssistant").join(home)).filter(|home| home.exists())
+}
+
 /// Whether a file is named as JSON Lines, compressed or not.
 pub fn is_named_jsonl(path: &str) -> bool {
     [".jsonl", ".jsonl.gz", ".jsonl.zst"].iter().any(|ending| path.ends_with(ending))
