@@ -245,7 +245,7 @@ impl Job {
 fn prepare(archive: &mut Archive, filter: &mut Filter, prices: &Prices, repo_map: &RepoMap) -> Result<()> {
     let mask = sharing::mask();
     let plain_folders = name_repos(&mut archive.sessions, repo_map);
-    mask.learn_homes(archive.sessions.iter().filter_map(|session| session.project.as_deref()));
+    mask.learn(&archive.sessions);
     archive.diagnostics.notes.extend(filter.bind(&mut archive.sessions, !mask.withholds_text)?);
     prices.apply(&mut archive.sessions);
     archive.diagnostics.notes.extend(prices.as_model.as_ref().map(|model| {

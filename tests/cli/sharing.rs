@@ -120,6 +120,11 @@ fn each_secret_becomes_a_marker_of_its_kind_and_is_counted() {
         ("", format!("{}\n{value}\n{}", fence("BEGIN"), fence("END")), "\nnext", "private-key"),
         ("postgres://app:", value.clone(), "@db/shop", "password"),
         ("Authorization: Bearer ", value.clone(), "", "authorization"),
+        ("mysql -u shop -p", "plain".to_owned(), " shop", "password"),
+        ("deploy --token ", value.clone(), "", "secret"),
+        ("Cookie: ", format!("theme=dark; id={value}"), "\nAccept: */*", "authorization"),
+        ("env:\n  DB_PASSWORD: ", "plain".to_owned(), "\n  DB_USER: shop", "secret"),
+        ("in /nfs", "/home/ana".to_owned(), "/shop", "home"),
         ("export DB_PASSWORD=", value.clone(), "", "secret"),
         ("{\"api_key\": \"", value.clone(), "\"}", "secret"),
         ("ask ", "ana@example.org".to_owned(), ".", "email"),
@@ -148,6 +153,58 @@ fn totals_and_call_keys_are_as_without_a_mask() {
         let ledger = |flag: &str| scratch.rows(&format!("calls {flag}"), "call_key total_tokens cost_usd");
         assert_eq!(ledger("--redact"), ledger(""));
     }
+}
+
+/// Two people whose folders are addresses, with homes that no pattern would guess. Both edit the same files.
+fn two_people() -> Scratch {
+    let scratch = Scratch::new();
+    for (person, second) in [("zelda", 0), ("quentin", 10)] {
+        let home = format!("/pool/people/{person}");
+        let write = |second, id: &str, path: String| {
+            let id = format!("{person}-{id}");
+            [tool(second, &id, "Write", json!({"file_path": path, "content": "a"})), result(second + 1, &id, "ok")]
+        };
+        let lines = [
+            [user(second, "go"), answer(second + 1, person, 1)],
+            write(second + 2, "own", format!("{home}/shop/a.txt")),
+            write(second + 4, "other", format!("/home/guest{second}/b.txt")),
+        ];
+        let lines =
+            each_with(&lines.concat(), json!({"sessionId": format!("s{second}"), "cwd": format!("{home}/shop")}));
+        scratch.write(&format!("{person}@example.org/s.jsonl"), jsonl(&lines));
+    }
+    scratch
+}
+
+#[test]
+fn names_that_differ_only_in_a_masked_part_stay_apart() {
+    let scratch = two_people();
+    let names = |command: &str, key: &str| scratch.rows(&format!("{command} --redact"), key).to_string();
+    let folders = names("summary --by folder", "folder");
+    assert!(folders.contains("[redacted:email]~1") && folders.contains("[redacted:email]~2"), "{folders}");
+    let projects = names("summary --by project", "project");
+    assert!((1..=2).all(|number| projects.contains(&format!("/pool[redacted:home]~{number}/shop"))), "{projects}");
+}
+
+#[test]
+fn filters_choose_as_without_a_mask() {
+    let scratch = two_people();
+    for filter in [
+        "--folder quentin@example.org",
+        "--project /pool/people/quentin/shop",
+        "--edited /pool/people/quentin/shop/a.txt",
+        "--edited /home/guest10/b.txt",
+    ] {
+        let chosen = scratch.rows(&format!("sessions --redact {filter}"), "session_id");
+        assert_eq!(chosen, scratch.rows("sessions --session s10", "session_id"), "{filter}");
+    }
+}
+
+#[test]
+fn a_field_of_a_raw_record_is_masked_to_its_end() {
+    let scratch = Scratch::of(&[user(0, "go").with(json!({"password": "correct horse battery"}))]);
+    assert!(scratch.run("event 1 .").exits(0).stdout.contains("horse"));
+    assert!(!scratch.run("event 1 --redact .").exits(0).stdout.contains("horse"));
 }
 
 #[test]

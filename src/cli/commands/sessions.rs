@@ -38,12 +38,13 @@ pub struct Sessions {
 
 impl Sessions {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        // They are compared with text that has been masked.
-        let masked =
-            |values: &[String]| Vec::from_iter(values.iter().map(|value| sharing::mask().text(value).into_owned()));
-        let work = WorkFilter { edited: &masked(&self.edited), ran: &masked(&self.ran) };
-        let needs = Needs { want: (!work.is_empty()).then_some(Want::Spans), ..Needs::indexes(Scope::Sessions) };
+        let asks_of_work = !WorkFilter { edited: &self.edited, ran: &self.ran }.is_empty();
+        let needs = Needs { want: asks_of_work.then_some(Want::Spans), ..Needs::indexes(Scope::Sessions) };
         let (mut job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
+        // They are compared with masked text, and the mask is complete only now.
+        let masked =
+            |values: &[String]| Vec::from_iter(values.iter().map(|value| sharing::mask().label(value).into_owned()));
+        let work = WorkFilter { edited: &masked(&self.edited), ran: &masked(&self.ran) };
         let mut chosen = job.filter.whole_sessions(job.sessions());
         if !work.is_empty() {
             let admitted = job.map(&chosen, |session| work.admits(&session))?;

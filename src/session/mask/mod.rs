@@ -1,19 +1,23 @@
 //! Replaces secrets by markers of their kind, so that a result can be shared.
 //!
 //! Nothing is cut before it has been here, since half a key matches no pattern. `rules` says what a secret looks like,
-//! and `parts` visits every string of the model.
+//! `tags` keeps masked names apart, and `parts` visits every string of the model.
 
 mod parts;
 mod rules;
+mod tags;
 mod withheld;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::OnceLock;
 
+use foldhash::HashSet;
 use regex::Regex;
-use rules::Rule;
+use rules::{Rule, Scanner, Secret};
 use serde_json::Value;
+use tags::Tags;
+
+use super::index::SessionIndex;
 
 /// How every marker starts, after its bracket.
 pub const MARKER: &str = "redacted:";
@@ -21,47 +25,67 @@ pub const MARKER: &str = "redacted:";
 /// The default masks nothing.
 #[derive(Default)]
 pub struct Mask {
-    rules: Vec<Rule>,
-    known_homes: OnceLock<Option<Rule>>,
+    scanner: Option<Scanner>,
+    learnt: OnceLock<Learnt>,
     /// Titles, paths and quoted values are left out altogether.
     pub withholds_text: bool,
+}
+
+/// What the sessions' names have taught.
+struct Learnt {
+    /// With a rule for their homes, too.
+    scanner: Scanner,
+    tags: Tags,
 }
 
 impl Mask {
     /// The built-in rules, and a team's own patterns.
     pub fn new(patterns: &[Regex], withholds_text: bool) -> Mask {
         let own = patterns.iter().map(|pattern| Rule::whole("custom", pattern.clone()));
-        Mask { rules: rules::built_in().into_iter().chain(own).collect(), withholds_text, ..Mask::default() }
+        let scanner = Scanner::new(rules::secrets().chain(rules::people()).chain(own));
+        Mask { scanner: Some(scanner), withholds_text, learnt: OnceLock::new() }
     }
 
     pub fn is_on(&self) -> bool {
-        !self.rules.is_empty()
+        self.scanner.is_some()
     }
 
-    /// In its dashed form the home of `ana.berg` looks like a folder `berg` of `ana`. Only its path tells otherwise.
-    pub fn learn_homes<'p>(&self, paths: impl Iterator<Item = &'p str>) {
-        if self.is_on() {
-            self.known_homes.get_or_init(|| rules::dashed_homes(paths));
+    /// Comes before any session is masked. The oldest go first, so that numbers last as an archive grows.
+    pub fn learn(&self, sessions: &[SessionIndex]) {
+        let Some(scanner) = &self.scanner else { return };
+        let scanner = scanner.with(rules::homes_of(sessions.iter().filter_map(|session| session.project.as_deref())));
+        let mut oldest_first: Vec<&SessionIndex> = sessions.iter().collect();
+        oldest_first.sort_by_key(|session| session.span.start);
+        let mut tags = Tags::new();
+        let mut seen = HashSet::default();
+        for name in oldest_first.into_iter().flat_map(parts::names).filter(|name| seen.insert(*name)) {
+            scanner.find(name).into_iter().for_each(|secret| tags.learn(secret.kind, &name[secret.range]));
         }
+        self.learnt.get_or_init(|| Learnt { scanner, tags });
     }
 
     pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut found: Vec<(Range<usize>, &str)> = Vec::new();
-        for rule in self.rules.iter().chain(self.known_homes.get().into_iter().flatten()) {
-            found.extend(rule.secrets_in(text).into_iter().map(|range| (range, rule.kind)));
-        }
-        if found.is_empty() {
+        self.replace(text, |tags, kind, value| tags.number(kind, value))
+    }
+
+    /// For text that rows are grouped or compared by: what differs before still differs after.
+    pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.replace(text, |tags, kind, value| tags.number(kind, value).or_else(|| Some(tags.hash(value))))
+    }
+
+    fn replace<'t>(&self, text: &'t str, tag: fn(&Tags, &'static str, &str) -> Option<String>) -> Cow<'t, str> {
+        let learnt = self.learnt.get();
+        let scanner = learnt.map(|learnt| &learnt.scanner).or(self.scanner.as_ref());
+        let secrets = scanner.map(|scanner| scanner.find(text)).unwrap_or_default();
+        if secrets.is_empty() {
             return Cow::Borrowed(text);
         }
-        // Secrets that overlap become one marker, of the kind that starts first.
-        found.sort_by_key(|(range, _)| range.start);
         let mut masked = String::with_capacity(text.len());
         let mut end = 0;
-        for (range, kind) in found {
-            if range.start >= end {
-                masked.extend([&text[end..range.start], "[", MARKER, kind, "]"]);
-            }
-            end = end.max(range.end);
+        for Secret { kind, range } in secrets {
+            masked.extend([&text[end..range.start], "[", MARKER, kind, "]"]);
+            end = range.end;
+            masked.extend(learnt.and_then(|learnt| tag(&learnt.tags, kind, &text[range])));
         }
         Cow::Owned(masked + &text[end..])
     }
@@ -80,8 +104,11 @@ impl Mask {
         match value {
             Value::String(text) => {
                 let opening = format!("{name}: \"");
-                let named = format!("{opening}{text}");
-                self.text(&named).strip_prefix(&opening).map_or_else(|| self.text(text).into(), Value::from)
+                let named = format!("{opening}{text}\"");
+                let masked = self.text(&named);
+                let inside = masked.strip_prefix(&opening).and_then(|rest| rest.strip_suffix('"'));
+                // The added quotes can change how those in the text pair up, so it is also masked by itself.
+                self.text(inside.unwrap_or(text)).into()
             }
             Value::Array(items) => items.iter().map(|item| self.value(name, item)).collect(),
             Value::Object(fields) => {

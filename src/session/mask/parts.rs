@@ -16,9 +16,20 @@ use crate::session::{
 /// The length of an outline's preview, in characters.
 const PREVIEW_CHARS: usize = 200;
 
+/// The names in an index that rows go by.
+pub fn names(index: &SessionIndex) -> impl Iterator<Item = &str> {
+    let own = [&index.folder, &index.project, &index.repo, &index.device, &index.platform].into_iter().flatten();
+    let of_calls = index.labels().flat_map(|labels| {
+        let Labels { model, provider, tier, region, branch, device, folder, version } = labels;
+        [provider, tier, region, branch, device, folder, version].into_iter().flatten().chain([model])
+    });
+    let kinds = index.agents.iter().flat_map(|agent| &agent.kind);
+    own.chain([&index.agent]).chain(of_calls).chain(kinds).map(|name| &**name)
+}
+
 impl Mask {
     pub fn name(&self, name: &mut Name) {
-        if let Cow::Owned(masked) = self.text(name) {
+        if let Cow::Owned(masked) = self.label(name) {
             *name = masked.into();
         }
     }
@@ -33,6 +44,13 @@ impl Mask {
     fn whole(&self, text: &mut Text) {
         if let Cow::Owned(masked) = self.text(text) {
             *text = Text::stand_in(&masked);
+        }
+    }
+
+    /// A file, a command or an address, by which operations are grouped.
+    fn target(&self, target: &mut Text) {
+        if let Cow::Owned(masked) = self.label(target) {
+            *target = Text::stand_in(&masked);
         }
     }
 
@@ -114,15 +132,15 @@ impl Mask {
             }
         }
         let targets = additions.iter_mut().flat_map(|addition| &mut addition.target);
-        targets.chain(pull_requests).for_each(|text| self.whole(text));
+        targets.chain(pull_requests).for_each(|target| self.target(target));
     }
 
     fn tool(&self, tool: &mut Tool) {
         [&mut tool.id].into_iter().chain(&mut tool.within).for_each(|id| self.id(id));
         self.name(&mut tool.name);
-        tool.target.iter_mut().for_each(|target| self.whole(target));
+        tool.target.iter_mut().for_each(|target| self.target(target));
         for edit in &mut tool.edits {
-            self.whole(&mut edit.path);
+            self.target(&mut edit.path);
             match &mut edit.change {
                 Some(Change::Patch(patch)) => self.whole(patch),
                 Some(Change::Replacement { before, after }) => {
@@ -194,7 +212,7 @@ impl Mask {
         diagnostics.notes.iter_mut().for_each(|note| *note = self.text(note).into_owned());
         for tally in diagnostics.formats.values_mut() {
             for (kind, records) in std::mem::take(&mut tally.unknown_types) {
-                let shown = if self.withholds_text { "(withheld)".into() } else { self.text(&kind) };
+                let shown = if self.withholds_text { "(withheld)".into() } else { self.label(&kind) };
                 *tally.unknown_types.entry(shown.into_owned()).or_default() += records;
             }
         }
