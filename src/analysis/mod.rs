@@ -22,5 +22,6 @@ pub mod time;
 pub mod timeline;
 pub mod tools;
 pub mod trajectory;
+pub mod undercount;
 pub mod waits;
 pub mod work_filter;

@@ -33,6 +33,11 @@ pub struct Call {
     pub other_cost: Option<Box<(Name, Money)>>,
     /// `usage` is a lower bound.
     pub incomplete: bool,
+    /// The size of the response's text, if no final count and no total vouches for its output. Otherwise 0.
+    pub unconfirmed_bytes: u32,
+    /// The list price of the output that it is estimated to lack. It is no part of `cost`.
+    #[serde(skip)]
+    pub missing_cost: Money,
     pub error: bool,
     /// It repeats the agent's previous request.
     pub resent: bool,

@@ -21,7 +21,8 @@ use quote::{Listing, StandIn};
 use rayon::prelude::*;
 use table::Table;
 
-use crate::session::{Call, Cost, Name, SessionIndex, Time};
+use super::undercount::missing_output_tokens;
+use crate::session::{Call, Cost, Name, SessionIndex, Time, Usage};
 
 pub struct Prices {
     /// When the embedded table was made, and from what.
@@ -95,6 +96,9 @@ impl Prices {
                 && let Some(quote) = quoter.quote(call)
             {
                 call.cost = Cost::Listed(quote.cost(&usage, call.web_searches));
+                if let output @ 1.. = missing_output_tokens(call) {
+                    call.missing_cost = quote.cost(&Usage { output, ..Usage::default() }, 0);
+                }
                 if let Some(stand_in) = quote.stand_in {
                     let model = self.as_model.as_deref().map_or_else(|| call.labels.model.clone(), Name::from);
                     missing.insert(MissingRate { model, tier: call.labels.tier.clone(), stand_in });

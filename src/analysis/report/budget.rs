@@ -72,23 +72,23 @@ impl Report<'_> {
         let lacks_tokens = self.budget.tokens.is_some() && spend.usage.is_none();
         Some(if self.is_over_budget() {
             BudgetStatus::Over
-        } else if !has_data(spend) || lacks_prices || lacks_tokens || self.could_calls_without_usage_exceed_budget() {
+        } else if !has_data(spend) || lacks_prices || lacks_tokens || self.could_uncounted_usage_exceed_budget() {
             BudgetStatus::Unknown
         } else {
             BudgetStatus::Within
         })
     }
 
-    /// Most archives have a few calls without usage. They cast doubt only if, at the average of the other calls, they
-    /// would use up the rest of the budget.
-    fn could_calls_without_usage_exceed_budget(&self) -> bool {
-        if self.calls_without_usage == 0 {
+    /// Most archives have a few calls without usage. They cast doubt only if, at the average of the other calls and
+    /// with the output that is estimated to be missing, they would use up the rest of the budget.
+    fn could_uncounted_usage_exceed_budget(&self) -> bool {
+        if self.calls_without_usage == 0 && self.undercount.output_tokens == 0 {
             return false;
         }
         let spend = &self.total.spend;
         let scale = 1.0 + self.calls_without_usage as f64 / spend.calls.max(1) as f64;
-        let likely_usd = spend.cost.unwrap_or_default().units() * scale;
-        let likely_tokens = spend.tokens() as f64 * scale;
+        let likely_usd = spend.cost.unwrap_or_default().units() * scale + self.undercount.cost.units();
+        let likely_tokens = spend.tokens() as f64 * scale + self.undercount.output_tokens as f64;
         self.budget.usd.is_some_and(|usd| likely_usd > usd.units())
             || self.budget.tokens.is_some_and(|tokens| likely_tokens > tokens as f64)
     }

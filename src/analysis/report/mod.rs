@@ -19,6 +19,7 @@ use super::spend::{Amount, Cause, Shares, Surcharges};
 use super::states::StateTimes;
 use super::summary::{Grouped, Row, Spend, Totals, counted_calls, summarize};
 use super::tools::ToolStats;
+use super::undercount::Undercount;
 use crate::session::{SessionIndex, Tool};
 
 /// How many sessions, tools and tool calls a report names.
@@ -31,6 +32,7 @@ pub struct Report<'a> {
     pub budget: Budget,
     /// The calls in the window that did not fail, but recorded neither usage nor cost.
     pub calls_without_usage: u64,
+    pub undercount: Undercount,
     pub findings: Vec<Finding<'a>>,
     pub shares: Shares<'a>,
     /// The costliest first, with those that cost only in the previous period.
@@ -83,6 +85,7 @@ impl<'a> Report<'a> {
             previous_total: earlier.map(|earlier| summarize(sessions, earlier, &brief.ungrouped).total.value),
             budget,
             calls_without_usage: budget::count_calls_without_usage(sessions, filter),
+            undercount: Undercount::of(sessions.iter().flat_map(|session| filter.calls(session))),
             findings: activities.evidence.findings(total.spend.cost.unwrap_or_default()),
             total,
             causes: causes(&activities.shares, earlier.map(|_| &activities.earlier_shares)),
@@ -101,6 +104,11 @@ impl<'a> Report<'a> {
             cache: cache_use(sessions, filter, &by_model.grouping, prices),
             by_model,
         }
+    }
+
+    /// Whether enough output went uncounted that the cost must not be read as the whole.
+    pub fn is_undercounted(&self) -> bool {
+        self.undercount.is_notable_beside(self.total.spend.cost)
     }
 
     /// The causes whose cost changed most against the previous period.

@@ -10,6 +10,7 @@ use super::usage::usage;
 use crate::formats::capture::sent::Asked;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
+use crate::formats::shared::ids::intact;
 use crate::formats::shared::intern::{Interned, Names};
 use crate::formats::shared::providers::maker_of;
 use crate::input::{Json, fields};
@@ -98,8 +99,8 @@ impl AbyssEvents {
             at: remarks.time(fields.at),
             is_response,
             turn: turn_id(fields),
-            response: response.str().map(hash),
-            previous: previous.str().map(hash),
+            response: intact(response).str().map(hash),
+            previous: intact(previous).str().map(hash),
             names_streams: !fields.is_first_generation() && !fields.conversation.get("entries").is_array(),
             is_naming: naming.is_true() || envelope.is_some_and(|envelope| envelope.is_naming),
             context,

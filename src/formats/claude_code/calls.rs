@@ -28,6 +28,7 @@ pub fn add_calls(builder: &mut IndexBuilder, draft: &Draft<'_>, folder: Option<&
         web_searches: if response.web_searches > 0 { response.web_searches } else { draft.searches },
         cost: draft.cost.filter(|cost| *cost > Money::default()).map_or(Cost::Unpriced, Cost::Agent),
         incomplete: !draft.has_stopped || draft.is_cut_off || response.has_bad_counter,
+        unconfirmed_bytes: if draft.has_stopped { 0 } else { draft.written.bytes },
         error: draft.is_aborted,
         has_new_instructions: draft.has_new_instructions,
         ..common.clone()

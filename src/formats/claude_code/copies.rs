@@ -1,10 +1,13 @@
 //! Gives each response that several logs hold one owner, whatever order they were read in.
 
+use std::num::NonZeroU64;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Event, Kind};
 use super::log::{Draft, Log};
+use super::response::IdKind;
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::mix;
 use crate::session::Time;
@@ -43,7 +46,7 @@ pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u6
 }
 
 /// The holders of each response that more than one log has.
-fn shared_responses(logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
+fn shared_responses(logs: &mut [Log<'_>]) -> Vec<Vec<Holder>> {
     let mut keys: Vec<(u64, Holder)> = Vec::with_capacity(logs.iter().map(|log| log.drafts.len()).sum());
     for (log, number) in logs.iter().zip(0..) {
         keys.extend(log.drafts.iter().zip(0..).map(|(draft, at)| (draft.key, Holder { log: number, draft: at })));
@@ -52,9 +55,24 @@ fn shared_responses(logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
     let mut responses = Vec::new();
     for same_id in keys.chunk_by(|a, b| a.0 == b.0).filter(|same_id| same_id.len() > 1) {
         let holders: Vec<Holder> = same_id.iter().map(|(_, holder)| *holder).collect();
-        responses.extend(same_responses(&holders, logs).into_iter().filter(|holders| holders.len() > 1));
+        let is_reused = is_reused(&holders, logs);
+        for holder in &holders {
+            holder.of_mut(logs).has_reused_id = is_reused;
+        }
+        let is_real_id = !is_reused && holders.iter().any(|holder| holder.of(logs).has_request_id);
+        responses.extend(same_responses(&holders, is_real_id, logs).into_iter().filter(|holders| holders.len() > 1));
     }
     responses
+}
+
+/// Whether the id of some sorted drafts is shown to stand for several responses. Within one session, a long id is
+/// trusted over the sizes that a subagent's replay reports.
+fn is_reused(holders: &[Holder], logs: &[Log<'_>]) -> bool {
+    holders.windows(2).any(|pair| {
+        let (a, b) = (pair[0].of(logs), pair[1].of(logs));
+        let may_be_replay = a.best.id_kind == IdKind::Long && a.first.context.session == b.first.context.session;
+        pair[0].log == pair[1].log || (a.best.differs_from(b.best) && !may_be_replay)
+    })
 }
 
 /// What two drafts with one message id have in common if they are the same response.
@@ -80,6 +98,7 @@ enum Clue<'a> {
         size: u64,
         nth: u32,
     },
+    RequestId(NonZeroU64),
     /// The id comes from the API itself, and is not used twice.
     RealId {
         nth: u32,
@@ -88,10 +107,9 @@ enum Clue<'a> {
 
 /// Splits drafts with one message id into the responses that they really are.
 ///
-/// Without a request id the message id may be a gateway's constant. Two such drafts are then one response only if
-/// they have the same prompt size, and a session, a line or a time in common.
-fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
-    let is_real_id = holders.iter().any(|holder| holder.of(logs).has_request_id);
+/// An id that is not known to be real may be a gateway's constant. Two such drafts are one response only if they have
+/// the same request id, or the same prompt size and a session, a line or a time in common.
+fn same_responses(holders: &[Holder], is_real_id: bool, logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
     let mut groups: Vec<Vec<Holder>> = Vec::new();
     let mut group_of_clue: HashMap<Clue<'_>, usize> = HashMap::default();
     let mut drafts_of_size: HashMap<(u32, u64), u32> = HashMap::default();
@@ -110,6 +128,7 @@ fn same_responses(holders: &[Holder], logs: &[Log<'_>]) -> Vec<Vec<Holder>> {
         let first_line = if size == 0 { any_size } else { Clue::FirstLine { id: first.id, size } };
         let mut clues = vec![first_line, Clue::Session { id: &first.context.session, size, nth }];
         clues.extend([first.at, span.end].into_iter().flatten().map(|at| Clue::Time { at, size, nth }));
+        clues.extend(best.request_id.map(Clue::RequestId));
         if is_real_id {
             clues.push(Clue::RealId { nth });
         }
@@ -173,12 +192,13 @@ fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], departures: &[Departur
     for holder in holders.iter().filter(|holder| **holder != owner) {
         let copy = holder.of_mut(logs);
         copy.is_owned = false;
-        let Draft { best, searches, has_stopped, has_request_id, .. } = *copy;
+        let Draft { best, searches, has_stopped, has_request_id, written, .. } = *copy;
         let owner = owner.of_mut(logs);
         if best.weight() > owner.best.weight() {
             owner.best = best;
         }
         owner.searches = owner.searches.max(searches);
+        owner.written.bytes = owner.written.bytes.max(written.bytes);
         owner.has_stopped |= has_stopped;
         owner.has_request_id |= has_request_id;
     }
@@ -201,9 +221,9 @@ fn distance_from_original<'a>(holder: Holder, logs: &[Log<'a>], departures: &[De
     (signs_of_a_copy, departures.after_draft[holder.draft as usize], departures.first_unshared, log.path)
 }
 
-/// A message id without a request id may recur, so the call's key also takes in the line it begins on.
+/// Where a message id recurs, or may for lack of a request id, the call's key also takes in the line it begins on.
 fn distinguish_reused_ids(log: &mut Log<'_>) {
-    for draft in log.drafts.iter_mut().filter(|draft| !draft.has_request_id) {
+    for draft in log.drafts.iter_mut().filter(|draft| draft.has_reused_id || !draft.has_request_id) {
         draft.key = mix(mix(draft.key, draft.first.id), draft.first.at.map_or(0, |at| at.micros() as u64));
     }
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::content::WrittenSum;
 use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
 use super::stretch::Stretch;
@@ -47,6 +48,9 @@ pub struct Draft<'a> {
     /// Searches that the results of its `WebSearch` calls report.
     pub searches: u32,
     pub has_request_id: bool,
+    /// Other responses have its id too.
+    pub has_reused_id: bool,
+    pub written: WrittenSum,
     pub has_stopped: bool,
     pub is_aborted: bool,
     pub is_cut_off: bool,
@@ -210,6 +214,7 @@ impl<'a> Merger<'a> {
         };
         let draft = &mut self.log.drafts[number as usize];
         draft.consider(response);
+        draft.written.add(response.written);
         // A line that is embedded in a progress record has the time of that record.
         if event.at.is_some() && event.context.is_embedded == draft.first.context.is_embedded {
             draft.span.end = event.at;
@@ -218,16 +223,14 @@ impl<'a> Merger<'a> {
         number
     }
 
-    /// Some gateways give every response the same id. After new input, another prompt size gives that away.
+    /// Some gateways give every response the same id. Another prompt size gives that away, if it comes with another
+    /// request id or, for lack of those, after new input.
     fn reuses_id(&self, open: OpenDraft, response: &Response) -> bool {
-        let draft = &self.log.drafts[open.draft as usize];
-        if response.has_request_id || draft.has_request_id {
-            return false;
+        let earlier = self.log.drafts[open.draft as usize].best;
+        if response.request_id.is_some() && earlier.request_id.is_some() {
+            return response.differs_from(earlier);
         }
-        let follows_input = self.last_input.is_some_and(|input| input > open.last_line);
-        let earlier_size = draft.best.prompt_tokens();
-        let size = response.prompt_tokens();
-        follows_input && earlier_size != 0 && size != 0 && size != earlier_size
+        self.last_input.is_some_and(|input| input > open.last_line) && response.has_other_prompt_than(earlier)
     }
 
     fn begin_draft(&mut self, position: u32, event: &'a Event, response: &'a Response) -> u32 {
@@ -242,6 +245,8 @@ impl<'a> Merger<'a> {
             span: Span { start, end: None, lost: false },
             searches: 0,
             has_request_id: false,
+            has_reused_id: false,
+            written: WrittenSum::default(),
             has_stopped: false,
             is_aborted: false,
             is_cut_off: false,

@@ -2,23 +2,43 @@
 
 use std::num::NonZeroU64;
 
+use super::content::Written;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
+use crate::formats::shared::ids::intact;
 use crate::formats::shared::intern::Names;
 use crate::input::{Json, fields};
 use crate::session::{Labels, Name, PackedUsage, ProblemKind, Purpose, Usage};
+
+/// The vendor's message ids are longer than this.
+const LONG_ID: usize = 20;
+
+/// How far the id behind a key can be trusted to name one response.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IdKind {
+    Long,
+    /// It may be a word that a gateway puts on every response.
+    Short,
+    Redacted,
+}
 
 #[derive(PartialEq, Eq)]
 pub struct Response {
     /// A hash of the message id; failing that of the request id, or of the line's own.
     pub key: u64,
+    pub id_kind: IdKind,
+    /// The server named the request, even if a scanner has since redacted that name.
     pub has_request_id: bool,
+    /// A hash of that name.
+    pub request_id: Option<NonZeroU64>,
     /// A hash of the id of the record that was written when its request left.
     pub request: Option<NonZeroU64>,
     /// Set where the record says why the call was made.
     pub purpose: Option<Purpose>,
     /// A line without a stop reason may have been written before the output was counted.
     pub has_stopped: bool,
+    /// Measured only on a line without a stop reason.
+    pub written: Written,
     pub is_aborted: bool,
     pub has_bad_counter: bool,
     pub model: Name,
@@ -42,11 +62,22 @@ impl Response {
     /// An `assistant` line.
     pub fn read(line: Json<'_>, message: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Self {
         fields!(line; uuid = "uuid", request_id = "requestId", request = "requestRef", is_aborted = "isAbortedMidStream");
-        fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason");
+        fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason", content = "content");
         let model = names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL));
+        let intact_request_id = intact(request_id).nonempty();
+        let (name, id_kind) = match intact(id).nonempty().or(intact_request_id) {
+            Some(name) => (name, if name.len() < LONG_ID { IdKind::Short } else { IdKind::Long }),
+            None => match id.nonempty().or(request_id.nonempty()) {
+                Some(placeholder) => (placeholder, IdKind::Redacted),
+                None => (uuid.text(), IdKind::Long),
+            },
+        };
         Response {
-            key: hash(id.nonempty().or(request_id.nonempty()).unwrap_or(uuid.text())),
-            has_request_id: request_id.nonempty().is_some(),
+            key: hash(name),
+            id_kind,
+            has_request_id: request_id.nonempty().is_some() && id_kind != IdKind::Redacted,
+            request_id: intact_request_id.map(hash).and_then(NonZeroU64::new),
+            written: if stop_reason.is_some() { Written::default() } else { Written::of(content) },
             request: request.nonempty().map(hash).and_then(NonZeroU64::new),
             has_stopped: stop_reason.is_some(),
             is_aborted: is_aborted.is_true(),
@@ -58,8 +89,8 @@ impl Response {
     pub fn of_model_call(came: Json<'_>, line_id: u64, model: Name, names: &mut Names, remarks: &mut Remarks) -> Self {
         fields!(came; id = "requestId", usage = "usage", stop_reason = "stop_reason", is_aborted = "isAborted");
         Response {
-            key: id.nonempty().map_or(line_id, hash),
-            has_request_id: id.nonempty().is_some(),
+            key: intact(id).nonempty().map_or(line_id, hash),
+            has_request_id: intact(id).nonempty().is_some(),
             has_stopped: stop_reason.is_some(),
             is_aborted: is_aborted.is_true(),
             ..Response::of_usage(model, usage, names, remarks)
@@ -72,7 +103,10 @@ impl Response {
         let problems_before = remarks.problems.len();
         let mut response = Response {
             key: 0,
+            id_kind: IdKind::Long,
             has_request_id: false,
+            request_id: None,
+            written: Written::default(),
             request: None,
             purpose: None,
             has_stopped: false,
@@ -138,6 +172,17 @@ impl Response {
 
     pub fn prompt_tokens(&self) -> u64 {
         self.usage.get().map_or(0, |usage| usage.prompt())
+    }
+
+    /// Whether two lines with one key must be of different responses. A replay has a request id of its own too, but
+    /// it repeats the size of the prompt.
+    pub fn differs_from(&self, other: &Response) -> bool {
+        self.request_id.zip(other.request_id).is_some_and(|(a, b)| a != b) && self.has_other_prompt_than(other)
+    }
+
+    pub fn has_other_prompt_than(&self, other: &Response) -> bool {
+        let (size, other_size) = (self.prompt_tokens(), other.prompt_tokens());
+        size != 0 && other_size != 0 && size != other_size
     }
 
     /// Early lines hold a streaming count and late copies can hold zeros, so the largest report is the true one.

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::event::{Event, Kind, Mark};
+use super::response::IdKind;
 use super::sidecars::Sidecars;
 use super::stretch::stretches;
 use super::totals::{self, Account, Families};
@@ -13,6 +15,7 @@ use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::Findings;
+use crate::formats::shared::hash::mix;
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
     for run in file.events.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {
@@ -26,16 +29,45 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
             ties.add_in_folder(file.path, agent);
         }
     }
+    tie_responses(file, ties);
     for event in file.events {
-        if let Some(response) = event.response() {
-            ties.add(response.key);
-        }
         for mark in event.marks() {
             match mark {
                 Mark::SummaryTitle { leaf, title } => ties.hint(*leaf, title),
                 Mark::RunningTotal(total) => ties.keys.extend(total.since.map(|since| since.micros() as u64)),
                 _ => {}
             }
+        }
+    }
+}
+
+/// A response's id ties its copies. One that all responses share would tie every file, so what else a copy keeps
+/// stands in for it: its request id, its line and its time.
+fn tie_responses(file: &Fragment<'_, Event>, ties: &mut Ties) {
+    let responses = file.events.iter().filter_map(|event| Some((event, event.response()?)));
+    let in_order = responses.clone().map(|(_, response)| response);
+    let neighbours = in_order.clone().zip(in_order.skip(1));
+    let reused = neighbours.filter(|(a, b)| {
+        a.key == b.key && (a.request_id.is_none() || a.request_id != b.request_id) && a.has_other_prompt_than(b)
+    });
+    let reused: HashSet<u64> = reused.map(|(response, _)| response.key).collect();
+    // A file with one response cannot show that its id is reused, but may be the start of a file that does.
+    let sole_key = responses.clone().next().map(|(_, first)| first.key);
+    let sole_key = sole_key.filter(|key| responses.clone().all(|(_, response)| response.key == *key));
+    for (event, response) in responses {
+        let is_sole = sole_key == Some(response.key);
+        let is_doubtful = match response.id_kind {
+            IdKind::Redacted => true,
+            // Nearly every session has a subagent with one call.
+            IdKind::Short if is_sole && event.context.agent.is_some() => true,
+            IdKind::Short | IdKind::Long => reused.contains(&response.key),
+        };
+        if !is_doubtful {
+            ties.add(response.key);
+        }
+        if is_doubtful || is_sole {
+            let clues = [response.request_id.map(u64::from), Some(event.id), event.at.map(|at| at.micros() as u64)];
+            ties.keys.extend(clues.into_iter().flatten().map(|clue| mix(response.key, clue)));
         }
     }
 }

@@ -231,6 +231,12 @@ pub fn settle<'a>(index: &mut SessionIndex, position: usize, account: &Account<'
             Opening::From(parent) => remainders.extend(remainder_rows(index, readings, &parent.models, &covered)),
             Opening::Unknown => is_told = false,
         }
+        if !matches!(opening, Opening::Unknown) {
+            // The output that these calls lack is in the remainder.
+            for (call, _) in index.calls.iter_mut().zip(&covered).filter(|(_, is_covered)| **is_covered) {
+                call.unconfirmed_bytes = 0;
+            }
+        }
         if !last.total.has_guessed_cost {
             let calls = index.calls.iter_mut().zip(&covered).filter(|(_, is_covered)| **is_covered);
             share_cost(&own, calls.map(|(call, _)| call).chain(&mut remainders[first_remainder..]));

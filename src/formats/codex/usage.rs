@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::event::{TokenCount, UsageRecord};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, mix};
+use crate::formats::shared::ids::intact;
 use crate::formats::shared::intern::Names;
 use crate::input::{Json, fields};
 use crate::session::{ProblemKind, Usage};
@@ -94,7 +95,7 @@ pub fn usage_record(payload: Json<'_>, names: &mut Names, remarks: &mut Remarks)
     let usage = RawUsage::read(usage, remarks).disjoint();
     UsageRecord {
         thread: names.maybe(thread.nonempty()),
-        response: response.nonempty().map_or_else(|| payload.fingerprint(0), hash),
+        response: intact(response).nonempty().map_or_else(|| payload.fingerprint(0), hash),
         usage,
         has_bad_counter: remarks.problems.len() > problems_before,
     }

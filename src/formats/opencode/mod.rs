@@ -23,6 +23,7 @@ use super::reader::Claim;
 use super::shared::hash::hash;
 use super::shared::paths::path_parts;
 use super::simple::{Child, Contents, Heading, SimpleFormat, Total};
+use crate::formats::shared::ids::intact;
 use crate::input::{Json, Schema, fields};
 use crate::session::{Name, ProblemKind};
 
@@ -85,7 +86,7 @@ impl SimpleFormat for OpenCode {
         let data = if table.is_some() { data } else { record };
         let mut heading = Heading {
             session: contents.name(session.or(session_column)).unwrap_or_else(|| self.session.clone()),
-            id: id.or(record).fingerprint(0),
+            id: intact(id).or(record).fingerprint(0),
             sequence: Some(sequence(id.text())),
             ..Heading::default()
         };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::summary::Spend;
+use crate::analysis::undercount::Undercount;
 use crate::render::write::human;
 use crate::session::text::{counted, prefix};
 use crate::session::{BlindSpot, Call, Cost, Name, SessionIndex};
@@ -17,6 +18,7 @@ pub struct Caveats {
     pub calls: u64,
     /// Calls without usage, and those whose usage is a lower bound.
     pub incomplete_calls: u64,
+    pub undercount: Undercount,
     pub unpriced_calls: u64,
     pub unpriced_models: BTreeSet<Name>,
     pub notes: Vec<String>,
@@ -54,6 +56,7 @@ fn assess_calls<'a>(calls: impl Iterator<Item = (&'a SessionIndex, &'a Call)>) -
         assumes_short_writes |= session.assumes_short_cache_writes(call);
         caveats.calls += u64::from(!call.is_unitemised);
         caveats.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
+        caveats.undercount.add(call);
         if call.is_unpriced() {
             caveats.unpriced_calls += 1;
             caveats.unpriced_models.insert(call.labels.model.clone());

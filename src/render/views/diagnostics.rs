@@ -33,6 +33,8 @@ pub(super) fn node<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> No
         "damaged_lines" => diagnostics.damaged_lines,
         "duplicate_calls" => diagnostics.duplicate_calls(),
         "incomplete_calls" => caveats.incomplete_calls,
+        "estimated_missing_output_tokens" => caveats.undercount.output_tokens,
+        "estimated_missing_usd" => Cell::Dollars(caveats.undercount.known_cost(), false),
         "unpriced_models" => Cell::List(caveats.unpriced_models.iter().map(|model| &**model).collect()),
         "unknown_types" => Node::List(unknown_types.collect()),
         "notes" => Cell::List(notes(diagnostics, caveats).map(String::as_str).collect()),
@@ -79,7 +81,14 @@ pub(super) fn incomplete(caveats: &Caveats) -> Option<String> {
     }
     let share = human::percent(caveats.incomplete_calls as f64 / caveats.calls.max(caveats.incomplete_calls) as f64);
     let calls = counted(caveats.incomplete_calls, "call");
-    Some(format!("Tokens may be too low: {calls} ({share} of all) recorded no usage, or no final count of output."))
+    let mut note =
+        format!("Tokens may be too low: {calls} ({share} of all) recorded no usage, or no final count of output.");
+    if caveats.undercount.output_tokens > 0 {
+        let tokens = human::count(caveats.undercount.output_tokens);
+        let cost = caveats.undercount.known_cost().map(|cost| format!(" ({})", human::dollars(cost, false)));
+        note += &format!(" Their text suggests about {tokens} more output tokens{}.", cost.unwrap_or_default());
+    }
+    Some(note)
 }
 
 pub fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {

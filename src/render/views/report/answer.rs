@@ -59,10 +59,23 @@ pub fn cost(spend: &Spend) -> Cell<'static> {
 
 /// `None` if neither period has a cost.
 pub fn sentences(report: &Report<'_>) -> Option<String> {
+    let mut sentences = cost_and_causes(report)?;
+    if report.is_undercounted() {
+        let missing = human::dollars(report.undercount.cost, false);
+        sentences += &format!(" An estimated {missing} more went on output that the transcripts did not count.");
+    }
+    Some(sentences)
+}
+
+fn cost_and_causes(report: &Report<'_>) -> Option<String> {
     let spend = &report.total.spend;
     let before = report.previous_total.as_ref().and_then(|before| before.spend.cost);
     let cost = spend.cost.or(before.filter(|_| !has_data(spend)).map(|_| Money::default()))?;
-    let spent = format!("Spent {}", human::dollars(cost, spend.unpriced_calls > 0));
+    let spent = if report.is_undercounted() {
+        format!("Spent at least {}", human::dollars(cost, false))
+    } else {
+        format!("Spent {}", human::dollars(cost, spend.unpriced_calls > 0))
+    };
     let Some(before) = before else {
         let whole = report.all_causes().amount;
         let shares = report.causes.iter().take(MAIN_CAUSES).filter_map(|row| {

@@ -80,7 +80,7 @@ fn budget<'a>(page: &Page<'a>) -> Node<'a> {
         "usd" => Cell::Dollars(report.budget.usd, false),
         "tokens" => report.budget.tokens,
         "exceeded" => report.is_over_budget(),
-        "lower_bound" => report.total.spend.unpriced_calls > 0,
+        "lower_bound" => report.total.spend.unpriced_calls > 0 || report.is_undercounted(),
         "verdict" => page.verdict(),
         "status" => page.budget_status().map(BudgetStatus::name),
     ])

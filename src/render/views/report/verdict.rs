@@ -12,7 +12,7 @@ pub fn sentences(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagno
         BudgetStatus::Unknown => "Budget status unknown",
     };
     let figures = if has_data(&report.total.spend) { figures(report) } else { "the window has no usage".to_owned() };
-    let gaps = gaps(report, diagnostics);
+    let gaps = gaps(status, report, diagnostics);
     if gaps.is_empty() {
         format!("{opening}: {figures}.")
     } else {
@@ -47,7 +47,7 @@ fn figures(report: &Report<'_>) -> String {
 }
 
 /// What the figures leave out.
-fn gaps(report: &Report<'_>, diagnostics: &Diagnostics) -> Vec<String> {
+fn gaps(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagnostics) -> Vec<String> {
     let unpriced_calls = report.total.spend.unpriced_calls;
     let damaged_files = diagnostics.damaged_files();
     let mut gaps = Vec::new();
@@ -56,6 +56,12 @@ fn gaps(report: &Report<'_>, diagnostics: &Diagnostics) -> Vec<String> {
     }
     if report.calls_without_usage > 0 {
         gaps.push(format!("{} without usage", counted(report.calls_without_usage, "call")));
+    }
+    let undercount = report.undercount;
+    if report.is_undercounted() || (status == BudgetStatus::Unknown && undercount.output_tokens > 0) {
+        let tokens = human::count(undercount.output_tokens);
+        let cost = undercount.known_cost().map(|cost| format!(" ({})", human::dollars(cost, false)));
+        gaps.push(format!("an estimated {tokens} output tokens{} not counted", cost.unwrap_or_default()));
     }
     if damaged_files > 0 {
         gaps.push(counted(damaged_files, "damaged or unreadable file"));
