@@ -41,6 +41,7 @@ mod sharing;
 mod showing;
 mod site;
 mod spend;
+mod teammates;
 mod teams;
 mod telling;
 mod undercount;

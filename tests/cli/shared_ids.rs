@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::build::With;
 use crate::build::claude::*;
-use crate::harness::{Scratch, jsonl, list};
+use crate::build::{With, each_with};
+use crate::harness::{Scratch, jsonl, list, pluck};
 
 const LONG_ID: &str = "msg_01Kq7ZpXw3Ne5RtYb8VmLc2D";
 
@@ -88,4 +88,30 @@ fn a_constant_id_does_not_tie_sessions_into_one_group() {
         let catalog = rusqlite::Connection::open(scratch.path("catalog")).unwrap();
         assert_eq!(catalog.query_row("SELECT count(*) FROM covers", [], |row| row.get(0)), Ok(4), "{id}");
     }
+}
+
+#[test]
+fn results_with_redacted_ids_go_to_the_open_calls_in_order() {
+    let asking = |second, id, names: &[&str]| {
+        saying(second, id, names.iter().map(|name| tool_use("REDACTED", name, json!({}))).collect())
+    };
+    let lines = [
+        asking(1, "m1", &["Glob"]),
+        user(2, "Stop, and read instead"),
+        asking(3, "m2", &["Read", "Grep"]),
+        tool(4, "t1", "Bash", json!({})).with(json!({"requestId": "req-m2", "message": {"id": "m2"}})),
+        result(5, "t1", ""),
+        failure(6, "REDACTED", "no such file"),
+        result(7, "REDACTED", "found"),
+    ];
+    let tools = &Scratch::with(&[("s1.jsonl", &lines), ("old.jsonl", &lines)]).view("timeline")["tools"];
+    let expected = json!([["Glob", true, null], ["Read", false, true], ["Grep", false, false], ["Bash", false, false]]);
+    assert_eq!(pluck(tools, "name lost error"), expected);
+}
+
+#[test]
+fn lines_with_redacted_uuids_are_no_replays_of_each_other() {
+    let lines = [user(1, "one"), answer(2, "m1", 1), user(3, "two"), answer(4, "m2", 1)];
+    let scratch = Scratch::of(&each_with(&lines, json!({"uuid": "REDACTED"})));
+    assert_eq!(scratch.total("turns calls"), json!([2, 2]));
 }

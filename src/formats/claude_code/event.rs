@@ -130,6 +130,12 @@ pub enum Mark {
     },
     Spawn(Box<Spawn>),
     SpawnFailed(Name),
+    /// The line is a teammate's, which has this key of its team and its name.
+    Teammate(u64),
+    TeammateSpawned {
+        member: u64,
+        tool: Name,
+    },
     /// Evidence that the tool call `tool` started `child`: an agent, or a workflow run.
     Link {
         evidence: Evidence,

@@ -4,7 +4,7 @@ use super::calls::add_calls;
 use super::event::{Event, Kind, Mark};
 use super::log::Log;
 use super::sidecars::Sidecars;
-use super::totals::{Account, Fork, Reading};
+use super::totals::{Account, Fork, Process, Reading};
 use super::transcript::{Transcript, TranscriptLine};
 use super::{subagents, turns};
 use crate::formats::agents::claude_code::NAME;
@@ -20,22 +20,22 @@ pub fn build<'a>(
     logs: &[Log<'a>],
     fragments: &[Fragment<'a, Event>],
     sidecars: &Sidecars<'a>,
-) -> Option<(Resolved, Account<'a>)> {
+) -> Option<(Resolved, Vec<Account<'a>>)> {
     let mut main = None;
-    let mut model_calls = None;
+    let mut model_calls = Vec::new();
     let mut subagents = Vec::new();
     for log in logs {
         let transcript = Transcript::new(log, fragments);
         if transcript.agent().is_none() {
             main = Some(transcript);
         } else if transcript.is_model_calls() && transcript.converses() {
-            model_calls = Some(transcript);
+            model_calls.push(transcript);
         } else if transcript.converses() {
             subagents.push(transcript);
         }
     }
     let has_main = main.as_ref().is_some_and(Transcript::converses);
-    if !has_main && model_calls.is_none() && subagents.is_empty() {
+    if !has_main && model_calls.is_empty() && subagents.is_empty() {
         return None;
     }
 
@@ -54,10 +54,26 @@ pub fn build<'a>(
     }
     builder.expect_calls(logs.iter().map(|log| log.drafts.len()).sum());
 
-    let main_lines = interleave(main_lines, model_calls.as_ref().map_or(&[], |calls| &calls.lines));
-    let account = main.as_ref().map_or_else(Account::default, |main| account(main.log, &main_lines));
+    let is_of = |transcript: &Transcript<'_, '_>, session: &str| *transcript.log.context.session == *session;
+    let outside = |session: &str| model_calls.iter().find(|it| is_of(it, session)).map_or(&[][..], |it| &it.lines);
+    let process = |session: &'a str, main| {
+        let subagents = subagents.iter().filter(|it| is_of(it, session) && !it.is_teammate()).count();
+        Process { session, main, subagents }
+    };
+    let session = logs[0].session();
+    let main_lines = interleave(main_lines, outside(session));
+    let main_account =
+        |main: &Transcript<'_, 'a>| account(main.log, &main_lines, process(session, MAIN), builder.next_event());
+    let mut accounts = Vec::from_iter(main.as_ref().map(main_account));
     add_lines(&mut builder, main_lines, MAIN, Purpose::Work, &abandoned_lines, fragments);
     for (agent, transcript) in AgentNo::subagents().zip(&subagents) {
+        if transcript.is_teammate() {
+            let session = &transcript.log.context.session;
+            let lines = interleave(&transcript.lines, outside(session));
+            accounts.push(account(transcript.log, &lines, process(session, agent), builder.next_event()));
+            add_teammate(&mut builder, &lines, agent, fragments);
+            continue;
+        }
         let purpose = subagents::purpose(&builder.session.agents[agent], transcript, sidecars);
         if purpose == Purpose::Warmup {
             builder.session.agents[agent].label = Text::stand_in("warm-up");
@@ -65,7 +81,21 @@ pub fn build<'a>(
         let lines = transcript.lines.iter().map(|line| (*line, InTurn::OfSpawn));
         add_lines(&mut builder, lines, agent, purpose, &[], fragments);
     }
-    Some((builder.finish(), account))
+    Some((builder.finish(), accounts))
+}
+
+/// A teammate reports a cost of its own, which is not in its lead's.
+fn add_teammate<'a>(
+    builder: &mut IndexBuilder,
+    lines: &[LineInTurn<'_, 'a>],
+    agent: AgentNo,
+    fragments: &[Fragment<'a, Event>],
+) {
+    let of_others = builder.session.reported_cost.take();
+    add_lines(builder, lines.iter().map(|(line, _)| (*line, InTurn::OfSpawn)), agent, Purpose::Work, &[], fragments);
+    if let Some(cost) = of_others {
+        *builder.session.reported_cost.get_or_insert_default() += cost;
+    }
 }
 
 /// Puts the calls that the main agent made outside its conversation among its lines, by their times. Each is in the
@@ -139,13 +169,13 @@ fn add_marks(session: &mut SessionIndex, event: &Event) {
     }
 }
 
-/// The running totals among the main agent's lines, which are the first events of their session.
-fn account<'a>(log: &Log<'a>, lines: &[LineInTurn<'_, 'a>]) -> Account<'a> {
+/// The running totals among the lines of a main agent or a teammate, which become the events from `first` on.
+fn account<'a>(log: &Log<'a>, lines: &[LineInTurn<'_, 'a>], process: Process<'a>, first: EventNo) -> Account<'a> {
     let mut readings: Vec<Reading<'a>> = Vec::new();
     let mut latest_time = None;
     // The readings from this one on have had no dated line after them yet.
     let mut first_open = 0;
-    for ((line, _), number) in lines.iter().zip(EventNo::all()) {
+    for ((line, _), number) in lines.iter().zip(EventNo::all().skip(first.position())) {
         if line.event.at.is_some() {
             for reading in &mut readings[first_open..] {
                 reading.next_line_at = line.event.at;
@@ -158,6 +188,7 @@ fn account<'a>(log: &Log<'a>, lines: &[LineInTurn<'_, 'a>]) -> Account<'a> {
         {
             readings.push(Reading {
                 total,
+                process,
                 id: line.event.id,
                 event: number,
                 previous_line_at: latest_time,

@@ -7,14 +7,17 @@ use super::content::WrittenSum;
 use super::event::{Context, Event, Kind, Mark, Sender};
 use super::response::Response;
 use super::stretch::Stretch;
+use super::teammates::Lead;
 use crate::formats::index::StartClock;
 use crate::formats::places::{EventRef, Fragment};
-use crate::session::{Money, Span, Time};
+use crate::session::{Money, Name, Span, Time};
 
 pub struct Log<'a> {
     /// The context of its first line.
     pub context: &'a Context,
     pub path: &'a str,
+    /// Set if its session is a teammate's.
+    pub lead: Option<Lead<'a>>,
     /// Each line once, in order.
     pub lines: Vec<Line>,
     pub drafts: Vec<Draft<'a>>,
@@ -120,6 +123,7 @@ impl<'a> Merger<'a> {
         let log = Log {
             context: first.context,
             path: fragments[first.fragment as usize].path,
+            lead: None,
             lines: Vec::with_capacity(first.length),
             drafts: Vec::with_capacity(likely_drafts),
             records_requests: false,
@@ -261,6 +265,11 @@ impl<'a> Merger<'a> {
 }
 
 impl<'a> Log<'a> {
+    /// The session that it counts in.
+    pub fn session(&self) -> &'a Name {
+        self.lead.map_or(&self.context.session, |lead| lead.session)
+    }
+
     /// The responses at its start that it marks as copies, or whose requests it lacks although it records requests.
     pub fn copied_opening(&self) -> &[Draft<'a>] {
         let is_copy = |draft: &&Draft<'a>| {

@@ -22,10 +22,11 @@
 //!
 //! The reader's three steps:
 //!
-//! 1. `scan` reduces a line to an `event`, with `envelope`, `response`, `senders`, `tool_marks` and `model_calls`.
-//!    For the commands that load a session, `body` adds the line's content as `piece`s.
+//! 1. `scan` reduces a line to an `event`, with `envelope`, `response`, `senders`, `tool_ids`, `tool_marks` and
+//!    `model_calls`. For the commands that load a session, `body` adds the line's content as `piece`s.
 //! 2. `sessions` resolves all events: `stretch` and `log` merge each agent's lines, `copies` gives every response one
-//!    owner, `index` adds the `turns`, `subagents` and `calls`, and `totals` the usage that has no line.
+//!    owner, `teammates` join their leads, `index` adds the `turns`, `subagents` and `calls`, and `totals` the usage
+//!    that has no line.
 //! 3. `load` turns one session's pieces into tools and items, and its `notices` into returns.
 
 mod body;
@@ -51,6 +52,8 @@ mod sessions;
 mod sidecars;
 mod stretch;
 mod subagents;
+mod teammates;
+mod tool_ids;
 mod tool_marks;
 mod totals;
 mod transcript;

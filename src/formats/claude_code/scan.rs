@@ -9,6 +9,8 @@ use super::model_calls::ModelCalls;
 use super::piece::Piece;
 use super::response::Response;
 use super::senders::sender;
+use super::teammates::member_key;
+use super::tool_ids::{ToolIds, is_call};
 use super::tool_marks::ToolMarks;
 use super::totals::RunningTotal;
 use super::{body, context, limits};
@@ -16,6 +18,7 @@ use crate::formats::activity::http_status;
 use crate::formats::agents::claude_code::{markers, prompts};
 use crate::formats::remarks::{Remarks, plausible_time};
 use crate::formats::shared::hash::{hash, mix};
+use crate::formats::shared::ids::is_redacted;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::{file_stem, path_parts};
 use crate::input::{Json, fields};
@@ -68,6 +71,7 @@ pub struct ClaudeCode {
     /// A hash of what the latest request opened with.
     shape: Option<u64>,
     model_calls: ModelCalls,
+    tool_ids: ToolIds,
     tool_marks: ToolMarks,
     /// What the line being scanned holds beyond its kind.
     extra: Extra,
@@ -89,6 +93,7 @@ impl ClaudeCode {
             has_title: false,
             shape: None,
             model_calls: ModelCalls::default(),
+            tool_ids: ToolIds::default(),
             tool_marks: ToolMarks::default(),
             extra: Extra::default(),
         }
@@ -121,10 +126,10 @@ impl ClaudeCode {
         let kind = match kind.text() {
             _ if context.agent.as_deref() == Some(MODEL_CALLS) => self.model_calls.scan(line, &mut self.names, remarks),
             "api-request" => self.request(line),
-            "assistant" => self.assistant(line, message, remarks),
+            "assistant" => self.assistant(line, message, &context, remarks),
             "user" if summary.is_true() => self.summary(message.get("content")),
             "user" if meta.is_true() => self.injected(message.get("content")),
-            "user" => self.user(line, message.get("content"), details, is_main),
+            "user" => self.user(line, message.get("content"), details, &context),
             "attachment" => self.attachment(line, is_main),
             "system" => self.system(line),
             "progress" => self.progress(line, &context),
@@ -132,7 +137,7 @@ impl ClaudeCode {
         };
         self.extra.marks.extend(remarks.dollars("costUSD", cost).map(Mark::LineCost));
 
-        let uuid = uuid.nonempty().map(hash);
+        let uuid = uuid.nonempty().map(|uuid| if is_redacted(uuid) { line.fingerprint(0) } else { hash(uuid) });
         if uuid.is_some() && !std::mem::replace(&mut self.has_conversation, true) && parent.is_some() {
             self.add_gap();
         }
@@ -225,7 +230,7 @@ impl ClaudeCode {
         Some(Event { id: record.fingerprint(0), at, context: Arc::new(context), kind, extra: self.take_extra() })
     }
 
-    fn assistant(&mut self, line: Json<'_>, message: Json<'_>, remarks: &mut Remarks) -> Kind {
+    fn assistant(&mut self, line: Json<'_>, message: Json<'_>, context: &Context, remarks: &mut Remarks) -> Kind {
         fields!(message; model = "model", content = "content", diagnostics = "diagnostics");
         // The program writes these itself, for errors and notices.
         if model.text() == "<synthetic>" {
@@ -242,13 +247,23 @@ impl ClaudeCode {
         if matches!(diagnostics.get("cache_miss_reason").get("type").text(), "tools_changed" | "system_changed") {
             self.extra.marks.push(Mark::NewInstructions);
         }
-        for block in content.items() {
-            self.extra.marks.extend(self.tool_marks.of_call(block, self.intake));
+        let response = Response::read(line, message, &mut self.names, remarks);
+        let new_ids = self.tool_ids.of_calls(line, content, &response, context);
+        for (position, block) in content.items().filter(|block| is_call(*block)).enumerate() {
+            let new_id = new_ids.get(position).map(|id| &**id);
+            self.extra.marks.extend(self.tool_marks.of_call(block, new_id, self.intake));
         }
         if self.intake.wants_spans() {
-            self.extra.pieces.extend(body::response(content, self.intake));
+            let mut new_ids = new_ids.into_iter();
+            for mut piece in body::response(content, self.intake) {
+                if let Piece::ToolCall(call) = &mut piece
+                    && let Some(id) = new_ids.next()
+                {
+                    call.id = id;
+                }
+                self.extra.pieces.push(piece);
+            }
         }
-        let response = Response::read(line, message, &mut self.names, remarks);
         let shared = self.response.take().filter(|last| **last == response).unwrap_or_else(|| Arc::new(response));
         self.response = Some(shared.clone());
         Kind::Response(shared)
@@ -261,20 +276,30 @@ impl ClaudeCode {
     }
 
     /// `details` is the line's `toolUseResult`.
-    fn user(&mut self, line: Json<'_>, content: Json<'_>, details: Json<'_>, is_main: bool) -> Kind {
+    fn user(&mut self, line: Json<'_>, content: Json<'_>, details: Json<'_>, context: &Context) -> Kind {
         let mut has_result = false;
         for block in content.items().filter(|block| block.get("type").text() == "tool_result") {
             has_result = true;
-            let child = self.tool_marks.add_result(block, details, &mut self.extra.marks);
+            let new_id = self.tool_ids.of_result(block, context);
+            let child = self.tool_marks.add_result(block, new_id.as_deref(), details, &mut self.extra.marks);
             if self.intake.wants_spans() {
-                self.extra.pieces.push(body::answer(line, block, child, self.intake));
+                let mut piece = body::answer(line, block, child, self.intake);
+                if let Piece::Answer { answer, .. } = &mut piece {
+                    answer.id = new_id.or(answer.id.take());
+                }
+                self.extra.pieces.push(piece);
             }
         }
         if has_result {
             self.injected(content);
             return Kind::Input { from: Sender::Tool, is_queued: false };
         }
-        Kind::Input { from: self.input(line, line, content, is_main), is_queued: false }
+        let is_main = context.agent.is_none();
+        let from = self.input(line, line, content, is_main);
+        if is_main {
+            self.extra.marks.extend(member_key(line.get("teamName"), line.get("agentName")).map(Mark::Teammate));
+        }
+        Kind::Input { from, is_queued: false }
     }
 
     /// Text that is no tool result, on a `user` line or in a queued command. `about` says where it comes from.

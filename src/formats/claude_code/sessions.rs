@@ -10,7 +10,7 @@ use super::response::IdKind;
 use super::sidecars::Sidecars;
 use super::stretch::stretches;
 use super::totals::{self, Account, Families};
-use super::{copies, index, log};
+use super::{copies, index, log, teammates};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
@@ -35,6 +35,7 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
             match mark {
                 Mark::SummaryTitle { leaf, title } => ties.hint(*leaf, title),
                 Mark::RunningTotal(total) => ties.keys.extend(total.since.map(|since| since.micros() as u64)),
+                Mark::Teammate(member) | Mark::TeammateSpawned { member, .. } => ties.add(*member),
                 _ => {}
             }
         }
@@ -78,17 +79,22 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
     findings.duplicate_calls += copies::settle(&mut logs, fragments);
     findings.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
     findings.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
-    let by_session = logs.par_chunk_by(|a, b| a.context.session == b.context.session);
+    teammates::join(&mut logs, fragments);
+    let by_session = logs.par_chunk_by(|a, b| a.session() == b.session());
     let (mut sessions, accounts): (Vec<_>, Vec<_>) =
         by_session.filter_map(|logs| index::build(logs, fragments, &sidecars)).unzip();
     settle_totals(&mut sessions, &accounts);
     sessions
 }
 
-fn settle_totals(sessions: &mut [Resolved], accounts: &[Account<'_>]) {
-    let families = Families::new(accounts.iter());
-    sessions.par_iter_mut().zip(accounts).enumerate().for_each(|(at, (session, account))| {
-        let is_told = totals::settle(&mut session.index, at, account, &families);
+/// A session has an account for its main agent, and one for each teammate.
+fn settle_totals(sessions: &mut [Resolved], accounts: &[Vec<Account<'_>>]) {
+    let families = Families::new(accounts.iter().enumerate().flat_map(|(at, own)| own.iter().map(move |it| (at, it))));
+    sessions.par_iter_mut().zip(accounts).enumerate().for_each(|(at, (session, accounts))| {
+        let mut is_told = true;
+        for account in accounts {
+            is_told &= totals::settle(&mut session.index, at, account, &families);
+        }
         if !is_told {
             let note = "Not counted: a fork's usage without a line, as the agent's total includes a parent's that is not in the input";
             session.index.notes.push(note.to_owned());

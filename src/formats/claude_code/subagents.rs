@@ -21,6 +21,9 @@ pub fn team<'a>(main: Option<&Transcript<'_, 'a>>, subagents: &[Transcript<'_, '
         if let Some(tool) = meta.and_then(|meta| meta.tool.as_deref()) {
             links.add_claim(id, tool, Evidence::Meta);
         }
+        if let Some(lead) = transcript.log.lead.filter(|_| transcript.is_teammate()) {
+            links.add_claim(id, lead.tool, Evidence::Result);
+        }
         let workflow_run = path_parts(transcript.log.path).find_map(|part| part.strip_prefix("wf_"));
         let teammate = meta.and_then(|meta| meta.teammate.as_deref()).or_else(|| name_in_id(id));
         described.push(Subagent {

@@ -17,7 +17,7 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::providers::maker_of;
 use crate::input::{Json, fields};
-use crate::session::{Call, Cost, EventNo, Labels, MAIN, Money, Name, Purpose, SessionIndex, Span, Time, Usage};
+use crate::session::{AgentNo, Call, Cost, EventNo, Labels, Money, Name, Purpose, SessionIndex, Span, Time, Usage};
 
 /// One `cost-state` record.
 pub struct RunningTotal {
@@ -109,10 +109,19 @@ impl Amount {
     }
 }
 
+/// The agents that one total counts: a main agent or a teammate, and its subagents, which are numbered after it.
+#[derive(Clone, Copy)]
+pub struct Process<'a> {
+    pub session: &'a str,
+    pub main: AgentNo,
+    pub subagents: usize,
+}
+
 /// A running total, and where it stands in its session.
 #[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub total: &'a RunningTotal,
+    pub process: Process<'a>,
     /// The id of its line.
     pub id: u64,
     pub event: EventNo,
@@ -124,14 +133,16 @@ pub struct Reading<'a> {
 impl Reading<'_> {
     /// Whether the call may have been made by the time that the total was written.
     fn follows(&self, call: &Call) -> bool {
-        if call.agent == MAIN {
+        let Process { main, subagents, .. } = self.process;
+        if call.agent == main {
             return call.event < self.event;
         }
-        self.next_line_at.is_none() || call.span.start < self.next_line_at
+        let is_subagent = call.agent > main && call.agent.position() <= main.position() + subagents;
+        is_subagent && (self.next_line_at.is_none() || call.span.start < self.next_line_at)
     }
 }
 
-/// The running totals of one session.
+/// The running totals of one process.
 #[derive(Default)]
 pub struct Account<'a> {
     pub readings: Vec<Reading<'a>>,
@@ -153,12 +164,13 @@ pub struct Fork {
 pub struct Families<'a>(HashMap<Time, Vec<(usize, Reading<'a>)>>);
 
 impl<'a> Families<'a> {
-    pub fn new<'r>(accounts: impl Iterator<Item = &'r Account<'a>>) -> Self
+    /// Each account comes with the position of its session.
+    pub fn new<'r>(accounts: impl Iterator<Item = (usize, &'r Account<'a>)>) -> Self
     where
         'a: 'r,
     {
         let mut families: HashMap<Time, Vec<_>> = HashMap::default();
-        for (session, account) in accounts.enumerate() {
+        for (session, account) in accounts {
             for reading in &account.readings {
                 if let Some(since) = reading.total.since {
                     families.entry(since).or_default().push((session, *reading));
@@ -323,7 +335,7 @@ fn name_in(total: &ByModel, model: &str) -> Option<Name> {
 }
 
 fn remainder_row(index: &SessionIndex, reading: &Reading<'_>, model: Name, amount: Amount) -> Call {
-    let nearby = index.call_at(MAIN, reading.event).or(index.calls.first());
+    let nearby = index.call_at(reading.process.main, reading.event).or(index.calls.first());
     let labels = Labels {
         provider: maker_of(&model).map(Name::from),
         model,
@@ -332,9 +344,9 @@ fn remainder_row(index: &SessionIndex, reading: &Reading<'_>, model: Name, amoun
         ..Labels::default()
     };
     Call {
-        key: mix(hash(&index.id), reading.id),
+        key: mix(hash(reading.process.session), reading.id),
         labels: Arc::new(labels),
-        agent: MAIN,
+        agent: reading.process.main,
         event: reading.event,
         purpose: Purpose::Side,
         span: Span::default(),

@@ -30,9 +30,15 @@ impl<'l, 'a> Transcript<'l, 'a> {
         Transcript { log, lines: lines.collect() }
     }
 
-    /// `None` is the main agent.
+    /// `None` is the main agent. A teammate goes by the id of its own session.
     pub fn agent(&self) -> Option<&'a str> {
-        self.log.context.agent.as_deref()
+        let context = self.log.context;
+        context.agent.as_deref().or(self.log.lead.map(|_| &*context.session))
+    }
+
+    /// Whether it is the main agent of a session that has joined its lead's.
+    pub fn is_teammate(&self) -> bool {
+        self.log.lead.is_some() && self.log.context.agent.is_none()
     }
 
     pub fn is_model_calls(&self) -> bool {
