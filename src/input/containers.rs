@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Component, Path, PathBuf};
 
-use super::database::{is_database_head, is_log_head, is_log_index};
+use super::database::{is_database_head, is_log_head, is_log_index, is_working_file};
 use super::decompress::{Compression, Decompressor};
 use super::fault::Fault;
 use super::mapped::MappedContent;
@@ -30,7 +30,10 @@ pub fn is_compressed(head: &[u8]) -> bool {
 
 /// Hands each text in `file` to `visit`.
 pub fn read(file: &InputFile, visit: Visit<'_>) {
-    if let Err(error) = open(file, visit) {
+    let Err(error) = open(file, visit) else { return };
+    if error.kind() == io::ErrorKind::NotFound && is_working_file(&file.path) {
+        visit(Text { member: None, content: Content::Bytes(&mut io::empty()) });
+    } else {
         visit(Text { member: None, content: Content::Refused(error.into()) });
     }
 }

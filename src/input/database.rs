@@ -61,7 +61,16 @@ pub(super) fn is_log_head(head: &[u8]) -> bool {
 }
 
 pub(super) fn is_log_index(path: &Path) -> bool {
-    path.to_str().and_then(|path| path.strip_suffix("-shm")).is_some_and(|database| Path::new(database).is_file())
+    is_beside(path, "-shm")
+}
+
+/// A writer removes its log or journal once the database has all of it.
+pub(super) fn is_working_file(path: &Path) -> bool {
+    is_beside(path, "-wal") || is_beside(path, "-journal")
+}
+
+fn is_beside(path: &Path, ending: &str) -> bool {
+    path.to_str().and_then(|path| path.strip_suffix(ending)).is_some_and(|database| Path::new(database).is_file())
 }
 
 fn header(path: &Path) -> io::Result<[u8; 20]> {
@@ -258,6 +267,18 @@ impl From<rusqlite::Error> for Fault {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::{find, read_whole};
+
+    #[test]
+    fn a_log_that_its_writer_removes_is_no_loss() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = Connection::open(folder.path().join("a.db")).unwrap();
+        writer.execute_batch("PRAGMA journal_mode = wal; CREATE TABLE t (a)").unwrap();
+        let (files, _) = find(&[folder.path().to_owned()], |_| Vec::new()).unwrap();
+        drop(writer);
+        let log = files.iter().find(|file| file.path.ends_with("a.db-wal")).unwrap();
+        assert!(!log.path.exists() && read_whole(log, 0).is_ok());
+    }
 
     #[test]
     fn a_read_that_a_writer_disturbs_is_repeated() {
