@@ -133,6 +133,9 @@ fn each_of_codexs_limits_has_its_own_windows_calls_and_hits() {
     let expected = json!([[null, 14.0, 0, 2], ["codex_fox", 100.0, 1, 1]]);
     assert_eq!(scratch.rows("limits", "limit peak_percent hits calls"), expected);
     assert!(scratch.run("limits .").stdout.contains("gpt-5.3-codex-spark"));
+    let masked = scratch.run("limits --json --redact-pattern fox|spark .").exits(0);
+    assert!(!masked.stdout.contains("fox") && !masked.stdout.contains("spark"), "{}", masked.stdout);
+    assert_eq!(pluck(&masked.json()["rows"], "calls"), json!([2, 1]));
 }
 
 #[test]

@@ -10,7 +10,8 @@ use super::Mask;
 use super::withheld::withhold;
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
-    Activity, Body, Change, Diagnostics, Glance, Item, Labels, Name, Problem, Role, SessionIndex, Text, Tool,
+    Activity, Body, Change, Diagnostics, Gauge, Glance, Hit, Item, Labels, LimitSign, Name, Problem, Role,
+    SessionIndex, Text, Tool,
 };
 
 /// The length of an outline's preview, in characters.
@@ -82,6 +83,9 @@ impl Mask {
         for call in &mut index.calls {
             call.labels = masked.entry(call.labels.clone()).or_insert_with(|| self.labels(&call.labels)).clone();
             call.other_cost.iter_mut().for_each(|cost| self.name(&mut cost.0));
+        }
+        for LimitSign::Gauge(Gauge { limit, .. }) | LimitSign::Hit(Hit { limit, .. }) in &mut index.limit_signs {
+            limit.id.iter_mut().chain(&mut limit.model).for_each(|name| self.name(name));
         }
         index.notes.iter_mut().for_each(|note| *note = self.text(note).into_owned());
     }
