@@ -3,12 +3,16 @@
 //! Spans overlap: tools run in parallel, and start before their response has ended. So each kind of span is a claim
 //! on time, the strongest claim wins each instant, and an agent's states add up to its life exactly.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::session::{Activity, Awaited, BlindSpot, Call, HostKind, InterludeKind, MAIN, SessionIndex, Span, Time};
+
+/// A subagent that shows no sign of work for longer than this is idle.
+const LONGEST_LULL_MS: u64 = 5 * 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -69,6 +73,8 @@ pub struct Stretch {
 pub struct Life {
     pub span: Span,
     pub stretches: Vec<Stretch>,
+    /// When a subagent was at work, in order. Between its uses it is idle, and nobody waits for it.
+    pub uses: Vec<(Time, Time)>,
 }
 
 /// Strongest first.
@@ -105,9 +111,11 @@ struct AgentTime<'a> {
     life: Span,
     calls: Vec<&'a Call>,
     claims: Vec<(Span, Claim)>,
-    /// The starts of the tools that never ended, and the instants at which a subagent's result came.
+    /// The starts of the tools that never ended.
     lost_tools: Vec<Time>,
-    returns: HashSet<Time>,
+    /// The instants at which a subagent's result came, each with the start of the work on it, if that is known.
+    returns: HashMap<Time, Option<Time>>,
+    uses: Vec<(Time, Time)>,
 }
 
 /// The life of each agent of a session.
@@ -125,7 +133,8 @@ pub fn lives(index: &SessionIndex, activity: &Activity) -> Vec<Life> {
             agent.explain_pauses(is_main, &failures);
         }
         let claims = if index.is_timed() { &agent.claims[..] } else { &[] };
-        Life { span: agent.life, stretches: agent.life.bounds().map_or_else(Vec::new, |life| settle(life, claims)) }
+        let stretches = agent.life.bounds().map_or_else(Vec::new, |life| settle(life, claims));
+        Life { span: agent.life, stretches, uses: std::mem::take(&mut agent.uses) }
     };
     agents.iter_mut().enumerate().map(life).collect()
 }
@@ -147,11 +156,13 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<AgentTime<'a>
     for tool in &activity.tools {
         let agent = &mut agents[tool.agent];
         agent.claims.push((tool.span, waiting_for(tool.action.awaits(), Claim::Tool)));
-        agent.claims.extend(tool.wait_for_person().map(|wait| (wait, Claim::Permission)));
         agent.life.include(tool.span.end);
         if tool.span.lost {
             agent.lost_tools.extend(tool.span.start);
         }
+    }
+    for tool in activity.tools.iter().chain(&activity.steps).filter(|tool| tool.action.awaits() != Awaited::Person) {
+        agents[tool.agent].claims.extend(tool.wait_for_person.map(|wait| (wait, Claim::Permission)));
     }
     for step in activity.steps.iter().filter(|step| step.action.awaits() == Awaited::Subagent) {
         agents[step.agent].claims.push((step.span, Claim::ScriptWait));
@@ -167,20 +178,67 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<AgentTime<'a>
         };
         agents[interlude.agent].claims.push((interlude.span, claim));
     }
-    for back in &activity.returns {
-        agents[back.into].returns.extend(back.at);
-    }
-    for (child, agent) in index.agents.iter().enumerate() {
-        let life = agents[child].life;
-        if let Some(parent) = agent.parent {
-            agents[parent].claims.push((life, Claim::Subagent));
-        }
-    }
+    claim_subagents(index, activity, &mut agents);
     agents[MAIN].life = index.span;
     agents
 }
 
+/// An agent may be waiting for a subagent while that is at work, and for as long as its own records go on.
+fn claim_subagents(index: &SessionIndex, activity: &Activity, agents: &mut [AgentTime<'_>]) {
+    let mut last_records: Vec<Option<Time>> = agents.iter().map(|agent| agent.life.end).collect();
+    let mut returned = vec![Vec::new(); agents.len()];
+    for back in &activity.returns {
+        returned[back.agent].extend(back.at);
+        if index.placements.of(back.event).agent == back.into {
+            last_records[back.into] = last_records[back.into].max(back.at);
+        }
+    }
+    let unanswered: HashSet<&str> = activity.tools.iter().filter(|tool| tool.span.lost).map(|tool| &*tool.id).collect();
+    // The latest go first, so that a subagent's work includes that of its own subagents.
+    let mut children: Vec<_> = index.agents.iter().enumerate().collect();
+    children.sort_by_key(|(child, _)| Reverse(agents[*child].life.start));
+    for (child, agent) in children {
+        let Some(parent) = agent.parent else { continue };
+        returned[child].sort_unstable();
+        let uses = agents[child].find_uses(&returned[child], !index.lacks(BlindSpot::Bodies));
+        // An agent whose spawn has not answered is still inside that tool.
+        let is_blocked = agent.spawn_tool.as_deref().is_some_and(|tool| unanswered.contains(tool));
+        let limit = last_records[parent].filter(|_| !is_blocked);
+        let waits = uses.iter().map(|(start, end)| Span::new(Some(*start), Time::earliest(Some(*end), limit)));
+        agents[parent.position()].claims.extend(waits.map(|wait| (wait, Claim::Subagent)));
+        agents[child].uses = uses;
+    }
+    for back in &activity.returns {
+        let Some(at) = back.at.filter(|_| back.at <= last_records[back.into]) else { continue };
+        let uses = &agents[back.agent.position()].uses;
+        let last_use = uses[..uses.partition_point(|(start, _)| *start <= at)].last().copied();
+        // A result that lay ready for long came with whatever else woke the agent.
+        if last_use.is_none_or(|(_, end)| at <= end.plus_ms(LONGEST_LULL_MS as i64)) {
+            agents[back.into.position()].returns.insert(at, last_use.map(|(start, _)| start));
+        }
+    }
+}
+
 impl AgentTime<'_> {
+    /// A use ends with a return or, where `has_tools` says that all work would show, with a long lull.
+    fn find_uses(&self, returns: &[Time], has_tools: bool) -> Vec<(Time, Time)> {
+        let Some((born, last)) = self.life.bounds() else { return Vec::new() };
+        let mut busy: Vec<_> = self.claims.iter().filter_map(|(span, _)| span.bounds()).collect();
+        busy.sort_unstable();
+        let mut uses: Vec<(Time, Time)> = Vec::new();
+        for (start, end) in busy.into_iter().map(|(start, end)| (start.clamp(born, last), end.clamp(born, last))) {
+            let goes_on = |until: Time| {
+                let has_returned = returns.get(returns.partition_point(|at| *at < until)).is_some_and(|at| *at < start);
+                start <= until || !(has_returned || has_tools && start.ms_since(until) > LONGEST_LULL_MS)
+            };
+            match uses.last_mut() {
+                Some((_, until)) if goes_on(*until) => *until = end.max(*until),
+                _ => uses.push((start, end)),
+            }
+        }
+        uses
+    }
+
     /// Claims the time between calls. `failures` are the failed requests to model hosts, sorted.
     fn explain_pauses(&mut self, is_main: bool, failures: &[(Time, Time)]) {
         self.calls.sort_by_key(|call| call.span.start);
@@ -193,8 +251,11 @@ impl AgentTime<'_> {
             let pause = Span::new(call.span.end, next.map_or(self.life.end, |next| next.span.start));
             let Some((start, end)) = pause.bounds() else { continue };
             let first_lost = self.lost_tools.partition_point(|tool| Some(*tool) <= call.span.start && *tool < start);
-            let claim = if self.returns.contains(&end) {
-                Some(Claim::Subagent)
+            let claim = if let Some(began) = self.returns.get(&end) {
+                // Work that began long into the pause was not what the agent paused for.
+                let late_start = began.filter(|began| *began > start.plus_ms(LONGEST_LULL_MS as i64));
+                self.claims.push((Span::new(late_start.or(pause.start), pause.end), Claim::Subagent));
+                user
             } else if next.is_some_and(|next| next.resent) {
                 Some(Claim::Retrying)
             } else if call.error || call.span.lost {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::states::{self, Life, StateTimes, Stretch};
 use super::waits::{self, Wait};
 use crate::session::{
-    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, Span, Time, Tool, Turn, Window,
+    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, Span, Time, Turn, Window,
 };
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
@@ -95,7 +95,7 @@ impl<'a> Timeline<'a> {
         // Without latency a tool's span is only the pause between two calls.
         let tools =
             self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
-        let spans = self.calls.iter().map(|call| call.span).chain(tools.map(running));
+        let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
         busy.sort_unstable();
         let mut idle = Vec::new();
@@ -160,11 +160,6 @@ pub struct Branch<'t, 'a> {
     pub depth: usize,
     /// No sibling follows it.
     pub is_last: bool,
-}
-
-/// The part of a tool's span in which it may have been running.
-fn running(tool: &Tool) -> Span {
-    tool.wait_for_person().map_or(tool.span, |wait| Span::new(wait.end, tool.span.end))
 }
 
 fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Span) {

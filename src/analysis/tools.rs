@@ -19,7 +19,7 @@ pub struct ToolStats {
     /// Refused by the user or a policy, which is no error.
     pub denied: u64,
     pub lost: u64,
-    /// Calls that ran far past their timeout, and so waited for a person. They are in no duration.
+    /// Calls that waited for a person. That time is in no duration.
     pub waited_for_person: u64,
     /// Calls that ended, of which the source does not say whether they failed.
     pub unknown_outcomes: u64,
@@ -84,15 +84,14 @@ impl<'a> ToolUse<'a> {
             let at = dated_at(tool);
             if is_chosen(tool, index, filter) {
                 let keys = keyer.keys(Subject { session: index, agent: tool.agent, call, at }).collect();
-                let has_waited = index.is_timed() && tool.wait_for_person().is_some();
-                let duration = if has_waited { None } else { index.measured_ms(tool.span) };
+                let duration = tool.duration_ms().filter(|_| index.is_timed());
                 timed.extend(duration.map(|ms| (Reverse(ms), tool)));
                 *used.groups.entry((keys, tool.name.clone())).or_default() += ToolStats {
                     tool: tool.name.clone(),
                     count: 1,
                     errors: (tool.outcome == Outcome::Failed).into(),
                     denied: (tool.outcome == Outcome::Denied).into(),
-                    waited_for_person: has_waited.into(),
+                    waited_for_person: tool.wait_for_person.is_some().into(),
                     lost: tool.span.lost.into(),
                     unknown_outcomes: (tool.outcome == Outcome::Unknown && !tool.span.lost).into(),
                     result_bytes: tool.result.map(|result| result.bytes),
@@ -109,7 +108,7 @@ impl<'a> ToolUse<'a> {
         other.groups.into_iter().for_each(|(keys, stats)| *self.groups.entry(keys).or_default() += stats);
         self.kept = other.kept;
         self.slowest.extend(other.slowest);
-        self.slowest.sort_by_key(|(_, tool)| Reverse(tool.span.duration_ms()));
+        self.slowest.sort_by_key(|(_, tool)| Reverse(tool.duration_ms()));
         self.slowest.truncate(self.kept);
         self
     }

@@ -1,10 +1,12 @@
 //! What the main agent stood waiting for longest.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::states::{Life, State};
-use crate::session::{Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Window};
+use crate::session::{
+    Action, Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Time, Tool, Window,
+};
 
 const LISTED: usize = 5;
 
@@ -56,19 +58,38 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
     let own_tools = || activity.tools.iter().filter(|tool| tool.agent == MAIN);
     let spawns: HashMap<&str, EventNo> = own_tools().map(|tool| (&*tool.id, tool.event)).collect();
     let children = index.agents.iter().zip(lives).filter(|(agent, _)| agent.parent == Some(MAIN));
-    let subagents = children.map(|(agent, life)| Wait {
+    let children = children.filter(|(_, life)| !life.uses.is_empty());
+    let waited_during =
+        |&(start, end): &(Time, Time)| time_in_state(main, State::Subagents, Span::new(Some(start), Some(end)), window);
+    let subagents = children.clone().map(|(agent, life)| Wait {
+        ms: life.uses.iter().map(waited_during).sum(),
         preview: Some(agent.label.to_string()),
         tool_id: agent.spawn_tool.clone(),
         event: agent.spawn_tool.as_deref().and_then(|tool| spawns.get(tool).copied()),
         ..wait(WaitKind::Subagent, agent.kind.as_ref().unwrap_or(&agent.id), State::Subagents, life.span)
     });
-    let tools = own_tools().filter(|tool| tool.action.awaits() == Awaited::Work).map(|tool| Wait {
+    let wait_for_tool = |tool: &Tool, kind, state| Wait {
         preview: tool.preview(),
-        tool_id: Some(tool.id.clone()),
+        tool_id: Some(tool.call_id().into()),
         outcome: tool.outcome,
         event: Some(tool.event),
-        ..wait(WaitKind::Tool, &tool.name, State::Tools, tool.span)
-    });
+        ..wait(kind, &tool.name, state, tool.span)
+    };
+    // A subagent without records in the input is known only by the tool that waited for it.
+    let known_spawns: HashSet<&str> = children.clone().filter_map(|(agent, _)| agent.spawn_tool.as_deref()).collect();
+    let known_returns = activity.returns.iter().filter(|back| !lives[back.agent.position()].uses.is_empty());
+    let known_returns: HashSet<EventNo> = known_returns.map(|back| back.event).collect();
+    let is_for_known = |tool: &Tool| {
+        let is_during = |(start, end): &(Time, Time)| Some(*start) < tool.span.end && tool.span.start < Some(*end);
+        known_spawns.contains(&*tool.id)
+            || tool.result.is_some_and(|result| known_returns.contains(&result.event))
+            || tool.action == Action::Wait && children.clone().any(|(_, life)| life.uses.iter().any(is_during))
+    };
+    let awaiting = activity.operations().filter(|tool| tool.agent == MAIN && tool.action.awaits() == Awaited::Subagent);
+    let unrecorded = awaiting.filter(|tool| !is_for_known(tool));
+    let subagents = subagents.chain(unrecorded.map(|tool| wait_for_tool(tool, WaitKind::Subagent, State::Subagents)));
+    let tools = own_tools().filter(|tool| tool.action.awaits() == Awaited::Work);
+    let tools = tools.map(|tool| wait_for_tool(tool, WaitKind::Tool, State::Tools));
     let starters = activity.job_starters();
     let jobs = activity.jobs.iter().filter(|job| job.agent == MAIN).map(|job| {
         let state = if job.awaits == Awaited::Subagent { State::Subagents } else { State::Tools };

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use super::Ties;
+use super::activity::separate_waits;
 use super::index::Resolved;
 use super::places::Fragment;
 use super::reader::{Claim, Findings, Reader};
@@ -120,7 +121,9 @@ impl<R: Reader> Format for Erased<R> {
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity {
         let typed =
             events.into_iter().map(|(number, event)| (number, *event.downcast().expect("scanned by this format")));
-        R::load(index, typed.collect(), intake)
+        let mut activity = R::load(index, typed.collect(), intake);
+        separate_waits(index, &mut activity);
+        activity
     }
 
     fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool {

@@ -31,5 +31,5 @@ pub use mask::{MARKER, Mask};
 pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};
 pub use text::Name;
 pub use time::{Span, Time, Window};
-pub use tool::{Action, Awaited, Change, Edit, Outcome, Tool, ToolResult};
+pub use tool::{Action, Awaited, Change, Clues, Edit, Outcome, Tool, ToolResult};
 pub use usage::{Money, PackedUsage, Usage};

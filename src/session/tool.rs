@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::intake::Text;
 use super::numbers::{AgentNo, EventNo};
 use super::text::{Name, headline, path_headline};
-use super::time::Span;
+use super::time::{Span, Time};
 
-/// One tool call, from the response that asked for it to its result.
+/// One tool call, from the response that asked for it, or the end of a wait for permission, to its result.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tool {
     pub agent: AgentNo,
@@ -27,6 +27,14 @@ pub struct Tool {
     pub span: Span,
     /// How long its agent lets it run, where that is known.
     pub timeout_ms: Option<u64>,
+    #[serde(skip)]
+    pub clues: Clues,
+    /// It ends where `span` starts, except for a question to the user, which is all wait.
+    pub wait_for_person: Option<Span>,
+    /// Nothing tells how much of the time until its result it ran.
+    pub has_unknown_length: bool,
+    /// How long, within its span, the subagent that it runs waited for a person.
+    pub paused_ms: u64,
     pub outcome: Outcome,
     pub input_bytes: u64,
     pub result: Option<ToolResult>,
@@ -35,9 +43,6 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// A user can set a longer timeout than the one we know, so a tool has overrun only well beyond it.
-    const GRACE_MS: u64 = 10 * 60_000;
-
     /// The id of the call that the model made: its own, or its script's.
     pub fn call_id(&self) -> &str {
         self.within.as_deref().unwrap_or(&self.id)
@@ -59,15 +64,24 @@ impl Tool {
         matches!(self.action, Action::Read | Action::Edit)
     }
 
-    /// A tool that lasted far longer than it may run was waiting for a person's permission, which comes first.
-    /// This is the least that it waited.
-    pub fn wait_for_person(&self) -> Option<Span> {
-        let timeout_ms = self.timeout_ms?;
-        if self.span.duration_ms()? <= timeout_ms.saturating_add(timeout_ms.max(Self::GRACE_MS)) {
-            return None;
-        }
-        Some(Span::new(self.span.start, self.span.end.map(|end| end.plus_ms(-(timeout_ms as i64)))))
+    /// How long it ran, without any wait for a person.
+    pub fn duration_ms(&self) -> Option<u64> {
+        self.span.duration_ms().filter(|_| !self.has_unknown_length).map(|ms| ms.saturating_sub(self.paused_ms))
     }
+}
+
+/// What a source tells of whether a tool waited for permission.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clues {
+    /// From the question to its answer.
+    pub question: Option<Span>,
+    /// When it really began and ceased to run.
+    pub started: Option<Time>,
+    pub ended: Option<Time>,
+    /// Its kind of tool takes a moment at most.
+    pub is_quick: bool,
+    /// Its agent was set to ask for nothing.
+    pub needs_no_permission: bool,
 }
 
 /// A change to one file.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::build::{With, at};
-use crate::harness::Scratch;
+use crate::harness::{Scratch, pluck};
 
 fn event(second: i32, kind: &str, data: Value) -> Value {
     json!({"type": kind, "id": format!("e{second}"), "timestamp": at(second), "data": data})
@@ -108,4 +108,34 @@ fn the_title_is_the_workspaces_name() {
     let scratch = Scratch::with(&[("s1/events.jsonl", &lines)]);
     scratch.write("s1/workspace.yaml", "id: s1\r\ncwd: /src\r\nname: 'Cart: totals'\r\n");
     assert_eq!(scratch.rows("sessions --strict", "title"), json!(["Cart: totals"]));
+}
+
+#[test]
+fn the_time_until_a_permission_is_given_is_the_persons() {
+    let scratch = Scratch::of(&[
+        start(0, "s"),
+        message(1, 1),
+        event(2, "tool.execution_start", json!({"toolCallId": "t", "toolName": "bash"})),
+        event(3, "permission.requested", json!({"requestId": "q", "permissionRequest": {"toolCallId": "t"}})),
+        event(23, "permission.completed", json!({"requestId": "q"})),
+        event(27, "tool.execution_complete", json!({"toolCallId": "t", "success": true})),
+    ]);
+    assert_eq!(scratch.rows("tools", "waited_for_person total_ms"), json!([[1, 4000]]));
+    assert_eq!(scratch.rows("time", "tools_ms"), json!([4000]));
+}
+
+#[test]
+fn only_a_message_whose_source_is_the_user_is_a_turn() {
+    let said = |second, source| event(second, "user.message", json!({"content": source, "source": source}));
+    let scratch = Scratch::of(&[start(0, "s"), said(1, "system"), message(2, 1), said(3, "user"), message(4, 1)]);
+    assert_eq!(scratch.rows("sessions", "turns title"), json!([[1, "user"]]));
+}
+
+#[test]
+fn routine_records_are_no_unknown_types() {
+    let kinds = ["session.permissions_changed", "session.auto_mode_resolved", "tool.user_requested", "session.novel"];
+    let mut events = vec![start(0, "s"), message(1, 1)];
+    events.extend(kinds.iter().zip(2..).map(|(kind, second)| event(second, kind, json!({}))));
+    let report = Scratch::of(&events).json("summary .");
+    assert_eq!(pluck(&report["diagnostics"]["unknown_types"], "type"), json!(["session.novel"]));
 }

@@ -45,3 +45,4 @@ mod teammates;
 mod teams;
 mod telling;
 mod undercount;
+mod waits;

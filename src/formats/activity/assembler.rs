@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::tools::{Answer, ToolCall};
 use super::{Said, additions};
 use crate::session::{
-    Activity, Addition, AgentNo, BlindSpot, Body, EventNo, Failure, Host, HostKind, Intake, Interlude, InterludeKind,
-    Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
+    Activity, Addition, AgentNo, BlindSpot, Body, Clues, EventNo, Failure, Host, HostKind, Intake, Interlude,
+    InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
 };
 
 /// The positions that a tool call was given, for its answer to follow.
@@ -169,6 +169,12 @@ impl<'a> Assembler<'a> {
         self.positions.get(&own_key(id))?.tool
     }
 
+    /// Those of the session's own tool with this id.
+    pub fn clues(&mut self, id: &Name) -> Option<&mut Clues> {
+        let tool = self.tool(id).filter(|_| !self.here.is_inherited)?;
+        Some(&mut self.activity.tools[tool].clues)
+    }
+
     pub fn is_answered(&self, id: &Name) -> bool {
         self.answered.contains(&own_key(id)) || self.answered.contains(&self.key(id))
     }
@@ -221,6 +227,7 @@ impl<'a> Assembler<'a> {
             edits: call.edits,
             span,
             timeout_ms: call.timeout_ms,
+            clues: Clues { is_quick: call.is_quick, ..Clues::default() },
             input_bytes: call.input_bytes,
             ..Tool::default()
         }
@@ -266,6 +273,9 @@ impl<'a> Assembler<'a> {
         let Some(tool) = positions.tool else { return };
         let tool = &mut self.activity.tools[tool];
         tool.span = Span::new(tool.span.start, at);
+        let run = at.zip(answer.run_ms.filter(|ms| *ms >= 0.0));
+        tool.clues.started = run.map(|(end, ms)| end.plus_ms(-ms as i64)).or(tool.clues.started);
+        tool.clues.is_quick |= answer.was_quick;
         tool.outcome = answer.outcome;
         tool.result = Some(ToolResult { event, bytes: answer.bytes });
         if !answer.edits.is_empty() {

@@ -12,6 +12,7 @@ pub struct ToolCall {
     pub target: Option<Text>,
     pub edits: Vec<Edit>,
     pub timeout_ms: Option<u64>,
+    pub is_quick: bool,
     pub input: Option<Text>,
     pub input_bytes: u64,
     /// The host that it fetches from, where no capture records the request itself.
@@ -31,6 +32,7 @@ impl ToolCall {
                 target: spec.target(parsed).map(|target| intake.whole(&target)),
                 edits: spec.edits(parsed, intake),
                 timeout_ms: spec.timeout_ms(parsed),
+                is_quick: spec.is_quick(),
                 input: has_input.then(|| intake.whole(&arguments.to_text())),
                 input_bytes: arguments.text_bytes(),
                 host: None,
@@ -47,6 +49,10 @@ pub struct Answer {
     pub output: Option<Text>,
     pub bytes: u64,
     pub outcome: Outcome,
+    /// How long the tool ran, by the program's own clock.
+    pub run_ms: Option<f64>,
+    /// It shows that a tool which can take long had only a moment's work.
+    pub was_quick: bool,
     /// The HTTP status of a fetch.
     pub status: Option<u16>,
     pub attachments: u32,

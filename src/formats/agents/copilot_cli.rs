@@ -20,6 +20,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("web_fetch", ToolSpec::new(Action::Fetch, "url")),
         ("task", ToolSpec::new(Action::Spawn, "description")),
         ("read_agent", ToolSpec::new(Action::Wait, "agent_id")),
+        ("exit_plan_mode", ToolSpec::new(Action::Ask, "summary")),
         ("ask_user", ToolSpec::new(Action::Ask, "question")),
     ],
 };

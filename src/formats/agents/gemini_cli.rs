@@ -21,6 +21,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("google_web_search", ToolSpec::new(Action::Search, "query")),
         ("web_fetch", ToolSpec::new(Action::Fetch, "prompt")),
         ("invoke_agent", ToolSpec::new(Action::Spawn, "prompt")),
+        ("exit_plan_mode", ToolSpec::new(Action::Ask, "")),
         ("ask_user", ToolSpec::new(Action::Ask, "")),
         ("activate_skill", ToolSpec::new(Action::Other, "name")),
     ],

@@ -35,6 +35,7 @@ pub struct ToolSpec {
     target: Target,
     editing: Option<Editing>,
     timeout: Option<Timeout>,
+    is_quick: bool,
 }
 
 /// How long a tool may run.
@@ -59,12 +60,12 @@ impl ToolSpec {
 
     /// `argument` holds the target.
     pub const fn new(action: Action, argument: &'static str) -> ToolSpec {
-        ToolSpec { action, target: Target::Argument(argument), editing: None, timeout: None }
+        ToolSpec { action, target: Target::Argument(argument), editing: None, timeout: None, is_quick: false }
     }
 
     /// For a tool whose target is not simply one of its arguments.
     pub const fn with(action: Action, find: for<'a> fn(Json<'a>) -> Option<Cow<'a, str>>) -> ToolSpec {
-        ToolSpec { action, target: Target::Found(find), editing: None, timeout: None }
+        ToolSpec { action, target: Target::Found(find), editing: None, timeout: None, is_quick: false }
     }
 
     /// For a tool that replaces one text by another in the file `path`. All three are names of arguments.
@@ -84,6 +85,15 @@ impl ToolSpec {
 
     pub const fn timing_out(self, timeout: Timeout) -> ToolSpec {
         ToolSpec { timeout: Some(timeout), ..self }
+    }
+
+    /// For a tool that takes a moment at most. Those that read or edit a file need not say so.
+    pub const fn quick(self) -> ToolSpec {
+        ToolSpec { is_quick: true, ..self }
+    }
+
+    pub fn is_quick(self) -> bool {
+        self.is_quick || matches!(self.action, Action::Read | Action::Edit)
     }
 
     pub fn timeout_ms(self, arguments: Json<'_>) -> Option<u64> {

@@ -64,11 +64,15 @@ fn response_block(block: Json<'_>, intake: Intake) -> Option<Piece> {
 pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Intake) -> Piece {
     fields!(line; details = "toolUseResult", denial = "toolDenialKind");
     fields!(block; id = "tool_use_id", content = "content", is_error = "is_error");
-    fields!(details; status = "status", code = "code", job = "backgroundTaskId", task = "taskId");
+    fields!(details; status = "status", code = "code", job = "backgroundTaskId", task = "taskId",
+        run_ms = "durationMs", run_seconds = "durationSeconds");
     let text = text_of(content);
     let outcome = if denial.is_some() { Outcome::Denied } else { markers::outcome(&text, Some(is_error.is_true())) };
     let mut answer = Answer::new(id.str(), &text, outcome, intake);
     answer.status = http_status(code);
+    answer.run_ms = run_ms.float().or(run_seconds.float().map(|seconds| seconds * 1000.0));
+    // This skill was only loaded. One that runs as a subagent answers with its result.
+    answer.was_quick = text.starts_with("Launching skill: ");
     answer.attachments = attachments(content);
     answer.saved_as = markers::saved_output(&text).map(Name::from);
     answer.edits.extend(recorded_edit(details, intake));
@@ -79,6 +83,31 @@ pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Inta
     marks.started_job = job.map(Name::from).or(marks.started_job);
     let workflow = details.get("workflowName").nonempty().map(|name| intake.whole(name));
     Piece::Answer { answer, marks, child, workflow }
+}
+
+/// What a line of the type `kind` tells of whether tools waited for permission.
+pub fn wait_clue(line: Json<'_>, kind: &str, intake: Intake) -> Option<Piece> {
+    match kind {
+        _ if !intake.wants_spans() => None,
+        "progress" => tool_progress(line),
+        "user" | "permission-mode" => {
+            line.get("permissionMode").nonempty().map(|mode| Piece::Mode { asks: mode != "bypassPermissions" })
+        }
+        _ => None,
+    }
+}
+
+/// What a `progress` line tells of when a tool ran. The hooks before a tool precede the question, so they tell nothing.
+fn tool_progress(line: Json<'_>) -> Option<Piece> {
+    fields!(line.get("data"); kind = "type", elapsed = "elapsedTimeSeconds", hook = "hookEvent");
+    let tool = line.get("parentToolUseID").nonempty()?.into();
+    match kind.text() {
+        "bash_progress" | "powershell_progress" => {
+            Some(Piece::Running { tool, elapsed_ms: (elapsed.float()?.max(0.0) * 1000.0) as i64 })
+        }
+        "hook_progress" if hook.text().starts_with("PostToolUse") => Some(Piece::Ran { tool }),
+        _ => None,
+    }
 }
 
 /// The diff that an edit made. Unlike the call, it tells what a written file held, and how often a text was replaced.

@@ -38,6 +38,8 @@ struct Loader<'a> {
     /// Since when the current agent has been waiting for the model.
     busy_since: Option<Time>,
     unsummarised: Option<OpenCompaction>,
+    /// From when on the program asked for permission, or did not.
+    modes: Vec<(Option<Time>, bool)>,
 }
 
 /// A compaction that has no summary yet.
@@ -63,6 +65,7 @@ impl<'a> Loader<'a> {
             has_own_lines: HashSet::default(),
             busy_since: None,
             unsummarised: None,
+            modes: Vec::new(),
         }
     }
 
@@ -145,6 +148,20 @@ impl<'a> Loader<'a> {
                 let end = self.out.here.at;
                 self.out.interlude(InterludeKind::Hooks, end.map(|end| end.plus_ms(duration_ms.saturating_neg())), end);
             }
+            Piece::Running { tool, elapsed_ms } => {
+                let started = self.out.here.at.map(|at| at.plus_ms(-elapsed_ms));
+                if let Some(clues) = self.out.clues(&tool) {
+                    clues.started = Time::earliest(clues.started, started);
+                }
+            }
+            Piece::Ran { tool } => {
+                let at = self.out.here.at;
+                if let Some(clues) = self.out.clues(&tool) {
+                    clues.ended = clues.ended.or(at);
+                }
+            }
+            // A `permission-mode` line has no time of its own.
+            Piece::Mode { asks } => self.modes.push((self.out.here.at.or(self.busy_since), asks)),
             Piece::PullRequest(address) => {
                 if !self.out.here.is_inherited {
                     self.out.activity.pull_requests.push(address);
@@ -222,6 +239,11 @@ impl<'a> Loader<'a> {
     }
 
     fn finish(mut self) -> Activity {
+        self.modes.sort_by_key(|(since, _)| *since);
+        for tool in &mut self.out.activity.tools {
+            let earlier = &self.modes[..self.modes.partition_point(|(since, _)| *since <= tool.span.start)];
+            tool.clues.needs_no_permission = earlier.last().is_some_and(|(_, asks)| !asks);
+        }
         self.notices.end_jobs(&mut self.out.activity.jobs);
         let returns = self.notices.into_returns(&self.agents, &self.out.index.calls);
         self.out.activity.returns.extend(returns);

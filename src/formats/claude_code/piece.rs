@@ -37,6 +37,19 @@ pub enum Piece {
     Hooks {
         duration_ms: i64,
     },
+    /// A command has been running for so long.
+    Running {
+        tool: Name,
+        elapsed_ms: i64,
+    },
+    /// A tool has ended, and the hooks that follow it begin.
+    Ran {
+        tool: Name,
+    },
+    /// The permission mode from here on.
+    Mode {
+        asks: bool,
+    },
     PullRequest(Text),
     Additions(Vec<Addition>),
 }

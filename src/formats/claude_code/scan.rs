@@ -123,6 +123,7 @@ impl ClaudeCode {
             }),
         };
         let is_main = context.agent.is_none();
+        self.extra.pieces.extend(body::wait_clue(line, kind.text(), self.intake));
         let kind = match kind.text() {
             _ if context.agent.as_deref() == Some(MODEL_CALLS) => self.model_calls.scan(line, &mut self.names, remarks),
             "api-request" => self.request(line),

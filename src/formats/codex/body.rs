@@ -147,6 +147,7 @@ fn tool_output(item: Json<'_>, intake: Intake) -> Piece {
     with_json(&text, |parsed| {
         let mut answer = Answer::new(call_id.str(), &text, outcomes::of_output(&text, parsed), intake);
         answer.attachments = images(output);
+        answer.run_ms = outcomes::run_ms(&text, parsed);
         if intake.wants_bodies() {
             answer.plain = outcomes::unwrapped(&text).map(|plain| intake.whole(&plain));
         }

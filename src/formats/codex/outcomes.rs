@@ -47,6 +47,17 @@ fn after_preamble(output: &str) -> Option<&str> {
     Some(output[start..].trim_start_matches('\n'))
 }
 
+/// How long a command ran, without the wait for its approval. `parsed` is the output as JSON, if it is that.
+pub fn run_ms(output: &str, parsed: Json<'_>) -> Option<f64> {
+    let stated = || {
+        // A script's clock also runs while its steps wait.
+        after_preamble(output).filter(|_| !output.starts_with("Script "))?;
+        let mut preamble = output.lines().take_while(|line| *line != "Output:");
+        preamble.find_map(|line| line.strip_prefix("Wall time: ")?.strip_suffix(" seconds")?.parse().ok())
+    };
+    parsed.get("metadata").get("duration_seconds").float().or_else(stated).map(|seconds| seconds * 1000.0)
+}
+
 /// How each command ended whose result a script printed, in order.
 pub fn printed(output: &str) -> Vec<Outcome> {
     if !output.starts_with("Script ") {

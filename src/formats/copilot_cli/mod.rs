@@ -25,10 +25,10 @@ use super::shared::hash::{hash, hash_with};
 use super::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
 use super::simple::{Child, Contents, Ending, Heading, Response, SimpleFormat};
 use crate::input::{Json, fields};
-use crate::session::{Labels, Money, Name, Outcome, ProblemKind, Purpose, Role, Time, Usage};
+use crate::session::{Labels, Money, Name, Outcome, ProblemKind, Purpose, Role, Span, Time, Usage};
 
 /// How the types start that tell nothing of usage or of the conversation, or only repeat it.
-const BOOKKEEPING: [&str; 13] = [
+const BOOKKEEPING: &[&str] = &[
     "model.",
     "hook.",
     "permission.",
@@ -40,6 +40,14 @@ const BOOKKEEPING: [&str; 13] = [
     "session.usage_checkpoint",
     "session.compaction_start",
     "session.mode_changed",
+    "session.permissions_changed",
+    "session.auto_mode_resolved",
+    "tool.user_requested",
+    "session.plan_changed",
+    "session.workspace_file_changed",
+    "subagent.selected",
+    "subagent.deselected",
+    "external_tool.",
     "session.task_complete",
     "subagent.configured",
 ];
@@ -55,6 +63,8 @@ pub struct CopilotCli {
     /// The ids of the responses that have been counted.
     counted: HashSet<u64>,
     agents: HashMap<Option<Name>, AgentState>,
+    /// The open requests for permission, by id: the tool that each is about, and when it was made.
+    questions: HashMap<u64, (Option<Name>, Option<Time>)>,
 }
 
 #[derive(Default)]
@@ -156,7 +166,7 @@ impl CopilotCli {
             "user.message" if data.get("isAutopilotContinuation").is_true() => {
                 contents.injected(Role::User, data.get("content"));
             }
-            "user.message" if data.get("source").is_some() && heading.agent.is_none() => {
+            "user.message" if !matches!(data.get("source").text(), "" | "user") && heading.agent.is_none() => {
                 contents.injected(Role::User, data.get("content"));
             }
             "user.message" => contents.typed(data.get("content").text(), data.get("attachments").len() as u32),
@@ -175,6 +185,17 @@ impl CopilotCli {
                 );
             }
             "tool.execution_complete" => read_result(data, contents),
+            "permission.requested" => {
+                let tool = contents.name(data.get("permissionRequest").get("toolCallId").or(data.get("toolCallId")));
+                self.questions.insert(hash(data.get("requestId").text()), (tool, heading.at));
+            }
+            "permission.completed" => {
+                if let Some((tool, asked)) = self.questions.remove(&hash(data.get("requestId").text()))
+                    && let Some(tool) = tool.or_else(|| contents.name(data.get("toolCallId")))
+                {
+                    contents.permission(tool, Span::new(asked, heading.at));
+                }
+            }
             "subagent.started" => {
                 let id = heading.agent.clone().unwrap_or_default();
                 let spawn_tool = contents.name(data.get("toolCallId"));

@@ -12,7 +12,7 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::strings::join_texts;
 use crate::input::Json;
-use crate::session::{Action, Addition, AdditionKind, Intake, Labels, Name, Outcome, Role, Text, Time};
+use crate::session::{Action, Addition, AdditionKind, Intake, Labels, Name, Outcome, Role, Span, Text, Time};
 
 pub struct Contents<'a> {
     /// Reads counters, amounts and times, and reports the impossible ones.
@@ -272,6 +272,13 @@ impl<'a> Contents<'a> {
         if self.intake.wants_bodies() {
             let summary = summary.is_some().then(|| self.intake.whole(&text_of(summary)));
             self.pieces.push(Piece::Compaction { summary });
+        }
+    }
+
+    /// A person was asked to allow the tool with this id, and has answered.
+    pub fn permission(&mut self, tool: Name, question: Span) {
+        if self.intake.wants_spans() {
+            self.pieces.push(Piece::Permission { tool, question });
         }
     }
 

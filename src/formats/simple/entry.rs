@@ -2,7 +2,7 @@
 
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::index::Spawn;
-use crate::session::{Addition, Money, Name, Purpose, Text, Time, Usage};
+use crate::session::{Addition, Money, Name, Purpose, Span, Text, Time, Usage};
 
 pub struct Entry {
     pub heading: Heading,
@@ -182,6 +182,11 @@ pub enum Piece {
         status: Option<u16>,
         message: Text,
     },
+    /// A person was asked to allow a tool, and has answered.
+    Permission {
+        tool: Name,
+        question: Span,
+    },
     /// The record's subagent has ended, and its parent has its result.
     Return,
 }
@@ -194,9 +199,12 @@ impl Piece {
             Piece::ToolResult { answer, .. } => answer.output.as_deref(),
             Piece::Compaction { summary } => summary.as_deref(),
             Piece::Failure { message, .. } => Some(message),
-            Piece::Kind(_) | Piece::Responding(_) | Piece::Additions(_) | Piece::ToolCall { .. } | Piece::Return => {
-                None
-            }
+            Piece::Kind(_)
+            | Piece::Responding(_)
+            | Piece::Additions(_)
+            | Piece::ToolCall { .. }
+            | Piece::Permission { .. }
+            | Piece::Return => None,
         }
     }
 }

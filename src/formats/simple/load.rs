@@ -79,6 +79,13 @@ impl Loader<'_> {
             },
             Piece::ToolCall { call, start } => self.add_tool_call(*call, start),
             Piece::ToolResult { answer, ending } => self.add_tool_result(*answer, ending),
+            Piece::Permission { tool, question } => {
+                let id = self.current_id(&tool);
+                if let Some(clues) = self.assembler.clues(&id) {
+                    // One tool can need several permissions.
+                    clues.question.get_or_insert(question).include(question.end);
+                }
+            }
             Piece::Compaction { summary } => {
                 self.compaction = assembler.compaction(None);
                 assembler.fill_summary(self.compaction, summary);

@@ -18,6 +18,7 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
             | Piece::Additions(_)
             | Piece::Compaction { .. }
             | Piece::Failure { .. }
+            | Piece::Permission { .. }
             | Piece::Return => {}
         }
     }

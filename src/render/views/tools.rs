@@ -33,25 +33,17 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
 
 pub fn tools<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Listing<'a> {
     let mut notes = Vec::new();
-    if !rows.is_empty() {
-        notes.push(
-            "A tool's time runs from the request for it to its result, so it includes any wait for permission."
-                .to_owned(),
-        );
-    }
     let waited: u64 = rows.iter().map(|row| row.value.waited_for_person).sum();
     if waited > 0 {
         let calls = counted(waited, "call");
-        notes.push(format!(
-            "Left out of the times: {calls} that ran far past the tool's timeout, waiting for a person."
-        ));
+        notes.push(format!("{calls} waited for a person. The times leave those waits out."));
     }
     grouped_listing(tools_table(rows, grouping), grouping).with_note(notes)
 }
 
 pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text: bool) -> Table<'a> {
     Columns::of(calls)
-        .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.span.duration_ms(), Cell::Duration))
+        .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.duration_ms(), Cell::Duration))
         .both("tool", "Tool", Need::Always, |(_, tool)| &tool.name)
         .both("preview", "What", Need::High, move |(_, tool)| if has_text { tool.preview() } else { None })
         .both("error", "Failed", Need::Medium, |(_, tool)| tool.outcome.known_error())

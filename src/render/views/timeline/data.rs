@@ -126,4 +126,5 @@ fn tools<'a>(tools: &'a [Tool], index: &'a SessionIndex) -> Columns<'a, Tool> {
         .data("input_bytes", |tool| tool.input_bytes)
         .data("result_event", |tool| tool.result.map(|result| result.event))
         .data("result_bytes", |tool| tool.result.map(|result| result.bytes))
+        .data("waited_for_person_ms", |tool| tool.wait_for_person.and_then(Span::duration_ms))
 }

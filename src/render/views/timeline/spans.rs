@@ -63,6 +63,7 @@ pub struct SpanRow<'a> {
     pub waits_for: Awaited,
     pub status: Option<u16>,
     pub call: Option<&'a Call>,
+    pub tool: Option<&'a Tool>,
 }
 
 impl SpanRow<'_> {
@@ -120,6 +121,7 @@ fn tool<'a>(kind: SpanKind, tool: &'a Tool) -> SpanRow<'a> {
         has_unknown_outcome: tool.outcome == Outcome::Unknown,
         denied: tool.outcome == Outcome::Denied,
         waits_for: tool.action.awaits(),
+        tool: Some(tool),
         ..SpanRow::default()
     }
 }
@@ -199,7 +201,10 @@ pub fn agent_name(index: &SessionIndex, agent: AgentNo) -> &str {
 }
 
 pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> {
-    let duration = |row: &SpanRow<'_>| index.measured_ms(row.span);
+    let duration = |row: &SpanRow<'_>| match row.tool {
+        Some(tool) if row.waits_for != Awaited::Person => tool.duration_ms().filter(|_| index.is_timed()),
+        _ => index.measured_ms(row.span),
+    };
     Columns::of_session(rows, index)
         .shown("Start", Need::Always, |row| row.offset(index))
         .shown("Length", Need::High, move |row| Cell::maybe(duration(row), Cell::Duration))

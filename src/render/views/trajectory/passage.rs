@@ -146,7 +146,7 @@ pub fn placeholder(attachments: u32) -> Option<String> {
 
 fn facts(item: &Item, tool: Option<&Tool>, index: &SessionIndex) -> String {
     let mut facts = vec![format!("#{}", item.place.event)];
-    facts.extend(tool.and_then(|tool| index.measured_ms(tool.span)).map(human::duration));
+    facts.extend(tool.filter(|_| index.is_timed()).and_then(Tool::duration_ms).map(human::duration));
     let lacks_result = item.output_text().is_none() && tool.is_none_or(|tool| tool.span.lost);
     let flags = [
         (item.outcome() == Outcome::Denied, "denied"),
