@@ -263,7 +263,7 @@ impl<'a, T: Send, F: Fn(Session<'a>) -> T + Sync> Loading<'a, T, F> {
             let Archive { saved, files, diagnostics, mask, .. } = self.archive;
             let intake = Intake::new(detail);
             activity = format.load(index, events, intake);
-            for problem in saved.fill(&index.id, &mut activity.items, files, intake) {
+            for problem in saved.fill(index, &mut activity.items, files, intake) {
                 diagnostics.report_change(mask.problem(problem));
             }
             mask.activity(&mut activity);

@@ -134,7 +134,7 @@ impl Archive {
     pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
         let mut words = self.places[session].iter().map(|run| self.origins[run.fragment as usize].words);
         let words = words.try_fold(WordSet::default(), |all, words| Some(all.union(words?)));
-        self.saved.has_any(&self.sessions[session].id) || words.is_none_or(|words| sieve.has_all(words))
+        self.saved.has_any(&self.sessions[session]) || words.is_none_or(|words| sieve.has_all(words))
     }
 }
 

@@ -63,3 +63,13 @@ fn the_running_totals_of_a_lead_and_of_its_teammate_both_count() {
     ]);
     assert_eq!(scratch.rows("sessions", "output_tokens reported_cost_usd"), json!([[180, 3.0]]));
 }
+
+#[test]
+fn output_that_a_teammate_saved_is_found_in_its_leads_session() {
+    let notice = "<persisted-output>\nFull output saved to: /p/mate/tool-results/t1.txt\n</persisted-output>";
+    let mut lines = teammate("mate", 4, 100);
+    lines.extend(of_session("mate", &[tool(6, "t1", "Bash", json!({})), result(7, "t1", notice)]));
+    let scratch = Scratch::with(&[("s1.jsonl", &lead("s1", 0)), ("mate.jsonl", &lines)]);
+    scratch.write("mate/tool-results/t1.txt", "a needle at the end");
+    assert_eq!(scratch.rows("search needle", "session_id"), json!(["s1"]));
+}
