@@ -275,7 +275,7 @@ fn read_tool(tool: Json<'_>, message: Json<'_>, contents: &mut Contents<'_>) {
     let response = own.unwrap_or_default().get("response");
     let output = response.get("output").or(response.get("error")).or(tool.get("resultDisplay"));
     let outcome = match status.text() {
-        "success" if contents.wants_tools() && name.text() == gemini_cli::SHELL && has_exit_code(output.text()) => {
+        "success" if contents.wants_tools() && name.text() == gemini_cli::SHELL && has_failed(output.text()) => {
             Outcome::Failed
         }
         "success" => Outcome::Succeeded,
@@ -287,8 +287,12 @@ fn read_tool(tool: Json<'_>, message: Json<'_>, contents: &mut Contents<'_>) {
     contents.tool_result(id, output, outcome, ending);
 }
 
-/// A command that fails still has the status `success`. Only a line after its output tells.
-fn has_exit_code(output: &str) -> bool {
-    let code = output.lines().rev().find_map(|line| line.strip_prefix("Exit Code: "));
-    code.and_then(|code| code.trim().parse::<i64>().ok()).is_some_and(|code| code != 0)
+/// A command that fails still has the status `success`. Only the lines around its output tell.
+fn has_failed(output: &str) -> bool {
+    let last = |label: &str| output.lines().rev().find_map(|line| line.strip_prefix(label)).map(str::trim);
+    let is_nonzero = |value: &str| value.parse::<i64>().is_ok_and(|number| number != 0);
+    let opening = output.trim_start().trim_start_matches("<untrusted_context>").trim_start();
+    opening.starts_with("Command was automatically cancelled")
+        || last("Exit Code: ").is_some_and(is_nonzero)
+        || last("Signal: ").is_some_and(|signal| is_nonzero(signal) || signal.starts_with("SIG"))
 }

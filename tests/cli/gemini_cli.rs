@@ -106,3 +106,18 @@ fn pack_keeps_an_earlier_version_only_if_it_holds_more() {
     assert_eq!(pack(&[user(1, "go"), answer(2, 100), answer(4, 30)]), 2);
     assert_eq!(scratch.json("summary archive")["total"]["total_tokens"], 180);
 }
+
+#[test]
+fn a_command_that_timed_out_or_was_killed_has_failed() {
+    let errors = |output: &str| {
+        let result = json!([{"functionResponse": {"id": "t", "response": {"output": output}}}]);
+        let tool = json!({"id": "t", "name": "run_shell_command", "status": "success", "result": result});
+        Scratch::of(&[header(0, "s"), answer(2, 10).with(json!({"toolCalls": [tool]}))]).rows("tools", "errors")
+    };
+    let timeout = "Command was automatically cancelled because it exceeded the timeout of 5.0 minutes.";
+    assert_eq!(errors(timeout), json!([1]));
+    assert_eq!(errors(&format!("<untrusted_context>\n{timeout}\n</untrusted_context>")), json!([1]));
+    assert_eq!(errors("Output: (empty)\nSignal: 11\nProcess Group PGID: 52"), json!([1]));
+    assert_eq!(errors("Output: ok\nExit Code: 0\nSignal: (none)"), json!([0]));
+    assert_eq!(errors(&format!("Output: the log says\n{timeout}")), json!([0]));
+}

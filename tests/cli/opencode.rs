@@ -182,3 +182,32 @@ fn pack_exports_a_file_for_each_session_and_no_credentials() {
     client.execute_batch("DELETE FROM message WHERE id = (SELECT max(id) FROM message)").unwrap();
     assert_eq!(pack("", "archive"), sessions + 1);
 }
+
+/// The errors and the denials of one tool.
+fn ending(name: &str, state: Value) -> Value {
+    let tool = json!({"type": "tool", "id": "t", "name": name, "state": state});
+    files(&[new_export(10, &[new_answer(2, 10).with(json!({"content": [tool]}))])]).rows("tools", "errors denied")
+}
+
+#[test]
+fn a_killed_command_and_an_invalid_call_have_failed_though_they_completed() {
+    let completed = |name, metadata| ending(name, json!({"status": "completed", "metadata": metadata}));
+    for killed in
+        [json!({"exit": null}), json!({"timeout": true}), json!({"signal": "SIGKILL"}), json!({"killed": true})]
+    {
+        assert_eq!(completed("shell", killed), json!([[1, 0]]));
+    }
+    assert_eq!(completed("invalid", json!({})), json!([[1, 0]]));
+    for sound in [json!({"exit": 0, "signal": null, "timeout": false}), json!({"status": "running"})] {
+        assert_eq!(completed("shell", sound), json!([[0, 0]]));
+    }
+}
+
+#[test]
+fn a_refusal_is_a_denial_in_both_versions() {
+    let failed = |error| ending("shell", json!({"status": "error", "error": error}));
+    assert_eq!(failed(json!("The user rejected permission to use this tool.")), json!([[0, 1]]));
+    assert_eq!(failed(json!({"type": "permission.rejected", "message": "Not now."})), json!([[0, 1]]));
+    assert_eq!(failed(json!({"type": "aborted", "message": "The user declined this tool call"})), json!([[0, 1]]));
+    assert_eq!(failed(json!({"type": "aborted", "message": "Interrupted"})), json!([[1, 0]]));
+}

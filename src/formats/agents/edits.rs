@@ -36,10 +36,11 @@ pub(super) fn first_patched_file(patch: &str) -> Option<&str> {
 }
 
 /// In the format of `apply_patch`, each file has a heading, and the lines of its diff follow.
+/// A move changes two files: the old name goes, and the diff belongs to the new one.
 pub fn of_patch(patch: &str, intake: Intake) -> Vec<Edit> {
     let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in patch.lines() {
-        if let Some(path) = file_of_heading(line) {
+        if let Some(path) = file_of_heading(line).or_else(|| line.strip_prefix("*** Move to: ").map(str::trim)) {
             files.push((path, Vec::new()));
         } else if let Some((_, lines)) = files.last_mut()
             && !line.starts_with("*** ")

@@ -25,6 +25,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("task", ToolSpec::new(Action::Spawn, "description")),
         ("subagent", ToolSpec::new(Action::Spawn, "description")),
         ("question", ToolSpec::new(Action::Ask, "")),
+        ("invalid", ToolSpec::new(Action::Other, "tool")),
         ("skill", ToolSpec::new(Action::Other, "name")),
     ],
 };

@@ -5,18 +5,33 @@ use std::sync::Arc;
 use crate::formats::capture::message::Message;
 use crate::formats::capture::sent::{Asked, Sent};
 use crate::formats::capture::sequence::Sequence;
-use crate::session::{Addition, Denial, Money, Name, Text, Time, Usage};
+use crate::session::{Action, Addition, Denial, Money, Name, Outcome, Span, Text, Time, Usage};
 
 pub enum Record {
     Event(Event),
     /// What a saved page or a session's manifest says of the events that the proxy held.
     Holding(Box<Holding>),
+    Tool(Box<ExportedTool>),
 }
 
 impl Record {
     pub fn event(&self) -> Option<&Event> {
         if let Record::Event(event) = self { Some(event) } else { None }
     }
+}
+
+/// An export's line for a tool call. It has neither the arguments nor the result.
+pub struct ExportedTool {
+    pub session: Name,
+    /// The number of the response that asked for it, and its position among that one's tools.
+    pub call_seq: u64,
+    pub call_index: u64,
+    pub name: Name,
+    pub action: Action,
+    pub span: Span,
+    pub outcome: Outcome,
+    pub input_bytes: u64,
+    pub result_bytes: u64,
 }
 
 pub struct Holding {

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::event::{Event, Form, Holding, Record};
+use super::event::{Event, ExportedTool, Form, Holding, Record};
 use super::exchange::Exchange;
+use super::exported::Askers;
 use super::{calls, turns};
 use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::capture::history::Lineage;
@@ -19,6 +20,8 @@ pub struct Captured<'a> {
     pub events: Vec<(EventRef, &'a Event)>,
     pub exchanges: Vec<Exchange<'a>>,
     pub holdings: Vec<&'a Holding>,
+    /// Their lines are numbered after the events.
+    pub tools: Vec<(EventRef, &'a ExportedTool)>,
 }
 
 impl<'a> Captured<'a> {
@@ -136,6 +139,15 @@ fn add_events(builder: &mut IndexBuilder, session: &Captured<'_>, agents: &[Agen
         facts[opening.first_number.position()].is_inherited = true;
         // Only the history in it is another session's. The request itself was made here.
         builder.session.span.include(opening.first.at);
+    }
+    if !session.tools.is_empty() {
+        let askers = Askers::new(&session.exchanges);
+        for &(place, tool) in &session.tools {
+            let agent = askers.of(tool).map_or(MAIN, |asker| facts[asker.first_number.position()].agent);
+            let at = tool.span.start;
+            facts.push(EventFacts { place, at, agent, turn: InTurn::At(at), is_inherited: false, is_abandoned: false });
+            builder.session.span.include(tool.span.end);
+        }
     }
     for event in facts {
         builder.add_event(event);

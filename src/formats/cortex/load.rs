@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::event::{Event, Record};
 use super::exchange::{Exchange, exchanges};
-use super::{hosts, outages};
+use super::{exported, hosts, outages};
 use crate::formats::activity::Assembler;
 use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::capture::follower::Follower;
@@ -30,6 +30,11 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake)
     let work = exchanges.iter().filter(|exchange| exchange.is_work);
     outages::end_at_outages(&mut follower, &work.flat_map(|exchange| &exchange.first.host).collect());
     follower.add_foreground_returns();
+    let tools = records.iter().filter_map(|(number, record)| match record {
+        Record::Tool(tool) => Some((*number, &**tool)),
+        Record::Event(_) | Record::Holding(_) => None,
+    });
+    exported::add_tools(&mut follower.out, &tools.collect::<Vec<_>>(), &exchanges);
     follower.out.finish()
 }
 

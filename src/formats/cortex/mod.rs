@@ -13,11 +13,12 @@
 //!
 //! 1. `scan` reduces every container's records to one kind of `event`, with `shape`, `segment`, `inference` and `usage`.
 //! 2. `sessions` drops the copies, `exchange` pairs requests with answers, and `index` adds the `turns` and `calls`.
-//! 3. `load` shows what is new in each exchange, and adds the `hosts` and the `outages`.
+//! 3. `load` shows what is new in each exchange, and adds the `hosts`, the `outages` and the `exported` tools.
 
 mod calls;
 mod event;
 mod exchange;
+mod exported;
 mod hosts;
 mod index;
 mod inference;

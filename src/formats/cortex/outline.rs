@@ -29,8 +29,8 @@ pub fn outline<'a>(part: Json<'a>, strings: &Strings) -> Outline<'a> {
         all = [messages, results].concat();
     }
     Outline {
-        time: event.get("at"),
-        kinds: vec![event.get("phase")],
+        time: event.get("at").or(event.get("startedAt")),
+        kinds: vec![event.get("phase").or(event.get("kind"))],
         model: inference.get("model"),
         text: Some(if shown.is_empty() { description(event, inference) } else { shown.to_owned() }),
         previews_end: !is_response && !shown.is_empty(),
@@ -47,7 +47,8 @@ pub fn outline<'a>(part: Json<'a>, strings: &Strings) -> Outline<'a> {
 
 /// For an event without text: its tools, or else its exchange. The path is left out, since it can hold a secret.
 fn description(event: Json<'_>, inference: Json<'_>) -> String {
-    let tools: Vec<&str> = inference.get("toolCalls").items().map(|call| call.get("name").text()).collect();
+    let asked = inference.get("toolCalls").items().map(|call| call.get("name").text());
+    let tools: Vec<&str> = asked.chain(event.get("tool").nonempty()).collect();
     if !tools.is_empty() {
         return tools.join(", ");
     }

@@ -1,16 +1,17 @@
 //! Reduces the records of any container to events.
 
-use super::event::{AgentRole, Event, Form, Holding, Inference, Phase, Record};
+use super::event::{AgentRole, Event, ExportedTool, Form, Holding, Inference, Phase, Record};
 use super::inference::{Conversations, Source};
 use super::segment::Strings;
 use super::shape::{Shape, shape};
 use crate::formats::activity::{http_status, normal_host};
+use crate::formats::agents::captured_tool;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, hash_with};
 use crate::formats::shared::intern::Names;
 use crate::formats::shared::paths::file_stem;
 use crate::input::{Json, fields};
-use crate::session::{Denial, Intake, Name, ProblemKind};
+use crate::session::{Denial, Intake, Name, Outcome, ProblemKind, Span};
 
 /// An export writes any client as text, but only these are agents that Cortex knows.
 const KNOWN_CLIENTS: [&str; 5] = ["claude-code", "codex", "opencode", "pi", "bob"];
@@ -65,12 +66,37 @@ impl Cortex {
                 }
             }
             (Shape::Page | Shape::Manifest, _) => return Some(Record::Holding(Box::new(self.holding(part)))),
+            (Shape::Derived, _) if part.get("kind").text() == "toolCall" => {
+                return Some(Record::Tool(Box::new(self.exported_tool(part, remarks))));
+            }
             (Shape::Derived, _) => {}
             (Shape::Other, "e") => remarks.problem(ProblemKind::Malformed, "an event record without its event"),
             (Shape::Other, _) if is_in_page => remarks.problem(ProblemKind::Malformed, "a page entry is no event"),
             (Shape::Other, kind) => remarks.unknown(kind),
         }
         None
+    }
+
+    fn exported_tool(&mut self, line: Json<'_>, remarks: &mut Remarks) -> ExportedTool {
+        fields!(line; session = "sessionId", started = "startedAt", name = "tool", duration = "durationMs",
+            is_error = "isError", reason = "endReason", client = "client");
+        let start = remarks.time(started);
+        let ms = duration_ms(duration, remarks).or(duration.int().filter(|ms| *ms == 0));
+        // An export leaves out what is false, so a result without the flag is a success.
+        let has_result = ms.is_some() && matches!(reason.text(), "" | "result");
+        let name = name.nonempty().unwrap_or("unknown");
+        let mut counter = |key: &str| remarks.counter(key, line.get(key));
+        ExportedTool {
+            session: self.names.of(session.text()),
+            call_seq: counter("callSeq"),
+            call_index: counter("callIndex"),
+            name: self.names.of(name),
+            action: captured_tool(name_and_version(client).0, name).action,
+            span: ms.map_or(Span::lost(start), |ms| Span::new(start, start.map(|start| start.plus_ms(ms)))),
+            outcome: Outcome::of_failure((has_result || is_error.is_true()).then_some(is_error.is_true())),
+            input_bytes: counter("inputBytes"),
+            result_bytes: counter("resultBytes"),
+        }
     }
 
     fn holding(&mut self, record: Json<'_>) -> Holding {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::event::{Event, Holding, Record};
+use super::event::{Event, ExportedTool, Holding, Record};
 use super::exchange::{Exchange, exchanges};
+use super::exported;
 use super::index::{self, Captured};
 use crate::formats::Ties;
 use crate::formats::capture::history::{Lineage, lineage_key};
@@ -23,6 +24,7 @@ const ARCHIVE_VERSION: i64 = 1;
 struct Gathered<'a> {
     events: Vec<(EventRef, &'a Event)>,
     holdings: Vec<&'a Holding>,
+    tools: Vec<(EventRef, &'a ExportedTool)>,
 }
 
 pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
@@ -30,6 +32,7 @@ pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
     for (record, number) in file.events.iter().zip(EventNo::all()) {
         match record {
             Record::Holding(holding) => ties.add_session(&holding.session),
+            Record::Tool(tool) => ties.add_session(&tool.session),
             Record::Event(event) => {
                 ties.add_session(&event.session);
                 events.push((number, event));
@@ -59,11 +62,14 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
         drop_copies(&mut session.events, findings);
         put_in_order(&mut session.events);
     }
-    let captured = sessions.into_par_iter().map(|(id, Gathered { events, holdings })| {
+    let captured = sessions.into_par_iter().map(|(id, Gathered { events, holdings, tools })| {
         let numbered: Vec<_> = EventNo::all().zip(events.iter().map(|(_, event)| *event)).collect();
-        Captured { id, exchanges: exchanges(&numbered), events, holdings }
+        Captured { id, exchanges: exchanges(&numbered), events, holdings, tools }
     });
-    let captured: Vec<Captured<'_>> = captured.collect();
+    let mut captured: Vec<Captured<'_>> = captured.collect();
+    for session in &mut captured {
+        findings.duplicate_events += exported::drop_copies(&mut session.tools, &session.exchanges);
+    }
     let lineage = Lineage::new(
         captured.iter().filter_map(|session| Some(main_work(session).next()?.sent())),
         captured.iter().flat_map(main_work).map(|work| (work.first.at, work.sent())),
@@ -96,6 +102,9 @@ fn gather<'a>(fragments: &[Fragment<'a, Record>], findings: &mut Findings) -> BT
             continue;
         }
         for (record, index) in file.events.iter().zip(0..) {
+            if let Record::Tool(tool) = record {
+                sessions.entry(&tool.session).or_default().tools.push((EventRef { fragment, index }, tool));
+            }
             let Some(event) = record.event() else { continue };
             let session = manifest.map_or(&event.session, |manifest| &manifest.session);
             sessions.entry(session).or_default().events.push((EventRef { fragment, index }, event));

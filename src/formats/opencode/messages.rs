@@ -143,14 +143,29 @@ fn read_tool(tool: Json<'_>, start: Option<Time>, end: Json<'_>, contents: &mut 
         let label = contents.label(input.get("description"));
         contents.child(Child { id: child.into(), spawn_tool: Some(id.into()), label, kind: None });
     }
-    let error = error.get("message").or(error);
     let outcome = match status.text() {
-        // A command that fails is still completed.
-        "completed" => Outcome::of_failure(Some(metadata.get("exit").int().is_some_and(|code| code != 0))),
-        "error" if error.text().contains("rejected permission") => Outcome::Denied,
+        "completed" => Outcome::of_failure(Some(completed_in_failure(name, metadata))),
+        "error" if is_denial(error) => Outcome::Denied,
         "error" => Outcome::Failed,
         _ => return,
     };
     let ending = contents.remarks.time_in_millis(end).map_or(Ending::WithRecord, Ending::At);
-    contents.tool_result(id, error.or(output).or(content), outcome, ending);
+    contents.tool_result(id, error.get("message").or(error).or(output).or(content), outcome, ending);
+}
+
+/// A command that fails or is killed is still completed. So is a call that named no tool or had unreadable arguments.
+fn completed_in_failure(name: &str, metadata: Json<'_>) -> bool {
+    fields!(metadata; exit = "exit", timeout = "timeout", signal = "signal", killed = "killed", status = "status");
+    let has_null_exit = exit.exists() && !exit.is_some() && status.text() != "running";
+    let has_signal = signal.nonempty().is_some() || signal.int().is_some_and(|number| number != 0);
+    let was_killed = has_null_exit || has_signal || timeout.is_true() || killed.is_true();
+    name == "invalid" || exit.int().is_some_and(|code| code != 0) || (matches!(name, "bash" | "shell") && was_killed)
+}
+
+/// Whether a person, or one of their rules, refused the tool. Version 1 has only the message.
+fn is_denial(error: Json<'_>) -> bool {
+    const REFUSALS: [&str; 3] =
+        ["rejected permission", "The user declined this tool call", "The user has specified a rule which prevents"];
+    let message = error.get("message").or(error).text();
+    error.get("type").text() == "permission.rejected" || REFUSALS.iter().any(|refusal| message.contains(refusal))
 }
