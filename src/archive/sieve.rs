@@ -6,7 +6,7 @@
 use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::formats::ENCRYPTED;
+use crate::formats::{ENCRYPTED, REQUEST_FAILED};
 use crate::input::Record;
 
 pub struct Sieve(Vec<Word>);
@@ -36,7 +36,10 @@ impl Sieve {
             let is_safe = |word: &&str| word.contains(|c: char| !c.is_ascii_digit() && !matches!(c, 'e' | 'E'));
             Word::new(phrase.split(|c: char| !c.is_alphanumeric()).filter(is_safe).max_by_key(|word| word.len())?)
         });
-        Sieve(words.filter(|word| !word.spelled.is_match(ENCRYPTED.as_bytes())).take(u64::BITS as usize).collect())
+        // Readers write these texts themselves, so no file has their words.
+        let is_stand_in =
+            |word: &Word| [ENCRYPTED, REQUEST_FAILED].iter().any(|text| word.spelled.is_match(text.as_bytes()));
+        Sieve(words.filter(|word| !is_stand_in(word)).take(u64::BITS as usize).collect())
     }
 
     pub(super) fn note_words(&self, record: &Record<'_>, words: &mut WordSet) {

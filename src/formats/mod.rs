@@ -34,3 +34,6 @@ pub use registry::{AnyEvent, Events, FORMATS, ScannedEvent, Scanner};
 pub use remarks::Remarks;
 pub use shared::intern::Names;
 pub use ties::{Hint, Ties};
+
+/// Shown for a failure that has no message of its own.
+pub(crate) const REQUEST_FAILED: &str = "The request failed.";

@@ -8,35 +8,44 @@
 //!   "usage": {"input": 60, "cacheRead": 40, "cacheWrite": 0, "output": 10, "cost": {"total": 0.0003}}}}
 //! ```
 //!
-//! A fork copies entries with their times. A subagent has no file: its messages are inside its tool's result.
+//! A fork copies entries with their times. A subagent's messages are inside its tool's result, or in a session file
+//! that the result names.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
 
-use super::agents::{ToolTable, pi};
+use super::agents::{ToolSpec, ToolTable, pi};
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with, mix};
-use super::shared::paths::{file_stem, folders_in, in_home};
-use super::simple::{Child, Contents, Ending, Heading, Node, Response, SimpleFormat};
+use super::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use super::simple::{Child, Contents, Ending, Heading, Node, Response, SimpleFormat, Step, text_of};
 use crate::input::{Json, fields};
-use crate::session::{Name, Outcome, ProblemKind, Purpose, Role, Time, Usage};
+use crate::session::{Action, Name, Outcome, ProblemKind, Purpose, Role, Time, Usage};
 
 const BOOKKEEPING: [&str; 4] = ["thinking_level_change", "label", "custom", "context_edit"];
 
 #[derive(Default)]
 pub struct Pi {
     session: Name,
+    file_key: u64,
     /// How often each identity has come since the header, for two entries can be alike in all that tells them apart.
     seen: HashMap<u64, u64>,
     /// The model in use at each entry, by its id. A summary does not name the one that wrote it.
     models: HashMap<u64, Name>,
     model: Option<Name>,
-    /// The subagent of each nested message that is still to be read.
-    nested: VecDeque<Name>,
+    /// The parts of the current entry that are still to be read, each with its subagent.
+    nested: VecDeque<(Name, Nested)>,
     /// What follows the header is the output of a run, which starts like a session.
     is_saved_output: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Nested {
+    Message,
+    /// A run that has only the sum of its calls, which was written at this time.
+    Sum(Option<Time>),
 }
 
 impl SimpleFormat for Pi {
@@ -58,13 +67,13 @@ impl SimpleFormat for Pi {
     fn new(path: &str) -> Pi {
         // The name of a file ends in its session's id, which serves if the header is lost.
         let session = file_stem(path).rsplit('_').next().unwrap_or_default().into();
-        Pi { session, ..Pi::default() }
+        Pi { session, file_key: file_key(path), ..Pi::default() }
     }
 
     fn parts<'a>(record: Json<'a>, each: &mut dyn FnMut(Json<'a>)) {
         each(record);
         for run in subagent_runs(record.get("message")) {
-            run.get("messages").items().for_each(&mut *each);
+            run.get("messages").items().chain(has_only_sum(run).then_some(run)).for_each(&mut *each);
         }
     }
 
@@ -76,7 +85,8 @@ impl SimpleFormat for Pi {
         }
         match self.nested.pop_front() {
             _ if self.is_saved_output => None,
-            Some(agent) => Some(self.read_nested(agent, part, contents)),
+            Some((agent, Nested::Message)) => Some(self.read_nested(agent, part, contents)),
+            Some((agent, Nested::Sum(at))) => Some(self.read_run_sum(agent, at, part, contents)),
             None => Some(self.read_entry(part, contents)),
         }
     }
@@ -144,6 +154,7 @@ impl Pi {
         self.models.clear();
         self.model = contents.name(header.get("modelId"));
         contents.opening();
+        contents.stored_as(self.file_key);
         contents.project(header.get("cwd").nonempty());
     }
 
@@ -157,9 +168,16 @@ impl Pi {
         match message.get("role").text() {
             "assistant" => read_response(message, contents),
             "toolResult" => read_result(message, contents),
-            _ => contents.prompt(message.get("content")),
+            _ => read_prompt(message.get("content"), contents),
         }
         let id = self.identity(hash(&agent), message);
+        Heading { session: self.session.clone(), agent: Some(agent), id, at, ..Heading::default() }
+    }
+
+    fn read_run_sum(&self, agent: Name, at: Option<Time>, run: Json<'_>, contents: &mut Contents<'_>) -> Heading {
+        let id = hash_with(micros(at), &agent);
+        contents.kind(&["usage"]);
+        read_sum(run, id, contents);
         Heading { session: self.session.clone(), agent: Some(agent), id, at, ..Heading::default() }
     }
 
@@ -172,7 +190,7 @@ impl Pi {
 
     fn read_message(&mut self, message: Json<'_>, at: Option<Time>, contents: &mut Contents<'_>) {
         match message.get("role").text() {
-            "user" => contents.prompt(message.get("content")),
+            "user" => read_prompt(message.get("content"), contents),
             "assistant" => {
                 self.model = contents.name(message.get("model"));
                 read_response(message, contents);
@@ -203,11 +221,12 @@ impl Pi {
         for (position, run) in subagent_runs(result).enumerate() {
             has_runs = true;
             let id = Name::from(format!("{tool}:{position}"));
-            self.nested.extend(run.get("messages").items().map(|_| id.clone()));
-            if run.get("messages").len() == 0 {
-                read_sum(run, hash_with(micros(at), &id), contents);
+            self.nested.extend(run.get("messages").items().map(|_| (id.clone(), Nested::Message)));
+            self.nested.extend(has_only_sum(run).then(|| (id.clone(), Nested::Sum(at))));
+            if let Some(path) = run.get("sessionFile").nonempty() {
+                contents.child_stored_as(id.clone(), file_key(path));
             }
-            let label = contents.label(run.get("task"));
+            let label = contents.label(run.get("task")).filter(|_| run.get("task").text() != "[prompt redacted]");
             let kind = contents.name(run.get("agent"));
             contents.child(Child { id, spawn_tool: Some(tool.into()), label, kind });
         }
@@ -230,9 +249,43 @@ fn micros(at: Option<Time>) -> u64 {
     at.map_or(0, |at| at.micros().unsigned_abs())
 }
 
-/// The subagents that the extension which comes with Pi lists in its tool's result.
+/// Archives move, and every run's file is `session.jsonl`. So a file is known by the end of its path: from the nearest
+/// name of the form `<time>_<session id>`, or else from where its parent's name would be.
+fn file_key(path: &str) -> u64 {
+    let is_session_name = |name: &str| name.starts_with(|c: char| c.is_ascii_digit()) && name.contains("Z_");
+    let length = path_parts(path).position(is_session_name).map_or(4, |position| position + 1);
+    path_parts(path).take(length).skip(1).fold(hash(file_stem(path)), hash_with)
+}
+
+fn has_only_sum(run: Json<'_>) -> bool {
+    let counters = ["input", "output", "cacheRead", "cacheWrite"].map(|name| run.get("usage").get(name));
+    run.get("messages").len() == 0 && counters.iter().any(|counter| counter.is_some() && counter.int() != Some(0))
+}
+
+/// The subagents that an extension lists in its tool's result.
 fn subagent_runs(message: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     message.get("details").get("results").items().filter(|run| run.get("agent").str().is_some())
+}
+
+/// Pi replaces `/skill:NAME` by the skill's text, and puts what else was typed after that.
+fn read_prompt(content: Json<'_>, contents: &mut Contents<'_>) {
+    let text = text_of(content);
+    let name = text.strip_prefix("<skill name=\"").and_then(|rest| rest.split('"').next());
+    let Some((name, (skill, typed))) = name.zip(text.split_once("\n</skill>")) else { return contents.prompt(content) };
+    let images = content.items().filter(|block| block.get("type").text() == "image").count();
+    contents.typed(format!("/skill:{name} {}", typed.trim()).trim_end(), images as u32);
+    contents.composed(Role::User, true, || format!("{skill}\n</skill>"));
+}
+
+fn read_tool_call(call: Json<'_>, contents: &mut Contents<'_>) {
+    fields!(call; id = "id", name = "name", arguments = "arguments");
+    let has_task = || ["task", "tasks", "chain"].iter().any(|key| arguments.get(key).is_some());
+    // The same tool lists, inspects and polls subagents, which starts none.
+    if name.text() == "subagent" && arguments.get("action").nonempty().is_some() && !has_task() {
+        contents.add_tool_call(id.text(), name.text(), ToolSpec::new(Action::Other, "action"), arguments, None);
+    } else {
+        contents.tool_call(id.text(), name.text(), arguments, None);
+    }
 }
 
 fn read_response(message: Json<'_>, contents: &mut Contents<'_>) {
@@ -240,9 +293,7 @@ fn read_response(message: Json<'_>, contents: &mut Contents<'_>) {
         match block.get("type").text() {
             "text" => contents.message(Role::Assistant, block),
             "thinking" => contents.message(Role::Reasoning, block.get("thinking")),
-            "toolCall" => {
-                contents.tool_call(block.get("id").text(), block.get("name").text(), block.get("arguments"), None)
-            }
+            "toolCall" => read_tool_call(block, contents),
             _ => {}
         }
     }
@@ -265,6 +316,18 @@ fn read_result(result: Json<'_>, contents: &mut Contents<'_>) {
     let ending = duration.map_or(Ending::WithRecord, |ms| Ending::After { ms });
     let outcome = Outcome::of_failure(result.get("isError").bool());
     contents.tool_result(result.get("toolCallId").text(), result.get("content"), outcome, ending);
+    contents.steps(result.get("toolCallId").text(), result.get("nestedCalls").get("calls").items().map(step));
+}
+
+fn step(call: Json<'_>) -> Step<'_> {
+    fields!(call; name = "name", arguments = "arguments", status = "status", duration = "durationMs");
+    let outcome = match status.text() {
+        "ok" => Outcome::Succeeded,
+        "error" => Outcome::Failed,
+        _ => Outcome::Unknown,
+    };
+    let duration_ms = duration.float().filter(|ms| *ms >= 0.0).map(|ms| ms as i64);
+    Step { name: name.text(), arguments, outcome, duration_ms }
 }
 
 fn read_sum(holder: Json<'_>, seed: u64, contents: &mut Contents<'_>) {

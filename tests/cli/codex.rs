@@ -363,3 +363,31 @@ fn a_rollout_without_envelopes_says_that_it_has_no_times() {
     );
     assert_eq!(pluck(&timeline["tools"], "start"), json!([null]));
 }
+
+#[test]
+fn a_tool_of_the_host_program_has_the_outcome_of_its_response() {
+    let scratch = Scratch::of(&[
+        meta(0, "t", json!({})),
+        prompt(1, "go"),
+        call(2, "c", "close_ticket", json!({})),
+        event(2, "dynamic_tool_call_request", json!({"callId": "c", "tool": "close_ticket"})),
+        event(3, "dynamic_tool_call_response", json!({"call_id": "c", "success": false})),
+        output(3, "c", "no such item"),
+    ]);
+    assert_eq!(scratch.rows("tools", "count errors"), json!([[1, 1]]));
+    assert_eq!(scratch.json("tools .")["diagnostics"]["unknown_types"], json!([]));
+}
+
+#[test]
+fn a_moved_file_is_edited_under_both_names() {
+    let patch = "*** Begin Patch\n*** Update File: cart.py\n*** Move to: basket.py\n@@\n-a\n+b\n*** End Patch";
+    let scratch = Scratch::of(&[
+        meta(0, "t", json!({})),
+        prompt(1, "go"),
+        item(2, "custom_tool_call", json!({"call_id": "p", "name": "apply_patch", "input": patch})),
+        output(3, "p", "Success. Updated the following files:\nM basket.py"),
+    ]);
+    for name in ["cart.py", "basket.py"] {
+        assert_eq!(scratch.rows(&format!("sessions --edited {name}"), "session_id"), json!(["t"]));
+    }
+}

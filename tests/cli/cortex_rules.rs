@@ -187,3 +187,26 @@ fn an_archive_of_a_later_version_is_refused_by_name() {
     assert_eq!(scratch.total("total_tokens"), 15);
     assert!(scratch.run("check .").exits(4).stdout.contains("archive version 2"));
 }
+
+#[test]
+fn search_finds_the_words_that_stand_in_for_a_failures_message() {
+    let scratch = Scratch::of(&[request(0, "r", &["go"]), response(1, "r").with(json!({"statusCode": 503}))]);
+    assert_eq!(scratch.rows("search failed", "match_count"), json!([1]));
+}
+
+#[test]
+fn an_exports_tool_lines_are_its_tools_once() {
+    let tool = |index: u32, name: &str, fields: Value| {
+        let line = json!({"schema": 1, "kind": "toolCall", "sessionId": "s", "startedAt": at(3)});
+        line.with(json!({"callSeq": 2, "callIndex": index, "tool": name, "endReason": "result"})).with(fields)
+    };
+    let lines = [
+        json!({"schema": 1, "kind": "event", "sessionId": "s", "requestId": "r", "direction": "outbound", "seq": 2,
+            "host": "api.anthropic.com", "at": at(3), "phase": "response", "statusCode": 200,
+            "model": "claude-opus-5", "inputTokens": 10, "outputTokens": 5}),
+        tool(0, "Bash", json!({"durationMs": 7000, "isError": true})),
+        tool(1, "Read", json!({"durationMs": 200})),
+    ];
+    let scratch = Scratch::with(&[("a.ndjson", &lines), ("b.ndjson", &lines)]);
+    assert_eq!(scratch.rows("tools", "tool count errors max_ms"), json!([["Bash", 1, 1, 7000], ["Read", 1, 0, 200]]));
+}

@@ -3,10 +3,12 @@
 pub mod additions;
 mod assembler;
 mod said;
+mod steps;
 mod tools;
 mod waits;
 
 pub use assembler::Assembler;
 pub use said::Said;
+pub use steps::add_steps;
 pub use tools::{Answer, ToolCall, host_of_url, http_status, normal_host};
 pub use waits::separate_waits;

@@ -10,6 +10,8 @@ pub const TOOLS: ToolTable = ToolTable {
     resume_command: "pi --session",
     tools: &[
         ("bash", ToolSpec::new(Action::Run, "command").timing_out(SHELL_TIMEOUT)),
+        ("powershell", ToolSpec::new(Action::Run, "command").timing_out(SHELL_TIMEOUT)),
+        ("codemode", ToolSpec::new(Action::Script, "code")),
         ("read", ToolSpec::new(Action::Read, "path")),
         ("edit", ToolSpec::replacing("path", "oldText", "newText")),
         ("write", ToolSpec::writing("path", "content")),
@@ -17,5 +19,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("find", ToolSpec::new(Action::Search, "pattern")),
         ("ls", ToolSpec::new(Action::Search, "path")),
         ("subagent", ToolSpec::new(Action::Spawn, "task")),
+        ("question", ToolSpec::new(Action::Ask, "question")),
+        ("questionnaire", ToolSpec::new(Action::Ask, "")),
     ],
 };

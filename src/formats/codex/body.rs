@@ -173,7 +173,7 @@ fn event_msg(payload: Json<'_>, intake: Intake) -> Option<Piece> {
         "item_completed" => completed_item(payload, intake),
         "task_complete" | "turn_complete" => Some(Piece::TaskComplete { error: error(payload.get("error")) }),
         "error" => error(payload).map(Piece::Error),
-        kind if kind.ends_with("_end") => {
+        kind if kind.ends_with("_end") || kind == "dynamic_tool_call_response" => {
             let id = payload.get("call_id").nonempty()?.into();
             Some(Piece::ToolEnd { id, outcome: outcomes::of_end(payload), step: None, finished_agents: Vec::new() })
         }
@@ -226,14 +226,15 @@ fn tool_name(item: Json<'_>) -> Option<String> {
 /// An update has its diff, and a file that was added or deleted has its content.
 fn file_changes(changes: Json<'_>, intake: Intake) -> Vec<Edit> {
     let edit = |(path, change): (&str, Json<'_>)| {
-        fields!(change; kind = "type", diff = "unified_diff", content = "content");
+        fields!(change; kind = "type", diff = "unified_diff", content = "content", moved_to = "move_path");
         let content = content.str().and_then(|content| intake.body(content));
         let change = match kind.text() {
             "add" => content.map(|after| Change::Replacement { before: Text::default(), after }),
             "delete" => content.map(|before| Change::Replacement { before, after: Text::default() }),
             _ => diff.str().and_then(|diff| intake.body(diff)).map(Change::Patch),
         };
-        Edit { path: intake.whole(path), change }
+        let left = moved_to.nonempty().map(|_| Edit { path: intake.whole(path), change: None });
+        left.into_iter().chain([Edit { path: intake.whole(moved_to.nonempty().unwrap_or(path)), change }])
     };
-    changes.entries().map(edit).collect()
+    changes.entries().flat_map(edit).collect()
 }

@@ -192,6 +192,7 @@ impl Codex {
             // These repeat other lines, or matter only as links and pieces.
             "agent_message" | "agent_reasoning" | "context_compacted" | "sub_agent_activity" | "error" => Kind::Other,
             "agent_reasoning_raw_content" | "item_started" | "thread_goal_cleared" => Kind::Other,
+            "dynamic_tool_call_request" | "dynamic_tool_call_response" => Kind::Other,
             // It repeats the usage of a call that another thread made, and records.
             "raw_response_completed" => Kind::Other,
             kind if kind.ends_with("_end") || kind.ends_with("_begin") => Kind::Other,

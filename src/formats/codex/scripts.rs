@@ -3,8 +3,8 @@
 //! Codex records some steps with their times, and others, such as a patch that was rejected, not at all. Those are
 //! taken from the script's text.
 
-use crate::formats::activity::{Assembler, ToolCall};
-use crate::session::{Action, Outcome, Span, Text, Tool};
+use crate::formats::activity::{Assembler, ToolCall, add_steps};
+use crate::session::{Action, Outcome, Span, Tool};
 
 pub struct Script {
     /// Its position among the session's tools.
@@ -16,22 +16,10 @@ pub struct Script {
 }
 
 impl Script {
-    /// Adds its steps to the session, and gives it their targets. It has failed if one of them has.
     pub fn finish(self, out: &mut Assembler<'_>) {
         let position = self.tool;
-        let script = out.activity.tools[position].clone();
-        let steps = self.steps(&script);
-        if steps.is_empty() {
-            return;
-        }
-        let descriptions: Vec<Text> = steps.iter().map(description).collect();
-        out.activity.tools[position].target = Some(Text::join(&descriptions, "; "));
-        let has = |outcome| steps.iter().any(|step| step.outcome == outcome);
-        if let Some(worst) = [Outcome::Failed, Outcome::Denied].into_iter().find(|outcome| has(*outcome)) {
-            out.set_outcome(&script.id, worst);
-        }
-        let within = |step| Tool { agent: script.agent, call: script.call, within: Some(script.id.clone()), ..step };
-        out.activity.steps.extend(steps.into_iter().map(within));
+        let steps = self.steps(&out.activity.tools[position]);
+        add_steps(out, position, steps);
     }
 
     fn steps(self, script: &Tool) -> Vec<Tool> {
@@ -93,14 +81,4 @@ fn merge_into_recorded(written: Vec<ToolCall>, recorded: &mut [Tool]) -> Vec<Too
         }
     }
     unrecorded
-}
-
-/// A command speaks for itself.
-fn description(step: &Tool) -> Text {
-    let name = Text::stand_in(&step.name);
-    match step.edits.first().map(|edit| &edit.path).or(step.target.as_ref()) {
-        Some(command) if step.action == Action::Run => command.clone(),
-        Some(target) => Text::join(&[name, target.clone()], " "),
-        None => name,
-    }
 }

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::event::{Event, Record};
 use super::exchange::{Exchange, exchanges};
 use super::{exported, hosts, outages};
+use crate::formats::REQUEST_FAILED;
 use crate::formats::activity::Assembler;
 use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::capture::follower::Follower;
@@ -178,7 +179,7 @@ impl<'a> Loader<'a> {
 
 fn failure_message(answer: &Event) -> Text {
     let reason = answer.details.as_ref().and_then(|details| details.reason.clone());
-    let reason = reason.unwrap_or_else(|| Text::stand_in("The request failed."));
+    let reason = reason.unwrap_or_else(|| Text::stand_in(REQUEST_FAILED));
     match answer.status {
         Some(status) if status >= 400 => Text::join(&[Text::stand_in(&status.to_string()), reason], " "),
         _ => reason,

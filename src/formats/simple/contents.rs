@@ -17,13 +17,13 @@ use crate::session::{Action, Addition, AdditionKind, Intake, Labels, Name, Outco
 pub struct Contents<'a> {
     /// Reads counters, amounts and times, and reports the impossible ones.
     pub remarks: &'a mut Remarks,
-    tools: &'static ToolTable,
-    intake: Intake,
+    pub(super) tools: &'static ToolTable,
+    pub(super) intake: Intake,
     names: &'a mut Names,
     until: Option<Time>,
     fullness: u16,
-    facts: Vec<Fact>,
-    pieces: Vec<Piece>,
+    pub(super) facts: Vec<Fact>,
+    pub(super) pieces: Vec<Piece>,
 }
 
 /// The text of a string, of a block with `text`, or of a list of such blocks.
@@ -234,7 +234,8 @@ impl<'a> Contents<'a> {
         self.add_tool_call(id, name, ToolSpec::new(Action::Spawn, task), arguments, None);
     }
 
-    fn add_tool_call(&mut self, id: &str, name: &str, spec: ToolSpec, arguments: Json<'_>, start: Option<Time>) {
+    /// For a tool whose arguments, not its name, tell what it does.
+    pub fn add_tool_call(&mut self, id: &str, name: &str, spec: ToolSpec, arguments: Json<'_>, start: Option<Time>) {
         self.count_one();
         if spec.action == Action::Spawn {
             let description = spec.target(arguments).and_then(|target| self.intake.title(&target));

@@ -1,5 +1,7 @@
 //! An entry: what the simple reader keeps of one record.
 
+use super::own_files::OwnFile;
+use super::steps::Steps;
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::formats::index::Spawn;
 use crate::session::{Addition, Money, Name, Purpose, Span, Text, Time, Usage};
@@ -66,6 +68,7 @@ pub enum Fact {
     Spawn(Box<Spawn>),
     FailedTool(Name),
     Child(Box<Child>),
+    File(Box<OwnFile>),
     /// The entry's session is a subagent of this one.
     Parent(Name),
     /// It is a message whose content is in its parts.
@@ -173,6 +176,8 @@ pub enum Piece {
         answer: Box<Answer>,
         ending: Ending,
     },
+    /// What the tool with this id ran.
+    Steps(Name, Steps),
     Compaction {
         summary: Option<Text>,
     },
@@ -197,6 +202,7 @@ impl Piece {
         match self {
             Piece::Message(said) | Piece::Words(said) => Some(&said.text),
             Piece::ToolResult { answer, .. } => answer.output.as_deref(),
+            Piece::Steps(..) => None,
             Piece::Compaction { summary } => summary.as_deref(),
             Piece::Failure { message, .. } => Some(message),
             Piece::Kind(_)

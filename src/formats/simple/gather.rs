@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::entry::{Entry, Fact};
 use super::line::Line;
 use super::states::{self, Copies};
-use super::{parts, totals};
+use super::{own_files, parts, totals};
 use crate::formats::Ties;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::Findings;
@@ -28,6 +28,7 @@ pub fn tie(file: &Fragment<'_, Entry>, ties: &mut Ties) {
         match fact {
             Fact::Call(call) | Fact::Step(call) => ties.add(call.key),
             Fact::Child(child) => ties.add_session(&child.id),
+            Fact::File(file) => ties.add(file.key),
             Fact::Parent(parent) => ties.add_session(parent),
             Fact::ProjectOfKey(key, path) => ties.hint(*key, path),
             _ => {}
@@ -97,8 +98,9 @@ fn root_of<'a>(session: &'a Name, parents: &HashMap<&'a Name, &'a Name>) -> &'a 
     root
 }
 
-fn join_subagents(sessions: Vec<Gathered<'_>>) -> Vec<Gathered<'_>> {
-    let parents = parents(&sessions);
+fn join_subagents(mut sessions: Vec<Gathered<'_>>) -> Vec<Gathered<'_>> {
+    let mut parents = parents(&sessions);
+    parents.extend(own_files::adopt(&mut sessions));
     let mut roots: BTreeMap<&Name, Gathered<'_>> = BTreeMap::new();
     for mut session in sessions {
         let id = root_of(session.id, &parents);

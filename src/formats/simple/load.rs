@@ -96,6 +96,7 @@ impl Loader<'_> {
                 assembler.interlude(InterludeKind::Retrying, start, assembler.here.at);
                 assembler.failure(start, status, message);
             }
+            Piece::Steps(script, steps) => steps.add_to(&self.current_id(&script), &mut self.assembler),
             Piece::Return if assembler.here.agent == MAIN || assembler.here.is_inherited => {}
             Piece::Return => {
                 let agent = assembler.here.agent;

@@ -2,8 +2,9 @@
 //!
 //! 1. `contents` is what a format tells of a record, and `entry` what is kept of it.
 //! 2. `gather` sorts the entries of all files into sessions of `line`s: `states` drops the copies, `parts` completes
-//!    messages, and `totals` adds what has no record. `index` and `walk` then make each session's index.
-//! 3. `load` makes its tools and items, and `outline` the outline of an event.
+//!    messages, `totals` adds what has no record, and `own_files` finds the sessions that are subagents. `index` and
+//!    `walk` then make each session's index.
+//! 3. `load` makes its tools, their `steps` and its items, and `outline` the outline of an event.
 
 mod contents;
 mod entry;
@@ -12,8 +13,10 @@ mod index;
 mod line;
 mod load;
 mod outline;
+mod own_files;
 mod parts;
 mod states;
+mod steps;
 mod totals;
 mod walk;
 
@@ -22,6 +25,7 @@ use std::path::{Path, PathBuf};
 pub use contents::{Contents, text_of};
 use entry::Entry;
 pub use entry::{Child, Ending, Heading, Node, Response, Speaker, Total};
+pub use steps::Step;
 
 use super::agents::ToolTable;
 use super::index::Resolved;

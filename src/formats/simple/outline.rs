@@ -10,6 +10,7 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
     for piece in &entry.pieces {
         texts.extend(piece.text());
         match piece {
+            Piece::Steps(..) => {}
             Piece::Kind(kind) => glance.kind.clone_from(kind),
             Piece::Message(said) | Piece::Words(said) => glance.attachments += u64::from(said.attachments),
             Piece::ToolCall { call, .. } => texts.extend(call.input.as_deref()),
