@@ -197,7 +197,9 @@ impl BlindSpot {
         match self {
             BlindSpot::Times => "the times of its events",
             BlindSpot::Latency => "latency, so how long calls and tools took is unknown",
-            BlindSpot::Bodies => "bodies, so no tools, jobs, spawn links, returns, retries, turns or text",
+            BlindSpot::Bodies => {
+                "bodies, so no tools (unless exported), jobs, spawn links, returns, retries, turns or text"
+            }
             BlindSpot::MainAgent => "the main agent's own records",
             BlindSpot::SubagentIds => "subagent ids, so no spawn links or returns",
             BlindSpot::Hosts => "hosts",

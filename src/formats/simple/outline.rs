@@ -10,7 +10,6 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
     for piece in &entry.pieces {
         texts.extend(piece.text());
         match piece {
-            Piece::Steps(..) => {}
             Piece::Kind(kind) => glance.kind.clone_from(kind),
             Piece::Message(said) | Piece::Words(said) => glance.attachments += u64::from(said.attachments),
             Piece::ToolCall { call, .. } => texts.extend(call.input.as_deref()),
@@ -20,6 +19,7 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
             | Piece::Compaction { .. }
             | Piece::Failure { .. }
             | Piece::Permission { .. }
+            | Piece::Steps(..)
             | Piece::Return => {}
         }
     }
