@@ -15,7 +15,7 @@ const ARGUMENTS: &str =
 const SPACE: &str = r#"(?:[ \t]+|\\t|\\*["'], ?\\*["'])"#;
 
 /// The programs, the option up to its value, what that value is, and an example.
-const OPTIONS: [(&str, &str, Check, &str); 24] = [
+const OPTIONS: [(&str, &str, Check, &str); 25] = [
     ("curl", "(?:-[a-zA-Z]*u␣?|--user(?:␣|=))", user_and_password, "curl -su ana:«plain» https://example.com"),
     ("curl", "(?:-U␣?|--proxy-user(?:␣|=))", user_and_password, "curl --proxy-user 'ana:«two words»' example.com"),
     ("http ,https ,xh ", "(?:-a␣|--auth(?:␣|=))", user_and_password, "http -a ana:«plain» example.com"),
@@ -36,6 +36,12 @@ const OPTIONS: [(&str, &str, Check, &str); 24] = [
         "-p(?:␣|=)?",
         password,
         "docker login -u ana -p «plain» example.com",
+    ),
+    (
+        "docker ,podman ",
+        r"login(?:␣[^\s;|&]+)*?␣-p(?:␣|=)?",
+        password,
+        "docker --config ci login -u ana -p «plain» example.com",
     ),
     (
         "redis-cli,valkey-cli,keydb-cli,redis-benchmark",

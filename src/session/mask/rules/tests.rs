@@ -97,6 +97,7 @@ fn settings_are_told_from_code() {
         "DB_PASSWORD: «superSecretWords»\nDB_PASS: «a.b.c»\nADMIN_TOKEN: «my_token»\npassword: «P@ss(word»\n",
         "[client]\npassword = «plain»\nuser = shop\nenv: {DB_PASSWORD: «plain», DB_USER: shop}",
         "password = read(file)\npassword = args.password\ns.password = password\nSECRET_KEY: SecretStr\nTOKEN: Optional[str]",
+        "DB_PASSWORD=«ab(cd» ./run\n//example.com/:_authToken=«plainwords»\nTOKEN=read_token(path)\n",
         "os.environ[\"API_KEY\"] = \"«plain»\"",
         "password: str\npassword: SecretStr\ntoken: accessToken\nAPI_KEY: string;\npassword: password,\n",
         "id-token: write\nTOKEN: ${{ secrets.TOKEN }}\nAPI_KEY: process.env.API_KEY\nsecrets: inherit",

@@ -90,14 +90,16 @@ fn assigned(found: &Captures<'_>, text: &str) -> Option<Range<usize>> {
         return (is_text && (is_capitals || is_password || is_random)).then_some(range);
     }
     let is_environment = is_capitals && joint == "=";
-    let is_code = if after.starts_with(')') { !is_environment } else { is_expression(value) };
+    // In the environment, a bracket that opens in the middle of a word and never closes is part of a password.
+    let is_unclosed = is_environment && ends_word(value, after) && !value.contains([')', ']', '>', '}', '$']);
+    let is_code = if after.starts_with(')') { !is_environment } else { is_expression(value) && !is_unclosed };
     if is_code || is_harmless(value) {
         return None;
     }
     let begins_line = || begins_line(&text[..name.start()]);
     let is_setting = !is_reference(value, name.as_str())
         && match joint.trim_end_matches([' ', '\t']) {
-            "=" => is_password && !after.starts_with(','),
+            "=" => (is_password || text[..name.start()].ends_with("_auth")) && !after.starts_with(','),
             ":" if joint != ":" => is_capitals || begins_line(),
             // An INI file has spaces around the sign, and so does code that hands a password on.
             " =" => is_password && !value.contains("pass") && begins_line() && rest_of_line(after).is_empty(),
@@ -114,6 +116,11 @@ fn assigned(found: &Captures<'_>, text: &str) -> Option<Range<usize>> {
         return (is_random || (is_capitals && is_password && !after.starts_with([';', ' ']))).then_some(range);
     }
     (is_environment || is_setting || is_random).then_some(range)
+}
+
+/// Whether the value is all there is. A call goes on after its bracket, with a quote, a comma or a new line.
+fn ends_word(value: &str, after: &str) -> bool {
+    !value.ends_with(['(', '[', '<', '{']) && !value.contains('.') && !after.starts_with([',', '\''])
 }
 
 /// Whether only indentation, a list's dash or a line number stands before the name that `before` ends in.
