@@ -8,7 +8,13 @@ mod input;
 
 mod formats;
 
+mod facts;
+
+mod files;
+
 mod archive;
+
+mod pack;
 
 mod analysis;
 

@@ -46,13 +46,13 @@ fn commands<'a>(activity: &'a Activity, items: &'a [Item]) -> Vec<(&'a Item, Vec
     let own = items.iter().filter(|item| !item.place.is_inherited);
     let mut commands: Vec<_> = own.filter_map(|item| Some((item, operations.remove(item.tool_id()?)?))).collect();
     for (_, tools) in &mut commands {
-        tools.retain(|tool| tool.action == Action::Run && tool.target.is_some());
+        tools.retain(|tool| tool.action == Action::Run && tool.argument.is_some());
     }
     commands
 }
 
 fn command(tool: &Tool) -> &str {
-    tool.target.as_deref().unwrap_or_default()
+    tool.argument.as_deref().unwrap_or_default()
 }
 
 pub fn commits(activity: &Activity, items: &[Item]) -> Vec<Commit> {

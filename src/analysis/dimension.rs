@@ -124,6 +124,17 @@ pub enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    pub fn map<'b>(self, mut text: impl FnMut(&str) -> &'b str) -> Key<'b> {
+        match self {
+            Key::Text(name) => Key::Text(text(name)),
+            Key::Session(id, agent) => Key::Session(text(id), text(agent)),
+            Key::Period(start) => Key::Period(start),
+            Key::Turn(turn) => Key::Turn(turn),
+            Key::Rest(rows) => Key::Rest(rows),
+            Key::Unknown => Key::Unknown,
+        }
+    }
+
     pub fn text(self) -> Option<&'a str> {
         if let Key::Text(text) = self { Some(text) } else { None }
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::repos;
 use crate::session::text::counted;
-use crate::session::{Call, Mask, Name, SessionIndex, Window};
+use crate::session::{Call, Header, Mask, Name, SessionIndex, Window};
 
 /// How many values a message lists.
 const LISTED: usize = 12;
@@ -43,15 +43,15 @@ fn is_repo(wanted: &str, repo: &str) -> bool {
 }
 
 /// Those of its calls, and its own.
-fn folders_of(session: &SessionIndex) -> impl Iterator<Item = &str> {
-    let of_calls = session.labels().map(|labels| &labels.folder);
+fn folders_of(session: &Header) -> impl Iterator<Item = &str> {
+    let of_calls = session.labels.iter().map(|labels| &labels.folder);
     [&session.folder].into_iter().chain(of_calls).filter_map(Option::as_deref)
 }
 
 impl Filter {
     /// Completes session prefixes, marks the sessions that are filtered out, and returns notes on the filters' values.
     /// The notes list what there is to choose from if `lists_values`.
-    pub fn bind(&mut self, sessions: &mut [SessionIndex], lists_values: bool) -> Result<Vec<String>> {
+    pub fn bind(&mut self, sessions: &mut [Header], lists_values: bool) -> Result<Vec<String>> {
         self.complete_ids(sessions)?;
         for session in sessions.iter_mut() {
             session.is_filtered_out = !self.describes(session);
@@ -63,7 +63,7 @@ impl Filter {
         Ok(notes)
     }
 
-    fn complete_ids(&mut self, sessions: &[SessionIndex]) -> Result<()> {
+    fn complete_ids(&mut self, sessions: &[Header]) -> Result<()> {
         for wanted in self.sessions.iter_mut().filter(|wanted| sessions.iter().all(|session| *session.id != ***wanted))
         {
             let ids: BTreeSet<&str> =
@@ -77,7 +77,7 @@ impl Filter {
         Ok(())
     }
 
-    fn describes(&self, session: &SessionIndex) -> bool {
+    fn describes(&self, session: &Header) -> bool {
         let has = |wanted: &[String], value: Option<&str>, matches: fn(&str, &str) -> bool| {
             wanted.is_empty() || value.is_some_and(|value| wanted.iter().any(|wanted| matches(wanted, value)))
         };
@@ -88,8 +88,8 @@ impl Filter {
             && (self.folders.is_empty() || folders_of(session).any(|folder| allows(&self.folders, Some(folder))))
     }
 
-    fn unmatched(&self, sessions: &[SessionIndex], lists_values: bool) -> Vec<String> {
-        let labels = || sessions.iter().flat_map(SessionIndex::labels);
+    fn unmatched(&self, sessions: &[Header], lists_values: bool) -> Vec<String> {
+        let labels = || sessions.iter().flat_map(|session| session.labels.iter());
         let mut notes = Vec::new();
         let mut check =
             |flag: &str, wanted: &[String], seen: &mut dyn Iterator<Item = &str>, matches: fn(&str, &str) -> bool| {
@@ -117,11 +117,11 @@ impl Filter {
     }
 
     /// Says so if a project is only a part of its repository.
-    fn wider_repo(&self, sessions: &[SessionIndex]) -> Vec<String> {
-        let is_in_project = |session: &SessionIndex| {
+    fn wider_repo(&self, sessions: &[Header]) -> Vec<String> {
+        let is_in_project = |session: &Header| {
             self.projects.iter().any(|wanted| session.project.as_deref().is_some_and(|path| is_project(wanted, path)))
         };
-        let is_meant = |session: &&SessionIndex| {
+        let is_meant = |session: &&Header| {
             is_in_project(session)
                 || self.projects.iter().any(|wanted| session.repo.as_deref().is_some_and(|repo| is_repo(wanted, repo)))
         };
@@ -142,7 +142,7 @@ impl Filter {
     }
 
     /// Once the sessions' names are masked, the values that calls are compared with must be too.
-    pub fn mask(&mut self, mask: &Mask, sessions: &[SessionIndex]) {
+    pub fn mask(&mut self, mask: &Mask, sessions: &[Header]) {
         let lists = [
             &mut self.agents,
             &mut self.providers,
@@ -208,10 +208,10 @@ impl Filter {
         !session.catch_all && self.admits(session) && self.window.overlaps(session.span) && has_call()
     }
 
-    /// The positions of such sessions, latest activity first.
-    pub fn whole_sessions(&self, sessions: &[SessionIndex]) -> Vec<usize> {
-        let mut chosen: Vec<usize> = (0..sessions.len()).filter(|at| self.admits_whole(&sessions[*at])).collect();
-        chosen.sort_by_key(|at| Reverse(sessions[*at].span.end.or(sessions[*at].span.start)));
+    /// Such sessions, latest activity first.
+    pub fn whole_sessions<'s>(&self, sessions: &'s [SessionIndex]) -> Vec<&'s SessionIndex> {
+        let mut chosen: Vec<&SessionIndex> = sessions.iter().filter(|session| self.admits_whole(session)).collect();
+        chosen.sort_by_key(|session| Reverse(session.span.end.or(session.span.start)));
         chosen
     }
 }

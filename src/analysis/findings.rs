@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cache::{MissCause, misses_in};
 use super::filter::Filter;
 use super::pricing::Prices;
-use super::spend::{Attribution, Cause, Piece, Surcharges};
-use crate::session::{Action, Addition, AgentNo, Call, EventNo, Money, Outcome, Session, SessionIndex, Text, Tool};
+use super::spend::{Attribution, Piece, Surcharges};
+use crate::session::{Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, Text, Tool};
 
 const MOST_FINDINGS: usize = 5;
 const EXAMPLES: usize = 3;
@@ -60,8 +60,10 @@ pub struct Instance {
     pub cost: Money,
     /// Its size in tokens, or how often a command failed.
     pub measure: u64,
-    /// The tool, file, server or command.
+    /// The tool, file or server.
     pub subject: Option<Text>,
+    /// The first run of a command that kept failing.
+    pub command: Option<Tool>,
 }
 
 /// What a habit cost in one session.
@@ -181,14 +183,20 @@ fn note<'a>(occurrences: &mut Vec<Occurrence<'a>>, session: &'a SessionIndex, in
 }
 
 fn of_call(call: &Call, cost: Money, measure: u64) -> Instance {
-    Instance { event: call.event, cost, measure, subject: None }
+    Instance { event: call.event, cost, measure, subject: None, command: None }
 }
 
 fn of_piece(piece: &Piece) -> Instance {
     let tool = piece.label.tool.as_deref().map(Text::stand_in);
     let names: Vec<Text> = tool.into_iter().chain(piece.label.target.clone()).collect();
     let subject = (!names.is_empty()).then(|| Text::join(&names, " of "));
-    Instance { event: piece.event, cost: piece.amount.cost.unwrap_or_default(), measure: piece.size, subject }
+    Instance {
+        event: piece.event,
+        cost: piece.amount.cost.unwrap_or_default(),
+        measure: piece.size,
+        subject,
+        command: None,
+    }
 }
 
 /// For each agent, the share of its instructions' cost that lies above the plain size, and the largest named part.
@@ -207,29 +215,33 @@ fn heavy_instructions(pieces: &[Piece]) -> Vec<Instance> {
         // The program's own system prompt is nothing that a team could remove.
         let subject =
             parts.iter().rev().filter_map(|(_, target)| (*target).clone()).find(|part| &**part != Addition::SYSTEM);
-        Instance { event: pieces[0].event, cost, measure: size, subject }
+        Instance { event: pieces[0].event, cost, measure: size, subject, command: None }
     };
     by_agent.into_values().map(excess).collect()
 }
 
 /// The commands that failed again and again, each with the cost of the calls that asked for it in vain.
 fn failing_commands(session: &Session<'_>, filter: &Filter) -> Vec<Instance> {
-    let mut failures: BTreeMap<&Text, Vec<(&Tool, &Call)>> = BTreeMap::new();
-    for tool in
-        session.activity.operations().filter(|tool| tool.action == Action::Run && tool.outcome == Outcome::Failed)
-    {
+    let mut failures: BTreeMap<u32, Vec<(&Tool, &Call)>> = BTreeMap::new();
+    for tool in session.activity.operations().filter(|tool| tool.failed_command.is_some()) {
         let call = session.index.call_at(tool.agent, tool.event).filter(|call| filter.admits_call(call));
-        if let (Some(command), Some(call)) = (&tool.target, call) {
+        if let (Some(command), Some(call)) = (tool.failed_command, call) {
             failures.entry(command).or_default().push((tool, call));
         }
     }
     failures.retain(|_, runs| runs.len() >= REPEATED_FAILURES);
-    let instance = |(command, runs): (&Text, Vec<(&Tool, &Call)>)| {
+    let instance = |runs: Vec<(&Tool, &Call)>| {
         let calls: BTreeMap<EventNo, Option<Money>> =
             runs.iter().map(|(_, call)| (call.event, call.cost.usd())).collect();
         let mut cost = Money::default();
         calls.into_values().flatten().for_each(|part| cost += part);
-        Instance { event: runs[0].0.event, cost, measure: runs.len() as u64, subject: Some(command.clone()) }
+        Instance {
+            event: runs[0].0.event,
+            cost,
+            measure: runs.len() as u64,
+            subject: None,
+            command: Some(runs[0].0.clone()),
+        }
     };
-    failures.into_iter().map(instance).collect()
+    failures.into_values().map(instance).collect()
 }

@@ -7,11 +7,12 @@ use foldhash::HashMap;
 
 use super::commits::{self, Commit, PullRequest};
 use super::diff::{self, Line};
-use super::spend::{Amount, Cause, Shares};
+use super::spend::{Amount, Shares};
 use super::summary::Spend;
 use crate::session::text::headline;
 use crate::session::{
-    Action, Activity, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo, Window,
+    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo,
+    Window,
 };
 
 pub struct Overview<'a> {
@@ -140,7 +141,7 @@ fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<Tur
 fn files<'a>(tools: &[&'a Tool]) -> Vec<FileUse<'a>> {
     let mut files: BTreeMap<&str, FileUse<'a>> = BTreeMap::new();
     for tool in tools {
-        if let (Action::Read, Some(path)) = (tool.action, &tool.target) {
+        if let (Action::Read, Some(path)) = (tool.action, &tool.argument) {
             files.entry(path).or_insert_with(|| FileUse::new(path)).reads += 1;
         }
         if !tool.has_taken_effect() {
@@ -186,7 +187,7 @@ impl<'a> FileUse<'a> {
 fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
     let mut commands: HashMap<&str, CommandUse<'a>> = HashMap::default();
     for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
-        let Some(command) = tool.target.as_deref() else { continue };
+        let Some(command) = tool.argument.as_deref() else { continue };
         let used = commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, event: tool.event });
         used.count += 1;
         if tool.outcome == Outcome::Failed {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::dimension::{Grouping, Key, Subject};
@@ -126,6 +126,18 @@ impl<'a, T: AddAssign + Default + Clone> Groups<'a, T> {
         self
     }
 
+    /// The same groups with keys that outlive their sessions. `texts` holds each of their distinct texts for good.
+    pub fn detached(self, texts: &mut HashSet<&'static str>) -> Groups<'static, T> {
+        let mut keep = |text: &str| {
+            let kept = texts.get(text).copied().unwrap_or_else(|| Box::leak(text.into()));
+            texts.insert(kept);
+            kept
+        };
+        let rows =
+            self.rows.into_iter().map(|(keys, value)| (keys.iter().map(|key| key.map(&mut keep)).collect(), value));
+        Groups { rows: rows.collect(), total: self.total }
+    }
+
     pub fn sorted<W: Ord>(self, grouping: &Grouping<'_>, weight: impl Fn(&T) -> W) -> Grouped<'a, T> {
         let mut rows: Vec<_> = self.rows.into_iter().map(|(keys, value)| Row { keys, value }).collect();
         rows.sort_unstable_by(|a, b| grouping.compare(&a.keys, &b.keys, weight(&a.value).cmp(&weight(&b.value))));
@@ -139,6 +151,16 @@ pub fn counted_calls<'a>(session: &'a SessionIndex, filter: &Filter) -> impl Ite
 }
 
 pub fn summarize<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &Grouping<'_>) -> Grouped<'a, Totals> {
+    add_up(sessions, filter, grouping).by_tokens(grouping)
+}
+
+impl<'a> Groups<'a, Totals> {
+    pub fn by_tokens(self, grouping: &Grouping<'_>) -> Grouped<'a, Totals> {
+        self.sorted(grouping, |totals| totals.spend.tokens())
+    }
+}
+
+pub fn add_up<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &Grouping<'_>) -> Groups<'a, Totals> {
     let add_session = |mut groups: Groups<'a, Totals>, session: &'a SessionIndex| {
         let keyer = grouping.keyer();
         let calls = counted_calls(session, filter).collect::<Vec<_>>();
@@ -153,9 +175,7 @@ pub fn summarize<'a>(sessions: &'a [SessionIndex], filter: &Filter, grouping: &G
         groups.total += Totals::of(session, &calls);
         groups
     };
-    let with_calls: Vec<&SessionIndex> = sessions.iter().filter(|session| !session.calls.is_empty()).collect();
-    let groups = with_calls.into_par_iter().fold(Groups::default, add_session).reduce(Groups::default, Groups::merged);
-    groups.sorted(grouping, |totals| totals.spend.tokens())
+    sessions.par_iter().fold(Groups::default, add_session).reduce(Groups::default, Groups::merged)
 }
 
 /// Every call that counts, with its session, in order of time.

@@ -28,7 +28,7 @@ impl WorkFilter<'_> {
     }
 
     fn has_run(&self, tool: &Tool) -> bool {
-        let command = tool.target.as_deref().unwrap_or_default();
+        let command = tool.argument.as_deref().unwrap_or_default();
         tool.action == Action::Run
             && tool.outcome != Outcome::Denied
             && self.ran.iter().any(|part| command.contains(part))

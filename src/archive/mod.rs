@@ -1,38 +1,78 @@
-//! Runs the readers over many files, and hands out sessions.
+//! Runs the readers over many files, and keeps one record for each session.
 //!
-//! There are two passes, so that memory stays bounded. [`Archive::open`] keeps only indexes: `survey` scans the files
-//! in `batches`, and has `resolve` reduce each set of files that share something to a `group`. The `catalog` stores
-//! groups between runs, and `assembly` unpacks those that the question is about. [`Archive::load`] then reads the files
-//! of chosen sessions again, and drops each session once it is used.
+//! `scan` reduces a file to events. `group` finds the files that share something, and turns each such group into
+//! records. `store` holds the records' sections, in memory or in the catalog. `text` reads a session's files again.
+//!
+//! [`Archive::open`] returns every session's header. The rest of a record is fetched with [`Archive::indexes`] and
+//! [`Archive::activities`], which make a section if it is missing. [`Archive::load`] is for what no record holds.
 
-mod assembly;
-mod batches;
-mod catalog;
-mod components;
-mod dispatch;
-pub mod draft;
-mod encoding;
-mod gists;
 mod group;
-pub mod identity;
-mod links;
-mod load;
 mod open;
-mod options;
-mod origin;
-mod overflow;
-pub mod pack;
-mod problems;
-mod resolve;
-mod saved;
-mod scan;
-mod sieve;
-mod signatures;
-mod stored_session;
-mod survey;
-mod verdict;
+mod record;
+mod request;
+pub mod scan;
+mod sections;
+mod store;
+mod text;
 
-pub use open::{Archive, default_folders, format_names};
-pub use options::{Focus, Options, Progress, Want};
-pub use scan::saved_output;
-pub use sieve::Sieve;
+use std::sync::Mutex;
+
+use foldhash::{HashMap, HashSet};
+use group::Group;
+pub use open::Opened;
+pub use request::{Progress, Request};
+pub use scan::prefilter::Prefilter;
+use store::Store;
+pub use text::Loaded;
+
+use crate::formats::AnyEvent;
+use crate::input::InputFile;
+use crate::session::{EventNo, Problem, RecordNo, Text, lock, position_type};
+
+position_type!(
+    /// A file's position among all files of the input, which are sorted by path.
+    FileNo of InputFile
+);
+
+pub struct Archive {
+    files: Box<[InputFile]>,
+    /// In the order of their records.
+    groups: Vec<Group>,
+    store: Store,
+    /// The only format that is read, if the user named one.
+    format: Option<String>,
+    /// The titles and projects that one file gives to the sessions of others, by key.
+    hints: HashMap<u64, Text>,
+    /// The sessions whose files lack a word of the request's prefilter.
+    ruled_out: HashSet<RecordNo>,
+    /// The events that the scan kept of a small input, until their session is loaded.
+    kept: Mutex<HashMap<RecordNo, Vec<(EventNo, AnyEvent)>>>,
+    /// What went wrong when files were read again.
+    late_problems: Mutex<Vec<Problem>>,
+}
+
+impl Archive {
+    /// Whether a session's files may hold all the words of the request's prefilter.
+    pub fn may_match(&self, record: RecordNo) -> bool {
+        !self.ruled_out.contains(&record)
+    }
+
+    /// Whether a file holds several sessions, which then load in its order and not in the order asked for.
+    pub fn has_bundle(&self) -> bool {
+        self.groups.iter().any(|group| group.records.len() > 2 * group.members.len())
+    }
+
+    /// The problems that have turned up since the archive was opened, or since the last call.
+    pub fn take_problems(&self) -> Vec<Problem> {
+        std::mem::take(&mut lock(&self.late_problems))
+    }
+
+    /// What has gone wrong with the catalog since the last call. It is no part of any result.
+    pub fn take_catalog_notes(&self) -> Vec<String> {
+        self.store.take_notes()
+    }
+
+    fn group_of(&self, record: RecordNo) -> &Group {
+        &self.groups[self.groups.partition_point(|group| group.records.end <= record.position())]
+    }
+}

@@ -1,154 +1,193 @@
-//! The first pass as a whole: finds the files, scans them, and resolves their events into sessions.
+//! Opens an archive: finds the files, takes their groups from the catalog or scans them, and reads the groups' headers.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::assembly::{Assembled, Assembly, release_memory};
-use super::catalog::{self, Catalog};
-use super::components;
-use super::links;
-use super::options::{Keep, Options, Want};
-use super::origin::{Kept, Origin};
-use super::saved::SavedOutputs;
-use super::sieve::{Sieve, WordSet};
-use super::survey::Survey;
-use crate::formats::{FORMATS, Run};
-use crate::input::{self, InputFile};
-use crate::session::{Diagnostics, Mask, SessionIndex};
+use super::group::{Group, GroupScanner, Members, ScannedGroup};
+use super::record::GroupHeader;
+use super::scan::links;
+use super::scan::problems::Problems;
+use super::store::{Bytes, Catalog, Row, Store, decode};
+use super::{Archive, FileNo, Request};
+use crate::formats::{self, FORMATS, Hint, Interned, Names};
+use crate::input;
+use crate::session::{Diagnostics, Header, Labels, Name, RecordNo, lock};
 
-/// Input up to this size on disk is read once, and its events kept for loading.
+/// Input up to this size on disk is read once: the scan keeps its events for loading.
 const SMALL_BYTES: u64 = 4 << 20;
 /// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
 const ONE_SESSION: (usize, u64) = (100, 32 << 20);
+/// Group headers are decoded in parallel, this many at a time.
+const HEADERS_AT_ONCE: usize = 512;
 
-/// With fewer, giving memory back takes more time than it is worth.
-const MANY_FILES: usize = 1000;
-/// With this variable set, small input takes two passes too. It lets tests cover the way that archives are read.
-const READ_TWICE: &str = "ABYSS_READ_TWICE";
-
-pub struct Archive {
-    /// Sorted by agent and id.
-    pub sessions: Vec<SessionIndex>,
+pub struct Opened {
+    pub archive: Archive,
+    /// One for each session, sorted by agent and id.
+    pub headers: Vec<Header>,
     pub diagnostics: Diagnostics,
-    /// What went wrong with the catalog, which is no part of any result.
-    pub catalog_notes: Vec<String>,
-    /// Those that hold a session in focus.
-    pub(super) files: Vec<InputFile>,
-    /// Where each session's events are. A run's fragment is a position in `origins`.
-    pub(super) places: Vec<Vec<Run>>,
-    pub(super) origins: Vec<Origin>,
-    pub(super) saved: SavedOutputs,
-    /// For what is loaded. Indexes are masked by whoever has filtered and priced them.
-    pub(super) mask: &'static Mask,
-    /// The events of each origin, if the first pass kept them.
-    pub(super) kept: Mutex<Kept>,
-    gists: HashMap<(u32, u32), Box<[u8]>>,
-}
-
-pub fn format_names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.name())
-}
-
-/// Where the agents keep their sessions, whether or not those places exist.
-pub fn default_folders() -> Vec<(&'static str, PathBuf)> {
-    FORMATS
-        .iter()
-        .flat_map(|format| format.default_folders().into_iter().map(|folder| (format.name(), folder)))
-        .collect()
-}
-
-pub(super) fn companions(path: &Path) -> Vec<PathBuf> {
-    FORMATS.iter().flat_map(|format| format.companions(path)).collect()
 }
 
 impl Archive {
-    pub fn open(paths: &[PathBuf], options: &Options<'_>) -> Result<Archive> {
-        options.catalog.map(catalog::refuse_other_file).transpose()?;
-        let (mut files, unreadable) = input::find(paths, companions)?;
+    pub fn open(paths: &[PathBuf], request: &Request<'_>) -> Result<Opened> {
+        let (mut files, unreadable) = input::find(paths, formats::companions)?;
         let left_links = links::leave_out(&mut files);
-        if let Some(catalog) = options.catalog {
-            catalog::leave_out(catalog, &mut files);
+        if let Some(catalog) = request.catalog {
+            Catalog::set_apart(catalog, &mut files)?;
         }
-        if options.want.is_some() {
-            for file in &mut files {
-                file.hold().with_context(|| file.name().to_string())?;
-            }
+        if request.loads.is_some() {
+            files.iter_mut().try_for_each(|file| file.hold().with_context(|| file.name().to_string()))?;
         }
         // Nothing tells whether a pipe holds what it held before.
-        let catalog = options.catalog.filter(|_| !files.iter().any(|file| file.is_pipe));
-        let options = &Options { catalog, ..*options };
-        let survey = Survey { files: &files, keep: what_to_keep(&files, options), options };
-        let mut catalog = catalog.map(|path| Catalog { path, roots: paths, notes: Vec::new() });
-        let assembled = match catalog.as_mut().and_then(|catalog| catalog.assemble(&survey)) {
-            Some(assembled) => assembled,
-            None => {
-                let groups = survey.of_all();
-                if files.len() > MANY_FILES {
-                    release_memory();
-                }
-                let mut assembly = Assembly::new(groups.iter(), &options.focus);
-                assembly.add_fresh(groups)?;
-                assembly.finish()
-            }
+        let request =
+            Request { catalog: request.catalog.filter(|_| !files.iter().any(|file| file.is_pipe)), ..*request };
+        let bytes: u64 = files.iter().map(|file| file.size).sum();
+        let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
+        let keeps_events = is_small && request.catalog.is_none() && request.loads.is_some();
+        let scanner = GroupScanner { files: &files, request: &request, keeps_events };
+
+        let mut store = Store::default();
+        let from_catalog = store.open_catalog(request.catalog, |catalog| Collector::with_catalog(catalog, &scanner));
+        let (mut collector, scanned) = from_catalog
+            .unwrap_or_else(|| (Collector::default(), scanner.scan_all(FileNo::all(files.len()).collect())));
+        let rows = store.save_groups(&scanned, &files, request.format);
+        let members =
+            scanned.iter().zip(rows).map(|(group, row)| (group.members.clone(), row, group.header.bytes.clone()));
+        collector.add(&files, members.map(Ok))?;
+
+        let groups = std::mem::take(&mut collector.groups);
+        let mut archive = Archive {
+            files: files.into(),
+            groups: Vec::new(),
+            store,
+            format: request.format.map(str::to_owned),
+            hints: HashMap::default(),
+            ruled_out: HashSet::default(),
+            kept: Mutex::default(),
+            late_problems: Mutex::default(),
         };
-        let Assembled { sessions, places, files: needed, origins, saved, kept, gists, mut diagnostics, mut problems } =
-            assembled;
-        problems.extend(unreadable);
-        problems.extend(left_links);
-        problems.write_to(&mut diagnostics);
-        let catalog_notes = catalog.map(|catalog| catalog.notes).unwrap_or_default();
-        let is_large = files.len() > MANY_FILES;
-        let files = components::gather(files, vec![needed]).pop().unwrap_or_default();
-        if is_large {
-            release_memory();
+        let first_scanned = groups.len() - scanned.len();
+        for (group, scanned) in groups[first_scanned..].iter().zip(scanned) {
+            archive.keep(group, scanned);
         }
-        Ok(Archive {
-            sessions,
-            diagnostics,
-            catalog_notes,
-            files,
-            places,
-            origins,
-            saved,
-            mask: options.mask,
-            kept: Mutex::new(kept),
-            gists: gists.into_iter().collect(),
-        })
+        archive.groups = groups;
+        collector.problems.extend([unreadable, left_links].concat());
+        Ok(collector.finish(archive))
     }
 
-    /// `None` if the session has to be loaded for it.
-    pub fn gist(&self, session: usize) -> Option<&[u8]> {
-        let first = self.places[session].first()?;
-        Some(self.gists.get(&(first.fragment, first.first))?)
-    }
-
-    /// Whether one file holds so many sessions that they cannot be loaded in the order in which they are wanted.
-    pub fn has_bundle(&self) -> bool {
-        self.origins.iter().any(|origin| origin.member_path.is_some()) || self.sessions.len() > 2 * self.origins.len()
-    }
-
-    /// Whether the files of a session may hold all the words of the sieve that the archive was opened with.
-    pub fn may_hold(&self, session: usize, sieve: &Sieve) -> bool {
-        let mut words = self.places[session].iter().map(|run| self.origins[run.fragment as usize].words);
-        let words = words.try_fold(WordSet::default(), |all, words| Some(all.union(words?)));
-        self.saved.has_any(&self.sessions[session]) || words.is_none_or(|words| sieve.has_all(words))
+    /// Takes over what a scan has made of a group's sessions.
+    fn keep(&mut self, group: &Group, scanned: ScannedGroup) {
+        for (record, session) in group.records.clone().map(RecordNo::at).zip(scanned.sessions) {
+            self.store.keep(record, session.sections);
+            lock(&self.kept).extend(session.events.map(|events| (record, events)));
+            self.ruled_out.extend(session.is_ruled_out.then_some(record));
+        }
     }
 }
 
-fn what_to_keep(files: &[InputFile], options: &Options<'_>) -> Keep {
-    if options.catalog.is_some() || std::env::var_os(READ_TWICE).is_some() {
-        return Keep::Indexes;
+/// Collects what the groups' headers say. The order in which groups come changes no result.
+#[derive(Default)]
+struct Collector {
+    groups: Vec<Group>,
+    headers: Vec<Header>,
+    /// The records whose project a hint may name, each with the hint's key.
+    project_keys: Vec<(RecordNo, u64)>,
+    hints: Vec<(FileNo, Hint)>,
+    other_files: Vec<(FileNo, Name)>,
+    sidecar_files: Vec<(FileNo, Name)>,
+    problems: Problems,
+    diagnostics: Diagnostics,
+    /// Thousands of headers have the same names and labels.
+    names: Names,
+    labels: Interned<Vec<Labels>>,
+}
+
+impl Collector {
+    /// Collects the stored groups that still hold. Returns the groups that the other files make.
+    fn with_catalog(catalog: &mut Catalog, scanner: &GroupScanner<'_>) -> Result<(Collector, Vec<ScannedGroup>)> {
+        let (mut stored, unknown) = catalog.match_files(scanner.files, scanner.request.format)?;
+        let mut scanned = scanner.scan_batches_of(unknown);
+        let tied = catalog.take_tied(&mut stored, &scanned)?;
+        scanned.extend(tied);
+        let scanned = scanner.join(scanned);
+        let mut collector = Collector::default();
+        collector.headers.reserve(stored.len() + scanned.len());
+        let with_header = |(row, members)| Ok((members, Some(row), catalog.header(row)?));
+        collector.add(scanner.files, stored.into_iter().map(with_header))?;
+        Ok((collector, scanned))
     }
-    let bytes: u64 = files.iter().map(|file| file.size).sum();
-    let is_small = bytes <= SMALL_BYTES || (files.len() <= ONE_SESSION.0 && bytes <= ONE_SESSION.1);
-    // Scanning text pays only if nearly every session will be wanted. A mask is complete only after the first pass.
-    let wants_all = (options.focus.window)(None).from.is_none() && options.focus.sessions.is_empty();
-    match options.want {
-        Some(Want::Gist(make_gist)) if wants_all && !options.mask.is_on() => Keep::Gists(make_gist),
-        Some(want) if is_small => want.detail().map_or(Keep::Indexes, Keep::Events),
-        _ => Keep::Indexes,
+
+    /// Each group comes as its members, its row in the catalog and its encoded header.
+    fn add(
+        &mut self,
+        files: &[input::InputFile],
+        mut groups: impl ExactSizeIterator<Item = Result<(Box<[FileNo]>, Option<Row>, Bytes)>>,
+    ) -> Result<()> {
+        self.groups.reserve(groups.len());
+        while groups.len() > 0 {
+            let some: Vec<_> = groups.by_ref().take(HEADERS_AT_ONCE).collect::<Result<_>>()?;
+            let headers: Vec<GroupHeader> = some.par_iter().map(|(_, _, bytes)| decode(bytes)).collect();
+            for ((members, row, bytes), header) in some.into_iter().zip(headers) {
+                let first = self.headers.len();
+                self.add_header(header, Members { files, members: &members });
+                let records = first..self.headers.len();
+                self.groups.push(Group { members, row, records, header_hash: xxh3_64(&bytes) });
+            }
+        }
+        Ok(())
     }
+
+    fn add_header(&mut self, group: GroupHeader, members: Members<'_>) {
+        self.diagnostics.files += group.texts;
+        self.diagnostics.notes.extend(group.notes);
+        for (format, tally) in group.tallies {
+            *self.diagnostics.formats.entry(FORMATS[format].name()).or_default() += tally;
+        }
+        let whole = |(member, path): (_, Name)| (members.file(member), members.whole_path(&path));
+        self.other_files.extend(group.other_files.into_iter().map(whole));
+        self.sidecar_files.extend(group.sidecar_files.into_iter().map(whole));
+        self.problems.merge(group.problems.with_paths(|path| members.whole_path(path)));
+        self.hints.extend(group.hints.into_iter().map(|(member, hint)| (members.file(member), hint)));
+        for (header, project_key) in group.sessions {
+            let record = RecordNo::at(self.headers.len());
+            self.project_keys.extend(project_key.map(|key| (record, key)));
+            let placed = |labels: &Labels| Labels { folder: members.folder(&labels.folder), ..labels.clone() };
+            let mut labels: Vec<Labels> = header.labels.iter().map(placed).collect();
+            labels.dedup();
+            self.headers.push(Header {
+                record,
+                agent: self.names.of(&header.agent),
+                project: self.names.maybe(header.project.as_deref()),
+                remote: self.names.maybe(header.remote.as_deref()),
+                folder: members.folder(&header.folder),
+                labels: self.labels.of(labels),
+                ..header
+            });
+        }
+    }
+
+    fn finish(self, mut archive: Archive) -> Opened {
+        let Collector { mut headers, mut diagnostics, .. } = self;
+        // Of two hints with one key, that of the later file counts.
+        archive.hints = in_file_order(self.hints).map(|hint| (hint.key, hint.text)).collect();
+        for (record, key) in self.project_keys {
+            let project = &mut headers[record.position()].project;
+            *project = archive.hints.get(&key).map(|path| Name::from(&**path)).or(project.take());
+        }
+        headers.sort_unstable_by(|a, b| (&a.agent, &a.id).cmp(&(&b.agent, &b.id)));
+        diagnostics.other_files = in_file_order(self.other_files).collect();
+        diagnostics.sidecar_files = in_file_order(self.sidecar_files).collect();
+        diagnostics.notes.sort();
+        self.problems.write_to(&mut diagnostics);
+        Opened { archive, headers, diagnostics }
+    }
+}
+
+fn in_file_order<T>(mut values: Vec<(FileNo, T)>) -> impl Iterator<Item = T> {
+    values.sort_by_key(|(file, _)| *file);
+    values.into_iter().map(|(_, value)| value)
 }

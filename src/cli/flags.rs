@@ -10,7 +10,7 @@ use regex::Regex;
 use crate::analysis::choice::Choice;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::filter::Filter;
-use crate::archive;
+use crate::formats;
 use crate::render::write::format::Format;
 use crate::session::{ItemKind, Window};
 
@@ -80,7 +80,7 @@ pub struct Input {
     pub until: Option<String>,
 
     /// Read only this format
-    #[arg(long, value_name = "FORMAT", help_heading = "Input", value_parser = PossibleValuesParser::new(archive::format_names()))]
+    #[arg(long, value_name = "FORMAT", help_heading = "Input", value_parser = PossibleValuesParser::new(formats::format_names()))]
     pub input_format: Option<String>,
     /// Exit with 4 if any session data is damaged or unreadable
     #[arg(long, help_heading = "Input")]

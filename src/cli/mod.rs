@@ -3,7 +3,7 @@
 mod commands;
 mod flags;
 mod hints;
-mod job;
+mod invocation;
 mod masked_files;
 mod needs;
 mod out_dir;
@@ -11,6 +11,7 @@ mod output;
 mod overwrite;
 mod paging;
 mod progress;
+mod reading;
 mod reporting;
 mod session_views;
 mod sharing;

@@ -1,47 +1,56 @@
 //! What a command needs of its input, which it says once.
 
-use crate::archive::{Sieve, Want};
+use crate::archive::Prefilter;
 use crate::render::write::format::Format;
-use crate::session::Time;
+use crate::session::Detail;
 
 /// What a command's filters choose.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum FilterUnit {
     Calls,
     Sessions,
     /// Whole sessions, of which only the text is shown.
     Text,
 }
 
-/// Which sessions a command looks at.
-#[derive(Clone, Copy)]
-pub enum Reach<'a> {
-    Filters,
-    /// Also those of an earlier period, which can depend on when the input's latest session ended.
-    Since(&'a (dyn Fn(Option<Time>) -> Option<Time> + Sync)),
-    All,
-    /// All, and from their files, whatever a catalog knows.
-    AllAfresh,
-}
-
 #[derive(Clone, Copy)]
 pub struct Needs<'a> {
-    pub scope: Scope,
-    pub want: Option<Want>,
-    pub sieve: Option<&'a Sieve>,
+    pub unit: FilterUnit,
+    /// It shows the titles of sessions or of subagents.
+    pub titles: bool,
+    /// It reads the activity of the sessions that it chooses.
+    pub activity: bool,
+    /// It loads sessions, with this much detail.
+    pub loads: Option<Detail>,
+    pub prefilter: Option<&'a Prefilter>,
     /// Its formats besides the common ones.
     pub formats: &'a [Format],
     /// The model at whose rates all calls are priced.
     pub as_model: Option<&'a str>,
-    pub reach: Reach<'a>,
+    /// It reads every file, whatever a catalog knows.
+    pub ignores_catalog: bool,
 }
 
 impl Needs<'_> {
-    pub const fn indexes(scope: Scope) -> Self {
-        Needs { scope, want: None, sieve: None, formats: &[], as_model: None, reach: Reach::Filters }
+    pub fn indexes(unit: FilterUnit) -> Self {
+        Needs {
+            unit,
+            titles: unit != FilterUnit::Calls,
+            activity: false,
+            loads: None,
+            prefilter: None,
+            formats: &[],
+            as_model: None,
+            ignores_catalog: false,
+        }
     }
 
-    pub const fn loading(scope: Scope, want: Want) -> Self {
-        Needs { want: Some(want), ..Needs::indexes(scope) }
+    /// Activity that is missing from a record is made from the session's text.
+    pub fn activity() -> Self {
+        Needs { activity: true, ..Needs::loading(FilterUnit::Calls, Detail::Text) }
+    }
+
+    pub fn loading(unit: FilterUnit, detail: Detail) -> Self {
+        Needs { loads: Some(detail), ..Needs::indexes(unit) }
     }
 }

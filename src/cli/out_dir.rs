@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context as _, Result};
 
-use super::job::Job;
+use super::invocation::Invocation;
 use super::masked_files::MaskedFiles;
 use super::output::Sink;
 use super::sharing;
@@ -29,16 +29,16 @@ pub struct OutDir<'a> {
     pub path: &'a Path,
     /// The command that writes into it now.
     command: &'static str,
-    job: &'a Job,
+    invocation: &'a Invocation,
     /// The names that this run has written, if it has a mask.
     masked: Option<Mutex<(BTreeSet<OsString>, MaskedFiles)>>,
 }
 
 impl<'a> OutDir<'a> {
-    pub fn create(path: &'a Path, command: &'static str, job: &'a Job) -> Result<Self> {
+    pub fn create(path: &'a Path, command: &'static str, invocation: &'a Invocation) -> Result<Self> {
         fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
         let masked = sharing::mask().is_on().then(|| Mutex::new((BTreeSet::new(), MaskedFiles::of(path))));
-        Ok(OutDir { path, command, job, masked })
+        Ok(OutDir { path, command, invocation, masked })
     }
 
     /// Another command that wrote a file of one of these names, if there is one.
@@ -49,7 +49,7 @@ impl<'a> OutDir<'a> {
     pub fn author_of(&self, name: &str) -> Option<String> {
         let path = self.path.join(name);
         let (head, tail) = path.is_file().then(|| ends_of(&path))?.ok()?;
-        authorship::command_of(&head, &tail, self.job.format).map(str::to_owned)
+        authorship::command_of(&head, &tail, self.invocation.format).map(str::to_owned)
     }
 
     pub fn write(&self, name: &str, parts: &[&str]) -> Result<()> {
@@ -86,7 +86,7 @@ impl<'a> OutDir<'a> {
             }
         }
         if removed > 0 {
-            self.job.progress.clear();
+            self.invocation.progress.clear();
             warn(&format!(
                 "Removed {} of earlier runs from {}, which may have shown what this run masks.",
                 counted(removed, "file"),
@@ -104,13 +104,13 @@ impl<'a> OutDir<'a> {
         envelope: &Envelope,
         draw: impl FnOnce(Session<'s>) -> String,
     ) -> Result<()> {
-        let mut context = self.job.context();
+        let mut context = self.invocation.context();
         let own_problems = context.diagnostics.about(&session.paths);
-        if self.job.format == Format::Html {
+        if self.invocation.format == Format::Html {
             context.diagnostics = &own_problems;
         }
         let closing = envelope.closing(&Context { caveats: &Caveats::of_sessions(&[session.index]), ..context });
-        let signature = authorship::signature(self.command, self.job.format);
+        let signature = authorship::signature(self.command, self.invocation.format);
         self.write(name, &[&envelope.opening(Some(session.index)), &draw(session), &closing, &signature])
     }
 }

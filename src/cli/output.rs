@@ -10,7 +10,7 @@ use clap::ColorChoice;
 use super::flags::{Global, Output};
 use super::overwrite;
 use super::sharing::{self, Counting};
-use crate::archive::draft::{Audience, Draft};
+use crate::files::draft::{Audience, Draft};
 use crate::render::write::format::Format;
 
 const DEFAULT_WIDTH: usize = 120;

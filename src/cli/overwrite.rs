@@ -10,8 +10,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
 use memchr::memmem;
 
-use crate::archive::identity::FileId;
-use crate::archive::saved_output;
+use crate::files::identity::FileId;
+use crate::formats::saved_output;
 use crate::formats::{Claim, FORMATS, Remarks};
 use crate::input::{self, Json};
 use crate::render::views::authorship;

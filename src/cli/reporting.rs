@@ -4,18 +4,18 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::{Global, Output, Selection};
-use super::job::Job;
-use super::needs::{Needs, Reach, Scope};
+use super::invocation::Invocation;
+use super::needs::Needs;
 use super::output::Sink;
+use super::sharing;
 use super::status::{Status, warn};
 use super::when::Clock;
 use crate::analysis::dimension::Dimension;
-use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, previous_period};
-use crate::archive::Want;
+use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, last_activity, previous_period};
 use crate::render::views;
 use crate::render::views::report::Page;
 use crate::render::write::format::Format;
-use crate::session::{Money, Time, Window};
+use crate::session::{Money, Window};
 
 pub const FORMATS: &[Format] = &[Format::Html];
 
@@ -41,7 +41,12 @@ fn dollars(text: &str) -> Result<Money, &'static str> {
 
 impl ReportArgs {
     /// Also returns the period that the window is compared with.
-    pub fn start(&self, global: &Global, output: &Output, want: Want) -> Result<(Job, Sink, Option<Window>)> {
+    pub fn start(
+        &self,
+        global: &Global,
+        output: &Output,
+        needs: Needs<'_>,
+    ) -> Result<(Invocation, Sink, Option<Window>)> {
         let clock = Clock::new(global)?;
         let input = &self.selection.input;
         let window = clock.selected_window(&self.selection)?;
@@ -49,37 +54,41 @@ impl ReportArgs {
         let since = input.since.as_deref().or(self.selection.from.as_deref());
         let now = (global.now.is_some() || since.is_some_and(|since| clock.is_relative(since)))
             .then(|| clock.now.timestamp().into());
-        let previous = |latest: Option<Time>| {
-            let (from, to) = window.from.zip(window.to.or(now).or(latest))?;
-            (from < to).then(|| previous_period(from, to, clock.zone()))
-        };
-        let needs = Needs {
-            formats: FORMATS,
-            reach: Reach::Since(&|latest| previous(latest)?.from),
-            ..Needs::loading(Scope::Calls, want)
-        };
-        let (job, sink) = Job::start_in(window, &clock, global, input, output, needs)?;
-        let previous = previous(job.sessions().iter().filter_map(|session| session.span.end).max());
-        Ok((job, sink, previous))
+        let needs = Needs { formats: FORMATS, titles: true, ..needs };
+        let (mut invocation, sink) = Invocation::open_in(window, &clock, global, input, output, needs)?;
+        let latest = invocation.headers.iter().filter_map(|header| header.span.end).max();
+        let bounds = window.from.zip(window.to.or(now).or(latest)).filter(|(from, to)| from < to);
+        let previous = bounds.map(|(from, to)| previous_period(from, to, clock.zone()));
+        let both_periods = Window { from: previous.and_then(|previous| previous.from).or(window.from), ..window };
+        invocation.read_indexes(&invocation.headers_in(both_periods));
+        Ok((invocation, sink, previous))
     }
 
-    /// Makes the report, has it written, and ends the job.
+    /// Makes the report, has it written, and ends the invocation.
     pub fn finish<'a>(
         &self,
-        job: &'a Job,
+        invocation: &'a Invocation,
         brief: &'a Brief<'a>,
         activities: Activities<'a>,
         mut sink: Sink,
         write: impl FnOnce(&Page<'_>, &mut Sink) -> Result<()>,
     ) -> Result<Status> {
-        let report =
-            Report::new(job.sessions(), activities, brief, Budget { usd: self.budget_usd, tokens: self.budget_tokens });
-        let blind_spots =
-            views::time::blind_spots(job.sessions().iter().filter(|session| job.filter.admits_whole(session)));
-        let page = Page { report: &report, blind_spots, context: &job.context() };
+        let mut report = Report::new(
+            invocation.sessions,
+            activities,
+            brief,
+            Budget { usd: self.budget_usd, tokens: self.budget_tokens },
+        );
+        if invocation.look.has_text {
+            invocation.load_arguments(report.quoted_tools())?;
+        }
+        let blind_spots = views::time::blind_spots(
+            invocation.sessions.iter().filter(|session| invocation.filter.admits_whole(session)),
+        );
+        let page = Page { report: &report, blind_spots, context: &invocation.context() };
         write(&page, &mut sink)?;
-        let is_verdict_in_view = job.format == Format::Table && !sink.is_file;
-        let status = job.finish(sink)?;
+        let is_verdict_in_view = invocation.format == Format::Table && !sink.is_file;
+        let status = invocation.finish(sink)?;
         if !matches!(page.budget_status(), None | Some(BudgetStatus::Within)) && !is_verdict_in_view {
             page.verdict().iter().for_each(|verdict| warn(verdict));
         }
@@ -87,7 +96,13 @@ impl ReportArgs {
     }
 }
 
-pub fn brief(job: &Job, previous: Option<Window>) -> Brief<'_> {
-    let stack = if job.format == Format::Html { views::spend::page::levels(&job.look) } else { &[Dimension::Cause] };
-    Brief::new(&job.filter, previous, &job.prices, &job.look.zone, stack)
+pub fn brief(invocation: &Invocation, previous: Option<Window>) -> Brief<'_> {
+    let stack = if invocation.format == Format::Html {
+        views::spend::page::levels(&invocation.look)
+    } else {
+        &[Dimension::Cause]
+    };
+    let mut last_active = last_activity(invocation.headers);
+    last_active.iter_mut().for_each(|(folder, _)| sharing::mask().name(folder));
+    Brief::new(&invocation.filter, previous, &invocation.prices, &invocation.look.zone, stack, last_active)
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::flags::{Global, Input, Output};
-use super::job::Job;
-use super::needs::{Needs, Scope};
+use super::invocation::Invocation;
+use super::needs::{FilterUnit, Needs};
 use super::out_dir::OutDir;
 use super::output::Sink;
 use super::paging::Paging;
@@ -18,7 +18,6 @@ use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
 use crate::analysis::tools::FirstUses;
-use crate::archive::Want;
 use crate::render::views::addresses::file_name;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::session_list;
@@ -26,8 +25,9 @@ use crate::render::views::session_list::Listed;
 use crate::render::views::session_page::{self, Parts, SessionPage};
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
-use crate::session::Session;
+use crate::session::Detail;
 use crate::session::text::counted;
+use crate::session::{Session, SessionIndex};
 
 const INDEX: &str = "index.html";
 
@@ -54,7 +54,7 @@ pub struct ViewArgs {
 pub struct ViewKind {
     pub command: &'static str,
     /// What it needs for anything but a page, which always holds the conversation.
-    pub want: Want,
+    pub detail: Detail,
     /// Its formats besides the common ones.
     pub formats: &'static [Format],
     pub envelope: fn(Format) -> Envelope,
@@ -97,31 +97,33 @@ impl ViewArgs {
         &self,
         global: &Global,
         kind: &ViewKind,
-        draw: impl Fn(Session<'_>, &Canvas<'_>) -> String + Sync,
+        draw: &(dyn Fn(Session<'_>, &Canvas<'_>) -> String + Sync),
     ) -> Result<Status> {
         let clock = Clock::new(global)?;
         let window = clock.window(("since", self.input.since.as_deref()), ("until", self.input.until.as_deref()))?;
         let clip = clock.clip(self.from.as_deref(), self.to.as_deref())?;
         let is_page = self.output.format(kind.formats)? == Format::Html;
-        let want = if is_page { Want::Text } else { kind.want };
-        let needs = Needs { formats: kind.formats, ..Needs::loading(Scope::Sessions, want) };
-        let (mut job, mut sink) = Job::start_in(window, &clock, global, &self.input, &self.output, needs)?;
-        job.look.has_color &= self.out_dir.is_none();
-        let chosen = job.filter.whole_sessions(job.sessions());
-        let shown = self.paging.of_sessions(chosen.clone(), |at| &job.sessions()[*at])?;
-        job.narrow_to(&shown);
+        let detail = if is_page { Detail::Text } else { kind.detail };
+        let needs = Needs { formats: kind.formats, ..Needs::loading(FilterUnit::Sessions, detail) };
+        let (mut invocation, mut sink) = Invocation::open_in(window, &clock, global, &self.input, &self.output, needs)?;
+        invocation.read_indexes(&invocation.headers_in(window));
+        invocation.look.has_color &= self.out_dir.is_none();
+        let chosen = invocation.whole_sessions();
+        let shown = self.paging.of_sessions(chosen.clone(), |session| *session)?;
+        invocation.narrow_to(&shown);
         let is_alone = self.out_dir.is_some() || shown.len() == 1;
-        let canvas = Canvas { is_alone, clip, format: job.format, look: &job.look, prices: &job.prices };
-        let envelope = if is_page { session_page::envelope(kind.command) } else { (kind.envelope)(job.format) };
-        let view = View { job: &job, chosen: &shown, command: kind.command, envelope };
+        let canvas =
+            Canvas { is_alone, clip, format: invocation.format, look: &invocation.look, prices: &invocation.prices };
+        let envelope = if is_page { session_page::envelope(kind.command) } else { (kind.envelope)(invocation.format) };
+        let view = View { invocation: &invocation, chosen: &shown, command: kind.command, envelope };
         match &self.out_dir {
             Some(folder) => view.write_files(folder, |session| draw(session, &canvas))?,
             None => view.write_document(&mut sink, |session| draw(session, &canvas))?,
         }
         if chosen.is_empty() {
-            job.note("No session matches.");
+            invocation.note("No session matches.");
         }
-        job.finish(sink)
+        invocation.finish(sink)
     }
 }
 
@@ -149,63 +151,60 @@ impl Waiting {
 }
 
 struct View<'a> {
-    job: &'a Job,
-    chosen: &'a [usize],
+    invocation: &'a Invocation,
+    chosen: &'a [&'a SessionIndex],
     command: &'static str,
     envelope: Envelope,
 }
 
 impl<'a> View<'a> {
     fn write_document(&self, sink: &mut Sink, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
-        let only = if let [only] = self.chosen { Some(&self.job.sessions()[*only]) } else { None };
+        let only = if let [only] = self.chosen { Some(*only) } else { None };
         sink.text(&self.envelope.opening(only))?;
         let mut separator = "";
-        let compresses = self.job.archive.has_bundle();
-        let loaded = self.job.load(
-            self.chosen,
-            |session| Waiting::new(draw(session), compresses),
-            |waiting| {
+        let compresses = self.invocation.archive.has_bundle();
+        let loaded =
+            self.invocation.load(self.chosen, &|session| Waiting::new(draw(session), compresses), &mut |waiting| {
                 if sink.is_terminal {
-                    self.job.progress.clear();
+                    self.invocation.progress.clear();
                 }
                 sink.text(std::mem::replace(&mut separator, self.envelope.separator))?;
                 sink.write(|out| waiting.write_to(out))?;
                 ensure!(!sink.is_closed, Unwanted);
                 Ok(())
-            },
-        );
+            });
         loaded.or_else(|error| error.downcast::<Unwanted>().map(drop))?;
-        sink.text(&self.envelope.closing(&self.job.context()))?;
+        sink.text(&self.envelope.closing(&self.invocation.context()))?;
         Ok(())
     }
 
     fn write_files(&self, folder: &Path, draw: impl Fn(Session<'_>) -> String + Sync) -> Result<()> {
-        let View { job, command, .. } = *self;
-        let out_dir = OutDir::create(folder, command, job)?;
-        let usual_names = job.at(self.chosen).into_iter().map(|session| file_name(session, job.format));
+        let View { invocation, command, .. } = *self;
+        let out_dir = OutDir::create(folder, command, invocation)?;
+        let usual_names = self.chosen.iter().map(|session| file_name(session, invocation.format));
         let other_author =
-            out_dir.other_author(usual_names.chain((job.format == Format::Html).then(|| INDEX.to_owned())));
+            out_dir.other_author(usual_names.chain((invocation.format == Format::Html).then(|| INDEX.to_owned())));
         let own_name = |usual: &str| {
             if other_author.is_some() { usual.replacen('.', &format!(".{command}."), 1) } else { usual.to_owned() }
         };
 
         let mut listed = Vec::new();
         let write = |session: Session<'a>| {
-            let file = own_name(&file_name(session.index, job.format));
+            let file = own_name(&file_name(session.index, invocation.format));
             let entry = Listed { index: session.index, file, tools: FirstUses::of(&session, &Filter::default()) };
             out_dir.write_session(&entry.file, session, &self.envelope, &draw).map(|()| entry)
         };
-        job.load(self.chosen, write, |written| written.map(|entry| listed.push(entry)))?;
-        if job.format == Format::Html {
+        invocation.load(self.chosen, &write, &mut |written| written.map(|entry| listed.push(entry)))?;
+        if invocation.format == Format::Html {
             out_dir.write(
                 &own_name(INDEX),
-                &[&session_list::render(command, &listed, &Filter::default(), &job.context())],
+                &[&session_list::render(command, &listed, &Filter::default(), &invocation.context())],
             )?;
         }
         out_dir.remove_less_masked()?;
-        job.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
+        invocation.note(&format!("wrote {} to {}", counted(self.chosen.len(), "session"), folder.display()));
         if let Some(author) = &other_author {
-            job.note(&format!(
+            invocation.note(&format!(
                 "The usual names are taken by `abyss {author}`, so these files have .{command} in theirs."
             ));
         }

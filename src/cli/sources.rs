@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::flags::Input;
-use super::needs::{Needs, Reach};
+use super::needs::Needs;
 use super::progress::Bar;
 use super::sharing;
 use super::status::{note, warn};
 use crate::analysis::pricing::Prices;
 use crate::analysis::repos::RepoMap;
-use crate::archive::{self, Archive, Focus, Options};
+use crate::archive::{Archive, Opened, Request};
+use crate::formats;
 use crate::render::views;
 use crate::render::views::caveats::Caveats;
 use crate::session::Window;
@@ -46,38 +47,31 @@ pub fn open_archive(
     window: Window,
     needs: Needs<'_>,
     progress: &Bar,
-) -> Result<Archive> {
+) -> Result<Opened> {
     let format = input.input_format.as_deref();
-    let widened = |latest| match needs.reach {
-        Reach::Filters => window,
-        Reach::Since(start) => Window { from: start(latest).or(window.from), ..window },
-        Reach::All | Reach::AllAfresh => Window::default(),
+    let request = Request {
+        format,
+        // An empty variable is one that was not set.
+        catalog: input.catalog.as_ref().filter(|path| !path.is_empty() && !needs.ignores_catalog).map(Path::new),
+        titles: needs.titles,
+        // Scanning text pays only if nearly every session will be asked about.
+        activity: needs.activity && window.from.is_none() && input.session.is_empty(),
+        loads: needs.loads,
+        prefilter: needs.prefilter,
+        progress,
     };
-    let sessions = if matches!(needs.reach, Reach::All | Reach::AllAfresh) { &[] } else { &input.session[..] };
-    // An empty variable is one that was not set.
-    let catalog = input
-        .catalog
-        .as_ref()
-        .filter(|path| !path.is_empty() && !matches!(needs.reach, Reach::AllAfresh))
-        .map(Path::new);
-    let focus = Focus { window: &widened, sessions };
-    let opened = Archive::open(
-        paths,
-        &Options { format, want: needs.want, sieve: needs.sieve, focus, catalog, mask: sharing::mask(), progress },
-    );
+    let opened = Archive::open(paths, &request);
     progress.clear();
-    let mut archive = opened?;
-    archive.catalog_notes.iter().for_each(|each| note(each));
-    if archive.sessions.is_empty() {
-        sharing::mask().diagnostics(&mut archive.diagnostics);
-        views::diagnostics::warnings(&archive.diagnostics, &Caveats::default())
-            .iter()
-            .for_each(|warning| warn(warning));
-        let formats = format.map_or_else(|| Vec::from_iter(archive::format_names()).join(", "), str::to_owned);
-        let files = counted(archive.diagnostics.files, "file");
+    let mut opened = opened?;
+    opened.archive.take_catalog_notes().iter().for_each(|each| note(each));
+    if opened.headers.is_empty() {
+        sharing::mask().diagnostics(&mut opened.diagnostics);
+        views::diagnostics::warnings(&opened.diagnostics, &Caveats::default()).iter().for_each(|warning| warn(warning));
+        let formats = format.map_or_else(|| Vec::from_iter(formats::format_names()).join(", "), str::to_owned);
+        let files = counted(opened.diagnostics.files, "file");
         bail!("no session data in the input ({files} read; looked for {formats})");
     }
-    Ok(archive)
+    Ok(opened)
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -107,7 +101,7 @@ pub fn read_repo_map(file: Option<&Path>) -> Result<RepoMap> {
 /// The agents' own folders that exist, each with its format. They are named on standard error.
 pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
     let (found, missing): (Vec<_>, Vec<_>) =
-        archive::default_folders().into_iter().partition(|(_, path)| path.exists());
+        formats::default_folders().into_iter().partition(|(_, path)| path.exists());
     let list = |places: &[(&str, PathBuf)]| {
         places.iter().map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", ")
     };
@@ -119,6 +113,6 @@ pub fn default_sources() -> Result<Vec<(&'static str, PathBuf)>> {
 fn default_paths() -> Result<Vec<PathBuf>> {
     let found = default_sources()?.into_iter();
     // A link that leads nowhere is no absent agent, so the walk gets to report it.
-    let broken_links = archive::default_folders().into_iter().filter(|(_, path)| path.is_symlink() && !path.exists());
+    let broken_links = formats::default_folders().into_iter().filter(|(_, path)| path.is_symlink() && !path.exists());
     Ok(found.chain(broken_links).map(|(_, path)| path).collect())
 }

@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256};
 use super::agents::{ToolTable, gemini_cli};
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with};
-use super::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use super::shared::paths::{file_stem, folders_in, height_of, in_home, last_folders, path_parts};
 use super::simple::{Child, Contents, Ending, Heading, Node, Response, SimpleFormat, text_of};
 use crate::input::{Json, fields};
 use crate::session::{Name, Outcome, Purpose, Role, Time, Usage};
@@ -122,6 +122,11 @@ impl SimpleFormat for GeminiCli {
         let beside = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
         let named = beside.filter(|entry| entry.file_name().to_string_lossy().starts_with(id_start));
         named.map(|entry| path.with_file_name(entry.file_name())).filter(|folder| folder.is_dir()).collect()
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        let outside_chats = usize::from(!file_stem(path).starts_with("session-"));
+        last_folders(path, height_of(path, |folder| folder == "chats").map_or(outside_chats, |height| height + 1))
     }
 
     fn is_plain_text(path: &str) -> bool {

@@ -12,6 +12,7 @@ mod claude_code;
 mod codex;
 mod copilot_cli;
 mod cortex;
+mod files;
 mod gemini_cli;
 mod index;
 mod opencode;
@@ -27,12 +28,13 @@ mod ties;
 
 pub use agents::codex::ENCRYPTED;
 pub use agents::resume_command;
+pub use files::{companions, default_folders, format_names, role_of, saved_output};
 pub use index::Resolved;
-pub use places::Run;
-pub use reader::{Claim, Findings};
-pub use registry::{AnyEvent, Events, FORMATS, ScannedEvent, Scanner};
+pub use places::EventRange;
+pub use reader::{Claim, ResolveReport};
+pub use registry::{AnyEvent, Events, FORMATS, FormatNo, ScannedEvent, Scanner};
 pub use remarks::Remarks;
-pub use shared::intern::Names;
+pub use shared::intern::{Interned, Names};
 pub use ties::{Hint, Ties};
 
 /// Shown for a failure that has no message of its own.

@@ -2,7 +2,7 @@
 
 use super::remarks::plausible_time;
 use crate::input::Json;
-use crate::session::{Counters, Glance, Intake};
+use crate::session::{Counters, EventSummary, Intake};
 
 /// Where a record keeps what an outline shows. A reader only points at the values.
 #[derive(Default)]
@@ -27,9 +27,9 @@ pub struct Outline<'a> {
 }
 
 impl Outline<'_> {
-    pub(super) fn into_glance(self, intake: Intake) -> Glance {
+    pub(super) fn into_glance(self, intake: Intake) -> EventSummary {
         let text = self.text.as_deref();
-        Glance {
+        EventSummary {
             at: plausible_time(self.time),
             kind: self.kinds.iter().filter_map(|kind| kind.nonempty()).collect::<Vec<_>>().join("/"),
             model: self.model.nonempty().map(Into::into),

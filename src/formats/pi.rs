@@ -19,7 +19,7 @@ use foldhash::HashMap;
 use super::agents::{ToolSpec, ToolTable, pi};
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with, mix};
-use super::shared::paths::{file_stem, folders_in, in_home, path_parts};
+use super::shared::paths::{file_stem, folders_in, height_of, in_home, last_folders, path_parts};
 use super::simple::{Child, Contents, Ending, Heading, Node, Response, SimpleFormat, Step, text_of};
 use crate::input::{Json, fields};
 use crate::session::{Action, Name, Outcome, ProblemKind, Purpose, Role, Time, Usage};
@@ -89,6 +89,11 @@ impl SimpleFormat for Pi {
             Some((agent, Nested::Sum(at))) => Some(self.read_run_sum(agent, at, part, contents)),
             None => Some(self.read_entry(part, contents)),
         }
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        let of_run = if file_stem(path) == "session" { 3 } else { 0 };
+        last_folders(path, height_of(path, is_session_name).unwrap_or(of_run))
     }
 
     fn default_folders() -> Vec<PathBuf> {
@@ -252,9 +257,12 @@ fn micros(at: Option<Time>) -> u64 {
 /// Archives move, and every run's file is `session.jsonl`. So a file is known by the end of its path: from the nearest
 /// name of the form `<time>_<session id>`, or else from where its parent's name would be.
 fn file_key(path: &str) -> u64 {
-    let is_session_name = |name: &str| name.starts_with(|c: char| c.is_ascii_digit()) && name.contains("Z_");
     let length = path_parts(path).position(is_session_name).map_or(4, |position| position + 1);
     path_parts(path).take(length).skip(1).fold(hash(file_stem(path)), hash_with)
+}
+
+fn is_session_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_digit()) && name.contains("Z_")
 }
 
 fn has_only_sum(run: Json<'_>) -> bool {

@@ -32,7 +32,7 @@ impl EventRef {
 
 /// Events that follow one another both in their session and in their fragment.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Run {
+pub struct EventRange {
     pub fragment: u32,
     pub first: u32,
     pub length: u32,
@@ -41,7 +41,7 @@ pub struct Run {
 /// The events of a session, in the order that numbers them.
 #[derive(Default)]
 pub struct Places {
-    pub runs: Vec<Run>,
+    pub ranges: Vec<EventRange>,
     pub count: u32,
 }
 
@@ -49,9 +49,9 @@ impl Extend<EventRef> for Places {
     fn extend<I: IntoIterator<Item = EventRef>>(&mut self, events: I) {
         for EventRef { fragment, index } in events {
             self.count += 1;
-            match self.runs.last_mut() {
-                Some(run) if run.fragment == fragment && run.first + run.length == index => run.length += 1,
-                _ => self.runs.push(Run { fragment, first: index, length: 1 }),
+            match self.ranges.last_mut() {
+                Some(range) if range.fragment == fragment && range.first + range.length == index => range.length += 1,
+                _ => self.ranges.push(EventRange { fragment, first: index, length: 1 }),
             }
         }
     }

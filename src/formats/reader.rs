@@ -12,7 +12,7 @@ use super::index::Resolved;
 use super::places::Fragment;
 use super::remarks::Remarks;
 use crate::input::{Json, Schema};
-use crate::session::{Activity, EventNo, Glance, Intake, Problem, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, Problem, SessionIndex};
 
 pub trait Reader: Sized + 'static {
     /// The name that output and `--input-format` use.
@@ -45,7 +45,7 @@ pub trait Reader: Sized + 'static {
     fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
 
     /// What an outline shows of the part that was just scanned.
-    fn glance(&self, part: Json<'_>, event: &Self::Event, intake: Intake) -> Glance;
+    fn summary(&self, part: Json<'_>, event: &Self::Event, intake: Intake) -> EventSummary;
 
     /// The part that was just scanned, if the file stores it in a shortened form.
     fn restore(&self, _part: Json<'_>) -> Option<String> {
@@ -61,7 +61,7 @@ pub trait Reader: Sized + 'static {
     fn tie(fragment: &Fragment<'_, Self::Event>, ties: &mut Ties);
 
     /// `fragments` are those that ties connect, sorted by path.
-    fn resolve(fragments: &[Fragment<'_, Self::Event>], findings: &mut Findings) -> Vec<Resolved>;
+    fn resolve(fragments: &[Fragment<'_, Self::Event>], report: &mut ResolveReport) -> Vec<Resolved>;
 
     /// `events` are in order. Some are missing if a file has changed since it was indexed.
     fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, intake: Intake) -> Activity;
@@ -91,6 +91,12 @@ pub trait Reader: Sized + 'static {
         false
     }
 
+    /// The last folders of `path`, as far up as the reader goes by their names. A catalog takes a file that has moved
+    /// for the same as long as these are.
+    fn telling_folders(_path: &str) -> &str {
+        ""
+    }
+
     /// Whether the file at `path` lies among sessions but is none, whatever it holds.
     fn rules_out(_path: &str) -> bool {
         false
@@ -117,7 +123,7 @@ pub enum Claim {
 
 /// What resolving found besides sessions.
 #[derive(Default)]
-pub struct Findings {
+pub struct ResolveReport {
     pub duplicate_events: u64,
     pub duplicate_calls: u64,
     pub problems: Vec<Problem>,

@@ -8,11 +8,11 @@ use super::Ties;
 use super::activity::separate_waits;
 use super::index::Resolved;
 use super::places::Fragment;
-use super::reader::{Claim, Findings, Reader};
+use super::reader::{Claim, Reader, ResolveReport};
 use super::remarks::Remarks;
 use super::simple::Simple;
 use crate::input::{Json, Schema};
-use crate::session::{Activity, EventNo, Glance, Intake, Name, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, Name, SessionIndex, position_type};
 
 /// A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
@@ -26,6 +26,11 @@ pub static FORMATS: &[&dyn Format] = &[
     &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
 ];
 
+position_type!(
+    /// A format's position in [`FORMATS`].
+    FormatNo of &'static dyn Format
+);
+
 pub type AnyEvent = Box<dyn Any + Send>;
 
 /// A [`Reader`]'s functions that concern no single file.
@@ -37,7 +42,7 @@ pub trait Format: Sync {
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
     fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner>;
     fn tie(&self, path: &Name, events: &dyn Events, ties: &mut Ties);
-    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved>;
+    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], report: &mut ResolveReport) -> Vec<Resolved>;
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity;
     fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool;
     fn schema(&self) -> Option<&'static Schema>;
@@ -46,6 +51,7 @@ pub trait Format: Sync {
     fn companions(&self, path: &Path) -> Vec<PathBuf>;
     fn expects_transcript(&self, path: &str) -> bool;
     fn rules_out(&self, path: &str) -> bool;
+    fn telling_folders<'p>(&self, path: &'p str) -> &'p str;
     fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)>;
 }
 
@@ -60,7 +66,7 @@ pub trait Scanner {
 /// An event that has just been scanned.
 pub trait ScannedEvent {
     fn json(&self) -> Json<'_>;
-    fn glance(&self, intake: Intake) -> Glance;
+    fn summary(&self, intake: Intake) -> EventSummary;
     fn restored(&self) -> Option<String>;
     fn take(&mut self) -> Option<AnyEvent>;
 }
@@ -107,13 +113,13 @@ impl<R: Reader> Format for Erased<R> {
         R::tie(&Fragment { path, folder: None, events: typed::<R>(events) }, ties);
     }
 
-    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], findings: &mut Findings) -> Vec<Resolved> {
+    fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], report: &mut ResolveReport) -> Vec<Resolved> {
         let fragments =
             files.iter().map(|&(path, folder, events)| Fragment { path, folder, events: typed::<R>(events) });
-        let mut sessions = R::resolve(&fragments.collect::<Vec<_>>(), findings);
+        let mut sessions = R::resolve(&fragments.collect::<Vec<_>>(), report);
         for Resolved { index, events, .. } in &mut sessions {
             index.format = R::FORMAT;
-            index.folder = events.runs.first().and_then(|first| files[first.fragment as usize].1.cloned());
+            index.folder = events.ranges.first().and_then(|first| files[first.fragment as usize].1.cloned());
         }
         sessions
     }
@@ -148,6 +154,10 @@ impl<R: Reader> Format for Erased<R> {
 
     fn expects_transcript(&self, path: &str) -> bool {
         R::expects_transcript(path)
+    }
+
+    fn telling_folders<'p>(&self, path: &'p str) -> &'p str {
+        R::telling_folders(path)
     }
 
     fn rules_out(&self, path: &str) -> bool {
@@ -199,8 +209,8 @@ impl<R: Reader> ScannedEvent for JustScanned<'_, R> {
         self.json
     }
 
-    fn glance(&self, intake: Intake) -> Glance {
-        self.event.as_ref().map(|event| self.reader.glance(self.json, event, intake)).unwrap_or_default()
+    fn summary(&self, intake: Intake) -> EventSummary {
+        self.event.as_ref().map(|event| self.reader.summary(self.json, event, intake)).unwrap_or_default()
     }
 
     fn restored(&self) -> Option<String> {

@@ -4,7 +4,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::shared::hash::{hash, hash_with};
-use super::shared::paths::path_parts;
 use crate::session::Text;
 
 #[derive(Default)]
@@ -22,7 +21,7 @@ pub struct Hint {
 
 /// The keys of the hints that a session would take in place of its own title or project.
 #[derive(Default)]
-pub struct Wishes {
+pub struct HintKeys {
     /// The first that has a hint counts.
     pub title: Vec<u64>,
     pub project: Option<u64>,
@@ -40,9 +39,8 @@ impl Ties {
         self.add(hash(id));
     }
 
-    /// For a name that means something only among the files beside `path`.
-    pub fn add_in_folder(&mut self, path: &str, name: &str) {
-        let folder = &path[..path.len() - path_parts(path).next().map_or(0, str::len)];
+    /// For a name that means something only within a folder. That is given by its last names, which survive a move.
+    pub fn add_in_folder(&mut self, folder: &str, name: &str) {
         self.add(hash_with(hash(folder), name));
     }
 

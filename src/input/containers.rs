@@ -38,18 +38,6 @@ pub fn read(file: &InputFile, visit: Visit<'_>) {
     }
 }
 
-/// One of the file's texts, by its position, as plain text.
-pub fn read_whole(file: &InputFile, position: usize) -> Result<String, Fault> {
-    let mut whole = Err(Fault::in_stream(ProblemKind::Changed, "was rewritten while it was being read"));
-    let mut positions = 0..;
-    read(file, &mut |text| {
-        if positions.next() == Some(position) {
-            whole = text.whole();
-        }
-    });
-    whole
-}
-
 fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
     let has_snapshot = file.snapshot.lock().is_ok_and(|snapshot| snapshot.is_some());
     if let Some(bytes) = &file.held {

@@ -267,7 +267,7 @@ impl From<rusqlite::Error> for Fault {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::{find, read_whole};
+    use crate::input::{find, read};
 
     #[test]
     fn a_log_that_its_writer_removes_is_no_loss() {
@@ -277,7 +277,9 @@ mod tests {
         let (files, _) = find(&[folder.path().to_owned()], |_| Vec::new()).unwrap();
         drop(writer);
         let log = files.iter().find(|file| file.path.ends_with("a.db-wal")).unwrap();
-        assert!(!log.path.exists() && read_whole(log, 0).is_ok());
+        let mut texts = Vec::new();
+        read(log, &mut |text| texts.push(text.whole().ok()));
+        assert!(!log.path.exists() && texts == [Some(String::new())]);
     }
 
     #[test]

@@ -6,8 +6,8 @@ use std::io::{ErrorKind, Read};
 use memchr::memchr2;
 
 use super::limits::{MAX_RECORD_BYTES, reserve_for_record};
+use super::memory_budget;
 use super::records::{Ending, Framer, Visitor};
-use super::room;
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A buffer that a long line grew beyond this is not kept for the next file.
@@ -34,8 +34,8 @@ pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
                 return;
             }
         }
-        if turn.is_none() && framer.unclosed_text().len() + held > room::LARGE_BYTES {
-            turn = room::take_turn();
+        if turn.is_none() && framer.unclosed_text().len() + held > memory_budget::LARGE_BYTES {
+            turn = memory_budget::take_turn();
         }
         if held > MAX_RECORD_BYTES {
             framer.refuse_line(&buffer[..held]);

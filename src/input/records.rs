@@ -10,8 +10,8 @@ use super::database::Schema;
 use super::fault::Fault;
 use super::json::Json;
 use super::limits::{MAX_DEPTH, MAX_RECORD_BYTES, reserve_for_record};
+use super::memory_budget::{self, Fit};
 use super::parser::Parser;
-use super::room::{self, Fit};
 use crate::session::text::counted;
 use crate::session::{Name, Problem, ProblemKind};
 
@@ -264,7 +264,7 @@ impl<'v> Framer<'v> {
     }
 
     fn deliver(&mut self, raw: &[u8], line: u32, is_salvaged: bool) -> Result<(), Cause> {
-        let shortened = match room::fit(raw) {
+        let shortened = match memory_budget::fit(raw) {
             Fit::Whole => None,
             Fit::Shortened(shortened) => Some(shortened),
             Fit::TooLarge { needed_bytes } => {

@@ -43,7 +43,7 @@ impl Text<'_> {
     }
 
     /// All of it, as plain text.
-    pub(super) fn whole(self) -> Result<String, Fault> {
+    pub fn whole(self) -> Result<String, Fault> {
         match self.content {
             Content::Bytes(bytes) => lossy(bytes, MAX_RECORD_BYTES as u64),
             Content::Database(_) => Ok(String::new()),

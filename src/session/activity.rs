@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Addition;
-use super::glance::Outlined;
+use super::event_summary::Outlined;
 use super::index::SessionIndex;
 use super::intake::Text;
 use super::item::Item;
@@ -13,6 +12,7 @@ use super::numbers::{AgentNo, EventNo};
 use super::text::{Name, headline};
 use super::time::{Span, Time};
 use super::tool::{Awaited, Tool};
+use super::{Addition, ContextEntry};
 
 pub struct Session<'a> {
     pub index: &'a SessionIndex,
@@ -29,6 +29,7 @@ impl<'a> Session<'a> {
     }
 }
 
+/// Serialized, it is the `activity` section of a record, which leaves out all that was said.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
     pub tools: Vec<Tool>,
@@ -40,7 +41,10 @@ pub struct Activity {
     pub interludes: Vec<Interlude>,
     pub failures: Vec<Failure>,
     /// The addresses of pull requests that the program itself links to the session.
+    #[serde(skip)]
     pub pull_requests: Vec<Text>,
+    /// For each agent, what came into its context, in order. It is measured only when text was asked for.
+    pub context: Vec<Vec<ContextEntry>>,
     /// Filled only when text was asked for.
     #[serde(skip)]
     pub items: Vec<Item>,
@@ -88,7 +92,7 @@ pub struct Job {
     pub event: EventNo,
     pub id: Name,
     pub tool_id: Name,
-    /// Its own name, such as a workflow's. Without one it is known by its tool's target.
+    /// Its own name, such as a workflow's. Without one it is known by its tool's argument.
     pub label: Option<Text>,
     /// `Subagent` for a workflow, or a subagent that has no records in the input.
     pub awaits: Awaited,
@@ -119,11 +123,12 @@ pub struct Host {
     pub span: Span,
     pub status: Option<u16>,
     pub error: bool,
+    #[serde(skip)]
     pub denial: Option<Box<Denial>>,
 }
 
 /// A proxy's refusal of a request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Denial {
     pub method: Option<Name>,
     pub path: Option<Text>,
@@ -139,6 +144,7 @@ pub struct Failure {
     pub span: Span,
     pub status: Option<u16>,
     /// The message, on one short line.
+    #[serde(skip)]
     pub message: Option<Text>,
 }
 

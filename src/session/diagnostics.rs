@@ -79,7 +79,7 @@ impl Diagnostics {
     }
 
     fn changes(&self) -> MutexGuard<'_, BTreeSet<Problem>> {
-        self.changes.lock().expect("no thread panics while it holds a lock")
+        super::lock(&self.changes)
     }
 }
 

@@ -1,21 +1,22 @@
 //! A session's index: what is known of it without keeping its text.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::LimitSign;
 use super::agent::Agent;
 use super::call::{Call, Cost, Purpose};
 use super::intake::Text;
-use super::numbers::{AgentNo, EventNo, MAIN, TurnNo};
+use super::numbers::{AgentNo, EventNo, MAIN, RecordNo, TurnNo};
 use super::text::Name;
 use super::time::{Span, Time};
 use super::usage::Money;
-use super::{Labels, LimitSign};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SessionIndex {
+    #[serde(skip)]
+    pub record: RecordNo,
     /// The program, such as `claude-code`.
     pub agent: Name,
     pub id: Name,
@@ -25,6 +26,7 @@ pub struct SessionIndex {
     pub purpose: Purpose,
     pub project: Option<Name>,
     /// The address of the project's repository, where the program records it.
+    #[serde(skip)]
     pub remote: Option<Name>,
     /// Its folder had a branch checked out, and so lies in a repository.
     pub is_on_branch: bool,
@@ -65,19 +67,11 @@ pub struct SessionIndex {
     /// The command that resumes a session of this program, given the session's id.
     #[serde(skip)]
     pub resume_command: Option<&'static str>,
-    /// A session that the question is not about has no calls, agents or turns. These are what its calls were labelled with.
-    #[serde(skip)]
-    pub labels_left_out: Option<Arc<Vec<Labels>>>,
 }
 
 impl SessionIndex {
     /// More calls than this never run between a request and its response.
     const CALLS_SEARCHED: usize = 1000;
-
-    /// Those of its calls, whether or not they were left out.
-    pub fn labels(&self) -> impl Iterator<Item = &Labels> {
-        self.calls.iter().map(|call| &*call.labels).chain(self.labels_left_out.as_deref().into_iter().flatten())
-    }
 
     pub fn agent_id(&self, agent: AgentNo) -> &str {
         &self.agents[agent].id

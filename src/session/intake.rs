@@ -67,6 +67,8 @@ pub enum Detail {
     Spans,
     /// The whole conversation.
     Text,
+    /// A summary of each event, in place of all that.
+    Outline,
 }
 
 /// Takes in text, and knows how much of it to keep.
@@ -85,7 +87,7 @@ impl Intake {
     }
 
     pub fn wants_bodies(self) -> bool {
-        self.detail == Detail::Text
+        self.detail >= Detail::Text
     }
 
     /// Text that is always kept whole, such as a tool's target or a subagent's label.

@@ -4,8 +4,10 @@ mod activity;
 mod addition;
 mod agent;
 mod call;
+mod context;
 mod diagnostics;
-mod glance;
+mod event_summary;
+mod header;
 mod index;
 mod intake;
 mod item;
@@ -21,15 +23,23 @@ pub use activity::{Activity, Denial, Failure, Host, HostKind, Interlude, Interlu
 pub use addition::{Addition, AdditionKind};
 pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
+pub use context::{Cause, ContextEntry, Label, Nature};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
-pub use glance::{Counters, Glance, Outlined};
+pub use event_summary::{Counters, EventSummary, Outlined};
+pub use header::Header;
 pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};
 pub use limit::{Gauge, Hit, Limit, LimitSign};
-pub use mask::{MARKER, Mask};
-pub use numbers::{AgentNo, EventNo, MAIN, TurnNo};
+pub use mask::{MARKER, Mask, holds_secret};
+pub(crate) use numbers::position_type;
+pub use numbers::{AgentNo, EventNo, MAIN, RecordNo, TurnNo};
 pub use text::Name;
 pub use time::{Span, Time, Window};
 pub use tool::{Action, Awaited, Change, Clues, Edit, Outcome, Tool, ToolResult};
 pub use usage::{Money, PackedUsage, Usage};
+
+/// A lock is poisoned only by a panic, which ends the run anyway.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -89,3 +89,50 @@ impl fmt::Display for EventNo {
 
 /// A turn's number in its session, from 1.
 pub type TurnNo = NonZeroU32;
+
+/// A session's record in the open archive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RecordNo(u32);
+
+impl RecordNo {
+    pub fn at(position: usize) -> RecordNo {
+        RecordNo(position as u32)
+    }
+
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Declares a type for positions in lists of one kind of element, which then indexes no other list.
+macro_rules! position_type {
+    ($(#[$doc:meta])* $name:ident of $element:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub struct $name(u32);
+
+        impl $name {
+            pub fn at(position: usize) -> $name {
+                $name(position as u32)
+            }
+
+            /// Every position in a list of this length.
+            pub fn all(length: usize) -> impl Iterator<Item = $name> {
+                (0..length).map($name::at)
+            }
+
+            pub fn position(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl std::ops::Index<$name> for [$element] {
+            type Output = $element;
+
+            fn index(&self, number: $name) -> &$element {
+                &self[number.position()]
+            }
+        }
+    };
+}
+pub(crate) use position_type;

@@ -19,8 +19,13 @@ pub struct Tool {
     /// As its agent names it. Analyses go by `action`, and only show or group by this.
     pub name: Name,
     pub action: Action,
-    /// What it acted on, whole: the file, the command, the address, the query.
+    /// What it was given, whole: the file, the command, the address, the query. It is never stored.
+    #[serde(skip)]
+    pub argument: Option<Text>,
+    /// What calls are grouped by: the file, the command's program or the host.
     pub target: Option<Text>,
+    /// For a command that failed, a number that the session's other failures of the very same command have too.
+    pub failed_command: Option<u32>,
     /// The files that it set out to change.
     #[serde(skip)]
     pub edits: Vec<Edit>,
@@ -53,13 +58,13 @@ impl Tool {
         self.outcome == Outcome::Succeeded || (self.outcome == Outcome::Unknown && !self.span.lost)
     }
 
-    /// Its target on one short line. Of a long path that is the end, which names the file.
+    /// Its argument on one short line. Of a long path that is the end, which names the file.
     pub fn preview(&self) -> Option<String> {
-        let target = self.target.as_deref()?;
+        let target = self.argument.as_deref()?;
         if self.is_on_file() { path_headline(target) } else { headline(target) }
     }
 
-    /// Whether its target is a path.
+    /// Whether its argument is a path.
     pub fn is_on_file(&self) -> bool {
         matches!(self.action, Action::Read | Action::Edit)
     }

@@ -139,7 +139,7 @@ fn the_shortcut_sees_through_escapes_and_letter_case() {
     for (line, written, terms) in cases {
         let scratch = Scratch::new();
         scratch.write("s1.jsonl", line.replace("HERE", written));
-        for flag in ["", "--no-shortcut"] {
+        for flag in ["", "--redact"] {
             assert_eq!(scratch.rows(&format!("search {terms} {flag}"), "match_count"), json!([1]), "{written} {flag}");
         }
     }

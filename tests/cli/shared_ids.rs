@@ -86,7 +86,7 @@ fn a_constant_id_does_not_tie_sessions_into_one_group() {
         }
         assert_eq!(scratch.json("summary --catalog catalog in")["total"]["calls"], 8, "{id}");
         let catalog = rusqlite::Connection::open(scratch.path("catalog")).unwrap();
-        assert_eq!(catalog.query_row("SELECT count(*) FROM covers", [], |row| row.get(0)), Ok(4), "{id}");
+        assert_eq!(catalog.query_row("SELECT last_row FROM build", [], |row| row.get(0)), Ok(4), "{id}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! What only loaded sessions can tell a report.
+//! What a report takes from the sessions' activity.
 
 use jiff::tz::TimeZone;
 
@@ -7,12 +7,12 @@ use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::filter::Filter;
 use crate::analysis::findings::Evidence;
 use crate::analysis::pricing::Prices;
-use crate::analysis::spend::{Arrivals, Attribution, Shares};
+use crate::analysis::spend::{Attribution, Shares};
 use crate::analysis::states::StateTimes;
 use crate::analysis::summary::Groups;
 use crate::analysis::time;
 use crate::analysis::tools::ToolUse;
-use crate::session::{Session, SessionIndex, Window};
+use crate::session::{Name, Session, SessionIndex, Time, Window};
 
 /// What a report is about.
 pub struct Brief<'a> {
@@ -26,6 +26,8 @@ pub struct Brief<'a> {
     /// The levels of the flame graph.
     pub by_stack: Grouping<'a>,
     pub ungrouped: Grouping<'a>,
+    /// When each folder was last active, in the window or out of it.
+    pub last_active: Vec<(Name, Option<Time>)>,
 }
 
 impl<'a> Brief<'a> {
@@ -36,6 +38,7 @@ impl<'a> Brief<'a> {
         prices: &'a Prices,
         zone: &'a TimeZone,
         stack: &[Dimension],
+        last_active: Vec<(Name, Option<Time>)>,
     ) -> Self {
         let by = |dimensions: &[Dimension]| Grouping::new(dimensions, zone);
         let earlier = previous.map(|window| Filter { window, ..filter.clone() });
@@ -48,19 +51,17 @@ impl<'a> Brief<'a> {
             by_cause: by(&[Dimension::Cause]),
             by_stack: by(stack),
             ungrouped: by(&[]),
+            last_active,
         }
     }
 
-    /// The positions of the sessions that must be loaded: those of the window, and those that spent before it.
-    pub fn sessions_to_load(&self, sessions: &[SessionIndex]) -> Vec<usize> {
-        let mut chosen = self.filter.whole_sessions(sessions);
-        let mut is_chosen = vec![false; sessions.len()];
-        chosen.iter().for_each(|at| is_chosen[*at] = true);
-        let has_spent = |at: &usize| {
-            [self.filter].into_iter().chain(&self.earlier).any(|filter| filter.calls(&sessions[*at]).next().is_some())
+    /// The sessions whose activity is needed: those of the window, and those that spent in it or in the period before.
+    pub fn sessions_to_read<'s>(&self, sessions: &'s [SessionIndex]) -> Vec<&'s SessionIndex> {
+        let has_spent = |session: &&SessionIndex| {
+            [self.filter].into_iter().chain(&self.earlier).any(|filter| filter.calls(session).next().is_some())
         };
-        chosen.extend((0..sessions.len()).filter(|at| !is_chosen[*at]).filter(has_spent));
-        chosen
+        let others = sessions.iter().filter(|session| !self.filter.admits_whole(session)).filter(has_spent);
+        self.filter.whole_sessions(sessions).into_iter().chain(others).collect()
     }
 }
 
@@ -74,7 +75,7 @@ pub struct Activities<'a> {
 }
 
 impl<'a> Activities<'a> {
-    pub fn of(session: &Session<'a>, arrivals: &Arrivals, brief: &Brief<'_>) -> Self {
+    pub fn of(session: &Session<'a>, brief: &Brief<'_>) -> Self {
         let Brief { filter, prices, .. } = brief;
         let mut activities = Activities { tools: ToolUse::keeping(LISTED), ..Activities::default() };
         if filter.admits_whole(session.index) {
@@ -82,10 +83,7 @@ impl<'a> Activities<'a> {
             activities.tools = ToolUse::of(session, filter, &brief.ungrouped, LISTED);
         }
         let attribute = |filter: &Filter| {
-            filter
-                .calls(session.index)
-                .next()
-                .map(|_| Attribution::new(session.index, arrivals, filter, &brief.ungrouped, prices))
+            filter.calls(session.index).next().map(|_| Attribution::new(session, filter, &brief.ungrouped, prices))
         };
         if let Some(attribution) = attribute(filter) {
             activities.evidence = Evidence::of(session, &attribution, filter, prices);

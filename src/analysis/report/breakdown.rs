@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use jiff::tz::TimeZone;
+use super::Brief;
 
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Row, Spend, Totals, add_known, summarize};
-use crate::session::{Money, SessionIndex, Time};
+use crate::session::{Header, Money, Name, SessionIndex, Time};
 
 /// People get this many rows, and one for the rest.
 const TOP_ROWS: usize = 8;
@@ -71,15 +71,15 @@ impl<'a> Breakdown<'a> {
     pub fn new(
         sessions: &'a [SessionIndex],
         dimension: Dimension,
-        filter: &Filter,
         earlier: Option<&Filter>,
-        zone: &'a TimeZone,
+        brief: &'a Brief<'a>,
     ) -> Self {
+        let Brief { filter, zone, .. } = *brief;
         let grouping = Grouping::new(&[dimension], zone);
         let before = earlier.map(|earlier| summarize(sessions, earlier, &grouping));
         let mut all = compare(summarize(sessions, filter, &grouping), before);
         if dimension == Dimension::Folder {
-            add_last_activity(&mut all, sessions, filter);
+            add_last_activity(&mut all, brief);
         }
         let top = if dimension == Dimension::Day { latest(&all.rows) } else { costliest(&all.rows) };
         Breakdown { grouping, all, top }
@@ -120,15 +120,21 @@ fn compare<'a>(now: Grouped<'a, Totals>, before: Option<Grouped<'a, Totals>>) ->
     Grouped { rows, total: row(Vec::new(), now.total.value, previous_total) }
 }
 
-/// A folder that has gone silent has spent nothing, and gets a row for just that reason.
-fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, sessions: &'a [SessionIndex], filter: &Filter) {
-    let mut latest: BTreeMap<&str, Option<Time>> = BTreeMap::new();
-    for session in sessions.iter().filter(|session| filter.admits(session)) {
-        if let Some(folder) = &session.folder {
+/// When each folder was last active, among the sessions that the filters let through.
+pub fn last_activity(headers: &[Header]) -> Vec<(Name, Option<Time>)> {
+    let mut latest: BTreeMap<&Name, Option<Time>> = BTreeMap::new();
+    for header in headers.iter().filter(|header| !header.is_filtered_out) {
+        if let Some(folder) = &header.folder {
             let at = latest.entry(folder).or_default();
-            *at = session.span.end.or(session.span.start).max(*at);
+            *at = header.span.end.or(header.span.start).max(*at);
         }
     }
+    latest.into_iter().map(|(folder, at)| (folder.clone(), at)).collect()
+}
+
+/// A folder that has gone silent has spent nothing, and gets a row for just that reason.
+fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, Brief { last_active, filter, .. }: &'a Brief<'a>) {
+    let mut latest: BTreeMap<&str, Option<Time>> = last_active.iter().map(|(folder, at)| (&**folder, *at)).collect();
     for row in &mut folders.rows {
         row.value.last_active = row.keys[0].text().and_then(|folder| latest.remove(folder)).flatten();
     }

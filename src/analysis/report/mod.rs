@@ -8,19 +8,19 @@ mod period;
 use std::cmp::Reverse;
 
 pub use activities::{Activities, Brief};
-pub use breakdown::{Breakdown, Change, Compared};
+pub use breakdown::{Breakdown, Change, Compared, last_activity};
 pub use budget::{Budget, BudgetStatus, has_data};
 pub use period::previous_period;
 
 use super::cache::{CacheUse, cache_use};
 use super::dimension::{Dimension, Grouping};
 use super::findings::Finding;
-use super::spend::{Amount, Cause, Shares, Surcharges};
+use super::spend::{Amount, Shares, Surcharges};
 use super::states::StateTimes;
 use super::summary::{Grouped, Row, Spend, Totals, counted_calls, summarize};
 use super::tools::ToolStats;
 use super::undercount::Undercount;
-use crate::session::{SessionIndex, Tool};
+use crate::session::{Cause, SessionIndex, Tool};
 
 /// How many sessions, tools and tool calls a report names.
 pub const LISTED: usize = 10;
@@ -70,7 +70,7 @@ impl<'a> Report<'a> {
     ) -> Self {
         let Brief { filter, prices, zone, .. } = *brief;
         let earlier = brief.earlier.as_ref();
-        let by = |dimension| Breakdown::new(sessions, dimension, filter, earlier, zone);
+        let by = |dimension| Breakdown::new(sessions, dimension, earlier, brief);
         let by_model = by(Dimension::Model);
         let total = by_model.all.total.value.totals.clone();
 
@@ -91,7 +91,7 @@ impl<'a> Report<'a> {
             causes: causes(&activities.shares, earlier.map(|_| &activities.earlier_shares)),
             shares: activities.shares,
             surcharges: Surcharges::of(sessions, filter, prices),
-            by_day: Breakdown::new(sessions, Dimension::Day, filter, None, zone),
+            by_day: Breakdown::new(sessions, Dimension::Day, None, brief),
             by_project: by(Dimension::Project),
             by_repo: by(Dimension::Repo),
             by_folder: by(Dimension::Folder),
@@ -109,6 +109,13 @@ impl<'a> Report<'a> {
     /// Whether enough output went uncounted that the cost must not be read as the whole.
     pub fn is_undercounted(&self) -> bool {
         self.undercount.is_notable_beside(self.total.spend.cost)
+    }
+
+    /// The tool calls whose arguments it shows.
+    pub fn quoted_tools(&mut self) -> Vec<(&'a SessionIndex, &mut Tool)> {
+        let examples = self.findings.iter_mut().filter_map(|finding| finding.examples.first_mut());
+        let commands = examples.filter_map(|example| Some((example.session, example.costliest.command.as_mut()?)));
+        self.slowest_calls.iter_mut().map(|(session, tool)| (*session, tool)).chain(commands).collect()
     }
 
     /// The causes whose cost changed most against the previous period.

@@ -15,7 +15,7 @@ use place::Place;
 use remotes::{Remote, Remotes};
 pub use spellings::identity;
 
-use crate::session::{Name, SessionIndex};
+use crate::session::{Header, Name};
 
 /// What the sessions in one folder tell of it.
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub struct PlainFolders(BTreeSet<Name>);
 
 impl PlainFolders {
     /// Numbers them in the order of their first sessions. A hash would let a reader confirm a guess.
-    pub fn withhold(&self, sessions: &mut [SessionIndex]) {
+    pub fn withhold(&self, sessions: &mut [Header]) {
         let mut numbers: HashMap<Name, usize> = HashMap::default();
         for repo in sessions.iter_mut().flat_map(|session| &mut session.repo).filter(|repo| self.0.contains(*repo)) {
             let next = numbers.len() + 1;
@@ -40,10 +40,10 @@ impl PlainFolders {
 }
 
 /// Also gives a Windows folder one spelling as a `project`.
-pub fn name_repos(sessions: &mut [SessionIndex], map: &RepoMap) -> PlainFolders {
+pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
     spellings::join_windows_spellings(sessions);
     let remotes = Remotes::of(sessions);
-    let remote_of = |session: &SessionIndex| remotes.current(session.remote.as_deref()?);
+    let remote_of = |session: &Header| remotes.current(session.remote.as_deref()?);
     let mut places: HashMap<Name, Place> = HashMap::default();
     for project in sessions.iter().flat_map(|session| &session.project) {
         places.entry(project.clone()).or_insert_with(|| Place::of(project));

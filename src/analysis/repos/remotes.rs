@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::place::{holds_projects, parts_from_home, parts_of};
-use crate::session::{SessionIndex, Span};
+use crate::session::{Header, Span};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remote {
@@ -25,7 +25,7 @@ impl Remote {
 pub struct Remotes(BTreeMap<Remote, Remote>);
 
 impl Remotes {
-    pub fn of(sessions: &[SessionIndex]) -> Remotes {
+    pub fn of(sessions: &[Header]) -> Remotes {
         // A remote is recorded when a session starts, so the starts tell when it was in use.
         let mut overall: BTreeMap<Remote, Span> = BTreeMap::new();
         let mut by_checkout: BTreeMap<Vec<String>, BTreeMap<Remote, Span>> = BTreeMap::new();

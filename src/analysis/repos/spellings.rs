@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::session::{Name, SessionIndex};
+use crate::session::{Header, Name};
 
 /// With a capital drive letter and backslashes. `None` for any other system's path.
 fn tidy(path: &str) -> Option<String> {
@@ -18,7 +18,7 @@ pub fn identity(path: &str) -> String {
 }
 
 /// Capitals sort first, so the spelling that is kept is the one that has most likely kept its case.
-pub fn join_windows_spellings(sessions: &mut [SessionIndex]) {
+pub fn join_windows_spellings(sessions: &mut [Header]) {
     let mut chosen: BTreeMap<String, Name> = BTreeMap::new();
     for path in sessions.iter().filter_map(|session| tidy(session.project.as_deref()?)) {
         let spelling = chosen.entry(identity(&path)).or_insert_with(|| path.as_str().into());

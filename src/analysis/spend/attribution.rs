@@ -1,15 +1,13 @@
 //! Follows a session's calls, and charges those that match to what they carried.
 
-use super::arrivals::{Arrival, Arrivals};
 use super::bill::{Bill, divide};
 use super::growth::Context;
-use super::label::{Cause, Label};
 use super::stack::{Piece, Stack};
 use super::sums::{Amount, Shares};
 use crate::analysis::dimension::{Grouping, Key, Keyer, Subject};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::{Prices, Quoter};
-use crate::session::{AgentNo, BlindSpot, Call, EventNo, MAIN, SessionIndex};
+use crate::session::{AgentNo, BlindSpot, Call, Cause, ContextEntry, EventNo, Label, MAIN, Session, SessionIndex};
 
 pub struct Attribution<'a> {
     pub index: &'a SessionIndex,
@@ -43,8 +41,7 @@ struct Accountant<'a, 'r> {
 impl<'a> Attribution<'a> {
     /// Calls outside the filter shape the context, but pay nothing.
     pub fn new(
-        index: &'a SessionIndex,
-        arrivals: &Arrivals,
+        Session { index, activity, .. }: &Session<'a>,
         filter: &Filter,
         grouping: &Grouping<'_>,
         prices: &Prices,
@@ -64,8 +61,8 @@ impl<'a> Attribution<'a> {
         for compaction in &index.compactions {
             compactions[index.placements.of(compaction.event).agent].push(compaction.event);
         }
-        for (agent, arrivals) in AgentNo::all().zip(arrivals) {
-            accountant.follow(&calls[agent], arrivals, &compactions[agent]);
+        for (agent, entries) in AgentNo::all().zip(&activity.context) {
+            accountant.follow(&calls[agent], entries, &compactions[agent]);
         }
         accountant.result
     }
@@ -108,14 +105,14 @@ impl<'a> Accountant<'a, '_> {
         self.add(run, Label::other("not itemised"), usage.unsplit, bill.rest);
     }
 
-    /// The calls, arrivals and compactions of one agent.
-    fn follow(&mut self, calls: &[&'a Call], arrivals: &[Arrival], compactions: &[EventNo]) {
+    /// The calls, entries and compactions of one agent.
+    fn follow(&mut self, calls: &[&'a Call], entries: &[ContextEntry], compactions: &[EventNo]) {
         let mut context = Context::default();
-        let mut arrivals = arrivals.iter().cloned().peekable();
+        let mut entries = entries.iter().cloned().peekable();
         let mut compactions = compactions.iter().copied().peekable();
         let mut open: Option<Run<'a>> = None;
         for &call in calls {
-            let new = std::iter::from_fn(|| arrivals.next_if(|arrival| arrival.is_sent_with(call.event))).collect();
+            let new = std::iter::from_fn(|| entries.next_if(|entry| entry.is_sent_with(call.event))).collect();
             let compaction = std::iter::from_fn(|| compactions.next_if(|event| *event < call.event)).last();
             context.grow(call, context_size(call), new, compaction);
             if !self.filter.admits_call(call) {

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::arrivals::{Arrival, Nature};
 use super::bill::divide;
-use super::label::{Cause, Label};
 use super::stack::Stack;
-use crate::session::{Addition, Call, EventNo, Purpose, Text};
+use crate::session::{Addition, Call, Cause, ContextEntry, EventNo, Label, Nature, Purpose, Text};
 
 const CHARS_PER_TOKEN: u64 = 3;
 
@@ -27,10 +25,10 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// `new` has arrived since the previous call, and `compaction` is the latest since then.
-    pub fn grow(&mut self, call: &'a Call, size: u64, mut new: Vec<Arrival>, compaction: Option<EventNo>) {
+    pub fn grow(&mut self, call: &'a Call, size: u64, mut new: Vec<ContextEntry>, compaction: Option<EventNo>) {
         self.redefine(&mut new);
         if let Some(compaction) = compaction {
-            new.retain(|arrival| arrival.event >= compaction || arrival.nature == Nature::Gap);
+            new.retain(|entry| entry.event >= compaction || entry.nature == Nature::Gap);
         }
         match (self.previous.replace(call), compaction) {
             (None, _) => self.open(call, size, new),
@@ -40,29 +38,29 @@ impl<'a> Context<'a> {
     }
 
     /// A definition replaces the one before it, so only what it adds is new.
-    fn redefine(&mut self, new: &mut Vec<Arrival>) {
-        let is_definition = |arrival: &mut Arrival| arrival.nature == Nature::Definition;
-        let mut latest: BTreeMap<Option<Text>, Arrival> = BTreeMap::new();
-        for mut arrival in new.extract_if(.., is_definition) {
-            let same_request = latest.get(&arrival.label.target).filter(|earlier| earlier.event == arrival.event);
-            arrival.chars += same_request.map_or(0, |earlier| earlier.chars);
-            latest.insert(arrival.label.target.clone(), arrival);
+    fn redefine(&mut self, new: &mut Vec<ContextEntry>) {
+        let is_definition = |entry: &mut ContextEntry| entry.nature == Nature::Definition;
+        let mut latest: BTreeMap<Option<Text>, ContextEntry> = BTreeMap::new();
+        for mut entry in new.extract_if(.., is_definition) {
+            let same_request = latest.get(&entry.label.target).filter(|earlier| earlier.event == entry.event);
+            entry.chars += same_request.map_or(0, |earlier| earlier.chars);
+            latest.insert(entry.label.target.clone(), entry);
         }
-        for (target, arrival) in latest {
+        for (target, entry) in latest {
             let known = self.definitions.entry(target).or_default();
-            let added = arrival.chars.saturating_sub(*known);
+            let added = entry.chars.saturating_sub(*known);
             *known += added;
-            new.push(Arrival { chars: added, ..arrival });
+            new.push(ContextEntry { chars: added, ..entry });
         }
     }
 
-    fn open(&mut self, call: &Call, size: u64, new: Vec<Arrival>) {
-        let is_midway = call.purpose == Purpose::Compaction || new.iter().any(|arrival| arrival.nature == Nature::Gap);
+    fn open(&mut self, call: &Call, size: u64, new: Vec<ContextEntry>) {
+        let is_midway = call.purpose == Purpose::Compaction || new.iter().any(|entry| entry.nature == Nature::Gap);
         let mut visible = Vec::new();
-        for arrival in new {
-            match arrival.nature {
-                Nature::Guidance => *self.guidance.entry(arrival.label.target).or_default() += arrival.chars,
-                Nature::Message | Nature::ResponseOf(_) => visible.push(arrival),
+        for entry in new {
+            match entry.nature {
+                Nature::Guidance => *self.guidance.entry(entry.label.target).or_default() += entry.chars,
+                Nature::Message | Nature::ResponseOf(_) => visible.push(entry),
                 Nature::Definition | Nature::Gap => {}
             }
         }
@@ -94,15 +92,15 @@ impl<'a> Context<'a> {
     }
 
     /// A summary can be encrypted, or come with some of the old messages, so it takes what the others leave.
-    fn compact(&mut self, call: &Call, size: u64, mut new: Vec<Arrival>, compaction: EventNo) {
+    fn compact(&mut self, call: &Call, size: u64, mut new: Vec<ContextEntry>, compaction: EventNo) {
         self.stack.keep_instructions();
         self.stack.shrink_to(size);
         let room = size - self.stack.size();
-        let summaries: Vec<Arrival> = new.extract_if(.., |arrival| arrival.label.cause == Cause::Summary).collect();
+        let summaries: Vec<ContextEntry> = new.extract_if(.., |entry| entry.label.cause == Cause::Summary).collect();
         // Programs send their guidance again, and its first copy has been kept.
         let is_repeated =
-            |arrival: &Arrival| arrival.nature == Nature::Guidance && self.guidance.contains_key(&arrival.label.target);
-        new.retain(|arrival| !is_repeated(arrival) && arrival.nature != Nature::ResponseOf(compaction));
+            |entry: &ContextEntry| entry.nature == Nature::Guidance && self.guidance.contains_key(&entry.label.target);
+        new.retain(|entry| !is_repeated(entry) && entry.nature != Nature::ResponseOf(compaction));
         let weights = [total_chars(&summaries) as f64, total_chars(&new) as f64];
         let later = tokens(total_chars(&new)).min(divide(room, &weights)[1]);
         let event = summaries.last().map_or(compaction, |summary| summary.event);
@@ -110,36 +108,36 @@ impl<'a> Context<'a> {
         self.share(call, later, new);
     }
 
-    fn extend(&mut self, previous: &Call, call: &Call, size: u64, mut new: Vec<Arrival>) {
+    fn extend(&mut self, previous: &Call, call: &Call, size: u64, mut new: Vec<ContextEntry>) {
         self.stack.shrink_to(size);
         let growth = size - self.stack.size();
-        let is_response = |arrival: &mut Arrival| arrival.nature == Nature::ResponseOf(previous.event);
-        let response: Vec<Arrival> = new.extract_if(.., is_response).collect();
+        let is_response = |entry: &mut ContextEntry| entry.nature == Nature::ResponseOf(previous.event);
+        let response: Vec<ContextEntry> = new.extract_if(.., is_response).collect();
         let output = previous.usage.get().map_or(0, |usage| usage.output);
         let label = Label::of(Cause::Response);
         if previous.incomplete {
             // Its count of output is only a lower bound.
             let chars = total_chars(&response).max(output * CHARS_PER_TOKEN);
-            new.insert(0, Arrival { event: previous.event, label, chars, nature: Nature::Message });
+            new.insert(0, ContextEntry { event: previous.event, label, chars, nature: Nature::Message });
         } else {
             self.stack.push(call.agent, previous.event, label, output.min(growth));
         }
         self.share(call, size - self.stack.size(), new);
     }
 
-    fn share(&mut self, call: &Call, size: u64, arrivals: Vec<Arrival>) {
-        if total_chars(&arrivals) == 0 {
+    fn share(&mut self, call: &Call, size: u64, entries: Vec<ContextEntry>) {
+        if total_chars(&entries) == 0 {
             return self.stack.push(call.agent, call.event, Label::other("unexplained"), size);
         }
-        let weights: Vec<f64> = arrivals.iter().map(|arrival| arrival.chars as f64).collect();
-        for (arrival, size) in arrivals.into_iter().zip(divide(size, &weights)) {
-            self.stack.push(call.agent, arrival.event, arrival.label, size);
+        let weights: Vec<f64> = entries.iter().map(|entry| entry.chars as f64).collect();
+        for (entry, size) in entries.into_iter().zip(divide(size, &weights)) {
+            self.stack.push(call.agent, entry.event, entry.label, size);
         }
     }
 }
 
-fn total_chars(arrivals: &[Arrival]) -> u64 {
-    arrivals.iter().map(|arrival| arrival.chars).sum()
+fn total_chars(entries: &[ContextEntry]) -> u64 {
+    entries.iter().map(|entry| entry.chars).sum()
 }
 
 fn tokens(chars: u64) -> u64 {

@@ -4,9 +4,8 @@
 //! and which moves down only when that piece shrinks or the stack is settled.
 
 use super::bill::divide;
-use super::label::{Cause, Label};
 use super::sums::Amount;
-use crate::session::{AgentNo, EventNo};
+use crate::session::{AgentNo, Cause, EventNo, Label};
 
 /// One thing in a context, and what the matching calls paid to carry it.
 #[derive(Clone)]

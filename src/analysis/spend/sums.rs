@@ -5,12 +5,11 @@ use std::ops::AddAssign;
 
 use foldhash::HashMap;
 
-use super::label::{Cause, Label};
 use super::stack::Piece;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Groups, add_known, counted_calls};
-use crate::session::{Money, SessionIndex};
+use crate::session::{Cause, Label, Money, SessionIndex};
 
 #[derive(Clone, Copy, Default)]
 pub struct Amount {
@@ -122,7 +121,7 @@ impl<'a> TopPieces<'a> {
     }
 }
 
-/// The positions of the sessions that have a matching call, traffic of no session included.
-pub fn sessions_with_calls(sessions: &[SessionIndex], filter: &Filter) -> Vec<usize> {
-    (0..sessions.len()).filter(|at| counted_calls(&sessions[*at], filter).next().is_some()).collect()
+/// The sessions that have a matching call, traffic of no session included.
+pub fn sessions_with_calls<'s>(sessions: &'s [SessionIndex], filter: &Filter) -> Vec<&'s SessionIndex> {
+    sessions.iter().filter(|session| counted_calls(session, filter).next().is_some()).collect()
 }

@@ -6,8 +6,8 @@ use clap::Args;
 use crate::analysis::cache::{cache_use, misses};
 use crate::analysis::dimension::Dimension;
 use crate::cli::flags::{Global, Output, Selection, dimension_parser};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
@@ -39,15 +39,16 @@ pub struct Cache {
 
 impl Cache {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
+        let (invocation, sink) =
+            Invocation::start(global, &self.selection, &self.output, Needs::indexes(FilterUnit::Calls))?;
         if let Some(top) = self.top {
-            let mut misses = misses(job.sessions(), &job.filter, &job.prices);
+            let mut misses = misses(invocation.sessions, &invocation.filter, &invocation.prices);
             misses.truncate(top.get());
-            return job.show(views::cache::misses(&misses), sink);
+            return invocation.show(views::cache::misses(&misses), sink);
         }
-        let grouping = job.grouping(&self.by);
-        let used = cache_use(job.sessions(), &job.filter, &grouping, &job.prices);
+        let grouping = invocation.grouping(&self.by);
+        let used = cache_use(invocation.sessions, &invocation.filter, &grouping, &invocation.prices);
         let listing = views::cache::cache(&used.rows, &used.total, &grouping);
-        job.show(self.paging.apply(listing)?, sink)
+        invocation.show(self.paging.apply(listing)?, sink)
     }
 }

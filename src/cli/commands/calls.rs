@@ -3,8 +3,8 @@ use clap::Args;
 
 use crate::analysis::summary::ledger;
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
@@ -28,8 +28,9 @@ pub struct Calls {
 
 impl Calls {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::indexes(Scope::Calls))?;
-        let calls = ledger(job.sessions(), &job.filter);
-        job.show(self.paging.apply(views::usage::calls(&calls))?, sink)
+        let (invocation, sink) =
+            Invocation::start(global, &self.selection, &self.output, Needs::indexes(FilterUnit::Calls))?;
+        let calls = ledger(invocation.sessions, &invocation.filter);
+        invocation.show(self.paging.apply(views::usage::calls(&calls))?, sink)
     }
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Args;
 
-use crate::archive::pack::is_credentials;
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Reach, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::status::{Status, warn};
+use crate::pack::is_credentials;
 use crate::render::views::inventory::Inventory;
 use crate::render::write::format::Format;
 use crate::session::Diagnostics;
@@ -31,21 +31,22 @@ pub struct Check {
 
 impl Check {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (mut job, sink) = Job::start(
+        let (mut invocation, sink) = Invocation::open(
             global,
             &self.selection,
             &self.output,
-            Needs { reach: Reach::AllAfresh, ..Needs::indexes(Scope::Calls) },
+            Needs { ignores_catalog: true, ..Needs::indexes(FilterUnit::Calls) },
         )?;
-        job.is_strict = true;
-        job.warns = matches!(job.format, Format::Jsonl | Format::Csv);
-        let warnings = credentials_warnings(&job.archive.diagnostics);
+        invocation.stream_indexes(&Vec::from_iter(invocation.headers), &mut |_, _| {});
+        invocation.is_strict = true;
+        invocation.warns = matches!(invocation.format, Format::Jsonl | Format::Csv);
+        let warnings = credentials_warnings(&invocation.diagnostics);
         // They are notes in the result too, but a result that goes to a program or a file may never be read.
-        if !job.warns && (job.format == Format::Json || self.output.output.is_some()) {
+        if !invocation.warns && (invocation.format == Format::Json || self.output.output.is_some()) {
             warnings.iter().for_each(|warning| warn(warning));
         }
-        job.archive.diagnostics.notes.extend(warnings);
-        job.show(Inventory::new(&job.archive.diagnostics).listing(&job.caveats), sink)
+        invocation.diagnostics.notes.extend(warnings);
+        invocation.show(Inventory::new(&invocation.diagnostics).listing(&invocation.caveats), sink)
     }
 }
 

@@ -1,13 +1,13 @@
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::status::{Status, warn};
 use crate::render::write::format::Format;
 use crate::render::write::json;
+use crate::session::Detail;
 use crate::session::EventNo;
 use crate::session::text::counted;
 
@@ -34,24 +34,24 @@ impl Event {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let is_json = matches!(self.output.format(&[])?, Format::Table | Format::Json | Format::Jsonl);
         ensure!(is_json, "an event is printed only as the JSON that it is");
-        let needs = Needs::loading(Scope::Sessions, Want::Outline);
-        let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
-        let session = match job.filter.whole_sessions(job.sessions())[..] {
+        let needs = Needs::loading(FilterUnit::Sessions, Detail::Outline);
+        let (invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        let session = match invocation.whole_sessions()[..] {
             [session] => session,
-            [] => bail!("no session matches. {}", job.archive.diagnostics.notes.join(" ")),
+            [] => bail!("no session matches. {}", invocation.diagnostics.notes.join(" ")),
             ref several => {
-                let ids: Vec<_> = several.iter().take(5).map(|at| job.look.short_id(&job.sessions()[*at].id)).collect();
+                let ids: Vec<_> = several.iter().take(5).map(|session| invocation.look.short_id(&session.id)).collect();
                 bail!("the input has {} sessions; choose one with --session, such as {}", several.len(), ids.join(", "))
             }
         };
-        let events = counted(job.sessions()[session].events, "event");
-        let text = EventNo::new(self.number).and_then(|event| job.archive.verbatim(session, event));
+        let events = counted(session.events, "event");
+        let text = EventNo::new(self.number).and_then(|event| invocation.verbatim(session, event));
         if text.is_none() {
-            job.context().warnings().iter().for_each(|warning| warn(warning));
+            invocation.context().warnings().iter().for_each(|warning| warn(warning));
         }
         let text = text.with_context(|| format!("there is no event {}; the session has {events}", self.number))?;
         sink.text(&json::escape_controls(text.replace('\r', "")))?;
         sink.text("\n")?;
-        job.finish(sink)
+        invocation.finish(sink)
     }
 }

@@ -3,8 +3,8 @@ use clap::Args;
 
 use crate::analysis::limits::{rank, windows};
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Reach, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
@@ -36,18 +36,16 @@ pub struct Limits {
 
 impl Limits {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(
-            global,
-            &self.selection,
-            &self.output,
-            Needs { reach: Reach::All, ..Needs::indexes(Scope::Calls) },
-        )?;
-        let mut windows = windows(job.sessions(), &job.filter);
+        let (mut invocation, sink) =
+            Invocation::open(global, &self.selection, &self.output, Needs::indexes(FilterUnit::Calls))?;
+        // Any session of an account can have opened a window or hit its limit.
+        invocation.read_indexes(&Vec::from_iter(invocation.headers));
+        let mut windows = windows(invocation.sessions, &invocation.filter);
         let mut paging = self.paging.clone();
-        if matches!(job.format, Format::Table | Format::Markdown) {
+        if matches!(invocation.format, Format::Table | Format::Markdown) {
             rank(&mut windows);
             paging = paging.or_first(windows.iter().filter(|window| window.is_near_or_hit()).count().max(TABLE_ROWS));
         }
-        job.show(paging.apply(views::limits::limits(&windows))?, sink)
+        invocation.show(paging.apply(views::limits::limits(&windows))?, sink)
     }
 }

@@ -1,14 +1,14 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::archive::Want;
 use crate::cli::flags::Global;
 use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::session::Detail;
 
 const KIND: ViewKind =
-    ViewKind { command: "outline", want: Want::Outline, formats: &[], envelope: views::outline::envelope };
+    ViewKind { command: "outline", detail: Detail::Outline, formats: &[], envelope: views::outline::envelope };
 
 /// A session's events without their bodies
 ///
@@ -25,7 +25,7 @@ pub struct Outline {
 
 impl Outline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, &KIND, |session, canvas| {
+        self.view.run(global, &KIND, &|session, canvas| {
             let window = canvas.clip.window(session.index.span);
             views::outline::render(session, window, canvas.format, canvas.look)
         })

@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::analysis::pricing::Prices;
-use crate::archive::pack::{Source, pack};
 use crate::cli::flags::{Global, Output};
 use crate::cli::output::{Sink, screen};
 use crate::cli::progress::Bar;
@@ -13,6 +12,7 @@ use crate::cli::sources::default_sources;
 use crate::cli::status::{Status, note, warn};
 use crate::cli::when::Clock;
 use crate::input::is_database;
+use crate::pack::{Source, pack};
 use crate::render::views;
 use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
@@ -64,7 +64,7 @@ impl Pack {
         };
         sharing::mask().diagnostics(diagnostics);
         let (width, has_color) = screen(global, self.output.output.is_none());
-        let look = &Look::new(zone, width, has_color, &[]);
+        let look = &Look::new(zone, width, has_color, Vec::new());
         let prices = &Prices::embedded();
         let context = Context {
             look,

@@ -1,10 +1,9 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::analysis::gist::Gist;
 use crate::analysis::report::Activities;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, format_parser};
+use crate::cli::needs::Needs;
 use crate::cli::reporting::{self, FORMATS, ReportArgs};
 use crate::cli::status::Status;
 
@@ -26,11 +25,13 @@ pub struct Report {
 
 impl Report {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink, previous) = self.report.start(global, &self.output, Want::Gist(Gist::encode))?;
-        let brief = reporting::brief(&job, previous);
-        let chosen = brief.sessions_to_load(job.sessions());
+        let (invocation, sink, previous) = self.report.start(global, &self.output, Needs::activity())?;
+        let brief = reporting::brief(&invocation, previous);
+        let chosen = brief.sessions_to_read(invocation.sessions);
         let activities =
-            job.fold_gists(&chosen, |gist| Activities::of(&gist.session, &gist.arrivals, &brief), Activities::merged)?;
-        self.report.finish(&job, &brief, activities, sink, |page, sink| sink.write(|out| page.write(job.format, out)))
+            invocation.fold_activity(&chosen, &|session| Activities::of(&session, &brief), Activities::merged)?;
+        self.report.finish(&invocation, &brief, activities, sink, |page, sink| {
+            sink.write(|out| page.write(invocation.format, out))
+        })
     }
 }

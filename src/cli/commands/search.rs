@@ -4,14 +4,15 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use crate::analysis::search::{self, Field, Hit, Query};
-use crate::archive::{Sieve, Want};
+use crate::archive::Prefilter;
 use crate::cli::flags::{Global, Items, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::session::Detail;
 
 /// Which sessions mention something
 ///
@@ -37,9 +38,6 @@ pub struct Search {
     /// How many matches to give for each session, or all
     #[arg(long, value_name = "N|all", default_value = "3", value_parser = most_matches)]
     matches: usize,
-    /// Load every session, even those that cannot match
-    #[arg(long, hide = true)]
-    no_shortcut: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -71,12 +69,13 @@ impl Search {
         let scope = search::Scope { choice: self.items.choice(), only, most_matches: self.matches };
         let query = Query::new(&self.terms, self.regex, scope)?;
         // A marker is in no file.
-        let sieve = Sieve::new(if self.no_shortcut || sharing::mask().is_on() { &[] } else { &query.phrases });
-        let needs = Needs { sieve: Some(&sieve), ..Needs::loading(Scope::Text, Want::Text) };
-        let (job, mut sink) = Job::start(global, &self.selection, &self.output, needs)?;
-        let mut chosen = job.filter.whole_sessions(job.sessions());
-        chosen.retain(|session| job.archive.may_hold(*session, &sieve));
-        let mut hits: Vec<Hit<'_>> = job.map(&chosen, |session| query.search(session))?.into_iter().flatten().collect();
+        let prefilter = Prefilter::new(if sharing::mask().is_on() { &[] } else { &query.phrases });
+        let needs = Needs { prefilter: Some(&prefilter), ..Needs::loading(FilterUnit::Text, Detail::Text) };
+        let (invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        let mut chosen = invocation.whole_sessions();
+        chosen.retain(|session| invocation.archive.may_match(session.record));
+        let mut hits: Vec<Hit<'_>> =
+            invocation.map(&chosen, &|session| query.search(session))?.into_iter().flatten().collect();
         let mut paging = self.paging.clone();
         let own_order = paging.sort.take_if(|key| matches!(key.as_str(), "relevance" | "recent" | "match_count"));
         match own_order.as_deref() {
@@ -86,11 +85,13 @@ impl Search {
         }
         let found = hits.len();
         let shown = paging.of_sessions(hits, |hit| hit.session)?;
-        sink.write(|out| views::search::write(&shown, found, paging.note(found), job.format, &job.context(), out))?;
+        sink.write(|out| {
+            views::search::write(&shown, found, paging.note(found), invocation.format, &invocation.context(), out)
+        })?;
         let left_out: usize = shown.iter().map(|hit| hit.match_count - hit.matches.len()).sum();
         if left_out > 0 {
-            job.note(&format!("Not shown: {left_out} more in these sessions; --matches all gives every match."));
+            invocation.note(&format!("Not shown: {left_out} more in these sessions; --matches all gives every match."));
         }
-        Ok(job.finish(sink)?.max(if found == 0 { Status::NothingFound } else { Status::Done }))
+        Ok(invocation.finish(sink)?.max(if found == 0 { Status::NothingFound } else { Status::Done }))
     }
 }

@@ -3,14 +3,14 @@ use clap::Args;
 
 use crate::analysis::summary::Spend;
 use crate::analysis::work_filter::WorkFilter;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Selection};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::session::Detail;
 
 /// Which sessions there are, latest activity first
 ///
@@ -39,23 +39,26 @@ pub struct Sessions {
 impl Sessions {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let asks_of_work = !WorkFilter { edited: &self.edited, ran: &self.ran }.is_empty();
-        let needs = Needs { want: asks_of_work.then_some(Want::Spans), ..Needs::indexes(Scope::Sessions) };
-        let (mut job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
+        let needs = Needs { loads: asks_of_work.then_some(Detail::Spans), ..Needs::indexes(FilterUnit::Sessions) };
+        let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
         // They are compared with masked text, and the mask is complete only now.
         let masked =
             |values: &[String]| Vec::from_iter(values.iter().map(|value| sharing::mask().label(value).into_owned()));
         let work = WorkFilter { edited: &masked(&self.edited), ran: &masked(&self.ran) };
-        let mut chosen = job.filter.whole_sessions(job.sessions());
+        let mut chosen = invocation.whole_sessions();
         if !work.is_empty() {
-            let admitted = job.map(&chosen, |session| work.admits(&session))?;
-            chosen =
-                chosen.into_iter().zip(admitted).filter(|(_, is_admitted)| *is_admitted).map(|(at, _)| at).collect();
+            let admitted = invocation.map(&chosen, &|session| work.admits(&session))?;
+            chosen = chosen
+                .into_iter()
+                .zip(admitted)
+                .filter(|(_, is_admitted)| *is_admitted)
+                .map(|(session, _)| session)
+                .collect();
         }
         let total = chosen.len();
-        let shown = self.paging.of_sessions(chosen, |at| &job.sessions()[*at])?;
-        job.narrow_to(&shown);
-        let shown = job.at(&shown).into_iter();
-        let rows: Vec<_> = shown.map(|session| (session, Spend::of(&session.calls))).collect();
-        job.show(views::usage::sessions(&rows, total).with_note(self.paging.note(total)), sink)
+        let shown = self.paging.of_sessions(chosen, |session| *session)?;
+        invocation.narrow_to(&shown);
+        let rows: Vec<_> = shown.into_iter().map(|session| (session, Spend::of(&session.calls))).collect();
+        invocation.show(views::usage::sessions(&rows, total).with_note(self.paging.note(total)), sink)
     }
 }

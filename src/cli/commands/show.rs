@@ -4,19 +4,19 @@ use clap::Args;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
-use crate::analysis::spend::{Attribution, arrivals};
-use crate::archive::Want;
+use crate::analysis::spend::Attribution;
 use crate::cli::flags::{Global, format_parser};
 use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::render::views::session_page::Parts;
 use crate::render::write::format::Format;
+use crate::session::Detail;
 
 const FORMATS: &[Format] = &[Format::Html];
 
 const KIND: ViewKind =
-    ViewKind { command: "show", want: Want::Text, formats: FORMATS, envelope: views::overview::envelope };
+    ViewKind { command: "show", detail: Detail::Text, formats: FORMATS, envelope: views::overview::envelope };
 
 /// What a session did, on one screen
 ///
@@ -36,19 +36,14 @@ pub struct Show {
 
 impl Show {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, &KIND, |session, canvas| {
+        self.view.run(global, &KIND, &|session, canvas| {
             if let Some(page) = canvas.page(Parts::All) {
                 return page.render(session);
             }
             let window = canvas.clip.window(session.index.span);
             let filter = Filter { window, ..Filter::default() };
-            let attribution = Attribution::new(
-                session.index,
-                &arrivals(&session),
-                &filter,
-                &Grouping::new(&[], &canvas.look.zone),
-                canvas.prices,
-            );
+            let attribution =
+                Attribution::new(&session, &filter, &Grouping::new(&[], &canvas.look.zone), canvas.prices);
             let overview =
                 Overview::new(session.index, &session.activity, &session.activity.items, window, &attribution.shares);
             views::overview::render(&overview, canvas.format, canvas.look)

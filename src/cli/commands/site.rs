@@ -5,11 +5,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::analysis::report::Activities;
-use crate::analysis::spend::arrivals;
 use crate::analysis::tools::FirstUses;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output};
-use crate::cli::job::Job;
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::out_dir::OutDir;
 use crate::cli::reporting::{self, ReportArgs};
 use crate::cli::status::{Status, warn};
@@ -17,6 +16,7 @@ use crate::render::views::addresses::{self, LIST, REPORT};
 use crate::render::views::session_list::{self, Listed};
 use crate::render::views::session_page::{self, SessionPage};
 use crate::render::write::format::Format;
+use crate::session::Detail;
 use crate::session::text::counted;
 use crate::session::{Session, SessionIndex};
 
@@ -42,11 +42,12 @@ pub struct Site {
 impl Site {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let output = Output { format: Some(Format::Html), json: false, csv: false, output: None };
-        let (job, sink, previous) = self.report.start(global, &output, Want::Text)?;
-        let brief = reporting::brief(&job, previous);
-        let chosen = brief.sessions_to_load(job.sessions());
-        let out_dir = OutDir::create(&self.out_dir, COMMAND, &job)?;
-        let pages = job.at(&chosen).into_iter().filter_map(|session| page_of(session, &job));
+        let (invocation, sink, previous) =
+            self.report.start(global, &output, Needs::loading(FilterUnit::Calls, Detail::Text))?;
+        let brief = reporting::brief(&invocation, previous);
+        let chosen = brief.sessions_to_read(invocation.sessions);
+        let out_dir = OutDir::create(&self.out_dir, COMMAND, &invocation)?;
+        let pages = chosen.iter().filter_map(|session| page_of(session, &invocation));
         let names: BTreeSet<String> = pages.chain([REPORT, LIST].map(str::to_owned)).collect();
         if let Some(author) = out_dir.other_author(names.iter().cloned()) {
             bail!(
@@ -57,20 +58,20 @@ impl Site {
 
         let mut activities = Activities::default();
         let mut listed = Vec::new();
-        job.load(
+        invocation.load(
             &chosen,
-            |session| (Activities::of(&session, &arrivals(&session), &brief), write_page(session, &out_dir, &job)),
-            |(own, written)| {
+            &|session| (Activities::of(&session, &brief), write_page(session, &out_dir, &invocation)),
+            &mut |(own, written)| {
                 activities = std::mem::take(&mut activities).merged(own);
                 listed.extend(written?);
                 Ok(())
             },
         )?;
-        self.report.finish(&job, &brief, activities, sink, |report, _| {
-            out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &job.filter, report.context)])?;
+        self.report.finish(&invocation, &brief, activities, sink, |report, _| {
+            out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &invocation.filter, report.context)])?;
             out_dir.write(REPORT, &[&report.with_links()])?;
             out_dir.remove_less_masked()?;
-            job.note(&format!(
+            invocation.note(&format!(
                 "wrote {}; open {}",
                 counted(listed.len(), "session"),
                 self.out_dir.join(REPORT).display()
@@ -81,15 +82,16 @@ impl Site {
 }
 
 /// A session that is loaded only for the period before has none.
-fn page_of(session: &SessionIndex, job: &Job) -> Option<String> {
-    let is_in_report = job.filter.admits_whole(session) || job.filter.calls(session).next().is_some();
+fn page_of(session: &SessionIndex, invocation: &Invocation) -> Option<String> {
+    let is_in_report = invocation.filter.admits_whole(session) || invocation.filter.calls(session).next().is_some();
     if is_in_report { addresses::session(session, None) } else { None }
 }
 
-fn write_page<'a>(session: Session<'a>, out_dir: &OutDir<'_>, job: &Job) -> Result<Option<Listed<'a>>> {
-    let Some(file) = page_of(session.index, job) else { return Ok(None) };
-    let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &job.filter) };
-    let draw = |session| addresses::navigation().0 + &SessionPage::whole(&job.look, &job.prices).render(session);
+fn write_page<'a>(session: Session<'a>, out_dir: &OutDir<'_>, invocation: &Invocation) -> Result<Option<Listed<'a>>> {
+    let Some(file) = page_of(session.index, invocation) else { return Ok(None) };
+    let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &invocation.filter) };
+    let draw =
+        |session| addresses::navigation().0 + &SessionPage::whole(&invocation.look, &invocation.prices).render(session);
     out_dir.write_session(&listed.file, session, &session_page::envelope(COMMAND), draw)?;
     Ok(Some(listed))
 }

@@ -5,17 +5,16 @@ use clap::Args;
 
 use crate::analysis::cache::misses_in;
 use crate::analysis::dimension::{Dimension, Grouping};
-use crate::analysis::gist::Gist;
 use crate::analysis::spend::{Attribution, Shares, Surcharges, TopPieces, sessions_with_calls};
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Repricing, Selection, dimensions, format_parser};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::Needs;
 use crate::cli::output::Sink;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::render::write::format::Format;
+use crate::session::{Session, SessionIndex};
 
 const FORMATS: &[Format] = &[Format::Folded];
 
@@ -51,57 +50,67 @@ impl Spend {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let formats = if self.top.is_some() { &[] } else { FORMATS };
         let as_model = self.repricing.as_model.as_deref();
-        let needs = Needs { formats, as_model, ..Needs::loading(Scope::Calls, Want::Gist(Gist::encode)) };
-        let (job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
-        let chosen = sessions_with_calls(job.sessions(), &job.filter);
+        let needs = Needs { formats, as_model, ..Needs::activity() };
+        let (invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        let chosen = sessions_with_calls(invocation.sessions, &invocation.filter);
         match self.top {
-            Some(top) => self.list_pieces(&job, &chosen, top.get(), sink),
-            None => self.group(&job, &chosen, sink),
+            Some(top) => self.list_pieces(&invocation, &chosen, top.get(), sink),
+            None => self.group(&invocation, &chosen, sink),
         }
     }
 
-    fn list_pieces<'a>(&self, job: &'a Job, chosen: &[usize], top: usize, sink: Sink) -> Result<Status> {
-        let grouping = Grouping::new(&[], &job.look.zone);
-        let costliest = |gist: Gist<'a>| {
-            let attribution = Attribution::new(gist.session.index, &gist.arrivals, &job.filter, &grouping, &job.prices);
+    fn list_pieces<'a>(
+        &self,
+        invocation: &'a Invocation,
+        chosen: &[&'a SessionIndex],
+        top: usize,
+        sink: Sink,
+    ) -> Result<Status> {
+        let grouping = Grouping::new(&[], &invocation.look.zone);
+        let costliest = |session: Session<'a>| {
+            let attribution = Attribution::new(&session, &invocation.filter, &grouping, &invocation.prices);
             TopPieces::of(attribution.index, attribution.pieces, top)
         };
-        let pieces = job.fold_gists(chosen, costliest, TopPieces::merged)?.pieces;
-        job.show(self.paging.apply(views::spend::top(&pieces))?, sink)
+        let pieces = invocation.fold_activity(chosen, &costliest, TopPieces::merged)?.pieces;
+        invocation.show(self.paging.apply(views::spend::top(&pieces))?, sink)
     }
 
-    fn group<'a>(&self, job: &'a Job, chosen: &[usize], mut sink: Sink) -> Result<Status> {
+    fn group<'a>(&self, invocation: &'a Invocation, chosen: &[&'a SessionIndex], mut sink: Sink) -> Result<Status> {
         let by = match self.by[..] {
-            [] if job.format == Format::Folded => &[Dimension::Cause, Dimension::Tool, Dimension::Target],
+            [] if invocation.format == Format::Folded => &[Dimension::Cause, Dimension::Tool, Dimension::Target],
             [] => &[Dimension::Cause][..],
             _ => &self.by,
         };
-        let grouping = job.grouping(by);
-        let attribute = |gist: Gist<'a>| {
+        let grouping = invocation.grouping(by);
+        let attribute = |session: Session<'a>| {
             let Attribution { index, shares, context, .. } =
-                Attribution::new(gist.session.index, &gist.arrivals, &job.filter, &grouping, &job.prices);
+                Attribution::new(&session, &invocation.filter, &grouping, &invocation.prices);
             (shares.reduced_to(by), (chosen.len() == 1).then_some((index, context)))
         };
         let (shares, only) =
-            job.fold_gists(chosen, attribute, |(sum, _), (part, only)| (Shares::merged(sum, part), only))?;
+            invocation.fold_activity(chosen, &attribute, |(sum, _), (part, only)| (Shares::merged(sum, part), only))?;
         let spend = shares.grouped(&grouping);
         let chart = only.map(|(index, context)| {
-            views::spend::chart::blocks(&context, &misses_in(index, &job.filter, &job.prices), &job.look)
+            views::spend::chart::blocks(
+                &context,
+                &misses_in(index, &invocation.filter, &invocation.prices),
+                &invocation.look,
+            )
         });
-        let surcharges = Surcharges::of(job.sessions(), &job.filter, &job.prices);
+        let surcharges = Surcharges::of(invocation.sessions, &invocation.filter, &invocation.prices);
         let listing = views::spend::spend(
             &spend.rows,
             &spend.total,
             &grouping,
             surcharges,
-            job.caveats.unpriced_calls,
+            invocation.caveats.unpriced_calls,
             chart.unwrap_or_default(),
         );
-        if job.format == Format::Folded {
+        if invocation.format == Format::Folded {
             let rows: Vec<_> = self.paging.rows(&listing)?.into_iter().map(|row| spend.rows[row].clone()).collect();
             sink.write(|out| views::spend::folded::write(&rows, &grouping, out))?;
-            return job.finish(sink);
+            return invocation.finish(sink);
         }
-        job.show(self.paging.apply(listing)?, sink)
+        invocation.show(self.paging.apply(listing)?, sink)
     }
 }

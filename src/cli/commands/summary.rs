@@ -1,11 +1,12 @@
 use anyhow::Result;
 use clap::Args;
+use foldhash::HashSet;
 
-use crate::analysis::dimension::Dimension;
-use crate::analysis::summary::summarize;
+use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::summary::{Groups, add_up};
 use crate::cli::flags::{Global, Output, Repricing, Selection, dimension_parser};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
@@ -35,11 +36,17 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let needs = Needs { as_model: self.repricing.as_model.as_deref(), ..Needs::indexes(Scope::Calls) };
-        let (job, sink) = Job::start(global, &self.selection, &self.output, needs)?;
-        let grouping = job.grouping(&self.by);
-        let summary = summarize(job.sessions(), &job.filter, &grouping);
-        let listing = views::usage::summary(&summary.rows, &summary.total, &grouping, &job.caveats);
-        job.show(self.paging.apply(listing)?, sink)
+        let needs = Needs { as_model: self.repricing.as_model.as_deref(), ..Needs::indexes(FilterUnit::Calls) };
+        let (mut invocation, sink) = Invocation::open(global, &self.selection, &self.output, needs)?;
+        let mut groups = Groups::default();
+        let mut texts = HashSet::default();
+        invocation.stream_indexes(&invocation.headers_in(invocation.filter.window), &mut |invocation, sessions| {
+            let some = add_up(&sessions, &invocation.filter, &Grouping::new(&self.by, &invocation.look.zone));
+            groups = std::mem::take(&mut groups).merged(some.detached(&mut texts));
+        });
+        let grouping = invocation.grouping(&self.by);
+        let summary = groups.by_tokens(&grouping);
+        let listing = views::usage::summary(&summary.rows, &summary.total, &grouping, &invocation.caveats);
+        invocation.show(self.paging.apply(listing)?, sink)
     }
 }

@@ -6,15 +6,14 @@ use crate::analysis::states::{StateTimes, lives};
 use crate::analysis::summary::Groups;
 use crate::analysis::time;
 use crate::analysis::waits::longest_waits;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Selection, dimension_parser};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
-use crate::session::Session;
 use crate::session::text::counted;
+use crate::session::{Session, SessionIndex};
 
 /// Where wall time went: model, tools, retries, subagents, or you
 ///
@@ -39,31 +38,33 @@ pub struct Time {
 
 impl Time {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (mut job, sink) =
-            Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
+        let (mut invocation, sink) =
+            Invocation::start(global, &self.selection, &self.output, Needs { titles: true, ..Needs::activity() })?;
 
-        let chosen = job.filter.whole_sessions(job.sessions());
-        let is_long = |at: &&usize| time::may_have_undated_time(&job.sessions()[**at], job.filter.window);
+        let chosen = invocation.whole_sessions();
+        let is_long = |session: &&&SessionIndex| time::may_have_undated_time(session, invocation.filter.window);
         let long_sessions = chosen.iter().filter(is_long).count();
         if self.by.iter().any(|dimension| dimension.is_period()) && long_sessions > 0 {
-            job.archive.diagnostics.notes.push(format!(
+            invocation.diagnostics.notes.push(format!(
                 "{} lasted over a year, as after a wrong clock; a pause that long is put in no period.",
                 counted(long_sessions, "session")
             ));
         }
-        let grouping = job.grouping(&self.by);
-        let split = |session| {
-            let Session { index, activity, .. } = &session;
-            let mut waits = Vec::new();
-            if chosen.len() == 1 {
-                waits = longest_waits(index, activity, &lives(index, activity), job.filter.window);
-            }
-            (time::split(&session, &job.filter, &grouping), waits)
+        let grouping = invocation.grouping(&self.by);
+        let split = |session: &Session<'static>| time::split(session, &invocation.filter, &grouping);
+        let (groups, waits) = if chosen.len() == 1 {
+            // Waits are named by their command lines, which only the session's files have.
+            let with_waits = |session: Session<'static>| {
+                let Session { index, activity, .. } = &session;
+                (split(&session), longest_waits(index, activity, &lives(index, activity), invocation.filter.window))
+            };
+            invocation.map(&chosen, &with_waits)?.pop().unwrap_or_default()
+        } else {
+            (invocation.fold_activity(&chosen, &|session| split(&session), Groups::merged)?, Vec::new())
         };
-        let (groups, waits) = job.fold(&chosen, split, |(sum, _), (part, waits)| (Groups::merged(sum, part), waits))?;
         let time = groups.sorted(&grouping, StateTimes::total);
         let listing = views::time::time(&time.rows, &time.total, &grouping, &waits)
-            .with_note(views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at])));
-        job.show(self.paging.apply(listing)?, sink)
+            .with_note(views::time::blind_spots(chosen.iter().copied()));
+        invocation.show(self.paging.apply(listing)?, sink)
     }
 }

@@ -2,18 +2,18 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::timeline;
-use crate::archive::Want;
 use crate::cli::flags::{Global, format_parser};
 use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::render::views::session_page::Parts;
 use crate::render::write::format::Format;
+use crate::session::Detail;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Perfetto];
 
 const KIND: ViewKind =
-    ViewKind { command: "timeline", want: Want::Spans, formats: FORMATS, envelope: views::timeline::envelope };
+    ViewKind { command: "timeline", detail: Detail::Spans, formats: FORMATS, envelope: views::timeline::envelope };
 
 /// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
 ///
@@ -35,7 +35,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        self.view.run(global, &KIND, |session, canvas| {
+        self.view.run(global, &KIND, &|session, canvas| {
             if let Some(page) = canvas.page(Parts::Timeline) {
                 return page.render(session);
             }

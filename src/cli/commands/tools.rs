@@ -5,10 +5,9 @@ use clap::Args;
 
 use crate::analysis::dimension::Dimension;
 use crate::analysis::tools::ToolUse;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Output, Selection, dimension_parser};
-use crate::cli::job::Job;
-use crate::cli::needs::{Needs, Scope};
+use crate::cli::invocation::Invocation;
+use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
@@ -38,17 +37,18 @@ pub struct Tools {
 
 impl Tools {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (job, sink) = Job::start(global, &self.selection, &self.output, Needs::loading(Scope::Calls, Want::Spans))?;
-        let grouping = job.grouping(&self.by);
-        let chosen = job.filter.whole_sessions(job.sessions());
-        let tally = |session| ToolUse::of(&session, &job.filter, &grouping, self.slowest.map_or(0, usize::from));
-        let mut used = job.fold(&chosen, tally, ToolUse::merged)?;
+        let (invocation, sink) = Invocation::start(global, &self.selection, &self.output, Needs::activity())?;
+        let grouping = invocation.grouping(&self.by);
+        let chosen = invocation.whole_sessions();
+        let tally = |session| ToolUse::of(&session, &invocation.filter, &grouping, self.slowest.map_or(0, usize::from));
+        let mut used = invocation.fold_activity(&chosen, &tally, ToolUse::merged)?;
+        invocation.load_arguments(used.slowest.iter_mut().map(|(session, tool)| (*session, tool)).collect())?;
         let rows = used.take_rows(&grouping);
         let listing = match self.slowest {
             Some(_) => views::tools::slowest(&used.slowest),
             None => views::tools::tools(&rows, &grouping),
         };
-        let blind_spots = views::time::blind_spots(chosen.iter().map(|at| &job.sessions()[*at]));
-        job.show(self.paging.apply(listing.with_note(blind_spots))?, sink)
+        let blind_spots = views::time::blind_spots(chosen.iter().copied());
+        invocation.show(self.paging.apply(listing.with_note(blind_spots))?, sink)
     }
 }

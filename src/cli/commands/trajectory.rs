@@ -2,19 +2,19 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::analysis::trajectory;
-use crate::archive::Want;
 use crate::cli::flags::{Global, Items, format_parser};
 use crate::cli::session_views::{ViewArgs, ViewKind};
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::render::views::session_page::{Parts, SessionPage};
 use crate::render::write::format::Format;
+use crate::session::Detail;
 use crate::session::TurnNo;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Atif];
 
 const KIND: ViewKind =
-    ViewKind { command: "trajectory", want: Want::Text, formats: FORMATS, envelope: views::trajectory::envelope };
+    ViewKind { command: "trajectory", detail: Detail::Text, formats: FORMATS, envelope: views::trajectory::envelope };
 
 /// The conversation, each piece once, tools paired with their results
 ///
@@ -41,7 +41,7 @@ pub struct Trajectory {
 impl Trajectory {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let choice = self.items.choice();
-        self.view.run(global, &KIND, |session, canvas| {
+        self.view.run(global, &KIND, &|session, canvas| {
             if let Some(page) = canvas.page(Parts::Conversation) {
                 return SessionPage { is_full: self.full, turns: &self.turn, choice: choice.clone(), ..page }
                     .render(session);

@@ -40,10 +40,10 @@ pub use scan::AbyssEvents;
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::{Claim, Findings, Reader};
+use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
 use crate::input::Json;
-use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 impl Reader for AbyssEvents {
     const FORMAT: &'static str = "abyss-events";
@@ -79,7 +79,7 @@ impl Reader for AbyssEvents {
         self.record(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+    fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
         outline::outline(&shape::Fields::of(part)).into_glance(intake)
     }
 
@@ -87,8 +87,8 @@ impl Reader for AbyssEvents {
         sessions::tie(fragment, ties);
     }
 
-    fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-        sessions::resolve(fragments, findings)
+    fn resolve(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) -> Vec<Resolved> {
+        sessions::resolve(fragments, report)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {

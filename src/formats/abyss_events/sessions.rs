@@ -11,7 +11,7 @@ use crate::formats::Ties;
 use crate::formats::capture::history::{Lineage, lineage_key};
 use crate::formats::index::Resolved;
 use crate::formats::places::{EventRef, Fragment};
-use crate::formats::reader::Findings;
+use crate::formats::reader::ResolveReport;
 use crate::formats::shared::hash::hash;
 use crate::session::Name;
 
@@ -31,8 +31,8 @@ pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
     }
 }
 
-pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-    note_unfinished_list(fragments, findings);
+pub fn resolve(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) -> Vec<Resolved> {
+    note_unfinished_list(fragments, report);
     let events = EventRef::all(fragments).filter_map(|(place, record)| Some((place, record.event()?)));
     let mut events: Vec<Found<'_>> = events.collect();
     events.par_sort_by_key(|&(_, event)| (&event.id, shortcomings(event)));
@@ -43,8 +43,8 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
         let (place, kept) = copies[0];
         sessions.entry((&kept.context.agent, &kept.context.session)).or_default().push((place, kept));
         for (_, copy) in &copies[1..] {
-            findings.duplicate_events += 1;
-            findings.duplicate_calls += u64::from(copy.is_response);
+            report.duplicate_events += 1;
+            report.duplicate_calls += u64::from(copy.is_response);
             aliases.add(kept, copy);
         }
     }
@@ -62,12 +62,12 @@ fn shortcomings(event: &Event) -> impl Ord + use<> {
     (event.content, event.at.is_none(), event.at, lacks_turn, event.context.stream.is_none())
 }
 
-fn note_unfinished_list(fragments: &[Fragment<'_, Record>], findings: &mut Findings) {
+fn note_unfinished_list(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) {
     let has_page = |wanted: bool| {
         EventRef::all(fragments).any(|(_, record)| matches!(record, Record::Page { has_more } if *has_more == wanted))
     };
     if has_page(true) && !has_page(false) {
         let note = "The saved list of Abyss events stops before its last page; older events are missing.";
-        findings.notes.push(note.into());
+        report.notes.push(note.into());
     }
 }

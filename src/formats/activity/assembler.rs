@@ -223,7 +223,7 @@ impl<'a> Assembler<'a> {
             id: call.id,
             name: call.name,
             action: call.action,
-            target: call.target,
+            argument: call.argument,
             edits: call.edits,
             span,
             timeout_ms: call.timeout_ms,

@@ -10,7 +10,7 @@ pub fn add_steps(out: &mut Assembler<'_>, position: usize, steps: Vec<Tool>) {
     }
     let script = out.activity.tools[position].clone();
     let descriptions: Vec<Text> = steps.iter().map(description).collect();
-    out.activity.tools[position].target = Some(Text::join(&descriptions, "; "));
+    out.activity.tools[position].argument = Some(Text::join(&descriptions, "; "));
     let has = |outcome| steps.iter().any(|step| step.outcome == outcome);
     if let Some(worst) = [Outcome::Failed, Outcome::Denied].into_iter().find(|outcome| has(*outcome)) {
         out.set_outcome(&script.id, worst);
@@ -22,7 +22,7 @@ pub fn add_steps(out: &mut Assembler<'_>, position: usize, steps: Vec<Tool>) {
 /// A command speaks for itself.
 fn description(step: &Tool) -> Text {
     let name = Text::stand_in(&step.name);
-    match step.edits.first().map(|edit| &edit.path).or(step.target.as_ref()) {
+    match step.edits.first().map(|edit| &edit.path).or(step.argument.as_ref()) {
         Some(command) if step.action == Action::Run => command.clone(),
         Some(target) => Text::join(&[name, target.clone()], " "),
         None => name,

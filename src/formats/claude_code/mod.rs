@@ -67,11 +67,13 @@ pub use scan::ClaudeCode;
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::{Claim, Findings, Reader};
+use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
-use crate::formats::shared::paths::{file_stem, folders_in, in_home, in_xcode, is_named_jsonl, path_parts};
+use crate::formats::shared::paths::{
+    file_stem, folders_in, height_of, in_home, in_xcode, is_named_jsonl, last_folders, path_parts,
+};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 /// The types of line that a file can consist of without holding a conversation.
 const SIDECAR_TYPES: [&str; 9] = [
@@ -160,7 +162,7 @@ impl Reader for ClaudeCode {
         self.event(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+    fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
         outline::outline(part).into_glance(intake)
     }
 
@@ -168,8 +170,8 @@ impl Reader for ClaudeCode {
         sessions::tie(fragment, ties);
     }
 
-    fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-        sessions::resolve(fragments, findings)
+    fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) -> Vec<Resolved> {
+        sessions::resolve(fragments, report)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
@@ -209,6 +211,14 @@ impl Reader for ClaudeCode {
             is_in_project && is_uuid(stem)
         };
         is_in_place && is_named_jsonl(path)
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        let of_subagent =
+            height_of(path, |folder| matches!(folder, "subagents" | "workflows") || folder.starts_with("wf_"));
+        // A copy that lies in a folder of its session's name is preferred to one that does not.
+        let of_session = path_parts(path).nth(1).is_some_and(is_uuid);
+        last_folders(path, of_subagent.map_or(of_session.into(), |height| height + 1))
     }
 
     fn saved_output(path: &str) -> Option<(&str, &str)> {

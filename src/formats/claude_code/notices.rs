@@ -11,7 +11,7 @@ use crate::formats::agents::claude_code::markers::Notice;
 use crate::session::{AgentNo, Call, Job, Name, Return, Span, Time};
 
 /// A notice, and where it arrived.
-struct Arrival {
+struct ContextEntry {
     notice: Notice,
     is_delivered: bool,
     /// Its `agent` is not known until the sender has been looked up.
@@ -20,7 +20,7 @@ struct Arrival {
 
 #[derive(Default)]
 pub struct Notices {
-    arrivals: Vec<Arrival>,
+    entries: Vec<ContextEntry>,
     /// When the first word of an end came, by the id of a job or of the tool that started it.
     ends: HashMap<Name, Option<Time>>,
 }
@@ -32,7 +32,7 @@ impl Notices {
         if let Some(tool) = &notice.tool_id {
             self.add_end(tool.clone(), out.here.at);
         }
-        self.arrivals.push(Arrival { notice, is_delivered, place: out.return_from(out.here.agent) });
+        self.entries.push(ContextEntry { notice, is_delivered, place: out.return_from(out.here.agent) });
     }
 
     pub fn add_end(&mut self, id: Name, at: Option<Time>) {
@@ -50,19 +50,19 @@ impl Notices {
 
     /// `senders` has the subagents by the names that notices give them.
     pub fn into_returns(mut self, senders: &HashMap<Name, AgentNo>, calls: &[Call]) -> Vec<Return> {
-        self.arrivals.sort_by_key(|arrival| arrival.place.at);
-        let mut by_sender: BTreeMap<AgentNo, Vec<&Arrival>> = BTreeMap::new();
-        for arrival in &self.arrivals {
-            if let Some(&sender) = senders.get(&*arrival.notice.from)
-                && sender != arrival.place.into
+        self.entries.sort_by_key(|entry| entry.place.at);
+        let mut by_sender: BTreeMap<AgentNo, Vec<&ContextEntry>> = BTreeMap::new();
+        for entry in &self.entries {
+            if let Some(&sender) = senders.get(&*entry.notice.from)
+                && sender != entry.place.into
             {
-                by_sender.entry(sender).or_default().push(arrival);
+                by_sender.entry(sender).or_default().push(entry);
             }
         }
         let mut returns = Vec::new();
-        for (agent, arrivals) in by_sender {
-            let distinct = distinct_results(&arrivals, calls_of(calls, agent));
-            returns.extend(distinct.iter().map(|arrival| Return { agent, ..arrival.place }));
+        for (agent, entries) in by_sender {
+            let distinct = distinct_results(&entries, calls_of(calls, agent));
+            returns.extend(distinct.iter().map(|entry| Return { agent, ..entry.place }));
         }
         returns
     }
@@ -74,26 +74,26 @@ pub fn calls_of(calls: &[Call], agent: AgentNo) -> &[Call] {
     &from_agent[..from_agent.partition_point(|call| call.agent == agent)]
 }
 
-/// One arrival for each result of the subagent that made `calls`: its delivery, or else the first word of it.
-fn distinct_results<'n>(arrivals: &[&'n Arrival], calls: &[Call]) -> Vec<&'n Arrival> {
-    let mut results: Vec<&Arrival> = Vec::new();
+/// One entry for each result of the subagent that made `calls`: its delivery, or else the first word of it.
+fn distinct_results<'n>(entries: &[&'n ContextEntry], calls: &[Call]) -> Vec<&'n ContextEntry> {
+    let mut results: Vec<&ContextEntry> = Vec::new();
     let mut awaits_delivery = false;
-    for &arrival in arrivals {
-        if arrival.is_delivered && awaits_delivery {
+    for &entry in entries {
+        if entry.is_delivered && awaits_delivery {
             // The queue's latest note is this very notice. Earlier ones were never delivered.
             results.pop();
-        } else if results.last().is_some_and(|last| repeats(last, arrival, calls)) {
+        } else if results.last().is_some_and(|last| repeats(last, entry, calls)) {
             continue;
         }
-        results.push(arrival);
-        awaits_delivery = !arrival.is_delivered;
+        results.push(entry);
+        awaits_delivery = !entry.is_delivered;
     }
     results
 }
 
 /// A new result takes new work, or at least new words.
-fn repeats(earlier: &Arrival, later: &Arrival, calls: &[Call]) -> bool {
-    let calls_until = |arrival: &Arrival| calls.partition_point(|call| call.span.start < arrival.place.at);
+fn repeats(earlier: &ContextEntry, later: &ContextEntry, calls: &[Call]) -> bool {
+    let calls_until = |entry: &ContextEntry| calls.partition_point(|call| call.span.start < entry.place.at);
     let has_same_words = earlier.notice.is_message || earlier.notice.fingerprint == later.notice.fingerprint;
     has_same_words && calls_until(earlier) == calls_until(later)
 }

@@ -14,7 +14,7 @@ use super::{copies, index, log, teammates};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::Findings;
+use crate::formats::reader::{Reader, ResolveReport};
 use crate::formats::shared::hash::mix;
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
@@ -26,7 +26,7 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
         }
         // A subagent's description may not say which session it is about.
         if let Some(agent) = &context.agent {
-            ties.add_in_folder(file.path, agent);
+            ties.add_in_folder(super::ClaudeCode::telling_folders(file.path), agent);
         }
     }
     tie_responses(file, ties);
@@ -73,12 +73,12 @@ fn tie_responses(file: &Fragment<'_, Event>, ties: &mut Ties) {
     }
 }
 
-pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
+pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) -> Vec<Resolved> {
     let sidecars = Sidecars::gather(fragments);
     let mut logs = log::logs(&stretches(fragments), fragments);
-    findings.duplicate_calls += copies::settle(&mut logs, fragments);
-    findings.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
-    findings.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
+    report.duplicate_calls += copies::settle(&mut logs, fragments);
+    report.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
+    report.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
     teammates::join(&mut logs, fragments);
     let by_session = logs.par_chunk_by(|a, b| a.session() == b.session());
     let (mut sessions, accounts): (Vec<_>, Vec<_>) =

@@ -86,7 +86,7 @@ pub fn set_title(builder: &mut IndexBuilder, lines: &[TranscriptLine<'_, '_>], p
     });
     let given = given.max_by_key(|(rank, _)| *rank).map(|(_, title)| title);
     if given.is_none() {
-        builder.wishes.title = lines.iter().rev().map(|line| line.event.id).collect();
+        builder.hint_keys.title = lines.iter().rev().map(|line| line.event.id).collect();
     }
     let first_prompt = || prompts.iter().find_map(|prompt| prompt_title(lines[*prompt].event));
     builder.session.title = given.or_else(first_prompt).cloned();

@@ -121,8 +121,8 @@ fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     let name = name.nonempty().unwrap_or(kind.trim_end_matches("_call"));
     let arguments = arguments.or(input).or(action);
     let mut call = ToolCall::new(call_id.or(id).text(), name, TOOLS.spec(name), arguments, intake);
-    if call.target.is_none() {
-        call.target = match input.nonempty() {
+    if call.argument.is_none() {
+        call.argument = match input.nonempty() {
             Some(free_text) => Some(intake.whole(free_text)),
             None => with_json(arguments.text(), |parsed| target_of(parsed.or(arguments), intake)),
         };
@@ -194,7 +194,7 @@ fn completed_item(payload: Json<'_>, intake: Intake) -> Option<Piece> {
     let step = Tool {
         id: id.clone(),
         action: TOOLS.spec(&name).action,
-        target: edits.first().map(|edit| edit.path.clone()).or_else(|| target_of(item, intake)),
+        argument: edits.first().map(|edit| edit.path.clone()).or_else(|| target_of(item, intake)),
         name: name.into(),
         edits,
         span: Span::new(started.int().map(Time::from_millis), completed.int().map(Time::from_millis)),

@@ -44,7 +44,7 @@ pub fn build(id: Name, mut agents: Vec<AgentThread<'_>>) -> Resolved {
     if let Some(main) = main {
         builder.session.title = title(main);
         // A title in `session_index.jsonl` goes first.
-        builder.wishes.title = vec![hash(&builder.session.id)];
+        builder.hint_keys.title = vec![hash(&builder.session.id)];
     } else {
         builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }

@@ -63,11 +63,11 @@ pub use scan::Codex;
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::{Claim, Findings, Reader};
+use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::paths::{file_stem, folders_in, in_home, in_xcode, is_named_jsonl, path_parts};
 use crate::input::{Json, fields};
-use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 impl Reader for Codex {
     const FORMAT: &'static str = "codex";
@@ -110,7 +110,7 @@ impl Reader for Codex {
         Some(self.event(part, remarks))
     }
 
-    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+    fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
         outline::outline(part).into_glance(intake)
     }
 
@@ -118,8 +118,8 @@ impl Reader for Codex {
         sessions::tie(fragment, ties);
     }
 
-    fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-        sessions::resolve(fragments, findings)
+    fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) -> Vec<Resolved> {
+        sessions::resolve(fragments, report)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {

@@ -32,16 +32,16 @@ pub fn calls(script: &str, intake: Intake) -> Vec<ToolCall> {
             let name = without_namespace(tool.as_str());
             calls.push(ToolCall::new("", name, TOOLS.spec(name), Json::default(), intake));
         } else if let Some(command) = token.name("command")
-            && let Some(call) = calls.last_mut().filter(|call| call.action == Action::Run && call.target.is_none())
+            && let Some(call) = calls.last_mut().filter(|call| call.action == Action::Run && call.argument.is_none())
         {
-            call.target = Some(intake.whole(&value_of(command.as_str())));
+            call.argument = Some(intake.whole(&value_of(command.as_str())));
         } else if let Some(string) = token.name("string").filter(|string| string.as_str().contains("*** Begin Patch")) {
             patches.push(value_of(string.as_str()));
         }
     }
     for (call, patch) in calls.iter_mut().filter(|call| call.action == Action::Edit).zip(patches) {
         call.edits = edits::of_patch(&patch, intake);
-        call.target = call.edits.first().map(|edit| edit.path.clone());
+        call.argument = call.edits.first().map(|edit| edit.path.clone());
     }
     calls
 }

@@ -48,7 +48,7 @@ impl Script {
                 id: format!("{}-{}", script.id, number + 1).into(),
                 name: call.name,
                 action: call.action,
-                target: call.target,
+                argument: call.argument,
                 edits: call.edits,
                 span: if is_alone || script.span.lost { script.span } else { Span::new(script.span.start, None) },
                 outcome,

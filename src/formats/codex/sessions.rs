@@ -14,7 +14,7 @@ use super::threads::{self, Thread};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::Findings;
+use crate::formats::reader::ResolveReport;
 use crate::formats::shared::hash::hash;
 use crate::session::{Call, EventNo, Name};
 
@@ -34,8 +34,8 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
     }
 }
 
-pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Vec<Resolved> {
-    let threads = threads::threads(fragments, findings);
+pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) -> Vec<Resolved> {
+    let threads = threads::threads(fragments, report);
     let inheritances = copied::inheritances(&threads);
     let agents = threads.into_par_iter().zip(inheritances).map(|(thread, inheritance)| {
         let folder = thread.places.first().and_then(|place| fragments[place.fragment as usize].folder);
@@ -43,8 +43,8 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
         AgentThread { thread, inheritance, calls }
     });
     let mut agents: Vec<_> = agents.collect();
-    hand_over_foreign_calls(&mut agents, findings);
-    findings.duplicate_calls += agents.iter().map(|agent| agent.calls.duplicates).sum::<u64>();
+    hand_over_foreign_calls(&mut agents, report);
+    report.duplicate_calls += agents.iter().map(|agent| agent.calls.duplicates).sum::<u64>();
 
     let mut sessions: BTreeMap<Name, Vec<AgentThread<'_>>> = BTreeMap::new();
     for (id, agent) in session_ids(&agents).into_iter().zip(agents) {
@@ -55,7 +55,7 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], findings: &mut Findings) -> Ve
 
 /// A usage record counts for the thread that it names, and once, even if only a copy of it is left.
 /// A thread of which nothing else is left is added, without lines.
-fn hand_over_foreign_calls(agents: &mut Vec<AgentThread<'_>>, findings: &mut Findings) {
+fn hand_over_foreign_calls(agents: &mut Vec<AgentThread<'_>>, report: &mut ResolveReport) {
     let mut foreign = Vec::new();
     for agent in agents.iter_mut() {
         foreign.extend(std::mem::take(&mut agent.calls.foreign));
@@ -68,7 +68,7 @@ fn hand_over_foreign_calls(agents: &mut Vec<AgentThread<'_>>, findings: &mut Fin
     for (id, call) in foreign {
         let is_new = keys.insert(call.key);
         if !is_new {
-            findings.duplicate_calls += 1;
+            report.duplicate_calls += 1;
             continue;
         }
         if !positions.contains_key(&id) {

@@ -8,7 +8,7 @@ use super::event::{Base, Event, Header, Kind, Settings};
 use super::rollouts::{self, Fingerprint, Rollout, fingerprint};
 use super::usage::RepeatFilter;
 use crate::formats::places::{EventRef, Fragment};
-use crate::formats::reader::Findings;
+use crate::formats::reader::ResolveReport;
 use crate::session::{Name, Time};
 
 /// One agent's lines, each once. A *line* number is a position in `events` and in `places`.
@@ -43,15 +43,15 @@ impl<'a> Segment<'a> {
 }
 
 /// Every thread, sorted by id.
-pub fn threads<'a>(fragments: &[Fragment<'a, Event>], findings: &mut Findings) -> Vec<Thread<'a>> {
+pub fn threads<'a>(fragments: &[Fragment<'a, Event>], report: &mut ResolveReport) -> Vec<Thread<'a>> {
     let mut all: Vec<Rollout<'a>> =
         fragments.iter().zip(0..).flat_map(|(file, position)| rollouts::split(file, position)).collect();
     all.sort_by_key(|rollout| (rollout.thread.clone(), Segment::of(rollout), Reverse(rollout.events.len())));
-    all.chunk_by(|a, b| a.thread == b.thread).map(|rollouts| merge(rollouts, findings)).collect()
+    all.chunk_by(|a, b| a.thread == b.thread).map(|rollouts| merge(rollouts, report)).collect()
 }
 
 /// `rollouts` are those of one thread. Twins are next to each other, the longest first.
-fn merge<'a>(rollouts: &[Rollout<'a>], findings: &mut Findings) -> Thread<'a> {
+fn merge<'a>(rollouts: &[Rollout<'a>], report: &mut ResolveReport) -> Thread<'a> {
     let are_twins = |a: &Rollout<'a>, b: &Rollout<'a>| Segment::of(a) == Segment::of(b) && b.header.is_some();
     let mut segments: Vec<&[Rollout<'a>]> = rollouts.chunk_by(are_twins).collect();
     segments.sort_by_key(|twins| {
@@ -66,8 +66,8 @@ fn merge<'a>(rollouts: &[Rollout<'a>], findings: &mut Findings) -> Thread<'a> {
             let may_repeat = position > 0 || (rollout.header.is_none() && !thread.events.is_empty());
             let is_new = if may_repeat { new_lines(rollout, &thread) } else { vec![true; rollout.events.len()] };
             let repeated = thread.append(rollout, &is_new);
-            findings.duplicate_events += repeated.len() as u64;
-            findings.duplicate_calls += count_calls(&repeated);
+            report.duplicate_events += repeated.len() as u64;
+            report.duplicate_calls += count_calls(&repeated);
         }
     }
     thread

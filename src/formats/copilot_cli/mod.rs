@@ -22,7 +22,7 @@ use super::activity::http_status;
 use super::agents::{ToolTable, copilot_cli};
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with};
-use super::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, path_parts};
+use super::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, last_folders, path_parts};
 use super::simple::{Child, Contents, Ending, Heading, Response, SimpleFormat};
 use crate::input::{Json, fields};
 use crate::session::{Labels, Money, Name, Outcome, ProblemKind, Purpose, Role, Span, Time, Usage};
@@ -141,6 +141,10 @@ impl SimpleFormat for CopilotCli {
 
     fn expects_transcript(path: &str) -> bool {
         file_stem(path) == "events" && is_named_jsonl(path) && path_parts(path).nth(2) == Some("session-state")
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        last_folders(path, matches!(file_stem(path), "events" | "workspace").into())
     }
 
     fn is_plain_text(path: &str) -> bool {

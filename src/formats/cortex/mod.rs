@@ -41,11 +41,11 @@ use shape::{Shape, shape};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::{Claim, Findings, Reader};
+use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
-use crate::formats::shared::paths::path_parts;
+use crate::formats::shared::paths::{last_folders, path_parts};
 use crate::input::Json;
-use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 /// The file that describes a session's folder in the archive.
 const MANIFEST: &str = "session.json";
@@ -83,7 +83,7 @@ impl Reader for Cortex {
         self.record(part, remarks)
     }
 
-    fn glance(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> Glance {
+    fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
         outline::outline(part, &self.strings).into_glance(intake)
     }
 
@@ -99,8 +99,8 @@ impl Reader for Cortex {
         sessions::tie(fragment, ties);
     }
 
-    fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-        sessions::resolve(fragments, findings)
+    fn resolve(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) -> Vec<Resolved> {
+        sessions::resolve(fragments, report)
     }
 
     fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {
@@ -117,6 +117,10 @@ impl Reader for Cortex {
         let siblings = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
         let names = siblings.map(|entry| entry.file_name());
         names.filter(|name| is_stored(&name.to_string_lossy())).map(|name| path.with_file_name(name)).collect()
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        last_folders(path, (sessions::is_segment(path) || path.contains(MANIFEST)).into())
     }
 
     /// Cortex hides a session's folder behind a dot while it deletes it.

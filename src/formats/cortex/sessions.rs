@@ -13,8 +13,8 @@ use crate::formats::Ties;
 use crate::formats::capture::history::{Lineage, lineage_key};
 use crate::formats::index::Resolved;
 use crate::formats::places::{EventRef, Fragment};
-use crate::formats::reader::Findings;
-use crate::formats::shared::paths::path_parts;
+use crate::formats::reader::ResolveReport;
+use crate::formats::shared::paths::{last_folders, path_parts};
 use crate::session::{EventNo, Name, Problem, ProblemKind};
 
 /// The newest layout of the archive that is read.
@@ -41,13 +41,13 @@ pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
     }
     let is_manifest = |record: &Record| matches!(record, Record::Holding(holding) if holding.version.is_some());
     if is_segment(file.path) || file.events.iter().any(is_manifest) {
-        ties.add_in_folder(file.path, "segments");
+        ties.add_in_folder(last_folders(file.path, 1), "segments");
     }
     ties.keys.extend(exchanges(&events).iter().filter(is_main_work).filter_map(|work| lineage_key(work.sent())));
 }
 
 /// Segments are named after the time at which they were opened.
-fn is_segment(path: &str) -> bool {
+pub fn is_segment(path: &str) -> bool {
     folder_and_name(path).1.starts_with(|c: char| c.is_ascii_digit())
 }
 
@@ -55,11 +55,11 @@ fn is_main_work(exchange: &&Exchange<'_>) -> bool {
     exchange.subagent().is_none() && exchange.is_work
 }
 
-pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> Vec<Resolved> {
-    let mut sessions = gather(fragments, findings);
+pub fn resolve(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) -> Vec<Resolved> {
+    let mut sessions = gather(fragments, report);
     sessions.retain(|_, session| !session.events.is_empty());
     for session in sessions.values_mut() {
-        drop_copies(&mut session.events, findings);
+        drop_copies(&mut session.events, report);
         put_in_order(&mut session.events);
     }
     let captured = sessions.into_par_iter().map(|(id, Gathered { events, holdings, tools })| {
@@ -68,7 +68,7 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], findings: &mut Findings) -> V
     });
     let mut captured: Vec<Captured<'_>> = captured.collect();
     for session in &mut captured {
-        findings.duplicate_events += exported::drop_copies(&mut session.tools, &session.exchanges);
+        report.duplicate_events += exported::drop_copies(&mut session.tools, &session.exchanges);
     }
     let lineage = Lineage::new(
         captured.iter().filter_map(|session| Some(main_work(session).next()?.sent())),
@@ -82,7 +82,7 @@ fn main_work<'s, 'a>(session: &'s Captured<'a>) -> impl Iterator<Item = &'s Exch
 }
 
 /// Groups events by session. A manifest names the session of its folder, whose events may have an older id.
-fn gather<'a>(fragments: &[Fragment<'a, Record>], findings: &mut Findings) -> BTreeMap<&'a Name, Gathered<'a>> {
+fn gather<'a>(fragments: &[Fragment<'a, Record>], report: &mut ResolveReport) -> BTreeMap<&'a Name, Gathered<'a>> {
     let mut sessions: BTreeMap<&Name, Gathered<'a>> = BTreeMap::new();
     let mut manifests: HashMap<&str, &Holding> = HashMap::default();
     for (place, record) in EventRef::all(fragments) {
@@ -93,7 +93,7 @@ fn gather<'a>(fragments: &[Fragment<'a, Record>], findings: &mut Findings) -> BT
         manifests.insert(folder_and_name(path).0, holding);
         if version > ARCHIVE_VERSION {
             let message = format!("archive version {version} is newer than this abyss reads; the session is left out");
-            findings.problems.push(Problem::in_file(path, ProblemKind::Unreadable, message));
+            report.problems.push(Problem::in_file(path, ProblemKind::Unreadable, message));
         }
     }
     for (file, fragment) in fragments.iter().zip(0..) {
@@ -125,12 +125,12 @@ fn identity(event: &Event) -> impl Ord {
 }
 
 /// Keeps the fullest copy of each event.
-fn drop_copies(events: &mut Vec<(EventRef, &Event)>, findings: &mut Findings) {
+fn drop_copies(events: &mut Vec<(EventRef, &Event)>, report: &mut ResolveReport) {
     events.sort_by(|(_, a), (_, b)| (identity(a), a.form).cmp(&(identity(b), b.form)));
     for copies in events.chunk_by(|(_, a), (_, b)| identity(a).cmp(&identity(b)).is_eq()) {
         for (_, copy) in &copies[1..] {
-            findings.duplicate_events += 1;
-            findings.duplicate_calls += u64::from(copy.reply().is_some_and(|reply| reply.usage.is_some()));
+            report.duplicate_events += 1;
+            report.duplicate_calls += u64::from(copy.reply().is_some_and(|reply| reply.usage.is_some()));
         }
     }
     events.dedup_by(|(_, a), (_, b)| identity(a).cmp(&identity(b)).is_eq());

@@ -8,7 +8,7 @@ use super::links::Team;
 use super::turns::Turns;
 use crate::formats::places::{EventRef, Places};
 use crate::formats::shared::intern::Interned;
-use crate::formats::ties::Wishes;
+use crate::formats::ties::HintKeys;
 use crate::session::{
     AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, Name, Placement, Purpose, SessionIndex, Span, Time, TurnNo,
 };
@@ -17,7 +17,7 @@ use crate::session::{
 pub struct Resolved {
     pub index: SessionIndex,
     pub events: Places,
-    pub wishes: Wishes,
+    pub hint_keys: HintKeys,
 }
 
 /// What the builder is told of an event.
@@ -56,7 +56,7 @@ struct Run {
 pub struct IndexBuilder {
     /// The reader sets what describes the session: its title, project, blind spots and so on. The lists are the builder's.
     pub session: SessionIndex,
-    pub wishes: Wishes,
+    pub hint_keys: HintKeys,
     turns: Turns,
     places: Places,
     runs: Vec<(EventNo, Run)>,
@@ -81,7 +81,7 @@ impl IndexBuilder {
         };
         IndexBuilder {
             session,
-            wishes: Wishes::default(),
+            hint_keys: HintKeys::default(),
             turns,
             places: Places::default(),
             runs: Vec::new(),
@@ -167,7 +167,7 @@ impl IndexBuilder {
         if session.span.start.is_none() {
             session.blind_spots.insert(BlindSpot::Times);
         }
-        Resolved { index: session, events: self.places, wishes: self.wishes }
+        Resolved { index: session, events: self.places, hint_keys: self.hint_keys }
     }
 }
 

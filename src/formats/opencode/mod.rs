@@ -21,7 +21,7 @@ use foldhash::HashSet;
 use super::agents::{ToolTable, opencode};
 use super::reader::Claim;
 use super::shared::hash::hash;
-use super::shared::paths::path_parts;
+use super::shared::paths::{height_of, last_folders, path_parts};
 use super::simple::{Child, Contents, Heading, SimpleFormat, Total};
 use crate::formats::shared::ids::intact;
 use crate::input::{Json, Schema, fields};
@@ -106,6 +106,10 @@ impl SimpleFormat for OpenCode {
             (messages::read_version_2(kind.text(), data, heading.at, contents).into(), 0)
         };
         Some(heading)
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        last_folders(path, height_of(path, |folder| folder.starts_with("ses_")).unwrap_or(0))
     }
 
     fn default_folders() -> Vec<PathBuf> {

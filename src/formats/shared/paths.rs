@@ -8,6 +8,17 @@ pub fn path_parts(path: &str) -> impl Iterator<Item = &str> {
     path.rsplit(['/', '\\'])
 }
 
+/// The last `count` folders of a file's path.
+pub fn last_folders(path: &str, count: usize) -> &str {
+    let length = |parts: usize| path_parts(path).take(parts).map(|part| part.len() + 1).sum::<usize>().min(path.len());
+    &path[path.len() - length(count + 1)..path.len() - length(1)]
+}
+
+/// How many folders up from a file the outermost one is whose name `fits`.
+pub fn height_of(path: &str, fits: impl Fn(&str) -> bool) -> Option<usize> {
+    path_parts(path).enumerate().skip(1).filter(|(_, folder)| fits(folder)).last().map(|(height, _)| height)
+}
+
 /// A file's name up to its first dot.
 pub fn file_stem(path: &str) -> &str {
     path_parts(path).next().and_then(|name| name.split('.').next()).unwrap_or_default()

@@ -245,7 +245,7 @@ impl<'a> Contents<'a> {
         if self.intake.wants_spans() {
             let mut call = ToolCall::new(id, name, spec, arguments, self.intake);
             if spec.action == Action::Fetch {
-                call.host = call.target.as_deref().filter(|url| url.contains("://")).and_then(host_of_url);
+                call.host = call.argument.as_deref().filter(|url| url.contains("://")).and_then(host_of_url);
             }
             self.pieces.push(Piece::ToolCall { call: Box::new(call), start });
         }

@@ -11,7 +11,7 @@ use super::states::{self, Copies};
 use super::{own_files, parts, totals};
 use crate::formats::Ties;
 use crate::formats::places::{EventRef, Fragment};
-use crate::formats::reader::Findings;
+use crate::formats::reader::ResolveReport;
 use crate::session::{Name, Time};
 
 pub struct Gathered<'a> {
@@ -37,7 +37,7 @@ pub fn tie(file: &Fragment<'_, Entry>, ties: &mut Ties) {
 }
 
 /// The sessions, earliest first. One that is another's subagent has joined that other.
-pub fn sessions<'a>(fragments: &[Fragment<'a, Entry>], findings: &mut Findings) -> Vec<Gathered<'a>> {
+pub fn sessions<'a>(fragments: &[Fragment<'a, Entry>], report: &mut ResolveReport) -> Vec<Gathered<'a>> {
     let mut by_session: BTreeMap<&Name, Vec<(EventRef, &Entry)>> = BTreeMap::new();
     for (place, entry) in EventRef::all(fragments) {
         by_session.entry(&entry.heading.session).or_default().push((place, entry));
@@ -45,8 +45,8 @@ pub fn sessions<'a>(fragments: &[Fragment<'a, Entry>], findings: &mut Findings) 
     let distinct: Vec<_> = by_session.into_par_iter().map(|(id, entries)| session(id, &entries)).collect();
     let mut sessions = Vec::with_capacity(distinct.len());
     for (session, copies) in distinct {
-        findings.duplicate_events += copies.events;
-        findings.duplicate_calls += copies.calls;
+        report.duplicate_events += copies.events;
+        report.duplicate_calls += copies.calls;
         sessions.push(session);
     }
     let mut sessions = join_subagents(sessions);

@@ -8,11 +8,11 @@ use super::gather::Gathered;
 use super::line::Line;
 use super::walk::{Owners, Walk};
 use crate::formats::index::{Clue, IndexBuilder, Links, Resolved, Subagent, Team, Turns};
-use crate::formats::reader::Findings;
+use crate::formats::reader::ResolveReport;
 use crate::session::{AgentNo, BlindSpot, Evidence, MAIN, Name, Span, Turn};
 
 /// `sessions` are earliest first, so a call that several claim as their own goes to the earliest.
-pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, findings: &mut Findings) -> Vec<Resolved> {
+pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, report: &mut ResolveReport) -> Vec<Resolved> {
     let mut owners = Owners::default();
     for (position, session) in sessions.iter().enumerate() {
         for call in session.lines.iter().filter(|line| !line.is_inherited).flat_map(Line::calls) {
@@ -22,7 +22,7 @@ pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, findings: &mut Find
     let program = Name::from(program);
     let numbered = sessions.into_par_iter().enumerate().filter(|(_, session)| is_session(session));
     let built: Vec<_> = numbered.map(|(position, session)| build(&program, session, position, &owners)).collect();
-    findings.duplicate_calls += built.iter().map(|(_, copies)| copies).sum::<u64>();
+    report.duplicate_calls += built.iter().map(|(_, copies)| copies).sum::<u64>();
     built.into_iter().map(|(resolved, _)| resolved).collect()
 }
 

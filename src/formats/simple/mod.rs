@@ -30,12 +30,12 @@ pub use steps::Step;
 use super::agents::ToolTable;
 use super::index::Resolved;
 use super::places::Fragment;
-use super::reader::{Claim, Findings, Reader};
+use super::reader::{Claim, Reader, ResolveReport};
 use super::remarks::Remarks;
 use super::shared::intern::Names;
 use crate::formats::Ties;
 use crate::input::{Json, Schema};
-use crate::session::{Activity, EventNo, Glance, Intake, SessionIndex};
+use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 /// The functions that [`Reader`] has too mean the same here.
 pub trait SimpleFormat: Sized + 'static {
@@ -68,6 +68,8 @@ pub trait SimpleFormat: Sized + 'static {
     fn expects_transcript(_path: &str) -> bool {
         false
     }
+
+    fn telling_folders(path: &str) -> &str;
 
     fn is_plain_text(_path: &str) -> bool {
         false
@@ -107,16 +109,16 @@ impl<F: SimpleFormat> Reader for Simple<F> {
         Some(contents.into_entry(heading))
     }
 
-    fn glance(&self, _part: Json<'_>, entry: &Entry, intake: Intake) -> Glance {
-        outline::glance(entry, intake)
+    fn summary(&self, _part: Json<'_>, entry: &Entry, intake: Intake) -> EventSummary {
+        outline::summary(entry, intake)
     }
 
     fn tie(fragment: &Fragment<'_, Entry>, ties: &mut Ties) {
         gather::tie(fragment, ties);
     }
 
-    fn resolve(fragments: &[Fragment<'_, Entry>], findings: &mut Findings) -> Vec<Resolved> {
-        let mut sessions = index::build_all(Self::FORMAT, gather::sessions(fragments, findings), findings);
+    fn resolve(fragments: &[Fragment<'_, Entry>], report: &mut ResolveReport) -> Vec<Resolved> {
+        let mut sessions = index::build_all(Self::FORMAT, gather::sessions(fragments, report), report);
         for session in &mut sessions {
             session.index.notes.extend(F::NOTE.map(str::to_owned));
         }
@@ -141,6 +143,10 @@ impl<F: SimpleFormat> Reader for Simple<F> {
 
     fn expects_transcript(path: &str) -> bool {
         F::expects_transcript(path)
+    }
+
+    fn telling_folders(path: &str) -> &str {
+        F::telling_folders(path)
     }
 
     fn is_plain_text(path: &str) -> bool {

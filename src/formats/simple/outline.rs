@@ -2,18 +2,18 @@
 
 use super::entry::{self, Entry, Piece};
 use crate::formats::shared::strings::join_texts;
-use crate::session::{Counters, Glance, Intake, Usage};
+use crate::session::{Counters, EventSummary, Intake, Usage};
 
-pub fn glance(entry: &Entry, intake: Intake) -> Glance {
-    let mut glance = Glance { at: entry.heading.at, model: entry.model(), ..Glance::default() };
+pub fn summary(entry: &Entry, intake: Intake) -> EventSummary {
+    let mut summary = EventSummary { at: entry.heading.at, model: entry.model(), ..EventSummary::default() };
     let mut texts: Vec<&str> = Vec::new();
     for piece in &entry.pieces {
         texts.extend(piece.text());
         match piece {
-            Piece::Kind(kind) => glance.kind.clone_from(kind),
-            Piece::Message(said) | Piece::Words(said) => glance.attachments += u64::from(said.attachments),
+            Piece::Kind(kind) => summary.kind.clone_from(kind),
+            Piece::Message(said) | Piece::Words(said) => summary.attachments += u64::from(said.attachments),
             Piece::ToolCall { call, .. } => texts.extend(call.input.as_deref()),
-            Piece::ToolResult { answer, .. } => glance.attachments += u64::from(answer.attachments),
+            Piece::ToolResult { answer, .. } => summary.attachments += u64::from(answer.attachments),
             Piece::Responding(_)
             | Piece::Additions(_)
             | Piece::Compaction { .. }
@@ -24,10 +24,10 @@ pub fn glance(entry: &Entry, intake: Intake) -> Glance {
         }
     }
     let text = join_texts(texts.into_iter());
-    glance.text_chars = text.chars().count() as u64;
-    glance.preview = (!text.is_empty()).then(|| intake.whole(&text));
-    glance.counters = entry::calls(&entry.facts).find_map(|call| call.usage).map(counters).unwrap_or_default();
-    glance
+    summary.text_chars = text.chars().count() as u64;
+    summary.preview = (!text.is_empty()).then(|| intake.whole(&text));
+    summary.counters = entry::calls(&entry.facts).find_map(|call| call.usage).map(counters).unwrap_or_default();
+    summary
 }
 
 fn counters(usage: Usage) -> Counters {

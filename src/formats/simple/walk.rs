@@ -85,7 +85,7 @@ impl<'a> Walk<'a> {
             && let Some((key, name)) = self.project_by_key
         {
             session.project = name;
-            self.builder.wishes.project = Some(key);
+            self.builder.hint_keys.project = Some(key);
         }
         (self.builder.finish(), self.copied_calls)
     }

@@ -24,115 +24,126 @@ pub struct Caveats {
     pub notes: Vec<String>,
 }
 
+/// Gathers caveats one session at a time.
+#[derive(Default)]
+pub struct CaveatTally {
+    counts: Caveats,
+    unitemised: Spend,
+    priced_by_agent: BTreeSet<Name>,
+    assumes_short_writes: bool,
+    /// Subagents without records: those in no total, and those in their agent's own.
+    uncounted_subagents: u64,
+    unitemised_subagents: u64,
+    inherited_tokens: u64,
+    /// The sessions' own notes, each with the first id and the number of the sessions that have it.
+    noted: BTreeMap<String, (Name, usize)>,
+    bodiless_sessions: usize,
+    truncated_sessions: usize,
+}
+
 impl Caveats {
-    /// For a result that is about some of the sessions' calls. `sessions` are those that have any.
-    pub fn of_calls<'a>(
-        calls: impl Iterator<Item = (&'a SessionIndex, &'a Call)>,
-        sessions: &[&SessionIndex],
-    ) -> Caveats {
-        let mut caveats = assess_calls(calls);
-        caveats.notes.extend(notes_on_totals(sessions));
-        caveats.notes.extend(notes_on_text(sessions));
-        caveats
+    pub fn of_sessions(sessions: &[&SessionIndex]) -> Caveats {
+        let mut tally = CaveatTally::default();
+        for session in sessions {
+            tally.add_calls(session, &mut session.calls.iter());
+            tally.add_session(session);
+        }
+        tally.of_figures()
+    }
+}
+
+impl CaveatTally {
+    pub fn add_calls(&mut self, session: &SessionIndex, calls: &mut dyn Iterator<Item = &Call>) {
+        for call in calls {
+            self.assumes_short_writes |= session.assumes_short_cache_writes(call);
+            self.counts.calls += u64::from(!call.is_unitemised);
+            self.counts.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
+            self.counts.undercount.add(call);
+            if call.is_unpriced() {
+                self.counts.unpriced_calls += 1;
+                self.counts.unpriced_models.insert(call.labels.model.clone());
+            }
+            if call.is_unitemised {
+                self.unitemised += Spend::of([call]);
+            }
+            if matches!(call.cost, Cost::Agent(_)) {
+                self.priced_by_agent.insert(call.labels.model.clone());
+            }
+        }
     }
 
-    pub fn of_sessions(sessions: &[&SessionIndex]) -> Caveats {
-        let calls = sessions.iter().flat_map(|session| session.calls.iter().map(move |call| (*session, call)));
-        Caveats::of_calls(calls, sessions)
+    pub fn add_session(&mut self, session: &SessionIndex) {
+        if session.calls.iter().any(|call| call.is_unitemised) {
+            self.unitemised_subagents += u64::from(session.missing_subagents);
+        } else {
+            self.uncounted_subagents += u64::from(session.missing_subagents);
+        }
+        self.inherited_tokens = self.inherited_tokens.saturating_add(session.inherited_tokens);
+        for note in BTreeSet::from_iter(&session.notes) {
+            self.noted.entry(note.clone()).or_insert_with(|| (session.id.clone(), 0)).1 += 1;
+        }
+        self.bodiless_sessions += usize::from(session.lacks(BlindSpot::Bodies));
+        self.truncated_sessions += usize::from(session.truncated);
+    }
+
+    /// For a result that shows figures.
+    pub fn of_figures(self) -> Caveats {
+        Caveats { notes: [self.notes_on_calls(), self.notes_on_totals(), self.notes_on_text()].concat(), ..self.counts }
     }
 
     /// For a result that is about what was said, and shows no figures.
-    pub fn of_text(sessions: &[&SessionIndex]) -> Caveats {
-        Caveats { notes: notes_on_text(sessions), ..Caveats::of_sessions(sessions) }
+    pub fn of_text(self) -> Caveats {
+        Caveats { notes: self.notes_on_text(), ..self.counts }
     }
-}
 
-fn assess_calls<'a>(calls: impl Iterator<Item = (&'a SessionIndex, &'a Call)>) -> Caveats {
-    let mut caveats = Caveats::default();
-    let mut assumes_short_writes = false;
-    let mut unitemised = Spend::default();
-    let mut priced_by_agent = BTreeSet::new();
-    for (session, call) in calls {
-        assumes_short_writes |= session.assumes_short_cache_writes(call);
-        caveats.calls += u64::from(!call.is_unitemised);
-        caveats.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
-        caveats.undercount.add(call);
-        if call.is_unpriced() {
-            caveats.unpriced_calls += 1;
-            caveats.unpriced_models.insert(call.labels.model.clone());
+    fn notes_on_calls(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.unitemised.tokens() > 0 {
+            let tokens = human::count(self.unitemised.tokens());
+            let is_partial = self.unitemised.unpriced_calls > 0;
+            let cost = self.unitemised.cost.map(|cost| format!(" ({})", human::dollars(cost, is_partial)));
+            notes.push(format!(
+                "Includes {tokens} tokens{} that are not itemised: only the agent's own total has them, so tools that add up calls show less.",
+                cost.unwrap_or_default()
+            ));
         }
-        if call.is_unitemised {
-            unitemised += Spend::of([call]);
+        if !self.priced_by_agent.is_empty() {
+            let models = Vec::from_iter(self.priced_by_agent.iter().map(|model| &**model)).join(", ");
+            notes.push(format!("No list price for {models}: the agent's own cost was used."));
         }
-        if matches!(call.cost, Cost::Agent(_)) {
-            priced_by_agent.insert(&*call.labels.model);
-        }
+        notes.extend(self.assumes_short_writes.then(|| SHORT_CACHE_WRITES.to_owned()));
+        notes
     }
-    if unitemised.tokens() > 0 {
-        let tokens = human::count(unitemised.tokens());
-        let cost = unitemised.cost.map(|cost| format!(" ({})", human::dollars(cost, unitemised.unpriced_calls > 0)));
-        caveats.notes.push(format!(
-            "Includes {tokens} tokens{} that are not itemised: only the agent's own total has them, so tools that add up calls show less.",
-            cost.unwrap_or_default()
-        ));
-    }
-    if !priced_by_agent.is_empty() {
-        let models = Vec::from_iter(priced_by_agent).join(", ");
-        caveats.notes.push(format!("No list price for {models}: the agent's own cost was used."));
-    }
-    if assumes_short_writes {
-        caveats.notes.push(SHORT_CACHE_WRITES.to_owned());
-    }
-    caveats
-}
 
-fn notes_on_totals(sessions: &[&SessionIndex]) -> Vec<String> {
-    let sum =
-        |count: fn(&SessionIndex) -> u64| sessions.iter().map(|session| count(session)).fold(0, u64::saturating_add);
-    let mut notes = Vec::new();
-    let missing = sum(|session| if has_unitemised_usage(session) { 0 } else { session.missing_subagents.into() });
-    if missing > 0 {
-        notes.push(format!("Not counted: {} whose records are not in the input.", counted(missing, "subagent")));
-    }
-    let in_totals = sum(|session| if has_unitemised_usage(session) { session.missing_subagents.into() } else { 0 });
-    if in_totals > 0 {
-        notes.push(format!("Not itemised: {} whose records are not in the input.", counted(in_totals, "subagent")));
-    }
-    let inherited = sum(|session| session.inherited_tokens);
-    if inherited > 0 {
-        notes.push(format!(
-            "Not counted: {} inherited from a parent that is not in the input.",
-            counted(inherited, "token")
-        ));
-    }
-    let mut noted: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for session in sessions {
-        for note in &session.notes {
-            noted.entry(note).or_default().insert(&session.id);
+    fn notes_on_totals(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (opening, count) in [("Not counted", self.uncounted_subagents), ("Not itemised", self.unitemised_subagents)]
+        {
+            if count > 0 {
+                notes.push(format!("{opening}: {} whose records are not in the input.", counted(count, "subagent")));
+            }
         }
+        if self.inherited_tokens > 0 {
+            let tokens = counted(self.inherited_tokens, "token");
+            notes.push(format!("Not counted: {tokens} inherited from a parent that is not in the input."));
+        }
+        notes.extend(self.noted.iter().map(|(note, (id, sessions))| match sessions {
+            1 => format!("{note} (session {}).", prefix(id, 16)),
+            _ => format!("{note} ({}).", counted(*sessions, "session")),
+        }));
+        notes
     }
-    for (note, ids) in noted {
-        notes.push(match ids.first() {
-            Some(id) if ids.len() == 1 => format!("{note} (session {}).", prefix(id, 16)),
-            _ => format!("{note} ({}).", counted(ids.len(), "session")),
-        });
-    }
-    notes
-}
 
-fn notes_on_text(sessions: &[&SessionIndex]) -> Vec<String> {
-    let mut notes = Vec::new();
-    let bodiless = sessions.iter().filter(|session| session.lacks(BlindSpot::Bodies)).count();
-    if bodiless > 0 {
-        notes.push(format!("{} captured without {}.", counted(bodiless, "session"), BlindSpot::Bodies.explanation()));
+    fn notes_on_text(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.bodiless_sessions > 0 {
+            let sessions = counted(self.bodiless_sessions, "session");
+            notes.push(format!("{sessions} captured without {}.", BlindSpot::Bodies.explanation()));
+        }
+        if self.truncated_sessions > 0 {
+            notes
+                .push(format!("{} had more events than the input holds.", counted(self.truncated_sessions, "session")));
+        }
+        notes
     }
-    let truncated = sessions.iter().filter(|session| session.truncated).count();
-    if truncated > 0 {
-        notes.push(format!("{} had more events than the input holds.", counted(truncated, "session")));
-    }
-    notes
-}
-
-fn has_unitemised_usage(session: &SessionIndex) -> bool {
-    session.calls.iter().any(|call| call.is_unitemised)
 }

@@ -3,7 +3,7 @@
 use super::caveats::Caveats;
 use super::diagnostics;
 use super::listing::Listing;
-use crate::archive::pack::{Outcome, Packed};
+use crate::pack::{Outcome, Packed};
 use crate::render::write::cell::Cell;
 use crate::render::write::json::fields;
 use crate::render::write::table::{Columns, Need};

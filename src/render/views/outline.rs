@@ -18,7 +18,7 @@ pub fn envelope(format: Format) -> Envelope {
 }
 
 pub fn render(Session { index, mut outline, .. }: Session<'_>, window: Window, format: Format, look: &Look) -> String {
-    outline.retain(|event| window.contains(event.glance.at));
+    outline.retain(|event| window.contains(event.summary.at));
     match format {
         Format::Json | Format::Jsonl => {
             session::session_json(index, fields!["events" => Node::Rows(table(Columns::of(&outline), index))], format)
@@ -42,26 +42,26 @@ fn blocks<'a>(outline: &'a [Outlined], index: &'a SessionIndex, window: Window, 
 
 fn table<'a>(columns: Columns<'a, Outlined>, index: &'a SessionIndex) -> Table<'a> {
     let counter = |pick: fn(&Counters) -> Option<i64>| {
-        move |event: &Outlined| Cell::maybe(pick(&event.glance.counters), Cell::Number)
+        move |event: &Outlined| Cell::maybe(pick(&event.summary.counters), Cell::Number)
     };
-    let offset = |event: &Outlined| event.glance.at.zip(index.span.start).map(|(at, start)| Cell::Offset(at, start));
+    let offset = |event: &Outlined| event.summary.at.zip(index.span.start).map(|(at, start)| Cell::Offset(at, start));
     columns
         .both("event", "Event", Need::Always, |event| event.event)
         .both("turn", "Turn", Need::High, |event| index.placements.of(event.event).turn)
-        .data("at", |event| event.glance.at)
+        .data("at", |event| event.summary.at)
         .shown("At", Need::High, offset)
-        .both("kind", "Kind", Need::Always, |event| &*event.glance.kind)
-        .both("model", "Model", Need::Low, |event| event.glance.model.as_deref())
-        .both("text_chars", "Chars", Need::High, |event| event.glance.text_chars)
-        .data("preview", |event| event.glance.preview.as_deref())
-        .both("attachments", "Files", Need::Medium, |event| Cell::Exception(event.glance.attachments))
+        .both("kind", "Kind", Need::Always, |event| &*event.summary.kind)
+        .both("model", "Model", Need::Low, |event| event.summary.model.as_deref())
+        .both("text_chars", "Chars", Need::High, |event| event.summary.text_chars)
+        .data("preview", |event| event.summary.preview.as_deref())
+        .both("attachments", "Files", Need::Medium, |event| Cell::Exception(event.summary.attachments))
         .both("input_tokens", "Input", Need::Medium, counter(|counters| counters.input))
         .both("cache_read_tokens", "Cache rd", Need::Medium, counter(|counters| counters.cache_read))
         .both("cache_write_tokens", "Cache wr", Need::Medium, counter(|counters| counters.cache_write))
         .both("output_tokens", "Output", Need::Medium, counter(|counters| counters.output))
         .data("reasoning_tokens", counter(|counters| counters.reasoning))
         .both("total_tokens", "Total", Need::Low, counter(|counters| counters.total))
-        .shown("Preview", Need::Always, |event| event.glance.preview.as_deref().and_then(headline).unwrap_or_default())
+        .shown("Preview", Need::Always, |event| event.summary.preview.as_deref().and_then(headline).unwrap_or_default())
         .data("path", |event| &event.path)
         .data("line", |event| event.line)
         .data("agent_id", |event| index.agent_id(index.placements.of(event.event).agent))

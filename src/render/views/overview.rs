@@ -7,7 +7,7 @@ use super::envelope::Envelope;
 use super::{session, spend, usage};
 use crate::analysis::commits::Commit;
 use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
-use crate::analysis::spend::{Amount, Cause};
+use crate::analysis::spend::Amount;
 use crate::analysis::summary::Spend;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
@@ -17,7 +17,7 @@ use crate::render::write::look::{Look, shell_quoted};
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
 use crate::session::text::{counted, prefix};
-use crate::session::{Money, SessionIndex};
+use crate::session::{Cause, Money, SessionIndex};
 
 /// People get this many rows of each table. Programs get all.
 const LISTED: usize = 8;

@@ -11,7 +11,7 @@ use crate::analysis::dimension::Grouping;
 use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
 use crate::analysis::pricing::Prices;
-use crate::analysis::spend::{Attribution, arrivals};
+use crate::analysis::spend::Attribution;
 use crate::analysis::timeline::{Clip, Timeline};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::block::Block;
@@ -75,8 +75,7 @@ impl<'a> SessionPage<'a> {
         let index = session.index;
         let look = self.look;
         let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
-        let attribute =
-            || Attribution::new(index, &arrivals(&session), &filter, &Grouping::new(&[], &look.zone), self.prices);
+        let attribute = || Attribution::new(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
         let attribution = (self.parts == Parts::All).then(attribute);
         if !look.has_text {
             session.activity.withhold_text();

@@ -26,8 +26,7 @@ pub struct Look {
 impl Look {
     const SHORT_ID_CHARS: usize = 8;
 
-    pub fn new(zone: TimeZone, width: usize, has_color: bool, sessions: &[SessionIndex]) -> Look {
-        let mut sessions: Vec<_> = sessions.iter().map(|session| (session.id.clone(), session.agent.clone())).collect();
+    pub fn new(zone: TimeZone, width: usize, has_color: bool, mut sessions: Vec<(Name, Name)>) -> Look {
         // They come sorted by agent and id, and this sort only merges such runs.
         sessions.sort();
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }

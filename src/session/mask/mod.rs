@@ -9,7 +9,7 @@ mod tags;
 mod withheld;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashSet;
 use regex::Regex;
@@ -17,10 +17,16 @@ use rules::{Rule, Scanner, Secret};
 use serde_json::Value;
 use tags::Tags;
 
-use super::index::SessionIndex;
+use super::Header;
 
 /// How every marker starts, after its bracket.
 pub const MARKER: &str = "redacted:";
+
+/// Whether the built-in rules find a credential in a text.
+pub fn holds_secret(text: &str) -> bool {
+    static SCANNER: LazyLock<Scanner> = LazyLock::new(|| Scanner::new(rules::secrets()));
+    !SCANNER.find(text).is_empty()
+}
 
 /// The default masks nothing.
 #[derive(Default)]
@@ -51,10 +57,10 @@ impl Mask {
     }
 
     /// Comes before any session is masked. The oldest go first, so that numbers last as an archive grows.
-    pub fn learn(&self, sessions: &[SessionIndex]) {
+    pub fn learn(&self, sessions: &[Header]) {
         let Some(scanner) = &self.scanner else { return };
         let scanner = scanner.with(rules::homes_of(sessions.iter().filter_map(|session| session.project.as_deref())));
-        let mut oldest_first: Vec<&SessionIndex> = sessions.iter().collect();
+        let mut oldest_first: Vec<&Header> = sessions.iter().collect();
         oldest_first.sort_by_key(|session| session.span.start);
         let mut tags = Tags::new();
         let mut seen = HashSet::default();

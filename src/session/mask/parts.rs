@@ -10,22 +10,19 @@ use super::Mask;
 use super::withheld::withhold;
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
-    Activity, Body, Change, Diagnostics, Gauge, Glance, Hit, Item, Labels, LimitSign, Name, Problem, Role,
-    SessionIndex, Text, Tool,
+    Activity, Body, Change, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign, Name, Problem,
+    Role, SessionIndex, Text, Tool,
 };
 
 /// The length of an outline's preview, in characters.
 const PREVIEW_CHARS: usize = 200;
 
-/// The names in an index that rows go by.
-pub fn names(index: &SessionIndex) -> impl Iterator<Item = &str> {
-    let own = [&index.folder, &index.project, &index.repo, &index.device, &index.platform].into_iter().flatten();
-    let of_calls = index.labels().flat_map(|labels| {
-        let Labels { model, provider, tier, region, branch, device, folder, version } = labels;
-        [provider, tier, region, branch, device, folder, version].into_iter().flatten().chain([model])
-    });
-    let kinds = index.agents.iter().flat_map(|agent| &agent.kind);
-    own.chain([&index.agent]).chain(of_calls).chain(kinds).map(|name| &**name)
+/// The names in a header that rows go by.
+pub fn names(header: &Header) -> impl Iterator<Item = &str> {
+    let own = [&header.folder, &header.project, &header.repo].into_iter().flatten();
+    let of_calls =
+        header.labels.iter().flat_map(|labels| labels.provider.iter().chain(&labels.folder).chain([&labels.model]));
+    own.chain([&header.agent]).chain(of_calls).map(|name| &**name)
 }
 
 impl Mask {
@@ -36,7 +33,7 @@ impl Mask {
     }
 
     /// Ids must stay apart, so a masked one ends in a few digits of its own.
-    fn id(&self, id: &mut Name) {
+    pub fn id(&self, id: &mut Name) {
         if let Cow::Owned(masked) = self.text(id) {
             *id = format!("{masked}{:06x}", xxh3_64(id.as_bytes()) >> 40).into();
         }
@@ -112,6 +109,7 @@ impl Mask {
             pull_requests,
             items,
             additions,
+            context,
             returns: _,
             interludes: _,
         } = activity;
@@ -123,6 +121,10 @@ impl Mask {
         }
         tools.iter_mut().chain(steps).for_each(|tool| self.tool(tool));
         items.iter_mut().for_each(|item| self.item(item));
+        for label in context.iter_mut().flatten().map(|entry| &mut entry.label) {
+            label.tool.iter_mut().for_each(|tool| self.name(tool));
+            label.target.iter_mut().for_each(|target| self.target(target));
+        }
         for job in jobs {
             self.id(&mut job.id);
             self.id(&mut job.tool_id);
@@ -142,7 +144,7 @@ impl Mask {
     fn tool(&self, tool: &mut Tool) {
         [&mut tool.id].into_iter().chain(&mut tool.within).for_each(|id| self.id(id));
         self.name(&mut tool.name);
-        tool.target.iter_mut().for_each(|target| self.target(target));
+        tool.argument.iter_mut().chain(&mut tool.target).for_each(|target| self.target(target));
         for edit in &mut tool.edits {
             self.target(&mut edit.path);
             match &mut edit.change {
@@ -178,12 +180,12 @@ impl Mask {
     }
 
     /// Cuts its text to a preview, too.
-    pub fn glance(&self, mut glance: Glance) -> Glance {
-        let cut = if glance.previews_end { suffix } else { prefix };
-        glance.preview = glance.preview.map(|text| Text::stand_in(cut(&self.text(&text), PREVIEW_CHARS)));
-        glance.kind = self.text(&glance.kind).into_owned();
-        glance.model.iter_mut().for_each(|model| self.name(model));
-        glance
+    pub fn summary(&self, mut summary: EventSummary) -> EventSummary {
+        let cut = if summary.previews_end { suffix } else { prefix };
+        summary.preview = summary.preview.map(|text| Text::stand_in(cut(&self.text(&text), PREVIEW_CHARS)));
+        summary.kind = self.text(&summary.kind).into_owned();
+        summary.model.iter_mut().for_each(|model| self.name(model));
+        summary
     }
 
     pub fn path(&self, path: &Name) -> Name {

@@ -1,14 +1,15 @@
 //! Leaves out all that was said, and all that could name a person.
 
-use crate::session::{Activity, Body, Item, MAIN, SessionIndex, Text};
+use crate::session::{Activity, Agent, Body, Item, MAIN, SessionIndex, Text};
 
 /// A project's path holds the names of people, and its repository's name does not.
 pub fn withhold(index: &mut SessionIndex) {
     index.title = None;
     index.device = None;
     index.project.clone_from(&index.repo);
-    for (position, agent) in index.agents.iter_mut().enumerate().filter(|(position, _)| *position != MAIN.position()) {
-        agent.label = Text::stand_in(&format!("subagent {position}"));
+    for (position, agent) in index.agents.iter_mut().enumerate() {
+        let is_main = position == MAIN.position();
+        agent.label = if is_main { Agent::main().label } else { Text::stand_in(&format!("subagent {position}")) };
     }
 }
 
@@ -24,10 +25,12 @@ impl Activity {
             pull_requests,
             items,
             additions,
+            context,
             returns: _,
             interludes: _,
         } = self;
         for tool in tools.iter_mut().chain(steps) {
+            tool.argument = None;
             tool.target = None;
             tool.edits.clear();
         }
@@ -46,6 +49,7 @@ impl Activity {
         items.iter_mut().for_each(empty);
         pull_requests.clear();
         additions.clear();
+        context.clear();
     }
 }
 

@@ -29,7 +29,8 @@ pub fn words(finding: &Finding<'_>, look: &Look) -> Words {
         .expect("a finding has an example");
     let size = human::tokens(worst.measure);
     let shorten = if finding.habit == Habit::FailingCommand { headline } else { short_path };
-    let subject = worst.subject.as_deref().filter(|_| look.has_text).and_then(shorten);
+    let subject = worst.command.as_ref().map_or(&worst.subject, |tool| &tool.argument);
+    let subject = subject.as_deref().filter(|_| look.has_text).and_then(shorten);
     let named = |opening: &str| subject.as_ref().map(|subject| format!("{opening}{subject}")).unwrap_or_default();
     let many = |noun: &str| format!("{} in {}", counted(finding.count, noun), counted(finding.sessions, "session"));
     let misses =

@@ -6,7 +6,7 @@ use super::answer::{self, Headline};
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
 use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
-use crate::analysis::spend::{Amount, Cause};
+use crate::analysis::spend::Amount;
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::views::cache::{CACHE_NOTE, cache_table};
@@ -17,6 +17,7 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
+use crate::session::Cause;
 use crate::session::Money;
 
 /// Of the tables of tools, which have no total.

@@ -4,10 +4,11 @@ use anstyle::{AnsiColor, Style};
 use foldhash::HashSet;
 
 use crate::analysis::cache::Miss;
-use crate::analysis::spend::{Cause, ContextSize};
+use crate::analysis::spend::ContextSize;
 use crate::render::write::block::Block;
 use crate::render::write::human;
 use crate::render::write::look::{DIM, Look};
+use crate::session::Cause;
 use crate::session::EventNo;
 use crate::session::text::counted;
 

@@ -7,12 +7,13 @@ use super::chart::total;
 use crate::analysis::cache::Miss;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::project_name;
-use crate::analysis::spend::{Amount, Cause, ContextSize, Shares};
+use crate::analysis::spend::{Amount, ContextSize, Shares};
 use crate::analysis::summary::Row;
 use crate::render::views::anchors::Anchors;
 use crate::render::write::charts::{self, Column, Frame};
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
+use crate::session::Cause;
 
 /// A narrower box would be under a pixel or two wide.
 const NARROWEST_FRAME: f64 = 0.002;

@@ -58,7 +58,7 @@ impl<'t> Bodies<'t> {
             @for step in steps {
                 p.step.failures[step.outcome == Outcome::Failed] {
                     b { (inert::line(&step.name)) } " "
-                    code { (inert::text(self.start_of(step.target.as_deref().unwrap_or_default()))) }
+                    code { (inert::text(self.start_of(step.argument.as_deref().unwrap_or_default()))) }
                     @if step.outcome == Outcome::Failed { " failed" }
                 }
             }

@@ -1,0 +1,30 @@
+//! What a command asks of the archive when it opens it.
+
+use std::path::Path;
+
+use super::Prefilter;
+use crate::session::Detail;
+
+/// Apart from `format`, it changes only how much the scan prepares. What is missing later is made then.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Read only the format of this name.
+    pub format: Option<&'a str>,
+    /// The file in which records are kept for later runs.
+    pub catalog: Option<&'a Path>,
+    /// Titles will be asked for.
+    pub titles: bool,
+    /// The activity of nearly every session will be asked for, so the scan should read their text and make it.
+    pub activity: bool,
+    /// Sessions may be loaded, with this much detail.
+    pub loads: Option<Detail>,
+    /// The words that `Archive::may_match` is about.
+    pub prefilter: Option<&'a Prefilter>,
+    pub progress: &'a dyn Progress,
+}
+
+/// Hears how far the reading has got, in bytes on disk.
+pub trait Progress: Sync {
+    fn start(&self, pass: &'static str, bytes: u64);
+    fn advance(&self, bytes: u64);
+}

@@ -1,0 +1,179 @@
+//! How an invocation gets its sessions from the archive. Each is measured first, then priced, and masked last, here.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::invocation::Invocation;
+use super::needs::FilterUnit;
+use super::{sharing, status};
+use crate::analysis::overflow::GrandTotal;
+use crate::archive::Loaded;
+use crate::render::views::caveats::CaveatTally;
+use crate::session::{EventNo, Header, Outlined, RecordNo, Session, SessionIndex, Tool, Window, lock};
+
+/// Records are decoded in parallel, this many at a time.
+const RECORDS_AT_ONCE: usize = 256;
+
+fn records(sessions: &[&SessionIndex]) -> Vec<RecordNo> {
+    sessions.iter().map(|session| session.record).collect()
+}
+
+impl Invocation {
+    /// The sessions that the filters let through and that overlap a window, which may be wider than the filters' own.
+    pub fn headers_in(&self, window: Window) -> Vec<&'static Header> {
+        self.headers.iter().filter(|header| !header.is_filtered_out && window.overlaps(header.extent)).collect()
+    }
+
+    /// Makes `sessions` the indexes of these.
+    pub fn read_indexes(&mut self, headers: &[&Header]) {
+        let mut all = Vec::with_capacity(headers.len());
+        self.stream_indexes(headers, &mut |_, sessions| all.extend(sessions));
+        self.sessions = all.leak();
+    }
+
+    /// Hands over the indexes a few at a time, for a command that need not hold them all.
+    pub fn stream_indexes(&mut self, headers: &[&Header], each: &mut dyn FnMut(&Invocation, Vec<SessionIndex>)) {
+        let mask = sharing::mask();
+        let mut total = GrandTotal::default();
+        let mut tally = CaveatTally::default();
+        // Titles that hold a secret take a second scan, which is done once for all of them.
+        for some in headers.chunks(if self.has_titles { usize::MAX } else { RECORDS_AT_ONCE }) {
+            let mut sessions = self.archive.indexes(some, self.has_titles, &self.progress);
+            self.prices.apply(&mut sessions);
+            if let Some(session) = total.add(&sessions) {
+                let problem = GrandTotal::problem(session, &self.archive.path_of(session.record, &self.progress));
+                self.diagnostics.problems.insert(0, mask.problem(problem));
+            }
+            sessions.par_iter_mut().for_each(|session| mask.index(session));
+            sessions.iter().for_each(|session| self.add_caveats(session, &mut tally));
+            each(self, sessions);
+        }
+        self.caveats = if self.needs_unit == FilterUnit::Text { tally.of_text() } else { tally.of_figures() };
+        self.has_unpriced_calls = self.caveats.unpriced_calls > 0;
+        self.take_late_problems();
+        self.progress.clear();
+    }
+
+    fn add_caveats(&self, session: &SessionIndex, tally: &mut CaveatTally) {
+        let is_chosen = self.filter.admits_whole(session);
+        if self.needs_unit == FilterUnit::Calls {
+            tally.add_calls(session, &mut self.filter.calls(session));
+            if is_chosen || (session.catch_all && self.filter.calls(session).next().is_some()) {
+                tally.add_session(session);
+            }
+        } else if is_chosen {
+            tally.add_calls(session, &mut session.calls.iter());
+            tally.add_session(session);
+        }
+    }
+
+    /// Merges, in order, what `analyse` makes of each session with its activity. That has no text and no arguments.
+    pub fn fold_activity<'a, T: Send + Default>(
+        &self,
+        chosen: &[&'a SessionIndex],
+        analyse: &(dyn Fn(Session<'a>) -> T + Sync),
+        merge: impl Fn(T, T) -> T,
+    ) -> Result<T> {
+        let stored = self.archive.activities(&records(chosen), &self.progress)?;
+        self.take_late_problems();
+        self.progress.clear();
+        let mut sum = T::default();
+        for (sessions, stored) in chosen.chunks(RECORDS_AT_ONCE).zip(stored.chunks(RECORDS_AT_ONCE)) {
+            let parts: Vec<Mutex<T>> = sessions.iter().map(|_| Mutex::default()).collect();
+            in_parallel(sessions.len(), &|slot| {
+                let mut activity = stored[slot].decode();
+                sharing::mask().activity(&mut activity);
+                *lock(&parts[slot]) = analyse(Session::new(sessions[slot], activity));
+            });
+            sum = parts.iter().map(|part| std::mem::take(&mut *lock(part))).fold(sum, &merge);
+        }
+        Ok(sum)
+    }
+
+    /// Loads sessions from their files. `consume` gets what `build` makes of each, in order.
+    pub fn load<'a, T: Send>(
+        &self,
+        chosen: &[&'a SessionIndex],
+        build: &(dyn Fn(Session<'a>) -> T + Sync),
+        consume: &mut dyn FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let detail = self.loads.expect("a command that loads sessions says so in its needs");
+        let results: Vec<Mutex<Option<T>>> = chosen.iter().map(|_| Mutex::new(None)).collect();
+        let loaded = self.archive.load(
+            &records(chosen),
+            detail,
+            &self.progress,
+            &|slot, loaded| {
+                let result = build(self.masked(chosen[slot], loaded));
+                *lock(&results[slot]) = Some(result);
+            },
+            &mut |slots| results[slots].iter().filter_map(|result| lock(result).take()).try_for_each(&mut *consume),
+        );
+        self.take_late_problems();
+        loaded
+    }
+
+    /// Loads sessions, and returns what `analyse` makes of each.
+    pub fn map<'a, T: Send>(
+        &self,
+        chosen: &[&'a SessionIndex],
+        analyse: &(dyn Fn(Session<'a>) -> T + Sync),
+    ) -> Result<Vec<T>> {
+        let mut results = Vec::with_capacity(chosen.len());
+        self.load(chosen, analyse, &mut |result| {
+            results.push(result);
+            Ok(())
+        })?;
+        self.progress.clear();
+        Ok(results)
+    }
+
+    /// Gives tools from stored activity their arguments, such as command lines, which takes loading their sessions.
+    pub fn load_arguments(&self, mut tools: Vec<(&SessionIndex, &mut Tool)>) -> Result<()> {
+        tools.retain(|(_, tool)| tool.argument.is_none());
+        let sessions: HashMap<RecordNo, &SessionIndex> = tools.iter().map(|(it, _)| (it.record, *it)).collect();
+        let is_same = |a: &Tool, b: &Tool| (a.event, &a.id, a.span) == (b.event, &b.id, b.span);
+        let found = self.map(&Vec::from_iter(sessions.into_values()), &|session| {
+            let wanted = tools.iter().enumerate().filter(|(_, (own, _))| own.record == session.index.record);
+            let loaded = |tool| session.activity.operations().find(|loaded| is_same(loaded, tool))?.argument.clone();
+            Vec::from_iter(wanted.map(|(position, (_, tool))| (position, loaded(tool))))
+        })?;
+        found.into_iter().flatten().for_each(|(position, argument)| tools[position].1.argument = argument);
+        Ok(())
+    }
+
+    /// The text of one event as its file has it.
+    pub fn verbatim(&self, session: &SessionIndex, event: EventNo) -> Option<String> {
+        let text = self.archive.verbatim(session.record, event, &self.progress);
+        self.take_late_problems();
+        text.map(|text| sharing::mask().record(text))
+    }
+
+    fn masked<'a>(&self, index: &'a SessionIndex, Loaded { mut activity, outline, paths }: Loaded) -> Session<'a> {
+        // A page lists the problems of its own files.
+        self.take_late_problems();
+        let mask = sharing::mask();
+        mask.activity(&mut activity);
+        let masked = |it: Outlined| Outlined { path: mask.path(&it.path), summary: mask.summary(it.summary), ..it };
+        let outline = outline.into_iter().map(masked).collect();
+        Session { index, activity, outline, paths: paths.iter().map(|path| mask.path(path)).collect() }
+    }
+
+    fn take_late_problems(&self) {
+        for problem in self.archive.take_problems() {
+            self.diagnostics.report_change(sharing::mask().problem(problem));
+        }
+        for note in self.archive.take_catalog_notes() {
+            self.progress.clear();
+            status::note(&note);
+        }
+    }
+}
+
+/// Not generic, so that rayon's machinery is compiled once for all commands.
+fn in_parallel(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    (0..count).into_par_iter().for_each(work);
+}

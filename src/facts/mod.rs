@@ -1,0 +1,15 @@
+//! Works out what commands need to know of a session's text, so that they can do without the text.
+//!
+//! Facts come from the text as it was written, before any mask. They depend on no flag, price or zone, so they can be
+//! stored.
+
+mod context;
+mod targets;
+
+use crate::session::{Activity, SessionIndex};
+
+/// Fills in the fields of an activity that no reader does.
+pub fn measure(index: &SessionIndex, activity: &mut Activity) {
+    targets::fill(activity);
+    activity.context = context::entries(index, activity);
+}

@@ -1,0 +1,74 @@
+//! A session's header: the little that every run knows of every session.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Labels, Name, RecordNo, SessionIndex, Span};
+
+/// Enough to name a session's repository, and to tell whether a question is about it.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    #[serde(skip)]
+    pub record: RecordNo,
+    pub agent: Name,
+    pub id: Name,
+    pub project: Option<Name>,
+    pub remote: Option<Name>,
+    pub is_on_branch: bool,
+    pub folder: Option<Name>,
+    pub span: Span,
+    /// Its span together with the times of all its calls.
+    pub extent: Span,
+    /// The distinct labels of its calls, with only the parts that filters go by.
+    pub labels: Arc<Vec<Labels>>,
+    /// It is named once all sessions are known.
+    #[serde(skip)]
+    pub repo: Option<Name>,
+    /// The filters on what a session is do not let it through.
+    #[serde(skip)]
+    pub is_filtered_out: bool,
+}
+
+impl Header {
+    pub fn of(index: &SessionIndex) -> Header {
+        let mut labels = Vec::new();
+        for calls in index.calls.chunk_by(|a, b| Arc::ptr_eq(&a.labels, &b.labels)) {
+            let Labels { model, provider, folder, .. } = Labels::clone(&calls[0].labels);
+            let filterable = Labels { model, provider, folder, ..Labels::default() };
+            if !labels.contains(&filterable) {
+                labels.push(filterable);
+            }
+        }
+        let mut extent = index.span;
+        index.calls.iter().for_each(|call| extent.include(call.at));
+        Header {
+            record: RecordNo::default(),
+            agent: index.agent.clone(),
+            id: index.id.clone(),
+            project: index.project.clone(),
+            // An address can have a token before its host.
+            remote: index.remote.as_deref().and_then(|address| address.rsplit('@').next()).map(Name::from),
+            is_on_branch: index.is_on_branch,
+            folder: index.folder.clone(),
+            span: index.span,
+            extent,
+            labels: labels.into(),
+            repo: None,
+            is_filtered_out: false,
+        }
+    }
+}
+
+impl SessionIndex {
+    /// Takes over what was settled for its header, among all sessions.
+    pub fn take_names(&mut self, header: &Header) {
+        self.record = header.record;
+        self.agent = header.agent.clone();
+        self.id = header.id.clone();
+        self.project = header.project.clone();
+        self.repo = header.repo.clone();
+        self.folder = header.folder.clone();
+        self.is_filtered_out = header.is_filtered_out;
+    }
+}
