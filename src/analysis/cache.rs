@@ -9,7 +9,7 @@ use super::dimension::{Grouping, Subject};
 use super::filter::Filter;
 use super::pricing::{Prices, Quoter};
 use super::summary::{Grouped, Groups, add_known};
-use crate::session::{Call, Money, SessionIndex, Usage};
+use crate::session::{Call, Money, SessionIndex, SharedSort, Usage};
 
 /// Providers cache in blocks, so a smaller shortfall is rounding.
 const SMALLEST_MISS_TOKENS: u64 = 1024;
@@ -148,7 +148,7 @@ pub fn cache_use<'a>(
 pub fn misses<'a>(sessions: &'a [SessionIndex], filter: &Filter, prices: &Prices) -> Vec<Miss<'a>> {
     let mut all: Vec<Miss<'a>> =
         sessions.par_iter().flat_map_iter(|session| misses_in(session, filter, prices)).collect();
-    all.sort_by_key(|miss| Reverse((miss.wasted, miss.rewritten_tokens)));
+    all.shared_sort_by_key(|miss| Reverse((miss.wasted, miss.rewritten_tokens)));
     all
 }
 

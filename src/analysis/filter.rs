@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::repos;
 use crate::session::text::counted;
-use crate::session::{Call, Header, Mask, Name, SessionIndex, Window};
+use crate::session::{Call, Header, Mask, Name, SessionIndex, SharedSort, Window};
 
 /// How many values a message lists.
 const LISTED: usize = 12;
@@ -211,7 +211,7 @@ impl Filter {
     /// Such sessions, latest activity first.
     pub fn whole_sessions<'s>(&self, sessions: &'s [SessionIndex]) -> Vec<&'s SessionIndex> {
         let mut chosen: Vec<&SessionIndex> = sessions.iter().filter(|session| self.admits_whole(session)).collect();
-        chosen.sort_by_key(|session| Reverse(session.span.end.or(session.span.start)));
+        chosen.shared_sort_by_key(|session| Reverse(session.span.end.or(session.span.start)));
         chosen
     }
 }

@@ -7,7 +7,7 @@ use super::cache::{MissCause, misses_in};
 use super::filter::Filter;
 use super::pricing::Prices;
 use super::spend::{Attribution, Piece, Surcharges};
-use crate::session::{Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, Text, Tool};
+use crate::session::{Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, SharedSort, Text, Tool};
 
 const MOST_FINDINGS: usize = 5;
 const EXAMPLES: usize = 3;
@@ -149,7 +149,7 @@ impl<'a> Evidence<'a> {
         let mut findings: Vec<Finding<'a>> =
             self.occurrences.into_iter().map(|(habit, all)| finding(habit, all)).collect();
         findings.retain(|finding| finding.cost.units() >= SMALLEST_USD.max(total.units() * SMALLEST_SHARE));
-        findings.sort_by_key(|finding| Reverse(finding.cost));
+        findings.shared_sort_by_key(|finding| Reverse(finding.cost));
         findings.truncate(MOST_FINDINGS);
         findings
     }
@@ -159,7 +159,7 @@ fn finding(habit: Habit, mut occurrences: Vec<Occurrence<'_>>) -> Finding<'_> {
     let mut cost = Money::default();
     occurrences.iter().for_each(|occurrence| cost += occurrence.cost);
     let count = occurrences.iter().map(|occurrence| occurrence.count).sum();
-    occurrences.sort_by_key(|occurrence| Reverse(occurrence.cost));
+    occurrences.shared_sort_by_key(|occurrence| Reverse(occurrence.cost));
     // A session can have loaded several servers.
     let mut sessions = BTreeSet::new();
     occurrences.retain(|occurrence| sessions.insert((&occurrence.session.agent, &occurrence.session.id)));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::filter::Filter;
 use super::summary::Spend;
-use crate::session::{Call, Gauge, Hit, Limit, LimitSign, Name, SessionIndex, Span, Time};
+use crate::session::{Call, Gauge, Hit, Limit, LimitSign, Name, SessionIndex, SharedSort, Span, Time};
 
 /// The end of one window is reported a little differently each time.
 const SAME_RESET_MS: u64 = 5 * 60_000;
@@ -110,7 +110,7 @@ pub fn windows<'a>(sessions: &'a [SessionIndex], filter: &Filter) -> Vec<LimitWi
 
 /// Puts the windows with a hit first, the latest on top; then the fullest; then the costliest.
 pub fn rank(windows: &mut [LimitWindow<'_>]) {
-    windows.sort_by_key(|window| {
+    windows.shared_sort_by_key(|window| {
         let peak = window.peak_percent.map(|percent| (percent * 100.0) as i64);
         Reverse((window.hits.last().copied(), peak, window.spend.cost))
     });
@@ -154,7 +154,7 @@ impl<'a> Account<'a> {
             for minutes in [LimitSign::FIVE_HOURS, LimitSign::WEEK] {
                 let activity = calls.iter().map(|(at, ..)| *at).chain(stops.iter().map(|(at, _)| *at));
                 let mut activity: Vec<Time> = activity.collect();
-                activity.sort_unstable();
+                activity.shared_sort();
                 let periods = by_length.entry(minutes).or_default();
                 for at in activity {
                     holding_or_inferred(periods, minutes, at);
@@ -188,7 +188,7 @@ impl Allowance<'_> {
         let gauges = self.gauges.iter().map(|gauge| (gauge.window_minutes, gauge.resets_at, Some(gauge.percent)));
         let resets = self.hits.iter().filter_map(|hit| Some((hit.window_minutes?, hit.resets_at?, None)));
         let mut ends: Vec<_> = gauges.chain(resets).collect();
-        ends.sort_by_key(|(_, end, _)| *end);
+        ends.shared_sort_by_key(|(_, end, _)| *end);
         let mut by_length: BTreeMap<u32, Vec<Period>> = BTreeMap::new();
         for (minutes, end, peak_percent) in ends {
             let periods = by_length.entry(minutes).or_default();
@@ -210,7 +210,7 @@ impl Allowance<'_> {
     /// When each run of refusals began, and the longest window that it names.
     fn stops(&self) -> Vec<(Time, Option<u32>)> {
         let mut hits: Vec<_> = self.hits.iter().map(|hit| (hit.at, hit.window_minutes)).collect();
-        hits.sort_unstable();
+        hits.shared_sort();
         let stops = hits.chunk_by(|(before, _), (at, _)| at.ms_since(*before) <= SAME_HIT_MS);
         stops.map(|stop| (stop[0].0, stop.iter().filter_map(|(_, minutes)| *minutes).max())).collect()
     }

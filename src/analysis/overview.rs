@@ -11,8 +11,8 @@ use super::spend::{Amount, Shares};
 use super::summary::Spend;
 use crate::session::text::headline;
 use crate::session::{
-    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, Tool, Turn, TurnNo,
-    Window,
+    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort, Tool,
+    Turn, TurnNo, Window,
 };
 
 pub struct Overview<'a> {
@@ -74,7 +74,7 @@ impl<'a> Overview<'a> {
         shares: &Shares<'_>,
     ) -> Overview<'a> {
         let mut tools: Vec<&Tool> = activity.operations().filter(|tool| window.overlaps(tool.span)).collect();
-        tools.sort_by_key(|tool| (tool.span.start, tool.event));
+        tools.shared_sort_by_key(|tool| (tool.span.start, tool.event));
         let is_shown = |event: EventNo| window.is_unbounded() || tools.iter().any(|tool| tool.event == event);
         let mut commits = commits::commits(activity, items);
         commits.retain(|commit| is_shown(commit.event));
@@ -153,7 +153,7 @@ fn files<'a>(tools: &[&'a Tool]) -> Vec<FileUse<'a>> {
         }
     }
     let mut files: Vec<FileUse<'a>> = files.into_values().collect();
-    files.sort_by_key(|file| Reverse((file.edits > 0, file.changed_lines(), file.edits, file.reads)));
+    files.shared_sort_by_key(|file| Reverse((file.edits > 0, file.changed_lines(), file.edits, file.reads)));
     files
 }
 
@@ -198,6 +198,6 @@ fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
         }
     }
     let mut commands: Vec<CommandUse<'a>> = commands.into_values().collect();
-    commands.sort_by_key(|used| (Reverse((used.failures, used.count)), used.event, used.command));
+    commands.shared_sort_by_key(|used| (Reverse((used.failures, used.count)), used.event, used.command));
     commands
 }

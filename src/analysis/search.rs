@@ -10,7 +10,7 @@ use regex::{Regex, RegexBuilder};
 use super::choice::Choice;
 use super::trajectory::unescaped;
 use crate::session::text::{prefix, suffix};
-use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, Time, TurnNo};
+use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, SharedSort, Time, TurnNo};
 
 const CHARS_BEFORE: usize = 40;
 const FRAGMENT_CHARS: usize = 160;
@@ -80,7 +80,7 @@ impl Query {
         let items = self.scope.choice.take_by_tool(&mut session.activity);
         let own = items.iter().filter(|item| !item.place.is_inherited);
         let mut scored: Vec<(f64, &Item)> = own.filter_map(|item| Some((self.score(item)?, item))).collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored.shared_sort_by(|a, b| b.0.total_cmp(&a.0));
         Some(Hit {
             session: session.index,
             score: scored.first()?.0,

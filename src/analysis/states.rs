@@ -9,7 +9,9 @@ use std::ops::{AddAssign, Index};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::session::{Activity, Awaited, BlindSpot, Call, HostKind, InterludeKind, MAIN, SessionIndex, Span, Time};
+use crate::session::{
+    Activity, Awaited, BlindSpot, Call, HostKind, InterludeKind, MAIN, SessionIndex, SharedSort, Span, Time,
+};
 
 /// A subagent that shows no sign of work for longer than this is idle.
 const LONGEST_LULL_MS: u64 = 5 * 60_000;
@@ -196,7 +198,7 @@ fn claim_subagents(index: &SessionIndex, activity: &Activity, agents: &mut [Agen
     let unanswered: HashSet<&str> = activity.tools.iter().filter(|tool| tool.span.lost).map(|tool| &*tool.id).collect();
     // The latest go first, so that a subagent's work includes that of its own subagents.
     let mut children: Vec<_> = index.agents.iter().enumerate().collect();
-    children.sort_by_key(|(child, _)| Reverse(agents[*child].life.start));
+    children.shared_sort_by_key(|(child, _)| Reverse(agents[*child].life.start));
     for (child, agent) in children {
         let Some(parent) = agent.parent else { continue };
         returned[child].sort_unstable();

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use super::states::{self, Life, StateTimes, Stretch};
 use super::waits::{self, Wait};
 use crate::session::{
-    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, Span, Time, Turn, Window,
+    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, SharedSort, Span, Time, Turn,
+    Window,
 };
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
@@ -97,7 +98,7 @@ impl<'a> Timeline<'a> {
             self.activity.tools.iter().filter(|tool| tool.action.awaits() == Awaited::Work && self.index.is_timed());
         let spans = self.calls.iter().map(|call| call.span).chain(tools.map(|tool| tool.span));
         let mut busy: Vec<_> = spans.filter_map(Span::bounds).chain([(end, end)]).collect();
-        busy.sort_unstable();
+        busy.shared_sort();
         let mut idle = Vec::new();
         let mut since = start;
         for (from, to) in busy {
@@ -144,7 +145,7 @@ impl<'a> Timeline<'a> {
         let mut tree = Vec::with_capacity(self.lanes.len());
         while let Some(branch) = pending.pop() {
             let children = &mut children[branch.lane.number];
-            children.sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
+            children.shared_sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
             children.retain(|lane| is_shown[lane.number]);
             let last_first = children.iter().rev().enumerate();
             pending.extend(last_first.map(|(at, lane)| Branch { lane, depth: branch.depth + 1, is_last: at == 0 }));
@@ -164,7 +165,7 @@ pub struct Branch<'t, 'a> {
 
 fn clip_and_sort<T>(spans: &mut Vec<T>, window: Window, span: impl Fn(&T) -> Span) {
     spans.retain(|spanned| window.overlaps(span(spanned)));
-    spans.sort_by_key(|spanned| span(spanned).start);
+    spans.shared_sort_by_key(|spanned| span(spanned).start);
 }
 
 fn lanes<'a>(index: &'a SessionIndex, activity: &Activity, lives: Vec<Life>) -> Vec<Lane<'a>> {

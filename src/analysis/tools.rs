@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::dimension::{Grouping, Key, Subject};
 use super::filter::Filter;
 use super::summary::{Row, add_known};
-use crate::session::{EventNo, Name, Outcome, Session, SessionIndex, Time, Tool};
+use crate::session::{EventNo, Name, Outcome, Session, SessionIndex, SharedSort, Time, Tool};
 
 #[derive(Clone, Default)]
 pub struct ToolStats {
@@ -108,7 +108,7 @@ impl<'a> ToolUse<'a> {
         other.groups.into_iter().for_each(|(keys, stats)| *self.groups.entry(keys).or_default() += stats);
         self.kept = other.kept;
         self.slowest.extend(other.slowest);
-        self.slowest.sort_by_key(|(_, tool)| Reverse(tool.duration_ms()));
+        self.slowest.shared_sort_by_key(|(_, tool)| Reverse(tool.duration_ms()));
         self.slowest.truncate(self.kept);
         self
     }

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::choice::Choice;
-use crate::session::{Activity, AgentNo, Item, ItemKind, MAIN, Session, SessionIndex, Tool, TurnNo, Window};
+use crate::session::{
+    Activity, AgentNo, Item, ItemKind, MAIN, Session, SessionIndex, SharedSort, Tool, TurnNo, Window,
+};
 
 pub struct Trajectory<'a> {
     pub index: &'a SessionIndex,
@@ -72,7 +74,7 @@ impl<'a> Trajectory<'a> {
         }
         let mut take = |thread| {
             let mut readings = threads.remove(&thread).unwrap_or_default();
-            readings.sort_by_key(|(at, reading)| (*at, matches!(reading, Reading::Enter(_))));
+            readings.shared_sort_by_key(|(at, reading)| (*at, matches!(reading, Reading::Enter(_))));
             readings.into_iter().rev().map(|(_, reading)| reading)
         };
         let mut order = Vec::new();

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::states::{Life, State};
 use crate::session::{
-    Action, Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, Span, Time, Tool, Window,
+    Action, Activity, Awaited, EventNo, Failure, MAIN, Name, Outcome, SessionIndex, SharedSort, Span, Time, Tool,
+    Window,
 };
 
 const LISTED: usize = 5;
@@ -121,7 +122,7 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
 /// The few longest of some waits.
 pub fn longest(mut waits: Vec<Wait>) -> Vec<Wait> {
     waits.retain(|wait| wait.ms > 0);
-    waits.sort_by_key(|wait| Reverse(wait.ms));
+    waits.shared_sort_by_key(|wait| Reverse(wait.ms));
     waits.truncate(LISTED);
     waits
 }

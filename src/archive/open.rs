@@ -16,7 +16,7 @@ use super::store::{Bytes, Catalog, Row, Store, decode};
 use super::{Archive, FileNo, Request};
 use crate::formats::{self, FORMATS, Hint, Interned, Names};
 use crate::input;
-use crate::session::{Diagnostics, Header, Labels, Name, RecordNo, lock};
+use crate::session::{Diagnostics, Header, Labels, Name, RecordNo, SharedSort, lock};
 
 /// Input up to this size on disk is read once: the scan keeps its events for loading.
 const SMALL_BYTES: u64 = 4 << 20;
@@ -181,7 +181,7 @@ impl Collector {
         headers.sort_unstable_by(|a, b| (&a.agent, &a.id).cmp(&(&b.agent, &b.id)));
         diagnostics.other_files = in_file_order(self.other_files).collect();
         diagnostics.sidecar_files = in_file_order(self.sidecar_files).collect();
-        diagnostics.notes.sort();
+        diagnostics.notes.shared_sort();
         self.problems.write_to(&mut diagnostics);
         Opened { archive, headers, diagnostics }
     }

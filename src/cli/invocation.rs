@@ -23,7 +23,7 @@ use crate::render::views::context::Context;
 use crate::render::views::listing::Listing;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
-use crate::session::{Detail, Diagnostics, Header, SessionIndex, Window};
+use crate::session::{Detail, Diagnostics, Header, SessionIndex, SharedSort, Window};
 
 /// The archive and its sessions live until the process ends, which frees them faster than dropping would.
 pub struct Invocation {
@@ -117,7 +117,7 @@ impl Invocation {
         look.has_text = !mask.withholds_text;
         let named = input.paths.iter().filter(|_| look.has_text);
         look.paths = named.map(|path| mask.text(&path.to_string_lossy()).into_owned()).collect();
-        look.paths.sort_unstable();
+        look.paths.shared_sort();
         let invocation = Invocation {
             archive: Box::leak(Box::new(archive)),
             headers: headers.leak(),

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::database::Database;
 use super::stamp::Stamp;
-use crate::session::{Name, Problem, ProblemKind};
+use crate::session::{Name, Problem, ProblemKind, SharedSort};
 
 /// How the files that abyss has not finished writing are named. They are never input.
 pub const TEMPORARY_PREFIX: &str = ".abyss-";
@@ -131,7 +131,7 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
         kept.is_linked |= is_same && copy.is_linked;
         is_same
     });
-    problems.sort();
+    problems.shared_sort();
     problems.dedup();
     Ok((files, problems))
 }

@@ -21,7 +21,7 @@ use crate::archive::Progress;
 use crate::files::draft::Audience;
 use crate::formats::companions;
 use crate::input::{self, InputFile};
-use crate::session::{Problem, ProblemKind};
+use crate::session::{Problem, ProblemKind, SharedSort};
 
 /// A file or folder to pack, and the folder inside the archive that its content goes to.
 pub struct Source {
@@ -95,7 +95,7 @@ pub fn pack(sources: &[Source], into: &Path, progress: &dyn Progress) -> Result<
             }
         }
     }
-    packed.problems.sort();
+    packed.problems.shared_sort();
     Ok(packed)
 }
 

@@ -11,8 +11,8 @@ use super::homes::{Home, homes_at, is_credentials, is_scratch};
 use crate::archive::scan::links;
 use crate::files::identity::FileId;
 use crate::input::{self, InputFile};
-use crate::session::Problem;
 use crate::session::text::counted;
+use crate::session::{Problem, SharedSort};
 
 /// How many entries of a home a note names.
 const LISTED: usize = 12;
@@ -147,7 +147,7 @@ impl Selection {
 /// Credentials come first, since those are what a reader looks for.
 fn listed(entries: &BTreeSet<String>) -> String {
     let mut names: Vec<&str> = entries.iter().map(String::as_str).collect();
-    names.sort_by_key(|name| !is_credentials(Path::new(name)));
+    names.shared_sort_by_key(|name| !is_credentials(Path::new(name)));
     if names.len() <= LISTED {
         return names.join(", ");
     }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 
+use super::SharedSort;
 use super::text::Name;
 
 #[derive(Debug, Default)]
@@ -50,7 +51,7 @@ impl Diagnostics {
         let changes = self.changes();
         let all = changes.iter().chain(&self.problems);
         let mut listed: Vec<Problem> = all.take(Self::MAX_LISTED_PROBLEMS).cloned().collect();
-        listed.sort();
+        listed.shared_sort();
         listed
     }
 

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::model::{Card, Model};
 use super::rates::{ListedRates, Rates};
+use crate::session::SharedSort;
 
 /// Our name for each tier, and the suffix of its keys.
 const TIERS: [(Option<&str>, &str); 5] = [
@@ -150,7 +151,7 @@ fn steps_by_range(entry: &Value) -> Result<Steps> {
             steps.push((above as u64, rates));
         }
     }
-    steps.sort_by_key(|(above, _)| *above);
+    steps.shared_sort_by_key(|(above, _)| *above);
     // One range says that the price is flat, which is not the same as saying nothing of long prompts.
     if let [only] = steps[..] {
         steps.push(only);

@@ -9,7 +9,7 @@ use super::Brief;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Row, Spend, Totals, add_known, summarize};
-use crate::session::{Header, Money, Name, SessionIndex, Time};
+use crate::session::{Header, Money, Name, SessionIndex, SharedSort, Time};
 
 /// People get this many rows, and one for the rest.
 const TOP_ROWS: usize = 8;
@@ -101,7 +101,7 @@ impl<'a> Breakdown<'a> {
 
 pub fn largest(mut changes: Vec<Change<'_>>) -> Vec<Change<'_>> {
     changes.retain(|change| change.size() > 0);
-    changes.sort_by_key(|change| (Reverse(change.size()), change.name));
+    changes.shared_sort_by_key(|change| (Reverse(change.size()), change.name));
     changes.truncate(CHANGES);
     changes
 }
@@ -148,7 +148,7 @@ fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, Brief { last_activ
 
 fn costliest<'a>(rows: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
     let mut top = rows.to_vec();
-    top.sort_by_key(|row| {
+    top.shared_sort_by_key(|row| {
         Reverse((row.value.costs().0, row.value.totals.spend.tokens(), row.value.costs().1, row.value.last_active))
     });
     if top.len() > TOP_ROWS + 1 {

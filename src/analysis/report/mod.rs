@@ -20,7 +20,7 @@ use super::states::StateTimes;
 use super::summary::{Grouped, Row, Spend, Totals, counted_calls, summarize};
 use super::tools::ToolStats;
 use super::undercount::Undercount;
-use crate::session::{Cause, SessionIndex, Tool};
+use crate::session::{Cause, SessionIndex, SharedSort, Tool};
 
 /// How many sessions, tools and tool calls a report names.
 pub const LISTED: usize = 10;
@@ -76,7 +76,7 @@ impl<'a> Report<'a> {
 
         let mut slow_tools = activities.tools.take_rows(&brief.ungrouped);
         let mut failing_tools: Vec<_> = slow_tools.iter().filter(|row| row.value.errors > 0).cloned().collect();
-        failing_tools.sort_by_key(|row| Reverse(row.value.errors));
+        failing_tools.shared_sort_by_key(|row| Reverse(row.value.errors));
         failing_tools.truncate(LISTED);
         slow_tools.truncate(LISTED);
 
@@ -152,7 +152,7 @@ fn causes(now: &Shares<'_>, before: Option<&Shares<'_>>) -> Vec<CauseCompared> {
     causes.retain(|row| {
         [row.amount].iter().chain(&row.previous).any(|amount| amount.tokens > 0 || amount.cost.is_some())
     });
-    causes.sort_by_key(|row| Reverse((row.amount.cost, row.amount.tokens)));
+    causes.shared_sort_by_key(|row| Reverse((row.amount.cost, row.amount.tokens)));
     causes
 }
 
@@ -162,7 +162,7 @@ fn costliest_sessions<'a>(sessions: &'a [SessionIndex], brief: &Brief<'_>) -> Ve
         .filter(|session| !session.catch_all)
         .map(|session| (session, Spend::of(counted_calls(session, brief.filter))));
     let mut costliest: Vec<_> = spent.filter(|(_, spend)| has_data(spend)).collect();
-    costliest.sort_by_key(|(_, spend)| Reverse((spend.cost, spend.tokens())));
+    costliest.shared_sort_by_key(|(_, spend)| Reverse((spend.cost, spend.tokens())));
     costliest.truncate(LISTED);
     costliest
 }

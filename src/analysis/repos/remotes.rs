@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::place::{holds_projects, parts_from_home, parts_of};
-use crate::session::{Header, Span};
+use crate::session::{Header, SharedSort, Span};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remote {
@@ -39,7 +39,7 @@ impl Remotes {
         let mut current: BTreeMap<_, _> = overall.keys().map(|remote| (remote.clone(), remote.clone())).collect();
         for (old, new) in by_checkout.values().flat_map(renames) {
             let mut pair = [current[old].clone(), current[new].clone()];
-            pair.sort_by_key(|remote| overall[remote].end);
+            pair.shared_sort_by_key(|remote| overall[remote].end);
             let [earlier, latest] = pair;
             current.values_mut().filter(|remote| **remote == earlier).for_each(|remote| *remote = latest.clone());
         }
@@ -73,7 +73,7 @@ fn is_mount_point(path: &str) -> bool {
 /// Each remote of one checkout with its successor. A folder that goes back and forth between two names is reused.
 fn renames(remotes: &BTreeMap<Remote, Span>) -> Vec<(&Remote, &Remote)> {
     let mut in_order: Vec<(&Remote, &Span)> = remotes.iter().collect();
-    in_order.sort_by_key(|(_, used)| used.start);
+    in_order.shared_sort_by_key(|(_, used)| used.start);
     let pairs = in_order.iter().zip(in_order.iter().skip(1));
     pairs
         .filter(|((old, old_use), (new, new_use))| old.name == new.name || old_use.end <= new_use.start)

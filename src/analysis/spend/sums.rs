@@ -9,7 +9,7 @@ use super::stack::Piece;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Groups, add_known, counted_calls};
-use crate::session::{Cause, Label, Money, SessionIndex};
+use crate::session::{Cause, Label, Money, SessionIndex, SharedSort};
 
 #[derive(Clone, Copy, Default)]
 pub struct Amount {
@@ -72,7 +72,7 @@ impl<'a> Shares<'a> {
     pub fn by_cause(&self) -> Vec<(Cause, Amount)> {
         let mut causes: Vec<_> = Cause::ALL.into_iter().map(|cause| (cause, self.of_cause(cause))).collect();
         causes.retain(|(_, amount)| amount.tokens > 0 || amount.cost.is_some());
-        causes.sort_by_key(|(_, amount)| Reverse((amount.cost, amount.tokens)));
+        causes.shared_sort_by_key(|(_, amount)| Reverse((amount.cost, amount.tokens)));
         causes
     }
 
@@ -115,7 +115,7 @@ impl<'a> TopPieces<'a> {
 
     pub fn merged(mut self, other: Self) -> Self {
         self.pieces.extend(other.pieces);
-        self.pieces.sort_by_key(|(_, piece)| Reverse((piece.amount.cost, piece.amount.tokens)));
+        self.pieces.shared_sort_by_key(|(_, piece)| Reverse((piece.amount.cost, piece.amount.tokens)));
         self.pieces.truncate(other.kept);
         TopPieces { kept: other.kept, ..self }
     }

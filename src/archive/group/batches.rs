@@ -5,8 +5,6 @@
 
 use std::path::is_separator;
 
-use rayon::prelude::*;
-
 use crate::archive::FileNo;
 use crate::input::InputFile;
 
@@ -39,7 +37,7 @@ pub fn fits_with_text(files: &[InputFile], batch: &[FileNo]) -> bool {
 
 /// The batch with the largest file comes first, so that none is left to run alone.
 pub fn batches(files: &[InputFile], chosen: &[FileNo]) -> Vec<Vec<FileNo>> {
-    let mut sorted: Vec<_> = chosen.par_iter().map(|file| (likely_session(&files[*file]), *file)).collect();
+    let mut sorted: Vec<_> = chosen.iter().map(|file| (likely_session(&files[*file]), *file)).collect();
     sorted.sort_unstable();
     let mut batches: Vec<Vec<FileNo>> = Vec::new();
     let mut bytes = u64::MAX;

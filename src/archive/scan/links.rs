@@ -7,7 +7,7 @@ use super::dispatch::Dispatcher;
 use super::verdict::Verdict;
 use crate::formats::{Claim, FORMATS, ScannedEvent, saved_output};
 use crate::input::{self, InputFile, Record};
-use crate::session::{Detail, Intake, Problem, ProblemKind};
+use crate::session::{Detail, Intake, Problem, ProblemKind, SharedSort};
 
 /// Takes out the files that would pass for a part of a session only by the name of a link, and reports those links.
 pub fn leave_out(files: &mut Vec<InputFile>) -> Vec<Problem> {
@@ -16,7 +16,7 @@ pub fn leave_out(files: &mut Vec<InputFile>) -> Vec<Problem> {
         Problem::in_file(&link_to(&file.path).to_string_lossy().into(), ProblemKind::Unsupported, message)
     };
     let mut problems: Vec<Problem> = files.extract_if(.., |file| is_disguised(file)).map(report).collect();
-    problems.sort();
+    problems.shared_sort();
     problems.dedup();
     problems
 }

@@ -19,7 +19,7 @@ use crate::facts;
 use crate::formats::{AnyEvent, FORMATS, FormatNo, ScannedEvent};
 use crate::input::{self, Record};
 use crate::session::{
-    Activity, Detail, EventNo, Intake, Item, Name, Outlined, Problem, ProblemKind, RecordNo, Text, lock,
+    Activity, Detail, EventNo, Intake, Item, Name, Outlined, Problem, ProblemKind, RecordNo, SharedSort, Text, lock,
 };
 
 /// Results are handed over, and their memory freed, after about this many events.
@@ -149,7 +149,7 @@ impl<'a> Loading<'a> {
         for batch in self.plan.batches(BATCH_EVENTS) {
             let of_batch = self.plan.sessions[batch.clone()].iter().flat_map(|session| &session.files);
             let mut to_read: Vec<FileNo> = of_batch.copied().filter(|file| unread.remove(file)).collect();
-            to_read.sort_by_key(|file| std::cmp::Reverse(files[*file].size));
+            to_read.shared_sort_by_key(|file| std::cmp::Reverse(files[*file].size));
             to_read.into_iter().par_bridge().for_each(|file| self.read(file));
             batch.clone().into_par_iter().for_each(|slot| self.finish(slot));
             built(batch)?;

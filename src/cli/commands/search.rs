@@ -12,7 +12,7 @@ use crate::cli::paging::Paging;
 use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
-use crate::session::Detail;
+use crate::session::{Detail, SharedSort};
 
 /// Which sessions mention something
 ///
@@ -80,8 +80,8 @@ impl Search {
         let own_order = paging.sort.take_if(|key| matches!(key.as_str(), "relevance" | "recent" | "match_count"));
         match own_order.as_deref() {
             Some("recent") => {}
-            Some("match_count") => hits.sort_by_key(|hit| Reverse(hit.match_count)),
-            _ => hits.sort_by(|a, b| b.score.total_cmp(&a.score)),
+            Some("match_count") => hits.shared_sort_by_key(|hit| Reverse(hit.match_count)),
+            _ => hits.shared_sort_by(|a, b| b.score.total_cmp(&a.score)),
         }
         let found = hits.len();
         let shown = paging.of_sessions(hits, |hit| hit.session)?;

@@ -6,7 +6,8 @@ use super::tools::{Answer, ToolCall};
 use super::{Said, additions};
 use crate::session::{
     Activity, Addition, AgentNo, BlindSpot, Body, Clues, EventNo, Failure, Host, HostKind, Intake, Interlude,
-    InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, Span, Text, Time, Tool, ToolResult,
+    InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span, Text, Time, Tool,
+    ToolResult,
 };
 
 /// The positions that a tool call was given, for its answer to follow.
@@ -355,7 +356,7 @@ impl<'a> Assembler<'a> {
             timed.sort_by_key(|(clock, _)| *clock);
             activity.items.extend(timed.into_iter().map(|(_, item)| item));
         }
-        activity.returns.sort_by_key(|back| (back.at, back.event));
+        activity.returns.shared_sort_by_key(|back| (back.at, back.event));
         activity
     }
 }

@@ -4,7 +4,9 @@
 
 use foldhash::HashMap;
 
-use crate::session::{Action, Activity, AgentNo, Awaited, EventNo, Outcome, SessionIndex, Span, Time, Tool};
+use crate::session::{
+    Action, Activity, AgentNo, Awaited, EventNo, Outcome, SessionIndex, SharedSort, Span, Time, Tool,
+};
 
 /// A shorter delay may be a hook's or a busy machine's.
 const LONGEST_DELAY_MS: u64 = 30_000;
@@ -46,7 +48,7 @@ fn separate_in_response(tools: &mut [Tool]) {
         .filter(|tool| tool.span.duration_ms().is_some())
         .filter_map(|tool| Some((tool.span.end?, tool)))
         .collect();
-    ended.sort_by_key(|(end, _)| *end);
+    ended.shared_sort_by_key(|(end, _)| *end);
     let may_be_slow = |tool: &Tool| {
         let run = Span::new(tool.clues.started, tool.span.end).duration_ms();
         run.map_or(!tool.clues.is_quick && tool.outcome != Outcome::Denied, |ms| ms > LONGEST_DELAY_MS)

@@ -6,7 +6,7 @@ use super::message::Message;
 use super::sent::SentResult;
 use crate::formats::activity::{Assembler, ToolCall};
 use crate::formats::agents::claude_code::markers::Notice;
-use crate::session::{AgentNo, Awaited, Job, Name, Return, Span, Time};
+use crate::session::{AgentNo, Awaited, Job, Name, Return, SharedSort, Span, Time};
 
 /// How far an agent has got in handing its result back. It is announced twice, and is one return.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -149,6 +149,6 @@ impl<'a> Follower<'a> {
                 returns.push(Return { agent: number, ..*answer });
             }
         }
-        returns.sort_by_key(|back| (back.at, back.event));
+        returns.shared_sort_by_key(|back| (back.at, back.event));
     }
 }

@@ -10,7 +10,7 @@ use super::log::{Draft, Log};
 use super::response::IdKind;
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::mix;
-use crate::session::Time;
+use crate::session::{SharedSort, Time};
 
 /// The position of a draft: its log, and its place in that log.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,7 +115,7 @@ fn same_responses(holders: &[Holder], is_real_id: bool, logs: &[Log<'_>]) -> Vec
     let mut drafts_of_size: HashMap<(u32, u64), u32> = HashMap::default();
     // Copies that report no prompt come last, to join whichever response shares a line with them.
     let mut holders = holders.to_vec();
-    holders.sort_by_key(|holder| holder.of(logs).best.prompt_tokens() == 0);
+    holders.shared_sort_by_key(|holder| holder.of(logs).best.prompt_tokens() == 0);
     for holder in holders {
         let Draft { first, span, best, .. } = holder.of(logs);
         // Sizes need not agree where the id is real.

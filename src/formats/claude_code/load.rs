@@ -8,8 +8,8 @@ use super::piece::Piece;
 use crate::formats::activity::Assembler;
 use crate::formats::agents::claude_code::markers::ResultMarks;
 use crate::session::{
-    Activity, AgentNo, Awaited, EventNo, Intake, InterludeKind, Job, MAIN, Name, Return, Role, SessionIndex, Span,
-    Text, Time,
+    Activity, AgentNo, Awaited, EventNo, Intake, InterludeKind, Job, MAIN, Name, Return, Role, SessionIndex,
+    SharedSort, Span, Text, Time,
 };
 
 /// How many of a response's latest texts a new one is compared with.
@@ -239,7 +239,7 @@ impl<'a> Loader<'a> {
     }
 
     fn finish(mut self) -> Activity {
-        self.modes.sort_by_key(|(since, _)| *since);
+        self.modes.shared_sort_by_key(|(since, _)| *since);
         for tool in &mut self.out.activity.tools {
             let earlier = &self.modes[..self.modes.partition_point(|(since, _)| *since <= tool.span.start)];
             tool.clues.needs_no_permission = earlier.last().is_some_and(|(_, asks)| !asks);

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::formats::activity::Assembler;
 use crate::formats::agents::claude_code::markers::Notice;
-use crate::session::{AgentNo, Call, Job, Name, Return, Span, Time};
+use crate::session::{AgentNo, Call, Job, Name, Return, SharedSort, Span, Time};
 
 /// A notice, and where it arrived.
 struct ContextEntry {
@@ -50,7 +50,7 @@ impl Notices {
 
     /// `senders` has the subagents by the names that notices give them.
     pub fn into_returns(mut self, senders: &HashMap<Name, AgentNo>, calls: &[Call]) -> Vec<Return> {
-        self.entries.sort_by_key(|entry| entry.place.at);
+        self.entries.shared_sort_by_key(|entry| entry.place.at);
         let mut by_sender: BTreeMap<AgentNo, Vec<&ContextEntry>> = BTreeMap::new();
         for entry in &self.entries {
             if let Some(&sender) = senders.get(&*entry.notice.from)

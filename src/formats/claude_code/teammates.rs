@@ -8,7 +8,7 @@ use super::transcript::Transcript;
 use crate::formats::places::Fragment;
 use crate::formats::shared::hash::{hash, hash_with};
 use crate::input::Json;
-use crate::session::{Name, Time};
+use crate::session::{Name, SharedSort, Time};
 
 /// Teams reuse their names, so a teammate must also begin this close to its spawn.
 const LONGEST_START_MS: u64 = 60 * 60 * 1000;
@@ -43,7 +43,7 @@ pub fn join<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) {
         // A teammate cannot lead a team.
         log.lead = leads.get(&log.context.session).copied().filter(|lead| !leads.contains_key(lead.session));
     }
-    logs.sort_by_key(|log| (log.session(), log.lead.is_some()));
+    logs.shared_sort_by_key(|log| (log.session(), log.lead.is_some()));
 }
 
 /// The key that a main agent's first input has, and its time.

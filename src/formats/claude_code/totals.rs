@@ -17,7 +17,9 @@ use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::providers::maker_of;
 use crate::input::{Json, fields};
-use crate::session::{AgentNo, Call, Cost, EventNo, Labels, Money, Name, Purpose, SessionIndex, Span, Time, Usage};
+use crate::session::{
+    AgentNo, Call, Cost, EventNo, Labels, Money, Name, Purpose, SessionIndex, SharedSort, Span, Time, Usage,
+};
 
 /// One `cost-state` record.
 pub struct RunningTotal {
@@ -315,7 +317,7 @@ fn unitemised(mut total: ByModel, itemised: &ByModel) -> ByModel {
     }
     // A gateway can answer under any name. Such calls come off the models that have most left.
     let mut largest_first: Vec<&mut Amount> = total.values_mut().collect();
-    largest_first.sort_by_key(|left| std::cmp::Reverse(left.usage.total()));
+    largest_first.shared_sort_by_key(|left| std::cmp::Reverse(left.usage.total()));
     for left in largest_first {
         let before = *left;
         *left = before.beyond(of_other_names);

@@ -8,7 +8,9 @@ use super::turns;
 use crate::formats::agents::codex::NAME;
 use crate::formats::index::{EventFacts, InTurn, IndexBuilder, Links, Resolved, Spawn, Subagent, Team, Turns};
 use crate::formats::shared::hash::hash;
-use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, MAIN, Name, SessionIndex, Text};
+use crate::session::{
+    AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, MAIN, Name, SessionIndex, SharedSort, Text,
+};
 
 /// An agent's thread, with what it inherited and the calls that it made.
 pub struct AgentThread<'a> {
@@ -27,7 +29,7 @@ impl<'a> AgentThread<'a> {
 /// The main thread is the one that has the session's `id`. It may be missing from `agents`.
 pub fn build(id: Name, mut agents: Vec<AgentThread<'_>>) -> Resolved {
     // The main thread comes first, and then the subagents by id.
-    agents.sort_by_key(|agent| (agent.thread.id != id, agent.thread.id.clone()));
+    agents.shared_sort_by_key(|agent| (agent.thread.id != id, agent.thread.id.clone()));
     let has_main = agents[0].thread.id == id;
     let numbers = AgentNo::all().skip(if has_main { 0 } else { 1 });
     let agents: Vec<(AgentNo, AgentThread<'_>)> = numbers.zip(agents).collect();

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::formats::activity::Assembler;
-use crate::session::{AgentNo, MAIN, Name, Place, Return};
+use crate::session::{AgentNo, MAIN, Name, Place, Return, SharedSort};
 
 pub struct Returns {
     /// Subagents by thread id and by agent path.
@@ -49,7 +49,7 @@ impl Returns {
         let mut returns = Vec::new();
         for (agent, completions) in &self.completions {
             let mut reports = reports_by_agent.remove(agent).unwrap_or_default();
-            reports.sort_by_key(|report| report.at);
+            reports.shared_sort_by_key(|report| report.at);
             for (position, completion) in completions.iter().enumerate() {
                 let report = first_report_between(&reports, completion, completions.get(position + 1));
                 returns.push(report.unwrap_or(*completion));

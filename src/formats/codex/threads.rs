@@ -9,7 +9,7 @@ use super::rollouts::{self, Fingerprint, Rollout, fingerprint};
 use super::usage::RepeatFilter;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::ResolveReport;
-use crate::session::{Name, Time};
+use crate::session::{Name, SharedSort, Time};
 
 /// One agent's lines, each once. A *line* number is a position in `events` and in `places`.
 pub struct Thread<'a> {
@@ -46,7 +46,7 @@ impl<'a> Segment<'a> {
 pub fn threads<'a>(fragments: &[Fragment<'a, Event>], report: &mut ResolveReport) -> Vec<Thread<'a>> {
     let mut all: Vec<Rollout<'a>> =
         fragments.iter().zip(0..).flat_map(|(file, position)| rollouts::split(file, position)).collect();
-    all.sort_by_key(|rollout| (rollout.thread.clone(), Segment::of(rollout), Reverse(rollout.events.len())));
+    all.shared_sort_by_key(|rollout| (rollout.thread.clone(), Segment::of(rollout), Reverse(rollout.events.len())));
     all.chunk_by(|a, b| a.thread == b.thread).map(|rollouts| merge(rollouts, report)).collect()
 }
 
@@ -54,7 +54,7 @@ pub fn threads<'a>(fragments: &[Fragment<'a, Event>], report: &mut ResolveReport
 fn merge<'a>(rollouts: &[Rollout<'a>], report: &mut ResolveReport) -> Thread<'a> {
     let are_twins = |a: &Rollout<'a>, b: &Rollout<'a>| Segment::of(a) == Segment::of(b) && b.header.is_some();
     let mut segments: Vec<&[Rollout<'a>]> = rollouts.chunk_by(are_twins).collect();
-    segments.sort_by_key(|twins| {
+    segments.shared_sort_by_key(|twins| {
         let is_later = matches!(Segment::of(&twins[0]), Segment::Later { .. });
         (is_later, twins[0].events[0].at)
     });

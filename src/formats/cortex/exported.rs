@@ -6,7 +6,7 @@ use super::event::{ExportedTool, Form};
 use super::exchange::Exchange;
 use crate::formats::activity::Assembler;
 use crate::formats::places::EventRef;
-use crate::session::{EventNo, Tool, ToolResult};
+use crate::session::{EventNo, SharedSort, Tool, ToolResult};
 
 /// A session's exchanges, by the numbers of their answers.
 pub struct Askers<'s, 'a>(HashMap<u64, Vec<&'s Exchange<'a>>>);
@@ -35,7 +35,7 @@ pub fn drop_copies(tools: &mut Vec<(EventRef, &ExportedTool)>, exchanges: &[Exch
     if all > 0 {
         let identity = |tool: &ExportedTool| (tool.span.start, tool.call_seq, tool.call_index);
         // An earlier export can have been made while the tool still ran.
-        tools.sort_by_key(|(_, tool)| (identity(tool), tool.span.lost));
+        tools.shared_sort_by_key(|(_, tool)| (identity(tool), tool.span.lost));
         tools.dedup_by_key(|(_, tool)| identity(tool));
         let askers = Askers::new(exchanges);
         tools.retain(|(_, tool)| askers.of(tool).is_none_or(|asker| asker.last().form != Form::Full));

@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 
 use crate::formats::capture::follower::Follower;
-use crate::session::{AgentNo, EventNo, Host, HostKind, Name, SessionIndex, Span, Time};
+use crate::session::{AgentNo, EventNo, Host, HostKind, Name, SessionIndex, SharedSort, Span, Time};
 
 /// An agent's run ends with a call of one of these, so nothing that it asked for with it is ever answered.
 const FINAL_TOOLS: [&str; 3] = ["SubagentHandback", "StructuredOutput", "end_subtask"];
@@ -56,10 +56,10 @@ impl<'a> Outages<'a> {
             host.kind == HostKind::Tunnel && host.status == Some(BAD_GATEWAY) && model_hosts.contains(&host.host)
         };
         let mut failed_dials: Vec<_> = hosts.iter().filter(is_failed_dial).filter_map(|host| host.span.start).collect();
-        failed_dials.sort_unstable();
+        failed_dials.shared_sort();
         let succeeded = index.calls.iter().filter(|call| call.purpose.is_drawn() && !call.error && !call.span.lost);
         let mut successes: Vec<_> = succeeded.filter_map(|call| Some((call.span.start?, call.agent))).collect();
-        successes.sort_unstable();
+        successes.shared_sort();
         Outages { index, failed_dials, successes }
     }
 

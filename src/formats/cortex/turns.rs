@@ -3,7 +3,7 @@
 use super::exchange::Exchange;
 use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::index::Turns;
-use crate::session::{Role, Span, Text, Turn};
+use crate::session::{Role, SharedSort, Span, Text, Turn};
 
 /// The turns, and the title of the first prompt.
 pub fn turns(exchanges: &[Exchange<'_>]) -> (Turns, Option<Text>) {
@@ -19,7 +19,7 @@ pub fn turns(exchanges: &[Exchange<'_>]) -> (Turns, Option<Text>) {
         }
         previous = Some(*exchange);
     }
-    turns.sort_by_key(|turn| turn.span.start);
+    turns.shared_sort_by_key(|turn| turn.span.start);
     // A turn lasts as long as the calls that started in it.
     for span in work.iter().map(|exchange| exchange.span()).filter(|span| span.start.is_some()) {
         let begun = turns.partition_point(|turn| turn.span.start <= span.start);

@@ -10,7 +10,8 @@ use crate::formats::places::{EventRef, Places};
 use crate::formats::shared::intern::Interned;
 use crate::formats::ties::HintKeys;
 use crate::session::{
-    AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, Name, Placement, Purpose, SessionIndex, Span, Time, TurnNo,
+    AgentNo, BlindSpot, Call, Compaction, EventNo, Labels, Name, Placement, Purpose, SessionIndex, SharedSort, Span,
+    Time, TurnNo,
 };
 
 /// A session's index, and where its events are.
@@ -157,7 +158,7 @@ impl IndexBuilder {
             call.turn = session.placements.of(call.event).turn;
         }
         session.calls.sort_by_key(|call| call.event);
-        session.compactions.sort_by_key(|compaction| compaction.event);
+        session.compactions.shared_sort_by_key(|compaction| compaction.event);
         measure_compactions(&mut session);
         session.events = self.places.count;
         // A copy that did nothing of its own is still dated, by what it copied.

@@ -1,6 +1,6 @@
 //! Numbers a session's turns by when they started, whatever order their lines are in.
 
-use crate::session::{Turn, TurnNo};
+use crate::session::{SharedSort, Turn, TurnNo};
 
 #[derive(Default)]
 pub struct Turns {
@@ -12,7 +12,7 @@ pub struct Turns {
 impl Turns {
     /// Each turn comes with the position of its first line, in whatever list of lines the reader keeps.
     pub fn new(mut turns: Vec<(usize, Turn)>) -> Turns {
-        turns.sort_by_key(|(_, turn)| turn.span.start);
+        turns.shared_sort_by_key(|(_, turn)| turn.span.start);
         let numbers = (1..).filter_map(TurnNo::new);
         let mut first_lines: Vec<_> = turns.iter().map(|(line, _)| *line).zip(numbers).collect();
         first_lines.sort_unstable();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::shared::paths::{entries, folders_in, in_home};
 use crate::input::{Schema, Table};
+use crate::session::SharedSort;
 
 const SESSION_COLUMNS: &[&str] = &[
     "id",
@@ -53,7 +54,7 @@ pub fn default_folders() -> Vec<PathBuf> {
         let early_files = entries(&root.join("project")).into_iter().map(|project| project.join("storage/session"));
         places.extend(files.into_iter().chain(early_files).filter(|folder| folder.exists()));
     }
-    places.sort();
+    places.shared_sort();
     places.dedup();
     places
 }

@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::session::SharedSort;
+
 /// The parts of a path, last first, whichever system wrote it.
 pub fn path_parts(path: &str) -> impl Iterator<Item = &str> {
     path.rsplit(['/', '\\'])
@@ -48,6 +50,6 @@ pub fn is_named_jsonl(path: &str) -> bool {
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<PathBuf> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
+    entries.shared_sort();
     entries
 }

@@ -12,7 +12,7 @@ use super::{own_files, parts, totals};
 use crate::formats::Ties;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::ResolveReport;
-use crate::session::{Name, Time};
+use crate::session::{Name, SharedSort, Time};
 
 pub struct Gathered<'a> {
     pub id: &'a Name,
@@ -54,7 +54,7 @@ pub fn sessions<'a>(fragments: &[Fragment<'a, Entry>], report: &mut ResolveRepor
         session.lines.sort_by_key(|line| (line.clock, line.sequence));
         mark_abandoned(&mut session.lines);
     });
-    sessions.sort_by_key(|session| (session.start, session.id));
+    sessions.shared_sort_by_key(|session| (session.start, session.id));
     sessions
 }
 

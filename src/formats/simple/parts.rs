@@ -6,6 +6,7 @@ use super::entry::{self, Fact, Response, Speaker};
 use super::line::Line;
 use super::states::Copies;
 use crate::formats::shared::hash::mix;
+use crate::session::SharedSort;
 
 /// Puts each part after its message, and completes the message's facts.
 pub fn join<'a>(lines: Vec<Line<'a>>, copies: &mut Copies) -> Vec<Line<'a>> {
@@ -23,7 +24,7 @@ pub fn join<'a>(lines: Vec<Line<'a>>, copies: &mut Copies) -> Vec<Line<'a>> {
     let mut joined = Vec::new();
     for mut message in messages {
         let mut own = parts.remove(&message.entry.heading.id).unwrap_or_default();
-        own.sort_by_key(|part| part.sequence);
+        own.shared_sort_by_key(|part| part.sequence);
         match entry::speaker(&message.facts) {
             Some(speaker) => complete(&mut message, speaker, &own),
             // The copy of the message that counts holds its parts itself.

@@ -5,7 +5,7 @@
 use foldhash::HashMap;
 
 use crate::analysis::trajectory::Trajectory;
-use crate::session::{EventNo, Name, TurnNo};
+use crate::session::{EventNo, Name, SharedSort, TurnNo};
 
 pub fn name_of(event: EventNo) -> String {
     format!("e{event}")
@@ -66,7 +66,7 @@ impl Anchors {
         }
         let mut by_event: Vec<(EventNo, usize)> =
             trajectory.items.iter().map(|item| item.place.event).zip(0..).collect();
-        by_event.sort_unstable();
+        by_event.shared_sort();
         for event in EventNo::all().take(trajectory.index.events as usize).filter(is_free) {
             let next =
                 by_event.get(by_event.partition_point(|(other, _)| *other < event)).map(|(_, position)| position);

@@ -17,7 +17,7 @@ use crate::render::write::look::{Look, shell_quoted};
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
 use crate::session::text::{counted, prefix};
-use crate::session::{Cause, Money, SessionIndex};
+use crate::session::{Cause, Money, SessionIndex, SharedSort};
 
 /// People get this many rows of each table. Programs get all.
 const LISTED: usize = 8;
@@ -77,9 +77,9 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
 /// The first turn and the costliest others, in their order.
 pub(super) fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
     let mut turns: Vec<&TurnSummary<'_>> = overview.turns.iter().collect();
-    turns.sort_by_key(|turn| Reverse((turn.number == 1, turn.spend.cost, turn.spend.tokens())));
+    turns.shared_sort_by_key(|turn| Reverse((turn.number == 1, turn.spend.cost, turn.spend.tokens())));
     turns.truncate(LISTED);
-    turns.sort_by_key(|turn| turn.number);
+    turns.shared_sort_by_key(|turn| turn.number);
     turns
 }
 

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::inert;
 use crate::session::text::prefix;
-use crate::session::{Name, SessionIndex};
+use crate::session::{Name, SessionIndex, SharedSort};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -28,7 +28,7 @@ impl Look {
 
     pub fn new(zone: TimeZone, width: usize, has_color: bool, mut sessions: Vec<(Name, Name)>) -> Look {
         // They come sorted by agent and id, and this sort only merges such runs.
-        sessions.sort();
+        sessions.shared_sort();
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::cell::Cell;
 use super::table::{Column, Table};
+use crate::session::SharedSort;
 
 /// Each short name with the columns that it can mean, the likeliest first.
 const SHORT_NAMES: [(&str, &[&str]); 2] = [
@@ -46,7 +47,7 @@ impl<'a> Table<'a> {
         if let Some(key) = key {
             let column = self.column_named(key)?;
             ranks.extend(rows.iter().map(|row| Rank::of(&column.cell(Some(*row)))));
-            rows.sort_by(|a, b| ranks[*b].partial_cmp(&ranks[*a]).unwrap_or(Ordering::Equal));
+            rows.shared_sort_by(|a, b| ranks[*b].partial_cmp(&ranks[*a]).unwrap_or(Ordering::Equal));
         }
         if is_reversed {
             let known = rows.len() - ranks.iter().filter(|rank| rank.is_none()).count();

@@ -17,7 +17,7 @@ use rules::{Rule, Scanner, Secret};
 use serde_json::Value;
 use tags::Tags;
 
-use super::Header;
+use super::{Header, SharedSort};
 
 /// How every marker starts, after its bracket.
 pub const MARKER: &str = "redacted:";
@@ -61,7 +61,7 @@ impl Mask {
         let Some(scanner) = &self.scanner else { return };
         let scanner = scanner.with(rules::homes_of(sessions.iter().filter_map(|session| session.project.as_deref())));
         let mut oldest_first: Vec<&Header> = sessions.iter().collect();
-        oldest_first.sort_by_key(|session| session.span.start);
+        oldest_first.shared_sort_by_key(|session| session.span.start);
         let mut tags = Tags::new();
         let mut seen = HashSet::default();
         for name in oldest_first.into_iter().flat_map(parts::names).filter(|name| seen.insert(*name)) {

@@ -17,8 +17,8 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::Cause;
 use crate::session::Money;
+use crate::session::{Cause, SharedSort};
 
 /// Of the tables of tools, which have no total.
 const TOOL_ROWS: usize = 5;
@@ -50,7 +50,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn of(report: &Report<'a>) -> Self {
         let mut wasteful: Vec<_> = report.cache.rows.iter().filter(|row| row.value.misses() > 0).cloned().collect();
-        wasteful.sort_by_key(|row| Reverse(row.value.wasted()));
+        wasteful.shared_sort_by_key(|row| Reverse(row.value.wasted()));
         let hit = report.cache.rows.iter().filter(|row| row.value.misses() == 0);
         let mut rest = Row { keys: vec![Key::Rest(hit.clone().count())], value: CacheUse::default() };
         hit.clone().for_each(|row| rest.value += row.value.clone());
@@ -176,7 +176,7 @@ fn group_links(by: &Breakdown<'_>, look: &Look) -> Vec<Option<String>> {
 fn silent_folders(by: &Breakdown<'_>, look: &Look) -> Option<String> {
     let silent = by.all.rows.iter().filter(|row| !has_data(&row.value.totals.spend));
     let mut silent: Vec<_> = silent.filter_map(|row| Some((row.value.last_active?, row.keys[0].text()?))).collect();
-    silent.sort_by_key(|folder| Reverse(*folder));
+    silent.shared_sort_by_key(|folder| Reverse(*folder));
     let mut names: Vec<String> = silent
         .iter()
         .take(SILENT_FOLDERS)

@@ -13,7 +13,7 @@ use crate::render::views::anchors::Anchors;
 use crate::render::write::charts::{self, Column, Frame};
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::Cause;
+use crate::session::{Cause, SharedSort};
 
 /// A narrower box would be under a pixel or two wide.
 const NARROWEST_FRAME: f64 = 0.002;
@@ -46,7 +46,7 @@ impl Graph<'_> {
     /// `rows` are all those under the frames `above`.
     fn add<'r>(&mut self, mut rows: Vec<&Row<'r, Amount>>, above: &[&'r str], mut start: f64) {
         let name_of = |row: &Row<'r, Amount>| row.keys.iter().copied().filter_map(Key::text).nth(above.len());
-        rows.sort_by_key(|row| name_of(row));
+        rows.shared_sort_by_key(|row| name_of(row));
         let mut children = Vec::new();
         for rows in rows.chunk_by(|a, b| name_of(a) == name_of(b)) {
             let mut amount = Amount::default();
@@ -54,7 +54,7 @@ impl Graph<'_> {
             children
                 .extend(name_of(rows[0]).map(|name| (name, amount, amount.share_of(self.whole).unwrap_or(0.0), rows)));
         }
-        children.sort_by(|a, b| b.2.total_cmp(&a.2));
+        children.shared_sort_by(|a, b| b.2.total_cmp(&a.2));
         for (name, amount, width, rows) in children.into_iter().filter(|(_, _, width, _)| *width >= NARROWEST_FRAME) {
             let path = [above, &[name]].concat();
             let cost = super::cost(amount).for_people(self.look);

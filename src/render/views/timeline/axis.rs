@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
-use crate::session::Time;
+use crate::session::{SharedSort, Time};
 
 /// Steps between labels, in seconds.
 const STEPS: [u64; 18] =
@@ -24,9 +24,9 @@ pub struct Axis {
 
 impl Axis {
     pub fn new((start, end): (Time, Time), mut idle: Vec<(Time, Time)>, width: usize) -> Axis {
-        idle.sort_by_key(|(from, to)| Reverse(to.ms_since(*from)));
+        idle.shared_sort_by_key(|(from, to)| Reverse(to.ms_since(*from)));
         idle.truncate(width / 3);
-        idle.sort_unstable();
+        idle.shared_sort();
         let starts = [start].into_iter().chain(idle.iter().map(|(_, to)| *to));
         let pieces: Vec<_> = starts.zip(idle.iter().map(|(from, _)| *from).chain([end])).collect();
         let active_ms = pieces.iter().map(|(from, to)| to.ms_since(*from)).sum::<u64>().max(1);

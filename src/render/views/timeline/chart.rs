@@ -14,7 +14,7 @@ use crate::render::views::states::look_of;
 use crate::render::write::look::{BOLD, DIM, Look};
 use crate::render::write::{human, inert, width};
 use crate::session::text::counted;
-use crate::session::{Host, Span, Time};
+use crate::session::{Host, SharedSort, Span, Time};
 
 /// The hosts beyond these share a row.
 const HOST_ROWS: usize = 8;
@@ -129,7 +129,7 @@ fn host_groups(hosts: &[Host]) -> Vec<(String, Vec<&Host>)> {
     let mut by_name: BTreeMap<&str, Vec<&Host>> = BTreeMap::new();
     hosts.iter().for_each(|host| by_name.entry(&host.host).or_default().push(host));
     let mut groups: Vec<_> = by_name.into_iter().map(|(name, all)| (inert::line(name).into_owned(), all)).collect();
-    groups.sort_by_key(|(_, requests)| Reverse(requests.len()));
+    groups.shared_sort_by_key(|(_, requests)| Reverse(requests.len()));
     if groups.len() > HOST_ROWS {
         let others = groups.split_off(HOST_ROWS - 1);
         groups.push((counted(others.len(), "other host"), others.into_iter().flat_map(|(_, all)| all).collect()));
@@ -233,7 +233,7 @@ impl Chart<'_, '_> {
     fn host_row(&self, label: String, requests: &[&Host]) -> Row {
         let sorted = |edge: fn(&Span) -> Option<Time>| {
             let mut edges: Vec<Time> = requests.iter().filter_map(|request| edge(&request.span)).collect();
-            edges.sort_unstable();
+            edges.shared_sort();
             edges
         };
         let starts = sorted(|span| span.start);

@@ -8,7 +8,7 @@ use crate::render::views::states::look_of;
 use crate::render::write::cell::Cell;
 use crate::render::write::json::{Fields, Node, fields};
 use crate::render::write::table::Columns;
-use crate::session::{Evidence, Outcome, SessionIndex, Span, Tool};
+use crate::session::{Evidence, Outcome, SessionIndex, SharedSort, Span, Tool};
 
 impl<'a, T> Columns<'a, T> {
     fn span(self, span: impl Fn(&'a T) -> Span + Copy + 'a) -> Self {
@@ -71,7 +71,7 @@ pub fn fields<'a>(timeline: &'a Timeline<'a>) -> Fields<'a> {
         .data("status", |failure| failure.status.map(u32::from))
         .data("message", |failure| failure.message.as_ref());
     let mut lanes: Vec<_> = timeline.lanes.iter().collect();
-    lanes[1..].sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
+    lanes[1..].shared_sort_by_key(|lane| (lane.life.span.start.is_none(), lane.life.span.start));
     fields![
         "start" => index.span.start,
         "end" => index.span.end,

@@ -16,7 +16,7 @@ use crate::render::views::states::look_of;
 use crate::render::views::usage;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::{AgentNo, Awaited, EventNo, Time};
+use crate::session::{AgentNo, Awaited, EventNo, SharedSort, Time};
 
 /// More requests than this to one host at once are drawn over each other.
 const HOST_ROWS: usize = 3;
@@ -108,7 +108,7 @@ pub fn data(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Option<D
             hosts.push(drawer.host(host, requests));
         }
     }
-    hosts.sort_by_key(|lane| Reverse(lane.spans.len()));
+    hosts.shared_sort_by_key(|lane| Reverse(lane.spans.len()));
     Some(Data {
         prefix: anchors.prefix.clone(),
         from: drawer.ms(from),

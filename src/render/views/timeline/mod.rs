@@ -19,7 +19,7 @@ use crate::render::write::block::Block;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::render::write::{human, markdown, terminal};
-use crate::session::{MAIN, SessionIndex};
+use crate::session::{MAIN, SessionIndex, SharedSort};
 
 const LISTED_NOTICES: usize = 6;
 
@@ -78,7 +78,7 @@ fn blocks<'a>(timeline: &'a Timeline<'a>, rows: &'a [SpanRow<'a>], lists_spans: 
 fn main_split(timeline: &Timeline<'_>) -> Option<String> {
     let times = StateTimes::of(timeline.stretches(&timeline.lanes[MAIN]));
     let mut states: Vec<_> = State::ALL.into_iter().filter(|state| times[*state] > 0).collect();
-    states.sort_by_key(|state| std::cmp::Reverse(times[*state]));
+    states.shared_sort_by_key(|state| std::cmp::Reverse(times[*state]));
     let shares: Vec<_> =
         states.iter().map(|state| format!("{} {}", look_of(*state).label, human::duration(times[*state]))).collect();
     (timeline.index.is_timed() && !shares.is_empty()).then(|| format!("Main agent: {}.", shares.join(", ")))

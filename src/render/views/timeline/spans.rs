@@ -9,7 +9,9 @@ use crate::render::views::usage;
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::{AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, Span, Text, Tool, TurnNo};
+use crate::session::{
+    AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, SharedSort, Span, Text, Tool, TurnNo,
+};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum SpanKind {
@@ -183,7 +185,7 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
             Span::new(failure.span.end, failure.span.end),
         )
     }));
-    rows.sort_by_key(|row| (row.span.start, row.event));
+    rows.shared_sort_by_key(|row| (row.span.start, row.event));
     rows
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::analysis::summary::Spend;
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::json::compact;
-use crate::session::{AgentNo, Body, Call, EventNo, Item, ItemKind, MAIN, Money, Role, SessionIndex};
+use crate::session::{AgentNo, Body, Call, EventNo, Item, ItemKind, MAIN, Money, Role, SessionIndex, SharedSort};
 
 const SCHEMA_VERSION: &str = "ATIF-v1.8";
 /// Agents nested deeper are embedded beside their parents, since validators limit a document's depth.
@@ -68,7 +68,7 @@ fn steps<'a>(trajectory: &'a Trajectory<'_>) -> Vec<Vec<AtifStep<'a>>> {
             None => steps.push(AtifStep { event: call.event, call: Some(call), items: Vec::new() }),
         }
     }
-    steps.iter_mut().for_each(|steps| steps.sort_by_key(|step| step.event));
+    steps.iter_mut().for_each(|steps| steps.shared_sort_by_key(|step| step.event));
     steps
 }
 

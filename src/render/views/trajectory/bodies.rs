@@ -10,7 +10,7 @@ use crate::analysis::diff::{self, Line};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::{human, inert, prose};
 use crate::session::text::counted;
-use crate::session::{Action, Change, Edit, Item, ItemKind, Outcome, Role, Tool};
+use crate::session::{Action, Change, Edit, Item, ItemKind, Outcome, Role, SharedSort, Tool};
 
 /// The text that a session's page holds at most. Beyond it, the longest texts are shortened until it fits.
 const MOST_BYTES: usize = 16_000_000;
@@ -171,7 +171,7 @@ fn is_in_diff(value: &Value, edits: &[&Edit]) -> bool {
 fn longest_that_fits(items: &[Item]) -> usize {
     let texts = items.iter().flat_map(|item| [item.plain_text(), item.input()]).flatten();
     let mut lengths: Vec<usize> = texts.map(str::len).collect();
-    lengths.sort_unstable();
+    lengths.shared_sort();
     let mut room = MOST_BYTES;
     for (position, length) in lengths.iter().enumerate() {
         let share = room / (lengths.len() - position);
