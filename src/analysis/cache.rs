@@ -14,7 +14,7 @@ use crate::session::{Call, Money, SessionIndex, SharedSort, Usage};
 /// Providers cache in blocks, so a smaller shortfall is rounding.
 const SMALLEST_MISS_TOKENS: u64 = 1024;
 
-/// Of the writes that were paid for as one-hour ones.
+/// How long the cache keeps the writes that were paid for as one-hour ones.
 const LONG_LIFETIME_MS: u64 = 60 * 60_000;
 
 /// The likely cause of a miss. Of two that apply, the earlier counts.
@@ -43,10 +43,10 @@ pub struct Miss<'a> {
     pub session: &'a SessionIndex,
     pub call: &'a Call,
     pub cause: MissCause,
-    /// Since the previous call.
+    /// The time since the agent's previous call.
     pub idle_ms: Option<u64>,
     pub rewritten_tokens: u64,
-    /// What they cost above the read rate.
+    /// What the rewritten tokens cost above the read rate.
     pub wasted: Option<Money>,
 }
 
@@ -55,10 +55,10 @@ pub struct CacheUse {
     pub calls: u64,
     pub prompt_tokens: u64,
     pub cache_read_tokens: u64,
-    /// By [`MissCause`].
+    /// The number of misses for each [`MissCause`].
     misses: [u64; 4],
     pub rewritten_tokens: u64,
-    /// Of the misses that have a price.
+    /// What the misses that have a price cost above the read rate.
     wasted: Option<Money>,
     pub unpriced_misses: u64,
 }

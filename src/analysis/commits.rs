@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::session::{Action, Activity, EventNo, Item, Outcome, Tool};
 
 pub struct Commit {
-    /// Unknown where git was told to be quiet.
+    /// The hash is unknown where git was told to be quiet.
     pub hash: Option<String>,
     pub branch: Option<String>,
     pub subject: Option<String>,
@@ -29,14 +29,14 @@ static COMMITS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)(?:^|[;&|(])\s*(?:\w+=\S*\s+)*(?:rtk\s+)?git\s+(?:-[Cc]\s+\S+\s+)*(?:commit|cherry-pick|revert)\b(?<options>[^\n;&|\x22']*)",
     )
 });
-/// What git prints for each: `[main 1a2b3c4] Subject`.
+/// What git prints for each commit: `[main 1a2b3c4] Subject`.
 static MADE_COMMIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)^\[(?<branch>[^\s\]]+)(?: \([^)]*\)| HEAD)? (?<hash>[0-9a-f]{7,40})\] (?<subject>.*)")
 });
 static MESSAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\s-\w*m\s*["'](?:\$\(cat <<\S+\s+)?(?<subject>[^"'\n]+)"#));
 static OPENS_REQUEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:gh\s+pr|glab\s+mr)\s+create\b"));
-/// The address that such a command prints, on a line of its own.
+/// The address that a command that opens a pull request prints, on a line of its own.
 static REQUEST_URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^\s*(?<url>https://\S+/(?:pull|merge_requests)/\d+)\s*$"));
 
@@ -89,7 +89,7 @@ fn quiet_commit(tool: &Tool) -> Option<Commit> {
     Some(Commit { hash: None, branch: None, subject, event: tool.event })
 }
 
-/// Those that a command opened, and those that the program itself links to the session.
+/// The pull requests that a command opened, and those that the program itself links to the session.
 pub fn pull_requests(activity: &Activity, items: &[Item]) -> Vec<PullRequest> {
     let mut found = Vec::new();
     for (item, tools) in commands(activity, items) {

@@ -51,7 +51,7 @@ pub struct Hit<'a> {
     pub session: &'a SessionIndex,
     pub score: f64,
     pub match_count: usize,
-    /// The strongest first.
+    /// The matches, the strongest first.
     pub matches: Vec<Match>,
 }
 
@@ -60,7 +60,7 @@ pub struct Match {
     pub turn: Option<TurnNo>,
     pub kind: ItemKind,
     pub at: Option<Time>,
-    /// Its text around the first term, and where the terms are in that.
+    /// The item's text around the first term, and where the terms are in that.
     pub fragment: String,
     pub highlights: Vec<Range<usize>>,
 }

@@ -79,7 +79,7 @@ pub struct Life {
     pub uses: Vec<(Time, Time)>,
 }
 
-/// Strongest first.
+/// What can claim an instant of an agent's time, the strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     /// A tool is known to have stood waiting, for a person's permission or, as a script, for subagents.

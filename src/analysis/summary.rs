@@ -15,7 +15,7 @@ use crate::session::{Call, Money, Name, SessionIndex, TurnNo, Usage};
 pub struct Spend {
     /// The calls that have usage. Usage that is not itemised is no call.
     pub calls: u64,
-    /// `None` if no call has any.
+    /// The sum of the calls' usage, or `None` if no call has any.
     pub usage: Option<Usage>,
     pub web_searches: u64,
     /// The sum of the priced calls, or `None` if there is none.

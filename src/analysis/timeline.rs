@@ -42,13 +42,13 @@ impl Clip {
 pub struct Timeline<'a> {
     pub index: &'a SessionIndex,
     pub window: Window,
-    /// One for each agent, by its number. Clipping leaves them whole.
+    /// A lane for each agent, by its number. Clipping leaves them whole.
     pub lanes: Vec<Lane<'a>>,
-    /// Each with its number.
+    /// The turns, each with its number.
     pub turns: Vec<(u64, Turn)>,
     pub calls: Vec<&'a Call>,
     pub compactions: Vec<&'a Compaction>,
-    /// The longest of the main agent.
+    /// The main agent's longest waits.
     pub waits: Vec<Wait>,
     pub activity: Activity,
 }
@@ -57,7 +57,7 @@ pub struct Lane<'a> {
     pub number: AgentNo,
     pub agent: &'a Agent,
     pub spawned_at: Option<Time>,
-    /// Its last return to its parent, for an agent can be resumed.
+    /// The agent's last return to its parent, since an agent can be resumed.
     pub returned_at: Option<Time>,
     pub life: Life,
     /// `None` if the session has no times.
@@ -159,7 +159,7 @@ impl<'a> Timeline<'a> {
 pub struct Branch<'t, 'a> {
     pub lane: &'t Lane<'a>,
     pub depth: usize,
-    /// No sibling follows it.
+    /// No sibling follows this lane.
     pub is_last: bool,
 }
 

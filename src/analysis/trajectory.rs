@@ -21,9 +21,9 @@ pub struct Trajectory<'a> {
 /// What is read next. A subagent's or a side request's items stand together, between `Enter` and `Leave`.
 #[derive(Clone, Copy)]
 pub enum Reading<'t> {
-    /// With its position among the items.
+    /// An item, with its position among the items.
     Item(usize, &'t Item),
-    /// With the first item of the stream.
+    /// The start of a stream, with its first item.
     Enter(&'t Item),
     Leave,
 }

@@ -23,7 +23,7 @@ pub fn missing_output_tokens(call: &Call) -> u64 {
 #[derive(Clone, Copy, Default)]
 pub struct Undercount {
     pub output_tokens: u64,
-    /// Of the tokens that have a list price.
+    /// The cost of the missing tokens that have a list price.
     pub cost: Money,
 }
 

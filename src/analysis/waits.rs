@@ -35,7 +35,7 @@ pub struct Wait {
     pub name: Name,
     pub preview: Option<String>,
     pub span: Span,
-    /// The tool that it is, or that started it.
+    /// The tool that was waited for, or that started what was.
     pub tool_id: Option<Name>,
     /// How long the main agent did nothing but wait for things of its kind, while it ran.
     pub ms: u64,
@@ -43,7 +43,7 @@ pub struct Wait {
     pub event: Option<EventNo>,
 }
 
-/// The few longest of each kind within the window, kind by kind. `lives` has one life for each agent.
+/// The few longest waits of each kind within the window, kind by kind. `lives` has one life for each agent.
 pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], window: Window) -> Vec<Wait> {
     let main = &lives[MAIN.position()];
     let wait = |kind, name: &Name, state, span: Span| Wait {

@@ -36,7 +36,7 @@ position_type!(
 
 pub struct Archive {
     files: Box<[InputFile]>,
-    /// In the order of their records.
+    /// The groups, in the order of their records.
     groups: Vec<Group>,
     store: Store,
     /// The only format that is read, if the user named one.

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Prefilter;
 use crate::session::Detail;
 
-/// Apart from `format`, it changes only how much the scan prepares. What is missing later is made then.
+/// Apart from `format`, a request changes only how much the scan prepares. Whatever turns out to be missing is made
+/// when it is asked for.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// Read only the format of this name.

@@ -25,7 +25,7 @@ pub struct MaskedFiles {
 
 impl MaskedFiles {
     pub fn of(folder: &Path) -> MaskedFiles {
-        // With this prefix it is never taken for input.
+        // With this prefix the list is never taken for input.
         let path = folder.join(format!("{TEMPORARY_PREFIX}masked"));
         let earlier = fs::read_to_string(&path).unwrap_or_default().lines().map(str::to_owned).collect();
         // The list may be published with the folder. The folder's birth time is not, so it salts the user's patterns.

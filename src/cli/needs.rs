@@ -16,18 +16,18 @@ pub enum FilterUnit {
 #[derive(Clone, Copy)]
 pub struct Needs<'a> {
     pub unit: FilterUnit,
-    /// It shows the titles of sessions or of subagents.
+    /// The command shows the titles of sessions or of subagents.
     pub titles: bool,
-    /// It reads the activity of the sessions that it chooses.
+    /// The command reads the activity of the sessions that it chooses.
     pub activity: bool,
-    /// It loads sessions, with this much detail.
+    /// The command loads sessions, with this much detail.
     pub loads: Option<Detail>,
     pub prefilter: Option<&'a Prefilter>,
-    /// Its formats besides the common ones.
+    /// The command's formats besides the common ones.
     pub formats: &'a [Format],
     /// The model at whose rates all calls are priced.
     pub as_model: Option<&'a str>,
-    /// It reads every file, whatever a catalog knows.
+    /// The command reads every file, whatever a catalog knows.
     pub ignores_catalog: bool,
 }
 

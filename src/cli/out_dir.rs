@@ -27,7 +27,7 @@ const TELLING_BYTES: u64 = 4096;
 
 pub struct OutDir<'a> {
     pub path: &'a Path,
-    /// The command that writes into it now.
+    /// The command that writes into the folder now.
     command: &'static str,
     invocation: &'a Invocation,
     /// The names that this run has written, if it has a mask.
@@ -96,7 +96,7 @@ impl<'a> OutDir<'a> {
         list.save()
     }
 
-    /// Its notes are those of this session alone, and so are the problems that a page lists.
+    /// Writes one session's file. The notes in it, and the problems that a page lists, are those of this session alone.
     pub fn write_session<'s>(
         &self,
         name: &str,

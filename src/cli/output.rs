@@ -131,7 +131,8 @@ impl Sink {
         self.write(|out| out.write_all(text.as_bytes()))
     }
 
-    /// Puts a file in its place. `is_durable` waits for the disk, which is the last that can report it full.
+    /// Puts a finished file in its place. With `is_durable` it first waits for the disk, which may only then report
+    /// that it is full.
     pub fn finish(&mut self, is_durable: bool) -> Result<()> {
         self.write(|out| out.flush())?;
         let Some((draft, target)) = self.pending.take() else { return Ok(()) };

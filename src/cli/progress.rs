@@ -20,7 +20,7 @@ impl Bar {
         Bar { bar: ProgressBar::hidden(), began: Instant::now(), is_due: AtomicBool::new(true) }
     }
 
-    /// Takes the bar off the screen, until the next pass has some progress to show.
+    /// Takes the bar off the screen, until the next scan or load has some progress to show.
     pub fn clear(&self) {
         self.is_due.store(false, Ordering::Relaxed);
         self.bar.finish_and_clear();

@@ -1,4 +1,5 @@
-//! How an invocation gets its sessions from the archive. Each is measured first, then priced, and masked last, here.
+//! How an invocation gets its sessions from the archive. The archive has measured each one; here it is priced, and then
+//! masked.
 
 use std::sync::Mutex;
 
@@ -27,7 +28,7 @@ impl Invocation {
         self.headers.iter().filter(|header| !header.is_filtered_out && window.overlaps(header.extent)).collect()
     }
 
-    /// Makes `sessions` the indexes of these.
+    /// Reads the indexes of the sessions with these headers into `self.sessions`.
     pub fn read_indexes(&mut self, headers: &[&Header]) {
         let mut all = Vec::with_capacity(headers.len());
         self.stream_indexes(headers, &mut |_, sessions| all.extend(sessions));
@@ -70,7 +71,8 @@ impl Invocation {
         }
     }
 
-    /// Merges, in order, what `analyse` makes of each session with its activity. That has no text and no arguments.
+    /// Merges, in order, what `analyse` makes of each session with its activity. A stored activity has no text and no
+    /// tool arguments.
     pub fn fold_activity<'a, T: Send + Default>(
         &self,
         chosen: &[&'a SessionIndex],
@@ -173,7 +175,8 @@ impl Invocation {
     }
 }
 
-/// Not generic, so that rayon's machinery is compiled once for all commands.
+/// Calls `work` with each number below `count`. It is not generic, so that rayon's machinery is compiled once for all
+/// commands.
 fn in_parallel(count: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().for_each(work);
 }

@@ -40,7 +40,7 @@ fn dollars(text: &str) -> Result<Money, &'static str> {
 }
 
 impl ReportArgs {
-    /// Also returns the period that the window is compared with.
+    /// Opens the input and reads the indexes. Also returns the period that the window is compared with.
     pub fn start(
         &self,
         global: &Global,

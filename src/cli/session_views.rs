@@ -53,9 +53,9 @@ pub struct ViewArgs {
 /// A command that shows single sessions.
 pub struct ViewKind {
     pub command: &'static str,
-    /// What it needs for anything but a page, which always holds the conversation.
+    /// The detail that the command needs for anything but a page, which always holds the conversation.
     pub detail: Detail,
-    /// Its formats besides the common ones.
+    /// The command's formats besides the common ones.
     pub formats: &'static [Format],
     pub envelope: fn(Format) -> Envelope,
 }

@@ -9,7 +9,7 @@ use memchr::memmem;
 use super::flags::Global;
 use crate::session::{MARKER, Mask};
 
-/// Longer than any marker.
+/// No marker is this long.
 const MARKER_BYTES: usize = 32;
 
 static MASK: OnceLock<Mask> = OnceLock::new();
@@ -59,7 +59,7 @@ impl<W> Counting<W> {
             let rest = self.unread[start + MARKER.len()..].iter().take(MARKER_BYTES - MARKER.len());
             let kind: String =
                 rest.map(|byte| char::from(*byte)).take_while(|c| c.is_ascii_lowercase() || *c == '-').collect();
-            // One that a narrow table has cut is of no kind.
+            // A marker that a narrow table has cut short is not counted, since its kind is incomplete.
             if matches!(self.unread.get(start + MARKER.len() + kind.len()), Some(b']' | b'\\')) {
                 *markers().entry(kind).or_default() += 1;
             }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::sharing;
 use crate::render::write::inert;
 
-/// How a command ended. A later one outranks an earlier one, and an error outranks them all.
+/// How a command ended. A later variant outranks an earlier one, and an error outranks them all.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,

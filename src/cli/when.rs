@@ -9,7 +9,8 @@ use super::flags::{Global, Selection};
 use crate::analysis::timeline::{Bound, Clip};
 use crate::session::{Time, Window};
 
-/// Which end of a window a time is. A day, week or month begins one, or is included whole in it.
+/// Which end of a window a time is. A day, week or month stands for its first instant at the start, and is included
+/// whole at the finish.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum End {
     Start,
@@ -18,7 +19,7 @@ enum End {
 
 pub struct Clock {
     pub now: ZonedDateTime,
-    /// `--now` set it.
+    /// `now` comes from `--now`, and not from the real clock.
     is_fixed: bool,
 }
 

@@ -7,7 +7,7 @@ use crate::session::{
 /// A screenshot takes about 1,500 tokens, and its characters are not kept.
 const CHARS_PER_ATTACHMENT: u64 = 4500;
 
-/// A list for each agent.
+/// What entered each agent's context, as one list for each agent.
 pub fn entries(index: &SessionIndex, activity: &Activity) -> Vec<Vec<ContextEntry>> {
     let Activity { items, additions, .. } = activity;
     let mut by_agent: Vec<Vec<ContextEntry>> = index.agents.iter().map(|_| Vec::new()).collect();
@@ -59,7 +59,7 @@ fn said(item: &Item) -> Option<ContextEntry> {
     Some(ContextEntry { event: item.place.event, label: Label::of(cause), chars, nature })
 }
 
-/// A result or a summary. A script's result goes by the step that returned most.
+/// The entry for a tool's result or a summary. A script's result is labelled by the step that returned most.
 fn answer(item: &Item, steps: &[&Tool]) -> Option<ContextEntry> {
     let output = item.output()?;
     let step = steps.iter().rev().max_by_key(|step| step.result.map(|result| result.bytes));

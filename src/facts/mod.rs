@@ -8,7 +8,7 @@ mod targets;
 
 use crate::session::{Activity, SessionIndex};
 
-/// Fills in the fields of an activity that no reader does.
+/// Fills in the fields of an activity that readers leave empty: the tools' targets, and what entered each context.
 pub fn measure(index: &SessionIndex, activity: &mut Activity) {
     targets::fill(activity);
     activity.context = context::entries(index, activity);

@@ -8,7 +8,7 @@ pub struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBuf)
 
 #[cfg(unix)]
 impl FileId {
-    /// `None` for anything but a regular file.
+    /// The identity of the file at `path`, or `None` for anything but a regular file.
     pub fn of(path: &Path) -> Option<FileId> {
         FileId::from_metadata(&fs::metadata(path).ok()?)
     }

@@ -5,11 +5,11 @@ use std::path::Path;
 
 pub struct Home {
     pub agent: &'static str,
-    /// Its usual name.
+    /// The usual name of the home's folder.
     name: &'static str,
     /// The entries that are packed.
     sessions: &'static [&'static str],
-    /// Other entries, by which it is known under any name. Its credentials tell as well.
+    /// Other entries by which the home is recognised under any name. Its credentials files serve for that too.
     marks: &'static [&'static str],
     credentials: &'static [&'static str],
 }
@@ -73,7 +73,8 @@ const OTHER_CREDENTIALS: &[&str] = &[
     "opencode.db",
 ];
 
-/// The first two agents write it, and both have a `sessions`, so it tells only that a folder is the home of some agent.
+/// The first two agents of [`HOMES`] both write this file and have a `sessions` folder, so it tells only that a folder
+/// is the home of some agent.
 const SHARED_MARK: &str = "history.jsonl";
 
 impl Home {
@@ -122,7 +123,8 @@ pub fn is_credentials(path: &Path) -> bool {
     })
 }
 
-/// Whether it is one of the working files that some agents keep in their session folders, such as a downloaded tool.
+/// Whether `path` is one of the working files that some agents keep in their session folders, such as a downloaded
+/// tool.
 pub fn is_scratch(path: &Path) -> bool {
     let parts: Vec<&str> = path.iter().map(|part| part.to_str().unwrap_or_default()).collect();
     let is_scratch_from = |start: usize| match parts[start..] {

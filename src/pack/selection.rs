@@ -23,7 +23,7 @@ pub struct Selection {
     homes: HashMap<PathBuf, Vec<&'static Home>>,
     /// The credentials files seen, to know them again under another name.
     credentials: HashSet<FileId>,
-    /// The folders above the sources that were searched for them.
+    /// The folders above the sources that were searched for credentials.
     searched: HashSet<PathBuf>,
     left_in_homes: BTreeMap<PathBuf, BTreeSet<String>>,
     left_credentials: BTreeSet<PathBuf>,

@@ -19,9 +19,9 @@ use crate::session::{Detail, Intake};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Added,
-    /// It holds all that it held before, and replaced the earlier copy.
+    /// The file holds all that it held before, and replaced the earlier copy.
     Grown,
-    /// It was kept beside its earlier versions.
+    /// The file was kept beside its earlier versions.
     Rewritten,
     Unchanged,
 }

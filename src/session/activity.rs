@@ -19,7 +19,7 @@ pub struct Session<'a> {
     pub activity: Activity,
     /// Filled only when outlines were asked for.
     pub outline: Vec<Outlined>,
-    /// The paths of the files that hold its events.
+    /// The paths of the files that hold the session's events.
     pub paths: BTreeSet<Name>,
 }
 
@@ -29,11 +29,12 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Serialized, it is the `activity` section of a record, which leaves out all that was said.
+/// What a session did besides calling the model. Serialized, this is the `activity` section of a record, which leaves
+/// out all that was said.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
     pub tools: Vec<Tool>,
-    /// What script tools did on their way. These are not tool calls of the model, but are the tools that people mean.
+    /// The tools that script tools ran. The model did not call them itself, but they are the tools that people mean.
     pub steps: Vec<Tool>,
     pub returns: Vec<Return>,
     pub jobs: Vec<Job>,
@@ -45,10 +46,10 @@ pub struct Activity {
     pub pull_requests: Vec<Text>,
     /// For each agent, what came into its context, in order. It is measured only when text was asked for.
     pub context: Vec<Vec<ContextEntry>>,
-    /// Filled only when text was asked for.
+    /// The conversation. It is filled only when text was asked for.
     #[serde(skip)]
     pub items: Vec<Item>,
-    /// Likewise.
+    /// What else entered the agents' contexts. It is filled only when text was asked for.
     #[serde(skip)]
     pub additions: Vec<Addition>,
 }
@@ -60,7 +61,8 @@ impl Activity {
         self.tools.iter().filter(move |tool| !scripts.contains(&*tool.id)).chain(&self.steps)
     }
 
-    /// The same by the id of the call that the model made, which is the id of its item.
+    /// The tools of [`Activity::operations`], by the id of the call that the model made, which is also the id of its
+    /// item.
     pub fn operations_by_call(&self) -> HashMap<&str, Vec<&Tool>> {
         let mut by_call: HashMap<&str, Vec<&Tool>> = HashMap::default();
         for tool in self.operations() {
@@ -92,7 +94,7 @@ pub struct Job {
     pub event: EventNo,
     pub id: Name,
     pub tool_id: Name,
-    /// Its own name, such as a workflow's. Without one it is known by its tool's argument.
+    /// The job's own name, such as a workflow's. Without one, a job is known by its tool's argument.
     pub label: Option<Text>,
     /// `Subagent` for a workflow, or a subagent that has no records in the input.
     pub awaits: Awaited,
@@ -108,7 +110,7 @@ impl Job {
         }
     }
 
-    /// `starters` are those of [`Activity::job_starters`].
+    /// A short description of the job. `starters` is the result of [`Activity::job_starters`].
     pub fn preview(&self, starters: &HashMap<&str, &Tool>) -> Option<String> {
         self.label.as_deref().and_then(headline).or_else(|| starters.get(&*self.tool_id)?.preview())
     }
@@ -140,7 +142,7 @@ pub struct Denial {
 pub struct Failure {
     pub agent: AgentNo,
     pub event: EventNo,
-    /// From when it was sent, as far as that is known, to its failure.
+    /// From when the request was sent, as far as that is known, to its failure.
     pub span: Span,
     pub status: Option<u16>,
     /// The message, on one short line.
@@ -148,7 +150,7 @@ pub struct Failure {
     pub message: Option<Text>,
 }
 
-/// Ordered from the most telling to the least.
+/// The kind of a request to a host, ordered from the most telling to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HostKind {
     Llm,

@@ -7,7 +7,7 @@ pub struct Addition {
     pub agent: AgentNo,
     pub event: EventNo,
     pub kind: AdditionKind,
-    /// What it is, such as `skills`, an MCP server or a memory file.
+    /// What was added, such as `skills`, an MCP server or a memory file.
     pub target: Option<Text>,
     pub chars: u64,
 }
@@ -22,7 +22,7 @@ pub enum AdditionKind {
     Guidance,
     /// Instructions that open every request, so that a second copy replaces the first.
     Definition,
-    /// The conversation began before this, in records that its agent does not hold. It has no size.
+    /// The conversation began before this, in records that its agent does not hold. A gap has no size.
     Gap,
 }
 
@@ -34,7 +34,7 @@ impl Addition {
     /// How the name of an MCP server starts, and so the names of its tools.
     pub const MCP: &str = "mcp__";
 
-    /// It gets its agent and its event when it is added to a session.
+    /// The addition gets its agent and its event when it is added to a session.
     pub fn new(kind: AdditionKind, target: Option<Text>, chars: usize) -> Addition {
         Addition { agent: AgentNo::default(), event: EventNo::FIRST, kind, target, chars: chars as u64 }
     }

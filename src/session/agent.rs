@@ -14,7 +14,7 @@ pub struct Agent {
     pub label: Text,
     /// A subagent's type.
     pub kind: Option<Name>,
-    /// The id of the tool call that started it.
+    /// The id of the tool call that started the subagent.
     pub spawn_tool: Option<Name>,
     /// The evidence for `spawn_tool`.
     pub linked_by: Option<Evidence>,

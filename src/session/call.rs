@@ -11,9 +11,10 @@ use super::usage::{Money, PackedUsage};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Call {
-    /// The same wherever the call is read from. Parts of one response that ran on different models share it.
+    /// Identifies the call, and is the same wherever the call is read from. Parts of one response that ran on different
+    /// models share it.
     pub key: u64,
-    /// They are stored apart, once for each run of calls.
+    /// Labels are stored apart, once for each run of calls.
     #[serde(skip, default = "blank_labels")]
     pub labels: Arc<Labels>,
     pub agent: AgentNo,
@@ -25,7 +26,7 @@ pub struct Call {
     /// The instant that dates the call for days, windows and prices: normally its end.
     pub at: Option<Time>,
     pub usage: PackedUsage,
-    /// The largest single prompt. Below `usage.prompt()` when the server made several passes.
+    /// The largest single prompt. It is less than `usage.prompt()` when the server made several passes.
     pub context_tokens: u64,
     pub web_searches: u32,
     pub cost: Cost,
@@ -35,31 +36,31 @@ pub struct Call {
     pub incomplete: bool,
     /// The size of the response's text, if no final count and no total vouches for its output. Otherwise 0.
     pub unconfirmed_bytes: u32,
-    /// The list price of the output that it is estimated to lack. It is no part of `cost`.
+    /// The list price of the output that the call is estimated to lack. It is no part of `cost`.
     #[serde(skip)]
     pub missing_cost: Money,
     pub error: bool,
-    /// It repeats the agent's previous request.
+    /// The call repeats the agent's previous request.
     pub resent: bool,
-    /// The source shows that its instructions or tools differ from those of the agent's previous call.
+    /// The source shows that this call's instructions or tools differ from those of the agent's previous call.
     pub has_new_instructions: bool,
-    /// It is no single call, but what the agent's own total holds beyond the calls that it recorded.
+    /// This is not a single call, but what the agent's own total holds beyond the calls that it recorded.
     pub is_unitemised: bool,
 }
 
-/// Each thread has its own, since threads that count references to one value wait for each other.
+/// Empty labels. Each thread has its own copy, since threads that count references to one value wait for each other.
 fn blank_labels() -> Arc<Labels> {
     thread_local!(static BLANK: Arc<Labels> = Arc::default());
     BLANK.with(Arc::clone)
 }
 
 impl Call {
-    /// Whether it adds to the number of calls.
+    /// Whether the call adds to the number of calls.
     pub fn is_counted(&self) -> bool {
         self.usage.is_known() && !self.is_unitemised
     }
 
-    /// It used tokens, and what they cost is unknown.
+    /// Whether the call used tokens whose cost is unknown.
     pub fn is_unpriced(&self) -> bool {
         self.cost == Cost::Unpriced && self.usage.get().is_some_and(|usage| usage.total() > 0)
     }
@@ -77,7 +78,7 @@ pub struct Labels {
     pub branch: Option<Name>,
     pub device: Option<Name>,
     pub folder: Option<Name>,
-    /// Of the agent. One session can span several.
+    /// The version of the agent's program. One session can span several.
     pub version: Option<Name>,
 }
 
@@ -107,7 +108,7 @@ impl Purpose {
         }
     }
 
-    /// Whether the agent stood still for the call. The others run beside its work.
+    /// Whether the agent stood still for the call. Other calls run beside its work.
     pub fn is_drawn(self) -> bool {
         matches!(self, Purpose::Work | Purpose::Compaction)
     }
@@ -126,7 +127,7 @@ pub enum Cost {
 }
 
 impl Cost {
-    /// Whether a list price, if there is one, takes its place.
+    /// Whether a list price, if there is one, replaces this cost.
     pub fn yields_to_list_price(self) -> bool {
         matches!(self, Cost::Unpriced | Cost::Agent(_))
     }

@@ -18,14 +18,15 @@ pub enum Nature {
     Message,
     /// A part of the response of the call that begins at this event.
     ResponseOf(EventNo),
-    /// As in `AdditionKind`.
+    /// This and the next two mean the same as in `AdditionKind`.
     Guidance,
     Definition,
     Gap,
 }
 
 impl ContextEntry {
-    /// A capture's request is one event, which holds what is new in it. A transcript's call begins with its response.
+    /// Whether the entry was in the prompt of a call, or of an earlier one. A capture's request is one event, which
+    /// holds what is new in it. A transcript's call begins with its response.
     pub fn is_sent_with(&self, call: EventNo) -> bool {
         self.event < call || (self.event == call && !matches!(self.nature, Nature::ResponseOf(_)))
     }

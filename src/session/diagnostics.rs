@@ -21,13 +21,14 @@ pub struct Diagnostics {
     pub formats: BTreeMap<&'static str, FormatTally>,
     /// The problems that were kept, the most telling first. [`Diagnostics::listed_problems`] is what output shows.
     pub problems: Vec<Problem>,
-    /// How many more there were, and the files that they damage.
+    /// How many problems were not kept, and the files that they damage.
     pub dropped_problems: u64,
     pub dropped_damage: BTreeSet<Name>,
     /// Damaged files whose paths, once masked, are the same as another's.
     pub merged_damaged_files: u64,
     pub damaged_lines: u64,
-    /// The second pass finds these while its results borrow the archive, hence the lock.
+    /// The problems that turned up when files were read again after the scan. Results borrow the diagnostics by then,
+    /// hence the lock.
     pub changes: Mutex<BTreeSet<Problem>>,
     /// What a reader should know about the input as a whole, though nothing is damaged.
     pub notes: Vec<String>,
@@ -41,12 +42,12 @@ impl Diagnostics {
         self.formats.values().map(|tally| tally.duplicate_calls).sum()
     }
 
-    /// Adds a problem of the second pass.
+    /// Adds a problem that turned up when a file was read again.
     pub fn report_change(&self, problem: Problem) {
         self.changes().insert(problem);
     }
 
-    /// The problems of both passes, by path and line, up to the cap.
+    /// The problems of the scan and of later reading, by path and line, up to the cap.
     pub fn listed_problems(&self) -> Vec<Problem> {
         let changes = self.changes();
         let all = changes.iter().chain(&self.problems);
@@ -67,7 +68,7 @@ impl Diagnostics {
         self.dropped_problems + kept.saturating_sub(Self::MAX_LISTED_PROBLEMS) as u64
     }
 
-    /// The kept damage of the first pass, which is the one that counts tokens and cost.
+    /// The kept problems of the scan that are damage. The scan is what counts tokens and cost.
     pub fn damage(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.kind.is_damage())
     }

@@ -14,7 +14,7 @@ pub struct EventSummary {
     pub text_chars: u64,
     /// A reader gives the whole text, which a mask then cuts.
     pub preview: Option<Text>,
-    /// What is new in a request is at its end, so that is kept.
+    /// The preview keeps the end of the text, since that is where a request has its new part.
     pub previews_end: bool,
     pub attachments: u64,
     pub counters: Counters,

@@ -18,14 +18,14 @@ pub struct Header {
     pub is_on_branch: bool,
     pub folder: Option<Name>,
     pub span: Span,
-    /// Its span together with the times of all its calls.
+    /// The session's span together with the times of all its calls.
     pub extent: Span,
-    /// The distinct labels of its calls, with only the parts that filters go by.
+    /// The distinct labels of the session's calls, with only the parts that filters go by.
     pub labels: Arc<Vec<Labels>>,
-    /// It is named once all sessions are known.
+    /// The session's repository, which is named once all sessions are known.
     #[serde(skip)]
     pub repo: Option<Name>,
-    /// The filters on what a session is do not let it through.
+    /// A filter on whole sessions, such as `--project`, excludes this one.
     #[serde(skip)]
     pub is_filtered_out: bool,
 }
@@ -61,7 +61,7 @@ impl Header {
 }
 
 impl SessionIndex {
-    /// Takes over what was settled for its header, among all sessions.
+    /// Copies the names from the session's header, where they were settled in view of all sessions.
     pub fn take_names(&mut self, header: &Header) {
         self.record = header.record;
         self.agent = header.agent.clone();

@@ -19,7 +19,7 @@ impl LimitSign {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
     pub id: Option<Name>,
-    /// The model or family that it is for, in lower case.
+    /// The model or family that the limit is for, in lower case.
     pub model: Option<Name>,
 }
 
@@ -32,7 +32,7 @@ pub struct Gauge {
     pub percent: f64,
 }
 
-/// The agent was stopped. Not every notice says by which window, or until when.
+/// A limit stopped the agent. Not every notice says by which window, or until when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub limit: Limit,

@@ -38,7 +38,7 @@ pub fn headline(text: &str) -> Option<String> {
     (!line.is_empty()).then_some(line)
 }
 
-/// The same for a path, which loses its start.
+/// Like [`headline`], but for a path, which is cut at its start.
 pub fn path_headline(path: &str) -> Option<String> {
     let end = suffix(path, HEADLINE_CHARS - 1);
     if path.chars().count() <= HEADLINE_CHARS { headline(path) } else { headline(&format!("…{end}")) }

@@ -6,8 +6,8 @@ use std::num::NonZeroI64;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// An instant, in microseconds since the Unix epoch. Never zero, so an unknown time takes no extra room, and packed, so
-/// that neither does a flag beside it.
+/// An instant, in microseconds since the Unix epoch. It is never zero, so that an `Option<Time>` is no larger. It is
+/// packed, so that a flag beside it adds no padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[repr(Rust, packed)]
 pub struct Time(NonZeroI64);
@@ -69,7 +69,7 @@ impl fmt::Display for Time {
 pub struct Span {
     pub start: Option<Time>,
     pub end: Option<Time>,
-    /// It had not ended when its session did; `end` then equals `start`.
+    /// The work had not ended when its session did; `end` then equals `start`.
     pub lost: bool,
 }
 
@@ -98,7 +98,7 @@ impl Span {
         self.start.zip(self.end)
     }
 
-    /// Unknown for a lost span, which keeps it out of every statistic.
+    /// The duration is unknown for a lost span, which keeps it out of every statistic.
     pub fn duration_ms(self) -> Option<u64> {
         let (start, end) = self.bounds()?;
         if self.lost { None } else { Some(end.ms_since(start)) }

@@ -28,7 +28,7 @@ impl Usage {
         self.prompt().saturating_add(self.output).saturating_add(self.unsplit)
     }
 
-    /// What it costs in units of one input token, at the ratios that most price lists keep to.
+    /// What the usage costs in units of one input token, at the ratios that most price lists keep to.
     pub fn usual_weight(&self) -> f64 {
         let short_writes = self.cache_write.saturating_sub(self.cache_write_1h);
         self.input as f64
@@ -69,7 +69,7 @@ impl AddAssign for Usage {
     }
 }
 
-/// The usage of one call, or that it has none, in little room: an archive has millions.
+/// The usage of one call, if it has any, in few bytes, since an archive has millions of calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Option<Usage>", into = "Option<Usage>")]
 pub struct PackedUsage(Option<[[u8; 5]; 7]>);
@@ -137,7 +137,7 @@ impl Money {
         Money(self.0.saturating_sub(other.0))
     }
 
-    /// Whether it has stopped at the largest amount that it can hold, about 18 billion units.
+    /// Whether a sum has stopped at the largest amount that it can hold, about 18 billion units.
     pub fn is_saturated(self) -> bool {
         self.0 == u64::MAX
     }

@@ -2,7 +2,7 @@
 
 use super::names::ModelName;
 
-/// Anthropic's, and what other makers' is taken to be.
+/// Anthropic's lifetime, which is also assumed for other makers.
 const USUAL_MINUTES: u64 = 5;
 /// OpenAI names five to ten minutes, and a miss is "idle" only past both.
 const OPENAI_MINUTES: u64 = 10;

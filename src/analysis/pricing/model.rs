@@ -12,7 +12,7 @@ use crate::session::Time;
 #[derive(Default, Deserialize)]
 pub struct Model {
     pub names: Vec<String>,
-    /// For each tier, oldest first. The first standard card has no date.
+    /// The cards of each tier, oldest first. The first standard card has no date.
     pub cards: Vec<Card>,
     /// Multiples of the standard rates: for regions, and for tiers on days when they have no card.
     #[serde(default)]

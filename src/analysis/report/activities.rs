@@ -17,7 +17,7 @@ use crate::session::{Name, Session, SessionIndex, Time, Window};
 /// What a report is about.
 pub struct Brief<'a> {
     pub filter: &'a Filter,
-    /// The same for the period before.
+    /// The same filter for the period before.
     pub earlier: Option<Filter>,
     pub prices: &'a Prices,
     pub zone: &'a TimeZone,

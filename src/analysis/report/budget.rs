@@ -62,7 +62,8 @@ impl Report<'_> {
         self.budget.is_exceeded_by(&self.total.spend)
     }
 
-    /// `None` without a budget. It goes by the calls alone; [`BudgetStatus::given`] adds what could not be read.
+    /// Whether the budget held, or `None` without a budget. This goes by the calls alone; [`BudgetStatus::given`] adds
+    /// what could not be read.
     pub fn budget_status(&self) -> Option<BudgetStatus> {
         if !self.budget.is_set() {
             return None;

@@ -35,7 +35,7 @@ pub struct Report<'a> {
     pub undercount: Undercount,
     pub findings: Vec<Finding<'a>>,
     pub shares: Shares<'a>,
-    /// The costliest first, with those that cost only in the previous period.
+    /// The causes of cost, the costliest first, with those that cost only in the previous period.
     pub causes: Vec<CauseCompared>,
     pub surcharges: Surcharges,
     pub by_day: Breakdown<'a>,
@@ -44,7 +44,7 @@ pub struct Report<'a> {
     pub by_repo: Breakdown<'a>,
     pub by_folder: Breakdown<'a>,
     pub by_day_and_model: Grouped<'a, Totals>,
-    /// The costliest, with what they spent in the window.
+    /// The costliest sessions, with what they spent in the window.
     pub sessions: Vec<(&'a SessionIndex, Spend)>,
     pub time: Grouped<'a, StateTimes>,
     pub slow_tools: Vec<Row<'a, ToolStats>>,
@@ -111,7 +111,7 @@ impl<'a> Report<'a> {
         self.undercount.is_notable_beside(self.total.spend.cost)
     }
 
-    /// The tool calls whose arguments it shows.
+    /// The tool calls whose arguments the report shows.
     pub fn quoted_tools(&mut self) -> Vec<(&'a SessionIndex, &mut Tool)> {
         let examples = self.findings.iter_mut().filter_map(|finding| finding.examples.first_mut());
         let commands = examples.filter_map(|example| Some((example.session, example.costliest.command.as_mut()?)));

@@ -37,7 +37,7 @@ impl RepoMap {
         Ok(RepoMap(map))
     }
 
-    /// By the prefix that leaves least of the path.
+    /// The name of the matching prefix that leaves least of the path.
     pub(super) fn name_of(&self, path: &str) -> Option<&str> {
         let spellings = [parts_of(path), parts_from_home(path)];
         let leaving =

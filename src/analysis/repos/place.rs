@@ -21,7 +21,7 @@ const SHARED_WORKTREES: [(&[&str], usize); 7] = [
 ];
 
 pub struct Place {
-    /// In lower case.
+    /// The parts of the path, in lower case.
     pub parts: Vec<String>,
     pub is_worktree: bool,
 }
@@ -31,7 +31,7 @@ pub fn parts_of(path: &str) -> Vec<String> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | "?")).map(str::to_lowercase).collect()
 }
 
-/// The same with one name for every home.
+/// Like [`parts_of`], but anyone's home folder becomes [`HOME`].
 pub fn parts_from_home(path: &str) -> Vec<String> {
     let parts = parts_of(path);
     let homes = parts.iter().take(3).position(|part| part == "users" || part == "home");
@@ -40,7 +40,8 @@ pub fn parts_from_home(path: &str) -> Vec<String> {
     inside.map_or_else(|| parts.clone(), |inside| [&[HOME.to_owned()], &parts[inside..]].concat())
 }
 
-/// Whether a folder is a home, or by its name and place one that holds projects and is none.
+/// Whether a folder only holds projects, and is none itself: a home, a drive, or a folder in them with a name such as
+/// `projects`.
 pub fn holds_projects(parts: &[String]) -> bool {
     let is_drive = |part: &str| part.trim_end_matches(':').len() == 1 && part.starts_with(char::is_alphabetic);
     parts.iter().all(|part| part == HOME || is_drive(part) || HOLDERS.split_whitespace().any(|name| name == part))

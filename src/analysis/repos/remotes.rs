@@ -12,7 +12,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// From a URL, `host:owner/name.git` or `owner/name`.
+    /// Reads a URL, `host:owner/name.git` or `owner/name`.
     fn parse(address: &str) -> Option<Remote> {
         let address = address.trim().to_lowercase();
         let mut parts = address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '\\', '@']);

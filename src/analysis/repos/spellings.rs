@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::session::{Header, Name};
 
-/// With a capital drive letter and backslashes. `None` for any other system's path.
+/// A Windows path with a capital drive letter and backslashes. `None` for any other system's path.
 fn tidy(path: &str) -> Option<String> {
     let path = path.contains(':').then(|| path.replace('/', "\\"))?;
     let path = path.strip_prefix(r"\\?\").unwrap_or(&path);

@@ -13,7 +13,7 @@ pub struct Attribution<'a> {
     pub index: &'a SessionIndex,
     pub shares: Shares<'a>,
     pub pieces: Vec<Piece>,
-    /// At each matching call of the main agent.
+    /// The size of the context at each matching call of the main agent.
     pub context: Vec<ContextSize<'a>>,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Accountant<'a, '_> {
         }
     }
 
-    /// For a call whose prompt is no known context.
+    /// Charges a call whose prompt continues no known context.
     fn charge_apart(&mut self, call: &'a Call) {
         let run = self.run_of(call);
         let usage = call.usage.get().unwrap_or_default();
@@ -105,7 +105,7 @@ impl<'a> Accountant<'a, '_> {
         self.add(run, Label::other("not itemised"), usage.unsplit, bill.rest);
     }
 
-    /// The calls, entries and compactions of one agent.
+    /// Follows the calls, entries and compactions of one agent.
     fn follow(&mut self, calls: &[&'a Call], entries: &[ContextEntry], compactions: &[EventNo]) {
         let mut context = Context::default();
         let mut entries = entries.iter().cloned().peekable();

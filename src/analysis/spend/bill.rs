@@ -15,7 +15,7 @@ pub struct Bill {
 }
 
 impl Bill {
-    /// In the proportions of the list price, or of the usual rates where there is none.
+    /// Divides a call's cost in the proportions of the list price, or of the usual rates where there is none.
     pub fn of(call: &Call, quoter: &mut Quoter<'_>) -> Bill {
         let usage = call.usage.get().unwrap_or_default();
         let quote = quoter.quote(call);
@@ -36,8 +36,8 @@ impl Bill {
     }
 }
 
-/// Shares that add up to `whole`, since the sums so far are rounded and not the shares. Without any weight the last
-/// takes all.
+/// Divides `whole` into shares that add up to it exactly, by rounding the running sum and not each share. If all
+/// weights are zero, the last share takes all.
 pub fn divide(whole: u64, weights: &[f64]) -> Vec<u64> {
     let all: f64 = weights.iter().sum();
     let last = weights.iter().rposition(|weight| *weight > 0.0).unwrap_or(weights.len().saturating_sub(1));

@@ -8,7 +8,8 @@ use crate::session::{Addition, Call, Cause, ContextEntry, EventNo, Label, Nature
 
 const CHARS_PER_TOKEN: u64 = 3;
 
-/// What an agent usually opens with. Where it starts in mid-conversation, anything more is taken for history.
+/// The tokens of instructions that an agent usually opens with. Where it starts in mid-conversation, anything more is
+/// taken for history.
 const USUAL_INSTRUCTIONS: u64 = 25_000;
 
 /// The characters of instructions, by their target.
@@ -18,7 +19,7 @@ type Instructions = BTreeMap<Option<Text>, u64>;
 pub struct Context<'a> {
     pub stack: Stack,
     previous: Option<&'a Call>,
-    /// What it opened with. Definitions follow their changes.
+    /// The instructions that the agent opened with. The definitions are updated when they change.
     definitions: Instructions,
     guidance: Instructions,
 }
@@ -116,7 +117,7 @@ impl<'a> Context<'a> {
         let output = previous.usage.get().map_or(0, |usage| usage.output);
         let label = Label::of(Cause::Response);
         if previous.incomplete {
-            // Its count of output is only a lower bound.
+            // The previous call's count of output is only a lower bound.
             let chars = total_chars(&response).max(output * CHARS_PER_TOKEN);
             new.insert(0, ContextEntry { event: previous.event, label, chars, nature: Nature::Message });
         } else {

@@ -13,7 +13,7 @@ pub struct Piece {
     pub agent: AgentNo,
     pub event: EventNo,
     pub label: Label,
-    /// When it arrived.
+    /// The piece's size when it arrived.
     pub size: u64,
     pub calls: u64,
     pub amount: Amount,
@@ -28,7 +28,7 @@ struct Debt {
 /// A piece that is still in the context, or has left it since the stack was last settled.
 struct Layer {
     piece: usize,
-    /// The tokens of the context that it fills.
+    /// The tokens of the context that the piece fills.
     start: u64,
     end: u64,
     debt: Debt,
@@ -69,7 +69,7 @@ impl Stack {
         self.pieces.push(Piece { agent, event, label, size, calls: 0, amount: Amount::default() });
     }
 
-    /// Takes from the newest pieces.
+    /// Shrinks the context to `size` tokens, by taking from the newest pieces.
     pub fn shrink_to(&mut self, size: u64) {
         while self.size() > size {
             let top = self.layers.len() - 1;

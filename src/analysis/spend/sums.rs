@@ -24,7 +24,7 @@ impl Amount {
         Amount { tokens, cost: is_priced.then_some(Money::from_billionths(billionths)), has_unpriced: !is_priced }
     }
 
-    /// Of the cost of `whole`, or of its tokens if that cost nothing.
+    /// This amount's share of the cost of `whole`, or of its tokens if that cost nothing.
     pub fn share_of(self, whole: Amount) -> Option<f64> {
         match whole.cost.filter(|cost| *cost > Money::default()) {
             Some(cost) => Some(self.cost?.units() / cost.units()),
@@ -82,7 +82,8 @@ impl<'a> Shares<'a> {
         sum
     }
 
-    /// The costliest first. Any dimension that does not divide calls must stand where it stood in the attribution.
+    /// The amounts by group, the costliest first. Any dimension that does not divide calls must stand where it stood in
+    /// the attribution.
     pub fn grouped(&self, grouping: &Grouping<'_>) -> Grouped<'_, Amount> {
         let mut groups = Groups::default();
         for ((keys, label), amount) in &self.0 {

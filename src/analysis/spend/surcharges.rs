@@ -30,7 +30,7 @@ impl Surcharges {
         sum
     }
 
-    /// At list prices, and without its cache miss.
+    /// A call's surcharges at list prices, without its cache miss.
     pub fn of_call(call: &Call, quoter: &mut Quoter<'_>) -> Surcharges {
         let usage = call.usage.get().unwrap_or_default();
         let mut price = |call: &Call| quoter.quote(call).map(|quote| quote.cost(&usage, 0)).unwrap_or_default();

@@ -8,7 +8,8 @@ use std::path::is_separator;
 use crate::archive::FileNo;
 use crate::input::InputFile;
 
-/// In bytes of text. A batch ends with its project's folder once it has the first, and with its session at the second.
+/// The size of a batch, in bytes of text. Once it has `ENOUGH_BYTES`, it ends with the current project's folder. Once
+/// it has `TOO_MANY_BYTES`, it ends with the current session.
 const ENOUGH_BYTES: u64 = 8 << 20;
 const TOO_MANY_BYTES: u64 = 64 << 20;
 const USUAL_COMPRESSION: u64 = 4;

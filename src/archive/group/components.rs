@@ -1,6 +1,7 @@
 //! Finds the sets of things that keys connect, directly or through others.
 
-/// Each set has the positions of its things in order, and the sets are in the order of their first.
+/// Returns the connected sets, each as a sorted list of positions in `keys`. The sets are ordered by their first
+/// position.
 pub fn components(keys: &mut dyn ExactSizeIterator<Item = &[u64]>) -> Vec<Vec<usize>> {
     let mut leaders: Vec<usize> = (0..keys.len()).collect();
     let mut holders: Vec<(u64, usize)> =

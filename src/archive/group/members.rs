@@ -40,7 +40,8 @@ impl<'a> Members<'a> {
         (self.root() + relative).into()
     }
 
-    /// What stands for a text's folder in a record. `in_tar` is the folder that it has if its file has none.
+    /// What a record holds in place of a text's folder. `in_tar` is the text's folder inside a tar file, which counts
+    /// if the file itself is in none.
     pub fn placeholder(member: MemberNo, in_tar: Option<&str>) -> Name {
         format!("{}/{}", member.position(), in_tar.unwrap_or_default()).into()
     }

@@ -24,13 +24,13 @@ use crate::session::{Detail, EventNo};
 
 /// A group of an open archive.
 pub struct Group {
-    /// In the order of their paths.
+    /// The group's files, in the order of their paths.
     pub members: Box<[FileNo]>,
-    /// Where the catalog has it.
+    /// Where the catalog has the group.
     pub row: Option<Row>,
-    /// The positions of its sessions' records.
+    /// The positions of the group's sessions' records.
     pub records: Range<usize>,
-    /// Tells whether a second scan found the group as it was.
+    /// A hash of the encoded header, which tells whether a second scan found the group as it was.
     pub header_hash: u64,
 }
 
@@ -38,10 +38,10 @@ pub struct Group {
 #[derive(Default)]
 pub struct ScannedGroup {
     pub members: Box<[FileNo]>,
-    /// One for each member, if a catalog is kept and all of them can be relied on.
+    /// A checksum for each member, if a catalog is kept and all of them can be relied on.
     pub checksums: Option<Vec<Checksum>>,
     pub formats: Vec<FormatNo>,
-    /// The keys of all that it could share with another group.
+    /// The keys of all that the group could share with another.
     pub ties: Box<[u64]>,
     pub header: Encoded,
     pub sessions: Vec<ScannedSession>,
@@ -49,9 +49,9 @@ pub struct ScannedGroup {
 
 pub struct ScannedSession {
     pub sections: Vec<(Section, Encoded)>,
-    /// Present if the scanner keeps events.
+    /// The session's events, if the scanner keeps events.
     pub events: Option<Vec<(EventNo, AnyEvent)>>,
-    /// Its files lack a word of the prefilter.
+    /// The session's files lack a word of the prefilter.
     pub is_ruled_out: bool,
 }
 
@@ -68,7 +68,8 @@ impl GroupScanner<'_> {
         self.join(self.scan_batches_of(files))
     }
 
-    /// Two of these groups can still share something, if their files were in different batches.
+    /// Scans some files in batches. Two of the resulting groups can still share something, if their files were in
+    /// different batches.
     pub fn scan_batches_of(&self, files: Vec<FileNo>) -> Vec<ScannedGroup> {
         let is_one_batch = self.keeps_events || self.files.iter().any(|file| !file.can_be_read_again());
         self.scan_batches(if is_one_batch { vec![files] } else { batches(self.files, &files) })

@@ -174,7 +174,8 @@ impl Resolver {
         &mut tallies[position].1
     }
 
-    /// The group's sessions, each with its format. Of one that several formats hold, the first format's is kept.
+    /// The group's sessions, each with its format. If several formats hold one session, the first format's copy is
+    /// kept.
     fn sessions(&mut self) -> Vec<(Resolved, FormatNo)> {
         let mut sessions: BTreeMap<(Name, Name), (Resolved, FormatNo)> = BTreeMap::new();
         for format in FormatNo::all(FORMATS.len()) {

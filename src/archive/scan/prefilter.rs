@@ -13,7 +13,7 @@ pub struct Prefilter(Vec<Word>);
 
 struct Word {
     spelled: Regex,
-    /// Any one of its characters, in any case.
+    /// Matches any one character of the word, in any case.
     letter: Regex,
     has_surrogates: bool,
 }

@@ -11,7 +11,8 @@ use crate::session::{Diagnostics, Name, Problem, ProblemKind};
 /// The problems of any number of texts.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Problems {
-    /// Each with the number of its kind before it in its text, so that no file and no kind crowds out the others.
+    /// Each problem is ranked by how many of its kind came before it in its text, so that no file and no kind crowds
+    /// out the others.
     kept: BinaryHeap<(u64, Problem)>,
     dropped: u64,
     dropped_damage: BTreeSet<Name>,

@@ -41,7 +41,7 @@ impl Check {
         invocation.is_strict = true;
         invocation.warns = matches!(invocation.format, Format::Jsonl | Format::Csv);
         let warnings = credentials_warnings(&invocation.diagnostics);
-        // They are notes in the result too, but a result that goes to a program or a file may never be read.
+        // These warnings are notes in the result too, but a result that goes to a program or a file may never be read.
         if !invocation.warns && (invocation.format == Format::Json || self.output.output.is_some()) {
             warnings.iter().for_each(|warning| warn(warning));
         }

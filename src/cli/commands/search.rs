@@ -68,7 +68,7 @@ impl Search {
         });
         let scope = search::Scope { choice: self.items.choice(), only, most_matches: self.matches };
         let query = Query::new(&self.terms, self.regex, scope)?;
-        // A marker is in no file.
+        // A mask's marker is in no file, so the prefilter could not find it.
         let prefilter = Prefilter::new(if sharing::mask().is_on() { &[] } else { &query.phrases });
         let needs = Needs { prefilter: Some(&prefilter), ..Needs::loading(FilterUnit::Text, Detail::Text) };
         let (invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;

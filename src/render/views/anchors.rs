@@ -14,7 +14,7 @@ pub fn name_of(event: EventNo) -> String {
 pub struct Anchors {
     /// Tells sessions apart on a page that has several.
     pub prefix: String,
-    /// By the position of each item.
+    /// The anchors of each item, by its position.
     pub items: Vec<ItemAnchors>,
     /// The events that no item follows.
     pub last: Vec<EventNo>,
@@ -26,7 +26,7 @@ pub struct Anchors {
 pub struct ItemAnchors {
     /// `e12`, and `e12-2` for the second item of that event.
     pub name: String,
-    /// The event of its output, unless that is another item's own.
+    /// The event of the item's output, unless that is another item's own.
     pub output: Option<EventNo>,
     /// Events that show nothing, and lead here instead.
     pub others: Vec<EventNo>,

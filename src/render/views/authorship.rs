@@ -79,7 +79,7 @@ pub fn command_of<'t>(head: &'t str, tail: &'t str, format: Format) -> Option<&'
             let header = head.strip_prefix("agent,session_id,")?;
             VIEWS.iter().find(|(.., columns)| header.starts_with(columns)).map(|(command, ..)| *command)
         }
-        // Each has an extension of its own.
+        // Each of these formats has an extension of its own.
         Format::Perfetto | Format::Atif | Format::Folded => None,
     }
 }

@@ -14,7 +14,7 @@ const SHORT_CACHE_WRITES: &str = "Captures do not tell one-hour cache writes fro
 /// What is missing from some calls and sessions.
 #[derive(Default)]
 pub struct Caveats {
-    /// Those with usage, and those without.
+    /// The number of calls, with usage or without.
     pub calls: u64,
     /// Calls without usage, and those whose usage is a lower bound.
     pub incomplete_calls: u64,
@@ -35,7 +35,7 @@ pub struct CaveatTally {
     uncounted_subagents: u64,
     unitemised_subagents: u64,
     inherited_tokens: u64,
-    /// The sessions' own notes, each with the first id and the number of the sessions that have it.
+    /// The sessions' own notes, each with the id of the first session that has it and the number of those that do.
     noted: BTreeMap<String, (Name, usize)>,
     bodiless_sessions: usize,
     truncated_sessions: usize,
@@ -86,12 +86,12 @@ impl CaveatTally {
         self.truncated_sessions += usize::from(session.truncated);
     }
 
-    /// For a result that shows figures.
+    /// The caveats for a result that shows figures.
     pub fn of_figures(self) -> Caveats {
         Caveats { notes: [self.notes_on_calls(), self.notes_on_totals(), self.notes_on_text()].concat(), ..self.counts }
     }
 
-    /// For a result that is about what was said, and shows no figures.
+    /// The caveats for a result that is about what was said, and shows no figures.
     pub fn of_text(self) -> Caveats {
         Caveats { notes: self.notes_on_text(), ..self.counts }
     }

@@ -61,7 +61,7 @@ pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
     caveats_on(index, |_| true)
 }
 
-/// Those of them that concern the conversation.
+/// The caveats that concern the conversation.
 pub(super) fn text_caveats(index: &SessionIndex) -> Vec<String> {
     caveats_on(index, |spot| matches!(spot, BlindSpot::Bodies | BlindSpot::MainAgent | BlindSpot::SubagentIds))
 }

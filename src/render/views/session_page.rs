@@ -31,7 +31,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("timeline/scripts/controls.js"),
 ];
 
-/// Each has the parts of the one before it.
+/// What a page shows. Each variant includes the parts of the one before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Parts {
     Conversation,
@@ -48,7 +48,7 @@ pub struct SessionPage<'a> {
     pub is_alone: bool,
     /// No text is shortened, however large the page gets.
     pub is_full: bool,
-    /// With none, all are shown.
+    /// The turns to show. If it is empty, all are shown.
     pub turns: &'a [TurnNo],
     pub choice: Choice,
 }

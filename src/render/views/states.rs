@@ -9,14 +9,14 @@ use crate::render::write::human;
 use crate::render::write::look::DIM;
 
 pub struct StateLook {
-    /// The JSON key of the time spent in it.
+    /// The JSON key of the time spent in the state.
     pub key: &'static str,
     pub heading: &'static str,
-    /// For legends and sentences.
+    /// The state's name in legends and sentences.
     pub label: &'static str,
-    /// Its class in the style sheet.
+    /// The state's class in the style sheet.
     pub class: &'static str,
-    /// What draws it in a terminal.
+    /// The character that draws the state in a terminal.
     pub sign: char,
     pub style: Style,
 }

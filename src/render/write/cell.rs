@@ -68,7 +68,7 @@ impl<'a> Cell<'a> {
         )
     }
 
-    /// Whether it would tell people nothing. A column of only such cells is left out of their tables.
+    /// Whether the cell would tell people nothing. A column of only such cells is left out of their tables.
     pub fn is_blank(&self) -> bool {
         match self {
             Cell::Unknown | Cell::Flag(false) | Cell::Exception(0) => true,

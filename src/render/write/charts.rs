@@ -34,13 +34,13 @@ pub fn band(name: &str, shares: &[Share]) -> Markup {
 }
 
 pub struct Column {
-    /// Under it. Not every one is written.
+    /// The text under the column. Not every column's label is drawn.
     pub label: String,
     pub tooltip: String,
     pub link: Option<String>,
-    /// Stacked from the bottom, each with its class.
+    /// The column's parts, stacked from the bottom, each with its class.
     pub parts: Vec<(&'static str, f64)>,
-    /// A sign above it.
+    /// A sign above the column.
     pub mark: Option<char>,
 }
 
@@ -99,7 +99,7 @@ pub struct Frame {
     pub tooltip: String,
 }
 
-/// Drawn from the top down. An inner `svg` cuts each label to its box.
+/// Draws a flame graph from the top down. An inner `svg` cuts each label to its box.
 pub fn flame(frames: &[Frame]) -> Markup {
     const ROW: usize = 26;
     let rows = frames.iter().map(|frame| frame.depth + 1).max().unwrap_or(0);

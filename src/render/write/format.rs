@@ -35,7 +35,7 @@ impl Format {
         }
     }
 
-    /// The usual one comes first.
+    /// The format's file extensions, the usual one first.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Format::Table => &["txt"],

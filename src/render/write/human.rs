@@ -55,7 +55,7 @@ pub fn bytes(count: u64) -> String {
     unit.map_or_else(|| format!("{count} B"), |(size, unit)| format!("{:.1} {unit}", count as f64 / size))
 }
 
-/// Those of some facts that are known, in a row.
+/// Joins the facts that are known into one line.
 pub fn facts<S: Borrow<str>>(facts: impl IntoIterator<Item = Option<S>>) -> String {
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

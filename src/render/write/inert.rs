@@ -14,7 +14,7 @@ pub fn text(text: &str) -> Cow<'_, str> {
     text.replace("\r\n", "\n").chars().map(|c| if is_replaced(c) { picture(c) } else { c }).collect()
 }
 
-/// The same on one line.
+/// Like [`text`], but on one line.
 pub fn line(line: &str) -> Cow<'_, str> {
     if line.contains(is_active) { Cow::Owned(text(line).replace(['\n', '\t'], " ")) } else { Cow::Borrowed(line) }
 }

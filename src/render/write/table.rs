@@ -22,15 +22,15 @@ pub enum Need {
 pub type RowNo = Option<usize>;
 
 pub struct Column<'a> {
-    /// Its JSON key and CSV header, if programs get it.
+    /// The column's JSON key and CSV header, if programs get it.
     pub key: Option<&'static str>,
-    /// Its heading, if people get it.
+    /// The column's heading, if people get it.
     pub heading: Option<(&'static str, Need)>,
     pub is_in_total: bool,
-    /// It is one of the columns that a terminal shows all together or not at all.
+    /// This is one of the columns that a terminal shows all together or not at all.
     is_in_set: bool,
     cell: Box<dyn Fn(RowNo) -> Cell<'a> + 'a>,
-    /// Where its cells lead on a page, row by row.
+    /// Where the column's cells lead on a page, row by row.
     links: Vec<Option<String>>,
 }
 
@@ -122,10 +122,10 @@ pub struct Shown {
     pub heading: &'static str,
     pub need: Need,
     pub is_numeric: bool,
-    /// Its text loses its start, not its end, where it must be cut.
+    /// The column's text loses its start, not its end, where it must be cut.
     pub keeps_end: bool,
     pub is_in_set: bool,
-    /// Of its widest text.
+    /// The width of the column's widest text.
     pub width: usize,
     /// The total comes last, if it is shown.
     pub cells: Vec<String>,

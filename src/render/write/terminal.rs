@@ -72,7 +72,7 @@ fn fitted(mut columns: Vec<Shown>, room: usize) -> Vec<(Shown, usize)> {
     {
         let goes_with_others = columns[at].is_in_set;
         given_up.push((at, columns.remove(at)));
-        // Losing them all may leave room for the columns that went before them.
+        // Dropping a whole set of columns may leave room for the columns that were dropped before it.
         if goes_with_others {
             while let Some((at, column)) = given_up.pop() {
                 columns.insert(at, column);

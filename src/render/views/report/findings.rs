@@ -104,7 +104,7 @@ pub fn words(finding: &Finding<'_>, look: &Look) -> Words {
     Words { title, evidence, action }
 }
 
-/// Keeps the tool, and the end of its path.
+/// Shortens a finding's subject to the tool and the end of its path.
 fn short_path(subject: &str) -> Option<String> {
     match subject.split_once(" of ") {
         Some((tool, target)) => Some(format!("{tool} of {}", path_headline(target)?)),

@@ -90,7 +90,8 @@ fn row(Listed { index, file, tools }: &Listed<'_>, filter: &Filter, look: &Look)
     }
 }
 
-/// With these, a list that is filtered by a day or a model adds up to the figure that led to it.
+/// A session's figures for one day, model and folder. With these, a list that is filtered by a day or a model adds up
+/// to the figure that led to it.
 fn part(Row { keys, value }: &Row<'_, Totals>, look: &Look) -> Value {
     let day = if let Key::Period(start) = keys[0] { Some(Dimension::Day.period_name(start, &look.zone)) } else { None };
     json!({

@@ -55,7 +55,7 @@ pub struct SpanRow<'a> {
     /// What people are shown in place of a name that is only an id, if there is a preview.
     pub noun: Option<&'static str>,
     pub preview: Option<String>,
-    /// Its preview is a path.
+    /// The span's preview is a path.
     pub is_on_file: bool,
     pub turn: Option<TurnNo>,
     pub span: Span,
@@ -99,7 +99,7 @@ impl SpanRow<'_> {
         ))
     }
 
-    /// Its name, with the most telling thing known about it.
+    /// The span's name, with the most telling thing known about it.
     pub fn description(&self) -> String {
         let tokens =
             self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));

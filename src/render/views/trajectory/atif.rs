@@ -74,7 +74,7 @@ fn steps<'a>(trajectory: &'a Trajectory<'_>) -> Vec<Vec<AtifStep<'a>>> {
 
 struct Writer<'a> {
     index: &'a SessionIndex,
-    /// Both by agent.
+    /// This list and the next have an element for each agent.
     steps: Vec<Vec<AtifStep<'a>>>,
     embedded: Vec<Vec<AgentNo>>,
 }
@@ -214,7 +214,7 @@ fn some(list: Vec<Value>) -> Option<Vec<Value>> {
     (!list.is_empty()).then_some(list)
 }
 
-/// Only at the top, for a tool's arguments keep their nulls.
+/// Removes nulls at the top level only, since a tool's arguments keep their nulls.
 fn without_nulls(mut object: Value) -> Value {
     if let Value::Object(fields) = &mut object {
         fields.retain(|_, value| !value.is_null());

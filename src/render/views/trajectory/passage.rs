@@ -21,15 +21,15 @@ pub enum Passage<'t> {
 
 pub struct Entry<'t> {
     pub item: &'t Item,
-    /// Among the trajectory's items.
+    /// The item's position among the trajectory's items.
     pub position: usize,
     pub tool: Option<&'t Tool>,
-    /// Its role, or its tool's name.
+    /// The item's role, or its tool's name.
     pub label: Cow<'t, str>,
     pub preview: Option<String>,
-    /// Its event, its duration, and anything unusual.
+    /// The item's event and duration, and anything unusual.
     pub facts: String,
-    /// It is no part of the dialogue between the user and the model.
+    /// The item is no part of the dialogue between the user and the model.
     pub is_background: bool,
 }
 
