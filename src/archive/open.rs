@@ -145,7 +145,7 @@ impl Collector {
         self.diagnostics.files += group.texts;
         self.diagnostics.notes.extend(group.notes);
         for (format, tally) in group.tallies {
-            *self.diagnostics.formats.entry(FORMATS[format].name()).or_default() += tally;
+            *self.diagnostics.formats.entry(FORMATS[format].info().name).or_default() += tally;
         }
         let whole = |(member, path): (_, Name)| (members.file(member), members.whole_path(&path));
         self.other_files.extend(group.other_files.into_iter().map(whole));

@@ -78,7 +78,7 @@ impl IndexSection {
         for (position, count) in runs {
             calls.by_ref().take(count).for_each(|call| call.labels = labels[position].clone());
         }
-        index.format = FORMATS[format].name();
+        index.format = FORMATS[format].info().name;
         index.resume_command = resume_command(&index.agent);
         index
     }

@@ -12,7 +12,7 @@ use memchr::memmem;
 
 use crate::files::identity::FileId;
 use crate::formats::saved_output;
-use crate::formats::{Claim, FORMATS, Remarks};
+use crate::formats::{Claim, FORMATS, Remarks, is_plain_text};
 use crate::input::{self, Json};
 use crate::render::views::authorship;
 use crate::session::{Detail, Intake};
@@ -60,8 +60,7 @@ pub fn check(path: &Path) -> Result<()> {
     if saved_output(&name).is_some() {
         bail!("{refusal}: it is a tool's saved output; write to another file");
     }
-    if is_in_input(path, &real_path) && (FORMATS.iter().any(|format| format.is_plain_text(&name)) || !is_result(&head))
-    {
+    if is_in_input(path, &real_path) && (is_plain_text(&name) || !is_result(&head)) {
         bail!("{refusal}: it is in the input, and is no result of abyss; write to another file, or remove it first");
     }
     Ok(())
@@ -172,7 +171,7 @@ fn is_own_view(text: &[u8]) -> bool {
 /// Whether a line that cannot be parsed has a key of one of the formats. In CSV, which doubles quotes, it has none.
 fn has_telltale(line: &[u8]) -> bool {
     let has = |key: &&str| memmem::find_iter(line, key).any(|at| line.get(at + key.len()) != Some(&b'"'));
-    FORMATS.iter().flat_map(|format| format.telltales()).any(has)
+    FORMATS.iter().flat_map(|format| format.info().telltales).any(has)
 }
 
 fn is_named_by_agent(name: &str) -> bool {

@@ -1,34 +1,45 @@
-//! What all formats together say of paths.
+//! What all formats together say of paths. The fields of [`FormatInfo`] describe each question.
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use super::FORMATS;
+use super::info::FormatInfo;
+
+fn infos() -> impl Iterator<Item = &'static FormatInfo> {
+    FORMATS.iter().map(|format| format.info())
+}
 
 pub fn format_names() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.name())
+    infos().map(|info| info.name)
 }
 
-/// Where the agents keep their sessions, whether or not those places exist. Each comes with its format's name.
+/// Each format's name with each folder in which its program keeps sessions, whether or not that folder exists.
 pub fn default_folders() -> Vec<(&'static str, PathBuf)> {
-    FORMATS
-        .iter()
-        .flat_map(|format| format.default_folders().into_iter().map(|folder| (format.name(), folder)))
-        .collect()
+    infos().flat_map(|info| (info.default_folders)().into_iter().map(|folder| (info.name, folder))).collect()
 }
 
-/// The files and folders that belong to the same session as a file that the user named.
 pub fn companions(path: &Path) -> Vec<PathBuf> {
-    FORMATS.iter().flat_map(|format| format.companions(path)).collect()
+    infos().flat_map(|info| (info.companions)(path)).collect()
 }
 
-/// If the file is a tool's saved output: its session's id, and the name by which a result refers to it.
+pub fn expects_transcript(path: &str) -> bool {
+    infos().any(|info| (info.expects_transcript)(path))
+}
+
+pub fn is_plain_text(path: &str) -> bool {
+    infos().any(|info| (info.is_plain_text)(path))
+}
+
+pub fn is_ruled_out(path: &str) -> bool {
+    infos().any(|info| (info.rules_out)(path))
+}
+
 pub fn saved_output(path: &str) -> Option<(&str, &str)> {
-    FORMATS.iter().find_map(|format| format.saved_output(path))
+    infos().find_map(|info| (info.saved_output)(path))
 }
 
-/// What a file is taken for because of where it lies, before anything is read of it.
+/// What a file is taken for because of where it lies, before any of it is read.
 pub fn role_of(path: &str) -> impl Hash {
-    let is_ruled_out = FORMATS.iter().any(|format| format.rules_out(path));
-    (saved_output(path), is_ruled_out, FORMATS.iter().any(|format| format.expects_transcript(path)))
+    (saved_output(path), is_ruled_out(path), expects_transcript(path))
 }

@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 
 use super::agents::{ToolTable, gemini_cli};
+use super::info::FormatInfo;
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with};
 use super::shared::paths::{file_stem, folders_in, height_of, in_home, last_folders, path_parts};
@@ -36,9 +37,16 @@ pub struct GeminiCli {
 }
 
 impl SimpleFormat for GeminiCli {
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"projectHash\"", "\"$set\""],
+        signatures: &[r#""projectHash""#, r#""gemini" "timestamp" "content""#],
+        default_folders,
+        companions,
+        telling_folders,
+        is_plain_text,
+        ..FormatInfo::named(gemini_cli::TOOLS.agent)
+    };
     const TOOLS: &'static ToolTable = &gemini_cli::TOOLS;
-    const TELLTALES: &'static [&'static str] = &["\"projectHash\"", "\"$set\""];
-    const SIGNATURES: &'static [&'static str] = &[r#""projectHash""#, r#""gemini" "timestamp" "content""#];
 
     const NOTE: Option<&'static str> =
         Some("Gemini CLI records no usage for compressions, retries and side calls, so its totals are too low");
@@ -49,7 +57,7 @@ impl SimpleFormat for GeminiCli {
         let is_response = kind.text() == "gemini" && id.is_some() && timestamp.is_some();
         if is_header || is_response {
             Claim::Yes
-        } else if record.get("text").is_some() && Self::is_plain_text(path) {
+        } else if record.get("text").is_some() && is_plain_text(path) {
             Claim::Maybe
         } else if record.get("session_id").is_some() && (kind.text() == "init" || record.get("stats").is_object()) {
             Claim::Unsupported("saved `gemini --output-format` output")
@@ -80,7 +88,7 @@ impl SimpleFormat for GeminiCli {
         if self.left_in_snapshot > 0 {
             self.left_in_snapshot -= 1;
             self.read_from_snapshot(part, contents)
-        } else if Self::is_plain_text(&self.path) {
+        } else if is_plain_text(&self.path) {
             let path = part.get("text").text().trim();
             let digest: String = Sha256::digest(path).iter().map(|byte| format!("{byte:02x}")).collect();
             contents.define_project(hash(&digest), path);
@@ -104,34 +112,34 @@ impl SimpleFormat for GeminiCli {
             Some(self.read_message(part, contents))
         }
     }
+}
 
-    fn default_folders() -> Vec<PathBuf> {
-        let mut homes = folders_in("GEMINI_CLI_HOME").unwrap_or_else(|| in_home(""));
-        if cfg!(target_os = "macos") {
-            homes.extend(in_home(".cache"));
-        }
-        homes.into_iter().map(|home| home.join(".gemini").join("tmp")).collect()
+fn default_folders() -> Vec<PathBuf> {
+    let mut homes = folders_in("GEMINI_CLI_HOME").unwrap_or_else(|| in_home(""));
+    if cfg!(target_os = "macos") {
+        homes.extend(in_home(".cache"));
     }
+    homes.into_iter().map(|home| home.join(".gemini").join("tmp")).collect()
+}
 
-    /// A session's subagents are in a folder beside it, whose name starts as the file's name ends.
-    fn companions(path: &Path) -> Vec<PathBuf> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let Some((_, id_start)) = file_stem(&name).strip_prefix("session-").and_then(|it| it.rsplit_once('-')) else {
-            return Vec::new();
-        };
-        let beside = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
-        let named = beside.filter(|entry| entry.file_name().to_string_lossy().starts_with(id_start));
-        named.map(|entry| path.with_file_name(entry.file_name())).filter(|folder| folder.is_dir()).collect()
-    }
+/// A session's subagents are in a folder beside it, whose name starts as the file's name ends.
+fn companions(path: &Path) -> Vec<PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some((_, id_start)) = file_stem(&name).strip_prefix("session-").and_then(|it| it.rsplit_once('-')) else {
+        return Vec::new();
+    };
+    let beside = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
+    let named = beside.filter(|entry| entry.file_name().to_string_lossy().starts_with(id_start));
+    named.map(|entry| path.with_file_name(entry.file_name())).filter(|folder| folder.is_dir()).collect()
+}
 
-    fn telling_folders(path: &str) -> &str {
-        let outside_chats = usize::from(!file_stem(path).starts_with("session-"));
-        last_folders(path, height_of(path, |folder| folder == "chats").map_or(outside_chats, |height| height + 1))
-    }
+fn telling_folders(path: &str) -> &str {
+    let outside_chats = usize::from(!file_stem(path).starts_with("session-"));
+    last_folders(path, height_of(path, |folder| folder == "chats").map_or(outside_chats, |height| height + 1))
+}
 
-    fn is_plain_text(path: &str) -> bool {
-        path_parts(path).next().is_some_and(|name| name.starts_with(".project_root"))
-    }
+fn is_plain_text(path: &str) -> bool {
+    path_parts(path).next().is_some_and(|name| name.starts_with(".project_root"))
 }
 
 impl GeminiCli {

@@ -15,6 +15,7 @@ mod cortex;
 mod files;
 mod gemini_cli;
 mod index;
+mod info;
 mod opencode;
 mod outline;
 mod pi;
@@ -28,7 +29,9 @@ mod ties;
 
 pub use agents::codex::ENCRYPTED;
 pub use agents::resume_command;
-pub use files::{companions, default_folders, format_names, role_of, saved_output};
+pub use files::{
+    companions, default_folders, expects_transcript, format_names, is_plain_text, is_ruled_out, role_of, saved_output,
+};
 pub use index::Resolved;
 pub use places::EventRange;
 pub use reader::{Claim, ResolveReport};

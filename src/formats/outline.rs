@@ -27,7 +27,7 @@ pub struct Outline<'a> {
 }
 
 impl Outline<'_> {
-    pub(super) fn into_glance(self, intake: Intake) -> EventSummary {
+    pub(super) fn into_summary(self, intake: Intake) -> EventSummary {
         let text = self.text.as_deref();
         EventSummary {
             at: plausible_time(self.time),

@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use super::agents::{ToolSpec, ToolTable, pi};
+use super::info::FormatInfo;
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with, mix};
 use super::shared::paths::{file_stem, folders_in, height_of, in_home, last_folders, path_parts};
@@ -49,9 +50,14 @@ enum Nested {
 }
 
 impl SimpleFormat for Pi {
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"parentId\"", "\"stopReason\"", "\"toolCallId\""],
+        signatures: &[r#""session" "cwd" "timestamp""#, r#""parentId" "message" "role""#],
+        default_folders,
+        telling_folders,
+        ..FormatInfo::named(pi::TOOLS.agent)
+    };
     const TOOLS: &'static ToolTable = &pi::TOOLS;
-    const TELLTALES: &'static [&'static str] = &["\"parentId\"", "\"stopReason\"", "\"toolCallId\""];
-    const SIGNATURES: &'static [&'static str] = &[r#""session" "cwd" "timestamp""#, r#""parentId" "message" "role""#];
 
     fn claim(record: Json<'_>, _path: &str) -> Claim {
         fields!(record; kind = "type", id = "id", cwd = "cwd", timestamp = "timestamp", message = "message");
@@ -90,17 +96,17 @@ impl SimpleFormat for Pi {
             None => Some(self.read_entry(part, contents)),
         }
     }
+}
 
-    fn telling_folders(path: &str) -> &str {
-        let of_run = if file_stem(path) == "session" { 3 } else { 0 };
-        last_folders(path, height_of(path, is_session_name).unwrap_or(of_run))
-    }
+fn default_folders() -> Vec<PathBuf> {
+    let homes = || folders_in("PI_CODING_AGENT_DIR").unwrap_or_else(|| in_home(".pi/agent"));
+    let in_homes = || homes().into_iter().map(|home| home.join("sessions")).collect();
+    folders_in("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(in_homes)
+}
 
-    fn default_folders() -> Vec<PathBuf> {
-        let homes = || folders_in("PI_CODING_AGENT_DIR").unwrap_or_else(|| in_home(".pi/agent"));
-        let in_homes = || homes().into_iter().map(|home| home.join("sessions")).collect();
-        folders_in("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(in_homes)
-    }
+fn telling_folders(path: &str) -> &str {
+    let of_run = if file_stem(path) == "session" { 3 } else { 0 };
+    last_folders(path, height_of(path, is_session_name).unwrap_or(of_run))
 }
 
 impl Pi {

@@ -1,4 +1,4 @@
-//! Where events are among the fragments, by which the second pass finds them again.
+//! Where events are among the fragments, so that loading a session can find them again.
 
 use serde::{Deserialize, Serialize};
 
@@ -40,12 +40,12 @@ pub struct EventRange {
 
 /// The events of a session, in the order that numbers them.
 #[derive(Default)]
-pub struct Places {
+pub struct EventRanges {
     pub ranges: Vec<EventRange>,
     pub count: u32,
 }
 
-impl Extend<EventRef> for Places {
+impl Extend<EventRef> for EventRanges {
     fn extend<I: IntoIterator<Item = EventRef>>(&mut self, events: I) {
         for EventRef { fragment, index } in events {
             self.count += 1;
@@ -57,10 +57,10 @@ impl Extend<EventRef> for Places {
     }
 }
 
-impl FromIterator<EventRef> for Places {
-    fn from_iter<I: IntoIterator<Item = EventRef>>(events: I) -> Places {
-        let mut places = Places::default();
-        places.extend(events);
-        places
+impl FromIterator<EventRef> for EventRanges {
+    fn from_iter<I: IntoIterator<Item = EventRef>>(events: I) -> EventRanges {
+        let mut ranges = EventRanges::default();
+        ranges.extend(events);
+        ranges
     }
 }

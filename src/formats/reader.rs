@@ -5,28 +5,16 @@
 //! drops the copies and makes session indexes. [`Reader::load`] gets
 //! one session's events again, scanned with an [`Intake`] that keeps more, and builds its spans and items.
 
-use std::path::{Path, PathBuf};
-
 use super::Ties;
 use super::index::Resolved;
+use super::info::FormatInfo;
 use super::places::Fragment;
 use super::remarks::Remarks;
-use crate::input::{Json, Schema};
+use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, Problem, SessionIndex};
 
 pub trait Reader: Sized + 'static {
-    /// The name that output and `--input-format` use.
-    const FORMAT: &'static str;
-    /// Keys that hint at this format in a record that cannot be parsed. Other programs use some of them too.
-    const TELLTALES: &'static [&'static str];
-    /// What marks a text as this format's without parsing it: all the words of one entry, which spaces separate.
-    /// Every file of session data must match one, for a file of large records that matches none goes unparsed.
-    const SIGNATURES: &'static [&'static str];
-    /// Each request holds the conversation so far, so even an index reads all text, to find what is new.
-    const RESENDS_HISTORY: bool = false;
-
-    /// The tables that hold its records, if the program keeps them in a database.
-    const SCHEMA: Option<&'static Schema> = None;
+    const INFO: &'static FormatInfo;
 
     type Event: Send + Sync + 'static;
 
@@ -69,43 +57,6 @@ pub trait Reader: Sized + 'static {
     /// Whether a file that was rewritten still holds all that it held before. Both were scanned with their text.
     fn supersedes(_new: &[Self::Event], _old: &[Self::Event]) -> bool {
         false
-    }
-
-    /// Whether the file at `path` is a sidecar that is not JSON. It then comes as the one record `{"text": ...}`.
-    fn is_plain_text(_path: &str) -> bool {
-        false
-    }
-
-    /// Where the program keeps its sessions.
-    fn default_folders() -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// The files and folders that belong to the same session as a file that the user named.
-    fn companions(_path: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// Whether `path` is named and placed like one of the program's transcripts, so that it should hold one.
-    fn expects_transcript(_path: &str) -> bool {
-        false
-    }
-
-    /// The last folders of `path`, as far up as the reader goes by their names. A catalog takes a file that has moved
-    /// for the same as long as these are.
-    fn telling_folders(_path: &str) -> &str {
-        ""
-    }
-
-    /// Whether the file at `path` lies among sessions but is none, whatever it holds.
-    fn rules_out(_path: &str) -> bool {
-        false
-    }
-
-    /// If the file at `path` is a tool's saved output: its session's id, and the name by which a result refers to it.
-    /// Such a file is never parsed, for it can be a transcript that the agent happened to print.
-    fn saved_output(_path: &str) -> Option<(&str, &str)> {
-        None
     }
 }
 

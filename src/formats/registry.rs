@@ -2,16 +2,16 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
 
 use super::Ties;
 use super::activity::separate_waits;
 use super::index::Resolved;
+use super::info::FormatInfo;
 use super::places::Fragment;
 use super::reader::{Claim, Reader, ResolveReport};
 use super::remarks::Remarks;
 use super::simple::Simple;
-use crate::input::{Json, Schema};
+use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, Name, SessionIndex, position_type};
 
 /// A session that several formats hold is read from the first of them.
@@ -35,24 +35,13 @@ pub type AnyEvent = Box<dyn Any + Send>;
 
 /// A [`Reader`]'s functions that concern no single file.
 pub trait Format: Sync {
-    fn name(&self) -> &'static str;
-    fn telltales(&self) -> &'static [&'static str];
-    fn signatures(&self) -> &'static [&'static str];
-    fn resends_history(&self) -> bool;
+    fn info(&self) -> &'static FormatInfo;
     fn claim(&self, record: Json<'_>, path: &str) -> Claim;
     fn scanner(&self, path: &str, intake: Intake) -> Box<dyn Scanner>;
     fn tie(&self, path: &Name, events: &dyn Events, ties: &mut Ties);
     fn resolve(&self, files: &[(&Name, Option<&Name>, &dyn Events)], report: &mut ResolveReport) -> Vec<Resolved>;
     fn load(&self, index: &SessionIndex, events: Vec<(EventNo, AnyEvent)>, intake: Intake) -> Activity;
     fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool;
-    fn schema(&self) -> Option<&'static Schema>;
-    fn is_plain_text(&self, path: &str) -> bool;
-    fn default_folders(&self) -> Vec<PathBuf>;
-    fn companions(&self, path: &Path) -> Vec<PathBuf>;
-    fn expects_transcript(&self, path: &str) -> bool;
-    fn rules_out(&self, path: &str) -> bool;
-    fn telling_folders<'p>(&self, path: &'p str) -> &'p str;
-    fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)>;
 }
 
 /// A [`Reader`] at work on one file.
@@ -85,20 +74,8 @@ impl<E: Send + Sync + 'static> Events for Vec<E> {
 struct Erased<R>(PhantomData<fn() -> R>);
 
 impl<R: Reader> Format for Erased<R> {
-    fn name(&self) -> &'static str {
-        R::FORMAT
-    }
-
-    fn telltales(&self) -> &'static [&'static str] {
-        R::TELLTALES
-    }
-
-    fn signatures(&self) -> &'static [&'static str] {
-        R::SIGNATURES
-    }
-
-    fn resends_history(&self) -> bool {
-        R::RESENDS_HISTORY
+    fn info(&self) -> &'static FormatInfo {
+        R::INFO
     }
 
     fn claim(&self, record: Json<'_>, path: &str) -> Claim {
@@ -118,7 +95,7 @@ impl<R: Reader> Format for Erased<R> {
             files.iter().map(|&(path, folder, events)| Fragment { path, folder, events: typed::<R>(events) });
         let mut sessions = R::resolve(&fragments.collect::<Vec<_>>(), report);
         for Resolved { index, events, .. } in &mut sessions {
-            index.format = R::FORMAT;
+            index.format = R::INFO.name;
             index.folder = events.ranges.first().and_then(|first| files[first.fragment as usize].1.cloned());
         }
         sessions
@@ -134,38 +111,6 @@ impl<R: Reader> Format for Erased<R> {
 
     fn supersedes(&self, new: &dyn Events, old: &dyn Events) -> bool {
         R::supersedes(typed::<R>(new), typed::<R>(old))
-    }
-
-    fn schema(&self) -> Option<&'static Schema> {
-        R::SCHEMA
-    }
-
-    fn is_plain_text(&self, path: &str) -> bool {
-        R::is_plain_text(path)
-    }
-
-    fn default_folders(&self) -> Vec<PathBuf> {
-        R::default_folders()
-    }
-
-    fn companions(&self, path: &Path) -> Vec<PathBuf> {
-        R::companions(path)
-    }
-
-    fn expects_transcript(&self, path: &str) -> bool {
-        R::expects_transcript(path)
-    }
-
-    fn telling_folders<'p>(&self, path: &'p str) -> &'p str {
-        R::telling_folders(path)
-    }
-
-    fn rules_out(&self, path: &str) -> bool {
-        R::rules_out(path)
-    }
-
-    fn saved_output<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)> {
-        R::saved_output(path)
     }
 }
 

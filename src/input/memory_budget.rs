@@ -17,7 +17,7 @@ const BYTES_PER_VALUE: usize = 100;
 const KEPT_STRING_BYTES: usize = 64 << 10;
 
 /// What is left for one record, if anything caps the process.
-static ROOM: LazyLock<Option<usize>> = LazyLock::new(|| {
+static BUDGET: LazyLock<Option<usize>> = LazyLock::new(|| {
     let cap = cap()?;
     Some(cap.saturating_sub(BASE_BYTES + MAX_RECORD_BYTES).max(cap / 4))
 });
@@ -40,7 +40,7 @@ fn cap() -> Option<usize> {
 /// Under a tight cap, only one thread at a time holds a large record.
 pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
-    let is_tight = ROOM.is_some_and(|room| room < COPIES * MAX_RECORD_BYTES);
+    let is_tight = BUDGET.is_some_and(|budget| budget < COPIES * MAX_RECORD_BYTES);
     is_tight.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -54,15 +54,15 @@ pub enum Fit {
 }
 
 pub fn fit(record: &[u8]) -> Fit {
-    let room = if record.len() > LARGE_BYTES { *ROOM } else { None };
-    let Some(room) = room.filter(|room| record.len() * BYTES_PER_VALUE > *room) else { return Fit::Whole };
+    let budget = if record.len() > LARGE_BYTES { *BUDGET } else { None };
+    let Some(budget) = budget.filter(|budget| record.len() * BYTES_PER_VALUE > *budget) else { return Fit::Whole };
     let (values, cuts) = measure(record);
     let needed = |bytes: usize| bytes * COPIES + values * BYTES_PER_VALUE;
     let shortest = record.len() - cuts.iter().map(Range::len).sum::<usize>();
-    if needed(record.len()) <= room {
+    if needed(record.len()) <= budget {
         return Fit::Whole;
     }
-    if needed(shortest) > room {
+    if needed(shortest) > budget {
         return Fit::TooLarge { needed_bytes: needed(shortest) };
     }
     let mut shortened = Vec::with_capacity(shortest);

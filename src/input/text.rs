@@ -91,7 +91,7 @@ fn split_rows(file: &InputFile, visitor: &mut dyn Visitor) -> Result<(), Fault> 
         file.is_disturbed.store(true, Ordering::Relaxed);
         return Err(disturbance());
     }
-    // Events are found again by their position, so a second pass must see the very same rows.
+    // Events are found again by their position, so every later read must see the very same rows.
     *snapshot = database.is_live.then_some(database);
     outcome
 }

@@ -11,7 +11,7 @@ use crate::input::{self, Database, Fault, Schema};
 use crate::session::text::prefix;
 
 fn schema_of(database: &Database) -> Option<&'static Schema> {
-    FORMATS.iter().filter_map(|format| format.schema()).find(|schema| database.has(schema))
+    FORMATS.iter().filter_map(|format| format.info().schema).find(|schema| database.has(schema))
 }
 
 /// Whether the file is an agent's database, or one that cannot be shown to be another.

@@ -8,7 +8,7 @@ use super::prefilter::{Prefilter, WordSet};
 use super::problems::{Problems, TextProblems};
 use super::signatures::Signatures;
 use super::verdict::{Evidence, Verdict};
-use crate::formats::{Claim, Events, FORMATS, FormatNo, Remarks, ScannedEvent, Scanner};
+use crate::formats::{Claim, Events, FORMATS, FormatNo, Remarks, ScannedEvent, Scanner, is_plain_text};
 use crate::input::{Fault, Json, Record, Schema, Visitor};
 use crate::session::{FormatTally, Intake, Name, Problem};
 
@@ -136,15 +136,15 @@ impl<'a> Dispatcher<'a> {
 
 impl Visitor for Dispatcher<'_> {
     fn skims(&self) -> bool {
-        !self.intake.wants_spans() && self.current.is_none_or(|format| !FORMATS[format].resends_history())
+        !self.intake.wants_spans() && self.current.is_none_or(|format| !FORMATS[format].info().resends_history)
     }
 
     fn takes_plain_text(&self) -> bool {
-        FORMATS.iter().any(|format| format.is_plain_text(self.path))
+        is_plain_text(self.path)
     }
 
     fn schemas(&self) -> Vec<&'static Schema> {
-        FORMATS.iter().filter_map(|format| format.schema()).collect()
+        FORMATS.iter().filter_map(|format| format.info().schema).collect()
     }
 
     fn record(&mut self, record: &Record<'_>) {

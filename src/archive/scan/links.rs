@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::dispatch::Dispatcher;
 use super::verdict::Verdict;
-use crate::formats::{Claim, FORMATS, ScannedEvent, saved_output};
+use crate::formats::{Claim, FORMATS, ScannedEvent, is_plain_text, saved_output};
 use crate::input::{self, InputFile, Record};
 use crate::session::{Detail, Intake, Problem, ProblemKind, SharedSort};
 
@@ -49,7 +49,7 @@ fn is_disguised(file: &InputFile) -> bool {
 /// Whether a reader would take any text, or any JSON object, under this name.
 fn is_named_as_sidecar(path: &str) -> bool {
     input::with_json("{}", |empty| {
-        FORMATS.iter().any(|format| format.is_plain_text(path) || format.claim(empty, path) >= Claim::Maybe)
+        is_plain_text(path) || FORMATS.iter().any(|format| format.claim(empty, path) >= Claim::Maybe)
     })
 }
 

@@ -15,7 +15,7 @@ use problems::Problems;
 use verdict::Verdict;
 
 use super::{FileNo, Request};
-use crate::formats::{FORMATS, ScannedEvent, Ties, saved_output};
+use crate::formats::{FORMATS, ScannedEvent, Ties, is_ruled_out, saved_output};
 use crate::input::{self, Checksum, Database, InputFile, Record};
 use crate::session::{Detail, Intake, Name};
 
@@ -103,13 +103,14 @@ fn scan_texts(
         dispatcher.prefilter = request.prefilter;
         dispatcher.shortcut = shortcut(texts.len());
         let is_saved_output = saved_output(&path).is_some();
-        if !is_saved_output && !FORMATS.iter().any(|format| format.rules_out(&path)) {
+        if !is_saved_output && !is_ruled_out(&path) {
             text.records(&mut dispatcher);
         }
         let words = dispatcher.words;
         let shortcut = dispatcher.shortcut;
         let ScanResult { mut verdict, mut scanned, problems: found } = dispatcher.finish();
-        let is_wanted = |found: &Scanned| request.format.is_none_or(|wanted| wanted == FORMATS[found.format].name());
+        let is_wanted =
+            |found: &Scanned| request.format.is_none_or(|wanted| wanted == FORMATS[found.format].info().name);
         let is_other_format = !scanned.is_empty() && !scanned.iter().any(is_wanted);
         scanned.retain(is_wanted);
         if is_saved_output {

@@ -17,7 +17,7 @@ pub struct Signatures {
 
 impl Signatures {
     pub fn new() -> Signatures {
-        let signatures = FORMATS.iter().flat_map(|format| format.signatures());
+        let signatures = FORMATS.iter().flat_map(|format| format.info().signatures);
         Signatures { missing: signatures.map(|signature| signature.split(' ').collect()).collect() }
     }
 

@@ -2,7 +2,7 @@
 
 use super::problems::{Problems, TextProblems};
 use super::signatures::Signatures;
-use crate::formats::{Claim, FORMATS};
+use crate::formats::{Claim, expects_transcript};
 use crate::input::Fault;
 use crate::session::{Name, Problem, ProblemKind};
 
@@ -104,7 +104,7 @@ impl<'a> Evidence<'a> {
             (Claim::Unsupported(what), _) => {
                 self.unsupported(&format!("{what} is not read; give the agent's own session files"))
             }
-            _ if FORMATS.iter().any(|format| format.expects_transcript(self.path)) => self.missing_transcript(),
+            _ if expects_transcript(self.path) => self.missing_transcript(),
             _ => (Verdict::Foreign, Problems::default()),
         }
     }

@@ -262,7 +262,7 @@ fn layout(members: Members<'_>, formats: &[FormatNo]) -> u64 {
     let mut text = String::new();
     for path in members.iter().map(InputFile::name) {
         text.extend([path.get(root..).unwrap_or_default(), "\0"]);
-        text.extend(formats.iter().flat_map(|format| [FORMATS[*format].telling_folders(&path), "\0"]));
+        text.extend(formats.iter().flat_map(|format| [(FORMATS[*format].info().telling_folders)(&path), "\0"]));
     }
     xxh3_64(text.as_bytes())
 }

@@ -39,6 +39,7 @@ pub use scan::AbyssEvents;
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
+use crate::formats::info::FormatInfo;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
@@ -46,10 +47,12 @@ use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 impl Reader for AbyssEvents {
-    const FORMAT: &'static str = "abyss-events";
-    const TELLTALES: &'static [&'static str] = &["\"observed_at\"", "\"occurred_at\""];
-    const SIGNATURES: &'static [&'static str] = &[r#""event_id" "event_type""#, r#""event_id" "side""#];
-    const RESENDS_HISTORY: bool = true;
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"observed_at\"", "\"occurred_at\""],
+        signatures: &[r#""event_id" "event_type""#, r#""event_id" "side""#],
+        resends_history: true,
+        ..FormatInfo::named("abyss-events")
+    };
 
     type Event = Record;
 
@@ -80,7 +83,7 @@ impl Reader for AbyssEvents {
     }
 
     fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
-        outline::outline(&shape::Fields::of(part)).into_glance(intake)
+        outline::outline(&shape::Fields::of(part)).into_summary(intake)
     }
 
     fn tie(fragment: &Fragment<'_, Record>, ties: &mut Ties) {

@@ -3,7 +3,7 @@
 use super::Assembler;
 use crate::session::{Action, Outcome, Text, Tool};
 
-/// Adds the steps of the tool at `position`, and gives it their targets. It has failed if one of them has.
+/// Adds the steps of the tool at `position`, and gives it their arguments. It has failed if one of them has.
 pub fn add_steps(out: &mut Assembler<'_>, position: usize, steps: Vec<Tool>) {
     if steps.is_empty() {
         return;
@@ -24,7 +24,7 @@ fn description(step: &Tool) -> Text {
     let name = Text::stand_in(&step.name);
     match step.edits.first().map(|edit| &edit.path).or(step.argument.as_ref()) {
         Some(command) if step.action == Action::Run => command.clone(),
-        Some(target) => Text::join(&[name, target.clone()], " "),
+        Some(argument) => Text::join(&[name, argument.clone()], " "),
         None => name,
     }
 }

@@ -29,7 +29,7 @@ impl ToolCall {
                 id: id.into(),
                 name: name.into(),
                 action: spec.action,
-                argument: spec.target(parsed).map(|target| intake.whole(&target)),
+                argument: spec.main_argument(parsed).map(|argument| intake.whole(&argument)),
                 edits: spec.edits(parsed, intake),
                 timeout_ms: spec.timeout_ms(parsed),
                 is_quick: spec.is_quick(),

@@ -37,8 +37,8 @@ pub const TOOLS: ToolTable = ToolTable {
     ],
 };
 
-/// For a call whose target the table does not find: whom it writes to, its command, or its message.
-pub fn fallback_target(arguments: Json<'_>) -> Option<Cow<'_, str>> {
+/// For a call whose main argument the table does not find: whom it writes to, its command, or its message.
+pub fn fallback_argument(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     if let Some(recipient) = arguments.get("to").nonempty() {
         return Some(format!("to {recipient}").into());
     }

@@ -32,7 +32,7 @@ impl ToolTable {
 #[derive(Clone, Copy)]
 pub struct ToolSpec {
     pub action: Action,
-    target: Target,
+    main_argument: Lookup,
     editing: Option<Editing>,
     timeout: Option<Timeout>,
     is_quick: bool,
@@ -47,10 +47,10 @@ pub struct Timeout {
     pub default_ms: Option<u64>,
 }
 
-/// Where in its arguments a tool's target is.
+/// Where to find a call's main argument, such as its command, its path or its address.
 #[derive(Clone, Copy)]
-enum Target {
-    Argument(&'static str),
+enum Lookup {
+    Key(&'static str),
     Found(for<'a> fn(Json<'a>) -> Option<Cow<'a, str>>),
 }
 
@@ -58,14 +58,14 @@ impl ToolSpec {
     /// Such as the tools of MCP servers.
     pub const UNLISTED: ToolSpec = ToolSpec::new(Action::Other, "");
 
-    /// `argument` holds the target.
+    /// For a tool whose main argument is stored under the key `argument`.
     pub const fn new(action: Action, argument: &'static str) -> ToolSpec {
-        ToolSpec { action, target: Target::Argument(argument), editing: None, timeout: None, is_quick: false }
+        ToolSpec { action, main_argument: Lookup::Key(argument), editing: None, timeout: None, is_quick: false }
     }
 
-    /// For a tool whose target is not simply one of its arguments.
+    /// For a tool whose main argument has to be worked out by `find`.
     pub const fn with(action: Action, find: for<'a> fn(Json<'a>) -> Option<Cow<'a, str>>) -> ToolSpec {
-        ToolSpec { action, target: Target::Found(find), editing: None, timeout: None, is_quick: false }
+        ToolSpec { action, main_argument: Lookup::Found(find), editing: None, timeout: None, is_quick: false }
     }
 
     /// For a tool that replaces one text by another in the file `path`. All three are names of arguments.
@@ -106,7 +106,7 @@ impl ToolSpec {
         match self.editing {
             None => Vec::new(),
             Some(Editing::Patches { patch }) => edits::of_patch(arguments.get(patch).or(arguments).text(), intake),
-            Some(Editing::Replaces { before, after }) => match self.target(arguments) {
+            Some(Editing::Replaces { before, after }) => match self.main_argument(arguments) {
                 Some(path) => edits::of_replacements(&path, arguments, before, after, intake),
                 None => Vec::new(),
             },
@@ -114,13 +114,13 @@ impl ToolSpec {
     }
 
     /// `arguments` is an object, or a string for a tool that takes free text.
-    pub fn target<'a>(self, arguments: Json<'a>) -> Option<Cow<'a, str>> {
+    pub fn main_argument<'a>(self, arguments: Json<'a>) -> Option<Cow<'a, str>> {
         if let Some(Editing::Patches { patch }) = self.editing {
             return edits::first_patched_file(arguments.get(patch).or(arguments).text()).map(Cow::Borrowed);
         }
-        let own = match self.target {
-            Target::Argument(key) => words(arguments.get(key)),
-            Target::Found(find) => find(arguments),
+        let own = match self.main_argument {
+            Lookup::Key(key) => words(arguments.get(key)),
+            Lookup::Found(find) => find(arguments),
         };
         own.or_else(|| TELLING_ARGUMENTS.iter().find_map(|key| words(arguments.get(key))))
     }

@@ -2,6 +2,7 @@
 
 use super::content::{attachments, text_of};
 use super::piece::Piece;
+use crate::formats::REQUEST_FAILED;
 use crate::formats::activity::{Answer, Said, ToolCall, host_of_url, http_status};
 use crate::formats::agents::claude_code::markers::{self, Notice, ResultMarks};
 use crate::formats::agents::claude_code::{TOOLS, prompts};
@@ -30,7 +31,7 @@ pub fn failed_attempt(line: Json<'_>, intake: Intake) -> Piece {
     let status = http_status(error.get("status"));
     let from_server = error.get("error").get("error").get("message").or(error.get("error").get("message"));
     let message = from_server.or(error.get("formatted")).or(error.get("message")).or(error).nonempty();
-    let message = message.unwrap_or("The request failed.");
+    let message = message.unwrap_or(REQUEST_FAILED);
     let message = match status {
         Some(status) if !message.contains(&status.to_string()) => intake.whole(&format!("{status} {message}")),
         _ => intake.whole(message),

@@ -66,6 +66,7 @@ pub use scan::ClaudeCode;
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
+use crate::formats::info::FormatInfo;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
@@ -102,18 +103,25 @@ fn is_uuid(name: &str) -> bool {
 }
 
 impl Reader for ClaudeCode {
-    const FORMAT: &'static str = "claude-code";
-    const TELLTALES: &'static [&'static str] = &["\"parentUuid\"", "\"isSidechain\"", "\"sessionId\"", "\"agentType\""];
-    const SIGNATURES: &'static [&'static str] = &[
-        r#""parentUuid""#,
-        r#""isSidechain""#,
-        r#""leafUuid""#,
-        r#""agentType""#,
-        r#""sessionId" "type" "uuid""#,
-        r#""sessionId" "type" "message" "content""#,
-        r#""sessionId" "type" "message" "usage""#,
-        r#""sessionId" "queue-operation""#,
-    ];
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"parentUuid\"", "\"isSidechain\"", "\"sessionId\"", "\"agentType\""],
+        signatures: &[
+            r#""parentUuid""#,
+            r#""isSidechain""#,
+            r#""leafUuid""#,
+            r#""agentType""#,
+            r#""sessionId" "type" "uuid""#,
+            r#""sessionId" "type" "message" "content""#,
+            r#""sessionId" "type" "message" "usage""#,
+            r#""sessionId" "queue-operation""#,
+        ],
+        default_folders,
+        companions,
+        expects_transcript,
+        telling_folders,
+        saved_output,
+        ..FormatInfo::named("claude-code")
+    };
 
     type Event = Event;
 
@@ -163,7 +171,7 @@ impl Reader for ClaudeCode {
     }
 
     fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
-        outline::outline(part).into_glance(intake)
+        outline::outline(part).into_summary(intake)
     }
 
     fn tie(fragment: &Fragment<'_, Event>, ties: &mut Ties) {
@@ -177,56 +185,56 @@ impl Reader for ClaudeCode {
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
         load::load(index, events, intake)
     }
+}
 
-    fn default_folders() -> Vec<PathBuf> {
-        let mut roots = folders_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| {
-            let config = folders_in("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"));
-            in_home(".claude").into_iter().chain(config.iter().map(|config| config.join("claude"))).collect()
-        });
-        roots.extend(desktop::homes());
-        roots.extend(in_xcode("ClaudeAgentConfig"));
-        roots.iter().map(|root| root.join("projects")).collect()
-    }
+fn default_folders() -> Vec<PathBuf> {
+    let mut roots = folders_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| {
+        let config = folders_in("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"));
+        in_home(".claude").into_iter().chain(config.iter().map(|config| config.join("claude"))).collect()
+    });
+    roots.extend(desktop::homes());
+    roots.extend(in_xcode("ClaudeAgentConfig"));
+    roots.iter().map(|root| root.join("projects")).collect()
+}
 
-    fn companions(path: &Path) -> Vec<PathBuf> {
-        let name = path.to_string_lossy();
-        let stem = file_stem(&name);
-        let meta = |ending| path.with_file_name(format!("{stem}.meta.json{ending}"));
-        if stem.starts_with("agent-") {
-            vec![meta(""), meta(".gz")]
-        } else {
-            ["subagents", SAVED_OUTPUTS].map(|folder| path.with_file_name(stem).join(folder)).into()
-        }
+fn companions(path: &Path) -> Vec<PathBuf> {
+    let name = path.to_string_lossy();
+    let stem = file_stem(&name);
+    let meta = |ending| path.with_file_name(format!("{stem}.meta.json{ending}"));
+    if stem.starts_with("agent-") {
+        vec![meta(""), meta(".gz")]
+    } else {
+        ["subagents", SAVED_OUTPUTS].map(|folder| path.with_file_name(stem).join(folder)).into()
     }
+}
 
-    /// A project's folder lies in `projects`, and is named after its path with dashes for slashes.
-    fn expects_transcript(path: &str) -> bool {
-        let stem = file_stem(path);
-        let mut folders = path_parts(path).skip(1);
-        let is_in_project =
-            folders.next().is_some_and(|folder| folder.starts_with('-')) || folders.next() == Some("projects");
-        let is_in_place = if stem.starts_with("agent-") {
-            is_in_project || path_parts(path).any(|folder| folder == "subagents")
-        } else {
-            is_in_project && is_uuid(stem)
-        };
-        is_in_place && is_named_jsonl(path)
-    }
+/// A project's folder lies in `projects`, and is named after its path with dashes for slashes.
+fn expects_transcript(path: &str) -> bool {
+    let stem = file_stem(path);
+    let mut folders = path_parts(path).skip(1);
+    let is_in_project =
+        folders.next().is_some_and(|folder| folder.starts_with('-')) || folders.next() == Some("projects");
+    let is_in_place = if stem.starts_with("agent-") {
+        is_in_project || path_parts(path).any(|folder| folder == "subagents")
+    } else {
+        is_in_project && is_uuid(stem)
+    };
+    is_in_place && is_named_jsonl(path)
+}
 
-    fn telling_folders(path: &str) -> &str {
-        let of_subagent =
-            height_of(path, |folder| matches!(folder, "subagents" | "workflows") || folder.starts_with("wf_"));
-        // A copy that lies in a folder of its session's name is preferred to one that does not.
-        let of_session = path_parts(path).nth(1).is_some_and(is_uuid);
-        last_folders(path, of_subagent.map_or(of_session.into(), |height| height + 1))
-    }
+fn telling_folders(path: &str) -> &str {
+    let of_subagent =
+        height_of(path, |folder| matches!(folder, "subagents" | "workflows") || folder.starts_with("wf_"));
+    // A copy that lies in a folder of its session's name is preferred to one that does not.
+    let of_session = path_parts(path).nth(1).is_some_and(is_uuid);
+    last_folders(path, of_subagent.map_or(of_session.into(), |height| height + 1))
+}
 
-    fn saved_output(path: &str) -> Option<(&str, &str)> {
-        let mut parts = path_parts(path);
-        let name = parts.next()?;
-        if parts.next()? != SAVED_OUTPUTS {
-            return None;
-        }
-        Some((parts.next().unwrap_or_default(), name.trim_end_matches(".gz").trim_end_matches(".zst")))
+fn saved_output(path: &str) -> Option<(&str, &str)> {
+    let mut parts = path_parts(path);
+    let name = parts.next()?;
+    if parts.next()? != SAVED_OUTPUTS {
+        return None;
     }
+    Some((parts.next().unwrap_or_default(), name.trim_end_matches(".gz").trim_end_matches(".zst")))
 }

@@ -11,7 +11,7 @@ use crate::formats::agents::claude_code::markers::Notice;
 use crate::session::{AgentNo, Call, Job, Name, Return, SharedSort, Span, Time};
 
 /// A notice, and where it arrived.
-struct ContextEntry {
+struct ReceivedNotice {
     notice: Notice,
     is_delivered: bool,
     /// Its `agent` is not known until the sender has been looked up.
@@ -20,7 +20,7 @@ struct ContextEntry {
 
 #[derive(Default)]
 pub struct Notices {
-    entries: Vec<ContextEntry>,
+    entries: Vec<ReceivedNotice>,
     /// When the first word of an end came, by the id of a job or of the tool that started it.
     ends: HashMap<Name, Option<Time>>,
 }
@@ -32,7 +32,7 @@ impl Notices {
         if let Some(tool) = &notice.tool_id {
             self.add_end(tool.clone(), out.here.at);
         }
-        self.entries.push(ContextEntry { notice, is_delivered, place: out.return_from(out.here.agent) });
+        self.entries.push(ReceivedNotice { notice, is_delivered, place: out.return_from(out.here.agent) });
     }
 
     pub fn add_end(&mut self, id: Name, at: Option<Time>) {
@@ -51,7 +51,7 @@ impl Notices {
     /// `senders` has the subagents by the names that notices give them.
     pub fn into_returns(mut self, senders: &HashMap<Name, AgentNo>, calls: &[Call]) -> Vec<Return> {
         self.entries.shared_sort_by_key(|entry| entry.place.at);
-        let mut by_sender: BTreeMap<AgentNo, Vec<&ContextEntry>> = BTreeMap::new();
+        let mut by_sender: BTreeMap<AgentNo, Vec<&ReceivedNotice>> = BTreeMap::new();
         for entry in &self.entries {
             if let Some(&sender) = senders.get(&*entry.notice.from)
                 && sender != entry.place.into
@@ -75,8 +75,8 @@ pub fn calls_of(calls: &[Call], agent: AgentNo) -> &[Call] {
 }
 
 /// One entry for each result of the subagent that made `calls`: its delivery, or else the first word of it.
-fn distinct_results<'n>(entries: &[&'n ContextEntry], calls: &[Call]) -> Vec<&'n ContextEntry> {
-    let mut results: Vec<&ContextEntry> = Vec::new();
+fn distinct_results<'n>(entries: &[&'n ReceivedNotice], calls: &[Call]) -> Vec<&'n ReceivedNotice> {
+    let mut results: Vec<&ReceivedNotice> = Vec::new();
     let mut awaits_delivery = false;
     for &entry in entries {
         if entry.is_delivered && awaits_delivery {
@@ -92,8 +92,8 @@ fn distinct_results<'n>(entries: &[&'n ContextEntry], calls: &[Call]) -> Vec<&'n
 }
 
 /// A new result takes new work, or at least new words.
-fn repeats(earlier: &ContextEntry, later: &ContextEntry, calls: &[Call]) -> bool {
-    let calls_until = |entry: &ContextEntry| calls.partition_point(|call| call.span.start < entry.place.at);
+fn repeats(earlier: &ReceivedNotice, later: &ReceivedNotice, calls: &[Call]) -> bool {
+    let calls_until = |entry: &ReceivedNotice| calls.partition_point(|call| call.span.start < entry.place.at);
     let has_same_words = earlier.notice.is_message || earlier.notice.fingerprint == later.notice.fingerprint;
     has_same_words && calls_until(earlier) == calls_until(later)
 }

@@ -14,7 +14,7 @@ use super::{copies, index, log, teammates};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
-use crate::formats::reader::{Reader, ResolveReport};
+use crate::formats::reader::ResolveReport;
 use crate::formats::shared::hash::mix;
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
@@ -26,7 +26,7 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
         }
         // A subagent's description may not say which session it is about.
         if let Some(agent) = &context.agent {
-            ties.add_in_folder(super::ClaudeCode::telling_folders(file.path), agent);
+            ties.add_in_folder(super::telling_folders(file.path), agent);
         }
     }
     tie_responses(file, ties);

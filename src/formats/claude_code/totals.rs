@@ -197,10 +197,11 @@ impl<'a> Families<'a> {
             return Opening::Unknown;
         }
         // The most that it can have inherited.
-        let room = first.total.tokens().saturating_sub(tokens(calls.iter().filter(|call| first.follows(call))));
+        let most_inherited =
+            first.total.tokens().saturating_sub(tokens(calls.iter().filter(|call| first.follows(call))));
         let candidates = earlier.into_iter().map(|(_, reading)| reading);
-        let candidates =
-            candidates.filter(|reading| reading.previous_line_at >= copied_until && reading.total.tokens() <= room);
+        let candidates = candidates
+            .filter(|reading| reading.previous_line_at >= copied_until && reading.total.tokens() <= most_inherited);
         // Of the totals that it can have started from, the largest leaves the least to count twice.
         match candidates.max_by_key(|reading| reading.total.tokens()) {
             Some(parent) => Opening::From(parent.total),
@@ -276,9 +277,9 @@ fn covered_calls(calls: &[Call], previous: Option<&Reading<'_>>, last: &Reading<
     let is_between = |call: &Call| last.follows(call) && !previous.is_some_and(|previous| previous.follows(call));
     // A version without totals may have begun the session. Its calls are taken to be left out if they cannot be in.
     let own_tokens = own.values().map(|amount| amount.usage.total()).fold(0, u64::saturating_add);
-    let has_room_for_all = tokens(calls.iter().filter(|call| is_between(call))) <= own_tokens;
+    let can_hold_all = tokens(calls.iter().filter(|call| is_between(call))) <= own_tokens;
     let is_older = |call: &Call| call.at.is_some() && call.at < last.total.since;
-    calls.iter().map(|call| is_between(call) && (has_room_for_all || !is_older(call))).collect()
+    calls.iter().map(|call| is_between(call) && (can_hold_all || !is_older(call))).collect()
 }
 
 /// A row for each model and reading at which the total grew by more than the calls did.

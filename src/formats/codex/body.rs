@@ -5,7 +5,7 @@ use super::line::{Line, LineType, images, is_injected, text_of};
 use super::piece::Piece;
 use super::{EventNo, outcomes, script_text};
 use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
-use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_target};
+use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_argument};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
 use crate::session::{
@@ -124,7 +124,7 @@ fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     if call.argument.is_none() {
         call.argument = match input.nonempty() {
             Some(free_text) => Some(intake.whole(free_text)),
-            None => with_json(arguments.text(), |parsed| target_of(parsed.or(arguments), intake)),
+            None => with_json(arguments.text(), |parsed| argument_of(parsed.or(arguments), intake)),
         };
     }
     if matches!(action.get("type").text(), "open_page" | "find_in_page") {
@@ -135,8 +135,8 @@ fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     Piece::ToolCall { call, runs_on_server: matches!(kind, "web_search_call" | "image_generation_call"), written_steps }
 }
 
-fn target_of(arguments: Json<'_>, intake: Intake) -> Option<Text> {
-    fallback_target(arguments).map(|target| intake.whole(&target))
+fn argument_of(arguments: Json<'_>, intake: Intake) -> Option<Text> {
+    fallback_argument(arguments).map(|argument| intake.whole(&argument))
 }
 
 /// A search for tools answers with `tools`, and every other tool with `output`.
@@ -194,7 +194,7 @@ fn completed_item(payload: Json<'_>, intake: Intake) -> Option<Piece> {
     let step = Tool {
         id: id.clone(),
         action: TOOLS.spec(&name).action,
-        argument: edits.first().map(|edit| edit.path.clone()).or_else(|| target_of(item, intake)),
+        argument: edits.first().map(|edit| edit.path.clone()).or_else(|| argument_of(item, intake)),
         name: name.into(),
         edits,
         span: Span::new(started.int().map(Time::from_millis), completed.int().map(Time::from_millis)),

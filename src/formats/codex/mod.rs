@@ -62,6 +62,7 @@ pub use scan::Codex;
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
+use crate::formats::info::FormatInfo;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
@@ -70,17 +71,21 @@ use crate::input::{Json, fields};
 use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 impl Reader for Codex {
-    const FORMAT: &'static str = "codex";
-    const TELLTALES: &'static [&'static str] = &["\"session_meta\"", "\"event_msg\"", "\"response_item\""];
-    const SIGNATURES: &'static [&'static str] = &[
-        r#""session_meta""#,
-        r#""event_msg""#,
-        r#""response_item""#,
-        r#""turn_context""#,
-        r#""token_usage_record""#,
-        r#""compacted" "payload""#,
-        r#""id" "timestamp" "instructions""#,
-    ];
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"session_meta\"", "\"event_msg\"", "\"response_item\""],
+        signatures: &[
+            r#""session_meta""#,
+            r#""event_msg""#,
+            r#""response_item""#,
+            r#""turn_context""#,
+            r#""token_usage_record""#,
+            r#""compacted" "payload""#,
+            r#""id" "timestamp" "instructions""#,
+        ],
+        default_folders,
+        expects_transcript,
+        ..FormatInfo::named("codex")
+    };
 
     type Event = Event;
 
@@ -111,7 +116,7 @@ impl Reader for Codex {
     }
 
     fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
-        outline::outline(part).into_glance(intake)
+        outline::outline(part).into_summary(intake)
     }
 
     fn tie(fragment: &Fragment<'_, Event>, ties: &mut Ties) {
@@ -125,20 +130,20 @@ impl Reader for Codex {
     fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake) -> Activity {
         load::load(index, events, intake)
     }
+}
 
-    /// Rollouts lie in `archived_sessions`, or in a folder for each day under `sessions`.
-    fn expects_transcript(path: &str) -> bool {
-        let is_in_place = path_parts(path).skip(1).any(|folder| {
-            let is_year = folder.len() == 4 && folder.bytes().all(|byte| byte.is_ascii_digit());
-            is_year || matches!(folder, "sessions" | "archived_sessions")
-        });
-        is_in_place && file_stem(path).starts_with("rollout-") && is_named_jsonl(path)
-    }
+fn default_folders() -> Vec<PathBuf> {
+    let mut roots = folders_in("CODEX_HOME").unwrap_or_else(|| in_home(".codex"));
+    roots.extend(in_xcode("codex"));
+    let names = ["sessions", "archived_sessions", "session_index.jsonl"];
+    roots.iter().flat_map(|root| names.map(|name| root.join(name))).collect()
+}
 
-    fn default_folders() -> Vec<PathBuf> {
-        let mut roots = folders_in("CODEX_HOME").unwrap_or_else(|| in_home(".codex"));
-        roots.extend(in_xcode("codex"));
-        let names = ["sessions", "archived_sessions", "session_index.jsonl"];
-        roots.iter().flat_map(|root| names.map(|name| root.join(name))).collect()
-    }
+/// Rollouts lie in `archived_sessions`, or in a folder for each day under `sessions`.
+fn expects_transcript(path: &str) -> bool {
+    let is_in_place = path_parts(path).skip(1).any(|folder| {
+        let is_year = folder.len() == 4 && folder.bytes().all(|byte| byte.is_ascii_digit());
+        is_year || matches!(folder, "sessions" | "archived_sessions")
+    });
+    is_in_place && file_stem(path).starts_with("rollout-") && is_named_jsonl(path)
 }

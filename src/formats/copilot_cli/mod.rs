@@ -20,6 +20,7 @@ use yaml_rust2::YamlLoader;
 
 use super::activity::http_status;
 use super::agents::{ToolTable, copilot_cli};
+use super::info::FormatInfo;
 use super::reader::Claim;
 use super::shared::hash::{hash, hash_with};
 use super::shared::paths::{file_stem, folders_in, in_home, is_named_jsonl, last_folders, path_parts};
@@ -75,10 +76,22 @@ struct AgentState {
 }
 
 impl SimpleFormat for CopilotCli {
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"copilotVersion\"", "\"assistant.message\"", "\"user.message\""],
+        signatures: &[
+            r#""session.start""#,
+            r#""assistant.message""#,
+            r#""user.message""#,
+            r#""tool.execution_complete""#,
+        ],
+        default_folders,
+        companions,
+        expects_transcript,
+        telling_folders,
+        is_plain_text,
+        ..FormatInfo::named(copilot_cli::TOOLS.agent)
+    };
     const TOOLS: &'static ToolTable = &copilot_cli::TOOLS;
-    const TELLTALES: &'static [&'static str] = &["\"copilotVersion\"", "\"assistant.message\"", "\"user.message\""];
-    const SIGNATURES: &'static [&'static str] =
-        &[r#""session.start""#, r#""assistant.message""#, r#""user.message""#, r#""tool.execution_complete""#];
 
     fn claim(record: Json<'_>, path: &str) -> Claim {
         fields!(record; kind = "type", data = "data", timestamp = "timestamp", id = "id", text = "text");
@@ -93,7 +106,7 @@ impl SimpleFormat for CopilotCli {
             {
                 Claim::Yes
             }
-            "" if text.text().contains("cwd:") && Self::is_plain_text(path) => Claim::Maybe,
+            "" if text.text().contains("cwd:") && is_plain_text(path) => Claim::Maybe,
             _ => Claim::No,
         }
     }
@@ -102,7 +115,7 @@ impl SimpleFormat for CopilotCli {
         // The name of the file or of its folder serves if the first line is lost.
         let stem = file_stem(path);
         let session = if stem == "events" { path_parts(path).nth(1).unwrap_or(stem) } else { stem };
-        CopilotCli { session: session.into(), is_workspace: Self::is_plain_text(path), ..CopilotCli::default() }
+        CopilotCli { session: session.into(), is_workspace: is_plain_text(path), ..CopilotCli::default() }
     }
 
     fn read(&mut self, event: Json<'_>, contents: &mut Contents<'_>) -> Option<Heading> {
@@ -126,30 +139,30 @@ impl SimpleFormat for CopilotCli {
         self.read_event(kind.text(), data, &heading, contents);
         Some(heading)
     }
+}
 
-    fn default_folders() -> Vec<PathBuf> {
-        let homes = folders_in("COPILOT_HOME").unwrap_or_else(|| in_home(".copilot"));
-        homes.into_iter().map(|home| home.join("session-state")).collect()
-    }
+fn default_folders() -> Vec<PathBuf> {
+    let homes = folders_in("COPILOT_HOME").unwrap_or_else(|| in_home(".copilot"));
+    homes.into_iter().map(|home| home.join("session-state")).collect()
+}
 
-    fn companions(path: &Path) -> Vec<PathBuf> {
-        if file_stem(&path.to_string_lossy()) != "events" {
-            return Vec::new();
-        }
-        ["workspace.yaml", "workspace.yaml.gz"].map(|name| path.with_file_name(name)).into()
+fn companions(path: &Path) -> Vec<PathBuf> {
+    if file_stem(&path.to_string_lossy()) != "events" {
+        return Vec::new();
     }
+    ["workspace.yaml", "workspace.yaml.gz"].map(|name| path.with_file_name(name)).into()
+}
 
-    fn expects_transcript(path: &str) -> bool {
-        file_stem(path) == "events" && is_named_jsonl(path) && path_parts(path).nth(2) == Some("session-state")
-    }
+fn expects_transcript(path: &str) -> bool {
+    file_stem(path) == "events" && is_named_jsonl(path) && path_parts(path).nth(2) == Some("session-state")
+}
 
-    fn telling_folders(path: &str) -> &str {
-        last_folders(path, matches!(file_stem(path), "events" | "workspace").into())
-    }
+fn telling_folders(path: &str) -> &str {
+    last_folders(path, matches!(file_stem(path), "events" | "workspace").into())
+}
 
-    fn is_plain_text(path: &str) -> bool {
-        file_stem(path) == "workspace" && path.contains(".yaml")
-    }
+fn is_plain_text(path: &str) -> bool {
+    file_stem(path) == "workspace" && path.contains(".yaml")
 }
 
 impl CopilotCli {

@@ -40,6 +40,7 @@ use shape::{Shape, shape};
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
+use crate::formats::info::FormatInfo;
 use crate::formats::places::Fragment;
 use crate::formats::reader::{Claim, Reader, ResolveReport};
 use crate::formats::remarks::Remarks;
@@ -51,11 +52,15 @@ use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 const MANIFEST: &str = "session.json";
 
 impl Reader for Cortex {
-    const FORMAT: &'static str = "cortex";
-    const TELLTALES: &'static [&'static str] = &["\"direction\"", "\"k\":\"s\""];
-    const SIGNATURES: &'static [&'static str] =
-        &[r#""phase" "direction""#, r#""k" "h""#, r#""k" "e""#, r#""schema" "sessionId""#];
-    const RESENDS_HISTORY: bool = true;
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"direction\"", "\"k\":\"s\""],
+        signatures: &[r#""phase" "direction""#, r#""k" "h""#, r#""k" "e""#, r#""schema" "sessionId""#],
+        resends_history: true,
+        companions,
+        telling_folders,
+        rules_out,
+        ..FormatInfo::named("cortex")
+    };
 
     type Event = Record;
 
@@ -84,7 +89,7 @@ impl Reader for Cortex {
     }
 
     fn summary(&self, part: Json<'_>, _event: &Self::Event, intake: Intake) -> EventSummary {
-        outline::outline(part, &self.strings).into_glance(intake)
+        outline::outline(part, &self.strings).into_summary(intake)
     }
 
     fn restore(&self, part: Json<'_>) -> Option<String> {
@@ -106,28 +111,28 @@ impl Reader for Cortex {
     fn load(index: &SessionIndex, events: Vec<(EventNo, Record)>, intake: Intake) -> Activity {
         load::load(index, &events, intake)
     }
+}
 
-    /// A segment brings the rest of its session's folder.
-    fn companions(path: &Path) -> Vec<PathBuf> {
-        let is_stored = |name: &str| name.contains(".jsonl.zst") || name.starts_with(MANIFEST);
-        let has_manifest = [MANIFEST, "session.json.gz"].iter().any(|name| path.with_file_name(name).exists());
-        if !has_manifest || !is_stored(&path.file_name().unwrap_or_default().to_string_lossy()) {
-            return Vec::new();
-        }
-        let siblings = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
-        let names = siblings.map(|entry| entry.file_name());
-        names.filter(|name| is_stored(&name.to_string_lossy())).map(|name| path.with_file_name(name)).collect()
+/// A segment brings the rest of its session's folder.
+fn companions(path: &Path) -> Vec<PathBuf> {
+    let is_stored = |name: &str| name.contains(".jsonl.zst") || name.starts_with(MANIFEST);
+    let has_manifest = [MANIFEST, "session.json.gz"].iter().any(|name| path.with_file_name(name).exists());
+    if !has_manifest || !is_stored(&path.file_name().unwrap_or_default().to_string_lossy()) {
+        return Vec::new();
     }
+    let siblings = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
+    let names = siblings.map(|entry| entry.file_name());
+    names.filter(|name| is_stored(&name.to_string_lossy())).map(|name| path.with_file_name(name)).collect()
+}
 
-    fn telling_folders(path: &str) -> &str {
-        last_folders(path, (sessions::is_segment(path) || path.contains(MANIFEST)).into())
-    }
+fn telling_folders(path: &str) -> &str {
+    last_folders(path, (sessions::is_segment(path) || path.contains(MANIFEST)).into())
+}
 
-    /// Cortex hides a session's folder behind a dot while it deletes it.
-    fn rules_out(path: &str) -> bool {
-        let mut parts = path_parts(path);
-        parts.next().is_some_and(|name| name.ends_with(".jsonl.zst") || name == MANIFEST)
-            && parts.next().is_some_and(|folder| folder.starts_with('.') && !matches!(folder, "." | ".."))
-            && parts.next() == Some("data")
-    }
+/// Cortex hides a session's folder behind a dot while it deletes it.
+fn rules_out(path: &str) -> bool {
+    let mut parts = path_parts(path);
+    parts.next().is_some_and(|name| name.ends_with(".jsonl.zst") || name == MANIFEST)
+        && parts.next().is_some_and(|folder| folder.starts_with('.') && !matches!(folder, "." | ".."))
+        && parts.next() == Some("data")
 }

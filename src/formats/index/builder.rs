@@ -6,7 +6,7 @@
 
 use super::links::Team;
 use super::turns::Turns;
-use crate::formats::places::{EventRef, Places};
+use crate::formats::places::{EventRanges, EventRef};
 use crate::formats::shared::intern::Interned;
 use crate::formats::ties::HintKeys;
 use crate::session::{
@@ -17,7 +17,7 @@ use crate::session::{
 /// A session's index, and where its events are.
 pub struct Resolved {
     pub index: SessionIndex,
-    pub events: Places,
+    pub events: EventRanges,
     pub hint_keys: HintKeys,
 }
 
@@ -59,7 +59,7 @@ pub struct IndexBuilder {
     pub session: SessionIndex,
     pub hint_keys: HintKeys,
     turns: Turns,
-    places: Places,
+    places: EventRanges,
     runs: Vec<(EventNo, Run)>,
     /// By agent, the time of its first own event.
     began: Vec<Option<Time>>,
@@ -84,7 +84,7 @@ impl IndexBuilder {
             session,
             hint_keys: HintKeys::default(),
             turns,
-            places: Places::default(),
+            places: EventRanges::default(),
             runs: Vec::new(),
             began,
             inherited_span: Span::default(),

@@ -14,17 +14,16 @@ mod messages;
 mod store;
 mod usage;
 
-use std::path::PathBuf;
-
 use foldhash::HashSet;
 
 use super::agents::{ToolTable, opencode};
+use super::info::FormatInfo;
 use super::reader::Claim;
 use super::shared::hash::hash;
 use super::shared::paths::{height_of, last_folders, path_parts};
 use super::simple::{Child, Contents, Heading, SimpleFormat, Total};
 use crate::formats::shared::ids::intact;
-use crate::input::{Json, Schema, fields};
+use crate::input::{Json, fields};
 use crate::session::{Name, ProblemKind};
 
 pub struct OpenCode {
@@ -36,10 +35,15 @@ pub struct OpenCode {
 }
 
 impl SimpleFormat for OpenCode {
+    const INFO: &'static FormatInfo = &FormatInfo {
+        telltales: &["\"ses_"],
+        signatures: &[r#""ses_ "msg_"#, r#""prt_ "msg_"#, r#""ses_ "directory""#],
+        schema: Some(&store::SCHEMA),
+        default_folders: store::default_folders,
+        telling_folders,
+        ..FormatInfo::named(opencode::TOOLS.agent)
+    };
     const TOOLS: &'static ToolTable = &opencode::TOOLS;
-    const TELLTALES: &'static [&'static str] = &["\"ses_"];
-    const SIGNATURES: &'static [&'static str] = &[r#""ses_ "msg_"#, r#""prt_ "msg_"#, r#""ses_ "directory""#];
-    const SCHEMA: Option<&'static Schema> = Some(&store::SCHEMA);
 
     fn claim(record: Json<'_>, _path: &str) -> Claim {
         fields!(record; id = "id", table = "table", session = "session_id", info = "info", time = "time");
@@ -107,14 +111,10 @@ impl SimpleFormat for OpenCode {
         };
         Some(heading)
     }
+}
 
-    fn telling_folders(path: &str) -> &str {
-        last_folders(path, height_of(path, |folder| folder.starts_with("ses_")).unwrap_or(0))
-    }
-
-    fn default_folders() -> Vec<PathBuf> {
-        store::default_folders()
-    }
+fn telling_folders(path: &str) -> &str {
+    last_folders(path, height_of(path, |folder| folder.starts_with("ses_")).unwrap_or(0))
 }
 
 impl OpenCode {

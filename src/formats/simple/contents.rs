@@ -1,6 +1,6 @@
 //! What a format can say that a record holds.
 //!
-//! Text is handed over as JSON and looked at only if it is wanted, so that the first pass need not parse long strings.
+//! Text is handed over as JSON and looked at only if it is wanted, so that a scan for an index need not parse long strings.
 
 use std::borrow::Cow;
 
@@ -238,7 +238,7 @@ impl<'a> Contents<'a> {
     pub fn add_tool_call(&mut self, id: &str, name: &str, spec: ToolSpec, arguments: Json<'_>, start: Option<Time>) {
         self.count_one();
         if spec.action == Action::Spawn {
-            let description = spec.target(arguments).and_then(|target| self.intake.title(&target));
+            let description = spec.main_argument(arguments).and_then(|task| self.intake.title(&task));
             let spawn = Spawn { tool: id.into(), expects_child: true, description, ..Spawn::default() };
             self.facts.push(Fact::Spawn(Box::new(spawn)));
         }

@@ -13,7 +13,7 @@ pub struct Entry {
     /// How many things it holds, whether or not they were kept. A later state of a record holds more.
     pub fullness: u16,
     pub facts: Box<[Fact]>,
-    /// Empty in the first pass.
+    /// The content, which is empty unless the session is being loaded.
     pub pieces: Box<[Piece]>,
 }
 

@@ -20,8 +20,6 @@ mod steps;
 mod totals;
 mod walk;
 
-use std::path::{Path, PathBuf};
-
 pub use contents::{Contents, text_of};
 use entry::Entry;
 pub use entry::{Child, Ending, Heading, Node, Response, Speaker, Total};
@@ -29,21 +27,20 @@ pub use steps::Step;
 
 use super::agents::ToolTable;
 use super::index::Resolved;
+use super::info::FormatInfo;
 use super::places::Fragment;
 use super::reader::{Claim, Reader, ResolveReport};
 use super::remarks::Remarks;
 use super::shared::intern::Names;
 use crate::formats::Ties;
-use crate::input::{Json, Schema};
+use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
 /// The functions that [`Reader`] has too mean the same here.
 pub trait SimpleFormat: Sized + 'static {
-    /// The program's tools. Its name is the format's too.
+    const INFO: &'static FormatInfo;
+    /// What each of the program's tools does.
     const TOOLS: &'static ToolTable;
-    const TELLTALES: &'static [&'static str];
-    const SIGNATURES: &'static [&'static str];
-    const SCHEMA: Option<&'static Schema> = None;
     /// What a reader of any of its totals should know.
     const NOTE: Option<&'static str> = None;
 
@@ -58,22 +55,6 @@ pub trait SimpleFormat: Sized + 'static {
 
     /// Tells `contents` what a part holds, and returns whose it is. Without a heading it is no event.
     fn read(&mut self, part: Json<'_>, contents: &mut Contents<'_>) -> Option<Heading>;
-
-    fn default_folders() -> Vec<PathBuf>;
-
-    fn companions(_path: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    fn expects_transcript(_path: &str) -> bool {
-        false
-    }
-
-    fn telling_folders(path: &str) -> &str;
-
-    fn is_plain_text(_path: &str) -> bool {
-        false
-    }
 }
 
 /// Makes a [`Reader`] of a [`SimpleFormat`].
@@ -84,10 +65,7 @@ pub struct Simple<F> {
 }
 
 impl<F: SimpleFormat> Reader for Simple<F> {
-    const FORMAT: &'static str = F::TOOLS.agent;
-    const TELLTALES: &'static [&'static str] = F::TELLTALES;
-    const SIGNATURES: &'static [&'static str] = F::SIGNATURES;
-    const SCHEMA: Option<&'static Schema> = F::SCHEMA;
+    const INFO: &'static FormatInfo = F::INFO;
 
     type Event = Entry;
 
@@ -118,7 +96,7 @@ impl<F: SimpleFormat> Reader for Simple<F> {
     }
 
     fn resolve(fragments: &[Fragment<'_, Entry>], report: &mut ResolveReport) -> Vec<Resolved> {
-        let mut sessions = index::build_all(Self::FORMAT, gather::sessions(fragments, report), report);
+        let mut sessions = index::build_all(F::INFO.name, gather::sessions(fragments, report), report);
         for session in &mut sessions {
             session.index.notes.extend(F::NOTE.map(str::to_owned));
         }
@@ -131,25 +109,5 @@ impl<F: SimpleFormat> Reader for Simple<F> {
 
     fn supersedes(new: &[Entry], old: &[Entry]) -> bool {
         states::supersedes(new, old)
-    }
-
-    fn default_folders() -> Vec<PathBuf> {
-        F::default_folders()
-    }
-
-    fn companions(path: &Path) -> Vec<PathBuf> {
-        F::companions(path)
-    }
-
-    fn expects_transcript(path: &str) -> bool {
-        F::expects_transcript(path)
-    }
-
-    fn telling_folders(path: &str) -> &str {
-        F::telling_folders(path)
-    }
-
-    fn is_plain_text(path: &str) -> bool {
-        F::is_plain_text(path)
     }
 }
