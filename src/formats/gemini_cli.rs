@@ -31,7 +31,7 @@ pub struct GeminiCli {
     agent: Option<Name>,
     /// The number of messages still to be read of a history that was written out anew.
     left_in_snapshot: usize,
-    /// The message before each, and the latest of the history.
+    /// The parent of each message, and in `head` the latest message of the history.
     parents: HashMap<u64, Option<u64>>,
     head: Option<u64>,
 }
@@ -300,7 +300,7 @@ fn read_tool(tool: Json<'_>, message: Json<'_>, contents: &mut Contents<'_>) {
     contents.tool_result(id, output, outcome, ending);
 }
 
-/// A command that fails still has the status `success`. Only the lines around its output tell.
+/// Whether a command failed. Its status is `success` even then, so only the lines around its output tell.
 fn has_failed(output: &str) -> bool {
     let last = |label: &str| output.lines().rev().find_map(|line| line.strip_prefix(label)).map(str::trim);
     let is_nonzero = |value: &str| value.parse::<i64>().is_ok_and(|number| number != 0);

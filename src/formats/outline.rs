@@ -8,12 +8,12 @@ use crate::session::{Counters, EventSummary, Intake};
 #[derive(Default)]
 pub struct Outline<'a> {
     pub time: Json<'a>,
-    /// The record's type and subtypes, the most general first. Those that are no strings are left out.
+    /// The record's type and subtypes, the most general first. Values that are not strings are left out.
     pub kinds: Vec<Json<'a>>,
     pub model: Json<'a>,
     /// The text that is previewed.
     pub text: Option<String>,
-    /// What is new in a request is at its end, so that is previewed.
+    /// Whether the end of the text is previewed. What is new in a request is at its end.
     pub previews_end: bool,
     /// The length of all the event's text, where that is not the length of `text`.
     pub text_chars: Option<u64>,

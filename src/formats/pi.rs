@@ -351,7 +351,8 @@ fn read_sum(holder: Json<'_>, seed: u64, contents: &mut Contents<'_>) {
     }
 }
 
-/// What anything with a `usage` tells of its call. Entry ids are too short to be keys, so `seed` holds its time.
+/// The call that an object with a `usage` describes. Entry ids are too short to be keys, so `seed` holds the entry's
+/// time.
 fn response(holder: Json<'_>, seed: u64, contents: &mut Contents<'_>) -> Response {
     let model = contents.name(holder.get("responseModel").or(holder.get("model")));
     let usage = read_usage(holder.get("usage"), contents);

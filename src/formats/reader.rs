@@ -29,7 +29,8 @@ pub trait Reader: Sized + 'static {
         each(record);
     }
 
-    /// Whether a part gives an event must not depend on the intake: events are found again by their position.
+    /// Reduces a part to an event. Whether a part gives an event must not depend on the intake, because events are
+    /// found again by their position.
     fn scan(&mut self, part: Json<'_>, remarks: &mut Remarks) -> Option<Self::Event>;
 
     /// What an outline shows of the part that was just scanned.
@@ -48,10 +49,11 @@ pub trait Reader: Sized + 'static {
     /// Names all that the events of one file could have in common with another's: sessions, parents, ids of calls.
     fn tie(fragment: &Fragment<'_, Self::Event>, ties: &mut Ties);
 
-    /// `fragments` are those that ties connect, sorted by path.
+    /// Drops the copies and makes the sessions' indexes. `fragments` are the files that ties connect, sorted by path.
     fn resolve(fragments: &[Fragment<'_, Self::Event>], report: &mut ResolveReport) -> Vec<Resolved>;
 
-    /// `events` are in order. Some are missing if a file has changed since it was indexed.
+    /// Builds a session's spans and items. `events` are in order, and some are missing if a file has changed since it
+    /// was indexed.
     fn load(index: &SessionIndex, events: Vec<(EventNo, Self::Event)>, intake: Intake) -> Activity;
 
     /// Whether a file that was rewritten still holds all that it held before. Both were scanned with their text.
@@ -63,11 +65,11 @@ pub trait Reader: Sized + 'static {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     No,
-    /// It comes from the same program, but in a form that is not read.
+    /// The record comes from the same program, but in a form that is not read.
     Unsupported(&'static str),
-    /// Another program could have written it as well, so it counts only in a file that has a stronger claim.
+    /// Another program could have written the record as well, so it counts only in a file that has a stronger claim.
     Weak,
-    /// It is bookkeeping of this format, which makes its file a sidecar but not session data.
+    /// The record is bookkeeping of this format, which makes its file a sidecar but not session data.
     Maybe,
     Yes,
 }

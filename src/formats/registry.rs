@@ -14,7 +14,7 @@ use super::simple::Simple;
 use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, Name, SessionIndex, position_type};
 
-/// A session that several formats hold is read from the first of them.
+/// All formats. A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
     &Erased::<super::codex::Codex>(PhantomData),
@@ -46,7 +46,7 @@ pub trait Format: Sync {
 
 /// A [`Reader`] at work on one file.
 pub trait Scanner {
-    /// Calls `each` for every event in the record, and keeps those that it does not take.
+    /// Calls `each` for every event in the record, and keeps the events that `each` does not take.
     fn scan(&mut self, record: Json<'_>, remarks: &mut Remarks, each: &mut dyn FnMut(&mut dyn ScannedEvent));
     fn may_be_open(&self) -> bool;
     fn finish(self: Box<Self>) -> Box<dyn Events>;

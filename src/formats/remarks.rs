@@ -1,4 +1,4 @@
-//! Reads the values that can be wrong in a well-formed record, and keeps what there is to say about it.
+//! Reads the values that can be wrong in a well-formed record, and collects the problems that they show.
 
 use std::ops::Range;
 

@@ -22,7 +22,7 @@ pub struct Hint {
 /// The keys of the hints that a session would take in place of its own title or project.
 #[derive(Default)]
 pub struct HintKeys {
-    /// The first that has a hint counts.
+    /// The keys for a title, best first. The first key that has a hint counts.
     pub title: Vec<u64>,
     pub project: Option<u64>,
 }
@@ -34,12 +34,14 @@ impl Ties {
         }
     }
 
-    /// The key is the same in every format, since a transcript and a capture can hold one session.
+    /// Ties the file to a session. The key is the same in every format, since a transcript and a capture can hold one
+    /// session.
     pub fn add_session(&mut self, id: &str) {
         self.add(hash(id));
     }
 
-    /// For a name that means something only within a folder. That is given by its last names, which survive a move.
+    /// Ties the file by a name that means something only within a folder. `folder` is the last part of the path, which
+    /// survives a move.
     pub fn add_in_folder(&mut self, folder: &str, name: &str) {
         self.add(hash_with(hash(folder), name));
     }

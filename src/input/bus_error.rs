@@ -29,7 +29,7 @@ pub fn watch(window: &[u8]) {
     });
 }
 
-/// Whether this thread has read a missing page since it last asked.
+/// Whether this thread has read a missing page since the last call of this function.
 pub fn take_failure() -> bool {
     WATCHED.with(|watched| watched.has_failed.swap(false, SeqCst))
 }
@@ -68,7 +68,7 @@ mod handler {
         if blank_window_at(address) {
             return;
         }
-        // The fault is not ours. It comes again on return, and then meets the handler that was there before.
+        // The fault is not in our map. It recurs when this handler returns, and then goes to the previous handler.
         // SAFETY: both calls may be made in a handler, and get what the system gave or its default.
         unsafe {
             if let Some(previous) = PREVIOUS.get() {

@@ -14,12 +14,12 @@ use super::walk::InputFile;
 use super::whole_gzip;
 use crate::session::ProblemKind;
 
-/// Enough to reach the magic of a tar header.
+/// The number of bytes that are peeked at, which is enough to reach the magic of a tar header.
 const HEAD_BYTES: usize = 512;
 /// Below this size, reading a file costs less than mapping it or starting a thread for it.
 const SMALL_FILE_BYTES: u64 = 1 << 20;
 const TAR_BLOCK_BYTES: u64 = 512;
-/// A file can be made to decompress to itself.
+/// The limit on nested compression and tar files, since a file can be made to decompress to itself.
 const MAX_LAYERS: usize = 8;
 
 type Visit<'v> = &'v mut dyn FnMut(Text<'_>);
@@ -47,7 +47,8 @@ fn open(file: &InputFile, visit: Visit<'_>) -> io::Result<()> {
     } else if file.is_pipe {
         unwrap(&mut file.open_pipe()?, None, 0, visit);
     } else if is_log_index(&file.path) {
-        // It is not even opened, for closing it would give up this process's locks on its database.
+        // The index of a write-ahead log is not opened, because closing it would release this process's locks on its
+        // database.
         visit(Text { member: None, content: Content::Bytes(&mut io::empty()) });
     } else {
         let mut opened = Peeked::new(File::open(&file.path)?);
@@ -161,7 +162,7 @@ fn foreign_container(head: &[u8]) -> Option<(&'static str, &'static str)> {
 /// A stream whose first bytes can be looked at before it is read.
 struct Peeked<R> {
     head: Cursor<Vec<u8>>,
-    /// An error met while peeking, which is due after the head.
+    /// An error met while peeking, which is returned once the head has been read.
     error: Option<io::Error>,
     rest: R,
 }

@@ -1,6 +1,6 @@
 //! An SQLite database as one more container: its rows become lines of JSON.
 //!
-//! It is read in one transaction, together with its write-ahead log, and nothing beside it is made or changed. One
+//! A database is read in one transaction, with its write-ahead log, and no file beside it is made or changed. One
 //! that no program has open cannot be locked without making files, so it is read again if a writer has come meanwhile.
 
 use std::collections::BTreeSet;
@@ -28,7 +28,7 @@ type State = [Option<(u64, SystemTime)>; 2];
 pub struct Schema {
     /// A database is this program's if it has all the tables of one of these lists.
     pub marks: &'static [&'static [&'static str]],
-    /// A column of this name holds JSON.
+    /// The name of the columns that hold JSON.
     pub json_column: &'static str,
     pub tables: &'static [Table],
 }
@@ -37,17 +37,17 @@ pub struct Table {
     pub name: &'static str,
     /// The column that says which session a row is of.
     pub session_column: &'static str,
-    /// Those that a database lacks are left out. The first identifies a row.
+    /// The columns to read, of which the first identifies a row. Columns that a database lacks are left out.
     pub columns: &'static [&'static str],
 }
 
 pub struct Database {
     connection: Connection,
     tables: BTreeSet<String>,
-    /// Another program may be writing to it.
+    /// Whether another program may be writing to the database.
     pub(super) is_live: bool,
     path: PathBuf,
-    /// As it was when it was opened, if no lock keeps a writer from changing what is read.
+    /// The files' state when the database was opened, if no lock keeps a writer from changing what is read.
     unlocked_state: Option<State>,
 }
 
@@ -55,7 +55,7 @@ pub(super) fn is_database_head(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
 }
 
-/// A log holds pages of its database, whose text is read there.
+/// Whether a file starts like a write-ahead log. A log's pages are read through its database.
 pub(super) fn is_log_head(head: &[u8]) -> bool {
     matches!(head, [0x37, 0x7f, 0x06, 0x82 | 0x83, ..])
 }
@@ -64,7 +64,7 @@ pub(super) fn is_log_index(path: &Path) -> bool {
     is_beside(path, "-shm")
 }
 
-/// A writer removes its log or journal once the database has all of it.
+/// Whether a file is a database's log or journal, which a writer removes once the database has all its content.
 pub(super) fn is_working_file(path: &Path) -> bool {
     is_beside(path, "-wal") || is_beside(path, "-journal")
 }
@@ -104,7 +104,7 @@ pub(super) fn disturbance() -> Fault {
 }
 
 impl Database {
-    /// How often it is read before giving up. A writer that stays lets the second read take a lock.
+    /// How often a database is read before giving up. If a writer keeps it open, the second read can take a lock.
     pub const ATTEMPTS: usize = 4;
 
     pub fn open(path: &Path) -> Result<Database, Fault> {
@@ -131,7 +131,7 @@ impl Database {
             if !self.is_disturbed() {
                 return Ok((self, outcome));
             }
-            // Closing it later would give up the locks of the new connection.
+            // The old connection is closed first, because closing it later would release the locks of the new one.
             drop(self.connection);
             self = Database::open(&self.path)?;
         }
@@ -142,7 +142,7 @@ impl Database {
         let uses_log = header(path)?[JOURNAL_MODE_AT] == 2;
         let has_log = log_of(path).exists();
         let has_log_index = beside(path, "-shm").exists();
-        // Left to itself, even a reader makes a log and an index of it, and writes to that.
+        // By default even a reader of SQLite creates a log and the log's index, and writes to the index.
         let keeps_index_in_memory = uses_log && has_log && !has_log_index;
         let options = match (uses_log, has_log) {
             _ if keeps_index_in_memory && cfg!(windows) => "vfs=win32-none",
@@ -169,7 +169,7 @@ impl Database {
         schema.marks.iter().any(|marks| marks.iter().all(|table| self.tables.contains(*table)))
     }
 
-    /// The schema's tables that it has, each with the columns that it has.
+    /// The schema's tables that this database has, each with the columns that the database has.
     fn tables_of(&self, schema: &Schema) -> Result<Vec<(&'static Table, Vec<&'static str>)>, Fault> {
         let mut tables = Vec::new();
         for table in schema.tables.iter().filter(|table| self.tables.contains(table.name)) {
@@ -240,7 +240,7 @@ fn write_row(
     Ok(out.write_all(b"}\n")?)
 }
 
-/// JSON has line breaks only as spacing.
+/// Writes JSON without its line breaks, which is safe because they can only be spacing.
 fn write_on_one_line(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', json).chain([json.len()]) {

@@ -12,7 +12,7 @@ use zstd::stream::raw::{DParameter, Decoder, Operation};
 use super::fault::Fault;
 use crate::session::ProblemKind;
 
-/// A cut member reads on into the next before it fails, so the search for that one starts this far back.
+/// How far back the search for the next member starts. A cut member reads on into the next one before it fails.
 const LOOKBACK_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Compression {
     pub fn of(head: &[u8]) -> Option<Compression> {
         match head {
             [0x1f, 0x8b, ..] => Some(Compression::Gzip),
-            // The second is a skippable frame, which parallel compressors write first.
+            // The second pattern is a skippable frame, which parallel compressors write first.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Compression::Zstd),
             _ => None,
         }
@@ -86,7 +86,8 @@ impl Member {
                     }),
                 }
             }
-            // A failing call forgets what it wrote, so each gets only the one block that the decoder asks for.
+            // A call that fails does not report what it wrote, so each call gets only the one block that the decoder
+            // asks for.
             Member::Zstd { decoder, wanted } => {
                 match decoder.run_on_buffers(&input[..input.len().min(*wanted)], output) {
                     Ok(status) => {
@@ -108,11 +109,12 @@ pub struct Decompressor<R> {
     input: R,
     compression: Compression,
     member: Option<Member>,
-    /// How far into the input's buffer decoding has got. The buffer is consumed only when used up, to look back in.
+    /// How far into the input's buffer decoding has got. The buffer is consumed only when it is used up, so that the
+    /// search for a member can look back in it.
     offset: usize,
-    /// The first place in that buffer where another member could start.
+    /// The first place in the input's buffer where another member could start.
     search_from: usize,
-    /// The current member does not begin like one.
+    /// The current member does not start with the magic bytes of its compression.
     is_stray: bool,
     /// Damage was met, and no member has given output since.
     is_searching: bool,

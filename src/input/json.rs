@@ -15,7 +15,7 @@ use super::parser::Skimmed;
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a> {
     pub(super) nodes: &'a [Node<'a>],
-    /// Where its strings are found whole, if its record was skimmed.
+    /// Where to find the value's whole strings, if its record was skimmed.
     pub(super) skimmed: Option<&'a Skimmed<'a>>,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Json<'a> {
         Some(Json { nodes: nodes.split_off(..length)?, ..self })
     }
 
-    /// For finding a key by its name: one that is far longer than any name may have a gap.
+    /// An object's keys and values. In a skimmed record, a key that is far longer than any name may have a gap.
     #[inline]
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
         let mut nodes = if self.is_object() { &self.nodes[1..] } else { &[] };
@@ -137,7 +137,7 @@ impl<'a> Json<'a> {
         self.str().map_or_else(|| Cow::Owned(serde_json::to_string(&self).unwrap_or_default()), Cow::Borrowed)
     }
 
-    /// The size of the strings in it.
+    /// The total size of the strings in this value.
     pub fn text_bytes(self) -> u64 {
         match self.nodes.first() {
             Some(Node::Object { .. }) => self.entries().map(|(_, value)| value.text_bytes()).sum(),

@@ -20,7 +20,7 @@ thread_local! {
 }
 
 pub fn split(text: &mut dyn Read, visitor: &mut dyn Visitor) {
-    // It comes first, so that it ends after the buffers have been freed.
+    // The turn is declared first, so that it is dropped after the buffers have been freed.
     let mut turn = None;
     let mut buffer = BUFFER.take();
     let mut framer = Framer::new(visitor);

@@ -1,22 +1,23 @@
 //! Fits a very large record into a process whose memory is capped, or refuses it.
 //!
-//! The decision goes by the record and the cap alone, so that both passes find the same events.
+//! The decision goes by the record and the cap alone, so that every read of a file finds the same events.
 
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use super::limits::MAX_RECORD_BYTES;
 
-/// A smaller record fits under any cap that abyss can run under.
+/// A record up to this size fits under any cap that abyss can run under.
 pub const LARGE_BYTES: usize = 4 << 20;
-/// For the program itself, its threads and its indexes.
+/// The memory set aside for the program itself, its threads and its indexes.
 const BASE_BYTES: usize = 200 << 20;
-/// Text is copied as it is parsed, kept, masked and written. A value is a node in a list that grows by doubling.
+/// How many copies of a record's text can exist as it is parsed, kept, masked and written.
 const COPIES: usize = 14;
+/// The memory for one parsed value, which is a node in a list that grows by doubling.
 const BYTES_PER_VALUE: usize = 100;
 const KEPT_STRING_BYTES: usize = 64 << 10;
 
-/// What is left for one record, if anything caps the process.
+/// The memory that one record may take, or `None` if nothing caps the process.
 static BUDGET: LazyLock<Option<usize>> = LazyLock::new(|| {
     let cap = cap()?;
     Some(cap.saturating_sub(BASE_BYTES + MAX_RECORD_BYTES).max(cap / 4))
@@ -46,7 +47,7 @@ pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
 
 pub enum Fit {
     Whole,
-    /// Only with its long strings cut, which changes no count of tokens.
+    /// The record fits only with its long strings cut, which changes no count of tokens.
     Shortened(Vec<u8>),
     TooLarge {
         needed_bytes: usize,
@@ -75,7 +76,7 @@ pub fn fit(record: &[u8]) -> Fit {
     Fit::Shortened(shortened)
 }
 
-/// About how many values a record has, and the ends of its long strings.
+/// About how many values a record has, and the parts of its long strings that can be cut off.
 fn measure(record: &[u8]) -> (usize, Vec<Range<usize>>) {
     let mut values = 0;
     let mut cuts = Vec::new();
@@ -96,7 +97,7 @@ fn measure(record: &[u8]) -> (usize, Vec<Range<usize>>) {
     (values, cuts)
 }
 
-/// To the string's closing quote, or to the first place from `enough` on that splits no character and no escape.
+/// Moves to the string's closing quote, or to the first place from `enough` on that splits no character and no escape.
 fn advance_in_string(record: &[u8], mut position: usize, enough: usize) -> usize {
     loop {
         position += match record.get(position..).unwrap_or_default() {

@@ -44,7 +44,7 @@ thread_local! {
 pub(super) struct Parser(Option<Scratch>);
 
 impl Parser {
-    /// Whether it `skims` changes nothing but the speed: it pays where few of the long strings are looked at.
+    /// Parses one record. `skims` changes only the speed: skimming pays where few of the long strings are looked at.
     pub fn parse(&mut self, raw: &[u8], skims: bool, mut visit: impl FnMut(Json<'_>)) -> simd_json::Result<()> {
         let scratch = self.0.get_or_insert_with(|| {
             let mut spare = SPARE.take();
@@ -100,14 +100,14 @@ impl Scratch {
     }
 }
 
-/// A record that was parsed with gaps in its long strings. One that is looked at is read again, whole.
+/// A record that was parsed with gaps in its long strings. A string that a reader looks at is read again, whole.
 pub(super) struct Skimmed<'a> {
     raw: &'a [u8],
     nodes: &'a [Node<'a>],
     /// The address of the skimmed text. Strings are unescaped in place, so each still starts where it did.
     start: usize,
     seams: &'a [Seam],
-    /// One for each node.
+    /// The whole strings that have been read again, with a cell for each node.
     strings: OnceCell<Box<[OnceCell<Box<str>>]>>,
 }
 

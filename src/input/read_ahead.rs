@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::thread;
 
-/// Smaller blocks cost more in waking the other thread, and in the decoder's copying of its window.
+/// The size of a block. Smaller ones cost more in waking the other thread, and in the decoder's copying of its window.
 const BLOCK_BYTES: usize = 512 << 10;
-/// Some stretches are slow to inflate and others to parse, and neither thread should wait through them.
+/// How many blocks may be queued. Some stretches are slow to inflate and others to parse, and the queue keeps both
+/// threads busy through them.
 const BLOCKS_AHEAD: usize = 16;
 
 #[derive(Default)]
@@ -66,7 +67,7 @@ impl Read for Blocks {
         if self.current.unread.is_empty() {
             let Ok(block) = self.full.recv() else { return Ok(0) };
             let used = std::mem::replace(&mut self.current, block?);
-            // The other thread has finished if this fails, and needs no more blocks.
+            // Sending fails only if the other thread has finished, and then it needs no more buffers.
             self.send_spare.send(used.buffer).ok();
         }
         let Block { buffer, unread } = &mut self.current;

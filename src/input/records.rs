@@ -15,26 +15,26 @@ use super::parser::Parser;
 use crate::session::text::counted;
 use crate::session::{Name, Problem, ProblemKind};
 
-/// Enough of a cut record to tell what it was.
+/// How much of a cut record is shown to the visitor, which is enough to tell what the record was.
 const SHOWN_BYTES: usize = 64 << 10;
 
 pub struct Record<'a> {
     pub json: Json<'a>,
-    /// The text that holds it.
+    /// The text that holds the record.
     pub raw: &'a [u8],
     pub line: u32,
-    /// It is all of `raw`, and no element of an array.
+    /// The record is all of `raw`, and not an element of an array.
     pub is_whole: bool,
-    /// No record before it had the same `raw`.
+    /// No earlier record had the same `raw`.
     pub is_first: bool,
-    /// It was found inside something damaged, so it may be no record at all.
+    /// The record was found inside damaged text, so it may not be a real record.
     pub is_salvaged: bool,
     /// `json` has only the starts of its long strings, for lack of memory.
     pub is_shortened: bool,
 }
 
 impl Record<'_> {
-    /// For a command that shows or searches text.
+    /// The problem to report if the record was shortened, for a command that shows or searches text.
     pub fn shortening(&self, path: &Name) -> Option<Problem> {
         let message = "record is too large for the memory that this process may use; its long texts are cut";
         self.is_shortened.then(|| Problem::in_line(path, self.line, ProblemKind::OverLimit, message))
@@ -53,8 +53,8 @@ pub trait Visitor {
     fn record(&mut self, record: &Record<'_>);
     /// `text` is what could not be read, if there is any to show.
     fn fault(&mut self, fault: Fault, text: &[u8]);
-    /// Is asked once, when a record first grows large, whether the text can go unparsed from there on. It is given
-    /// the `start` of that record, and may read the `rest` of the text only if it says yes.
+    /// Asked once, when a record first grows large: whether the rest of the text can go unparsed. The visitor gets the
+    /// `start` of that record, and may read the `rest` of the text only if it answers yes.
     fn passes_by(&mut self, start: &[u8], rest: &mut dyn Read) -> bool;
 }
 
@@ -233,7 +233,7 @@ impl<'v> Framer<'v> {
     fn give_up(&mut self, unclosed: &Unclosed, cause: Cause) {
         self.salvage(&unclosed.text, unclosed.line, &unclosed.brackets);
         self.report(unclosed.line, cause, &unclosed.text);
-        // A line cut just before a value takes the next line for that value.
+        // A line that was cut just before a value has swallowed the next line as that value.
         for (text, line) in unclosed.text.split(|byte| *byte == b'\n').zip(unclosed.line..).skip(1) {
             if text.starts_with(b"{") {
                 self.deliver(text.trim_ascii().strip_suffix(b",").unwrap_or(text), line, true).ok();

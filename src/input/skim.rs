@@ -8,11 +8,12 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-/// The character DEL.
+/// The character DEL, which stands in for the bytes that are left out.
 pub const GAP: u8 = 0x7f;
-/// A shorter record is mostly keys and ids.
+/// A record shorter than this is not skimmed, since it is mostly keys and ids.
 pub const MIN_RECORD_BYTES: usize = 1200;
-/// A shorter text may be a path or a prompt, and one with a gap is read a second time if it is looked at.
+/// A text shorter than this is kept whole. It may be a path or a prompt, and looking at a text with a gap costs a
+/// second read.
 const MIN_TEXT_BYTES: usize = 192;
 
 const BLOCK: usize = 64;
@@ -30,7 +31,7 @@ pub fn skim(raw: &[u8], skimmed: &mut Vec<u8>, seams: &mut Vec<Seam>) {
     dispatch!(Level::new(), simd => skim_with(simd, raw, skimmed, seams))
 }
 
-/// It is compiled once for each width of vector, and the processor's own is chosen at run time.
+/// The body of [`skim`], which is compiled once for each width of vector. The processor's width is chosen at run time.
 #[inline(always)]
 fn skim_with<S: Simd>(simd: S, raw: &[u8], skimmed: &mut Vec<u8>, seams: &mut Vec<Seam>) {
     let can_cut = |at: &usize| !is_continuation(raw[*at]) && !raw[at - ESCAPE_TAIL..*at].contains(&b'\\');

@@ -34,7 +34,7 @@ impl Stamp {
     }
 }
 
-/// Unlike the time of modification, that of the last change cannot be set back.
+/// The time of a file's last change, and its identity. Unlike the time of modification, this time cannot be set back.
 #[cfg(unix)]
 fn change_and_identity(metadata: &Metadata) -> Option<(Duration, u64)> {
     use std::os::unix::fs::MetadataExt;
@@ -46,7 +46,7 @@ fn change_and_identity(_metadata: &Metadata) -> Option<(Duration, u64)> {
     None
 }
 
-/// A file's bytes as they lie on disk, which takes far less to read than what they hold.
+/// A checksum of a file's bytes as they lie on disk. Computing it is far cheaper than parsing the file.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checksum {
     pub hash: u64,
@@ -55,7 +55,8 @@ pub struct Checksum {
 
 impl Checksum {
     pub fn of(path: &Path) -> io::Result<Checksum> {
-        // Closing it would give up this process's locks on its database, and nothing is ever read from it.
+        // The index of a write-ahead log is never read, and closing it would release this process's locks on its
+        // database.
         if is_log_index(path) {
             return Ok(Checksum { hash: 0, is_database: false });
         }
@@ -71,7 +72,7 @@ impl Checksum {
         Ok(Checksum { hash: hasher.digest(), is_database })
     }
 
-    /// A database with a log has rows that are not in its own file.
+    /// Whether the checksum covers all of the file's content. A database with a log has rows outside its own file.
     pub fn tells_all(self, path: &Path) -> bool {
         !self.is_database || fs::canonicalize(path).is_ok_and(|path| !log_of(&path).exists())
     }

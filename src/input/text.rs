@@ -14,12 +14,12 @@ use super::lines;
 use super::records::Visitor;
 use super::walk::InputFile;
 
-/// A sidecar that is not JSON is a few lines long.
+/// The most that is read of a sidecar that is not JSON. Such a file is a few lines long.
 const PLAIN_TEXT_BYTES: u64 = 64 << 10;
 const PIPE_BYTES: usize = 64 << 10;
 
 pub struct Text<'a> {
-    /// Its path inside the tar file.
+    /// The text's path inside its tar file, if it is a member of one.
     pub member: Option<&'a Path>,
     pub(super) content: Content<'a>,
 }
@@ -42,7 +42,7 @@ impl Text<'_> {
         }
     }
 
-    /// All of it, as plain text.
+    /// The whole content, as plain text.
     pub fn whole(self) -> Result<String, Fault> {
         match self.content {
             Content::Bytes(bytes) => lossy(bytes, MAX_RECORD_BYTES as u64),

@@ -22,16 +22,16 @@ pub struct InputFile {
     /// The first folder under the path that the user named.
     pub folder: Option<Name>,
     pub size: u64,
-    /// As it was when it was listed.
+    /// The file's stamp at the time when it was listed.
     pub stamp: Option<Stamp>,
     /// Standard input or a named pipe, which can be read only once.
     pub is_pipe: bool,
-    /// It is a link, or lies behind one that is below the path that the user named.
+    /// The file is a link, or lies behind a link below the path that the user named.
     pub is_linked: bool,
-    /// A database that was written to during a read that held no lock.
+    /// The file is a database that was written to during a read that held no lock.
     pub(super) is_disturbed: AtomicBool,
     pub(super) held: Option<Box<[u8]>>,
-    /// A database that is in use, as it was when it was first read.
+    /// For a database that is in use: the database as it was when it was first read.
     pub(super) snapshot: Mutex<Option<Box<Database>>>,
 }
 
@@ -51,7 +51,7 @@ impl InputFile {
     }
 
     fn listed(path: &Path, folder: Option<Name>, metadata: &Metadata) -> InputFile {
-        // A copy of the path has no spare room, which a large archive would hold for each of its files.
+        // A copy of the path has no spare capacity, which would add up over the files of a large archive.
         InputFile { stamp: Stamp::of(metadata), ..InputFile::new(path.to_owned(), folder, metadata.len()) }
     }
 
@@ -70,7 +70,7 @@ impl InputFile {
         !self.is_pipe || self.held.is_some()
     }
 
-    /// Whether the last read of it is worthless, and another may succeed. Asking clears it.
+    /// Whether a writer spoilt the last read of the file, so that another read may succeed. Asking clears the flag.
     pub fn take_disturbance(&self) -> bool {
         self.is_disturbed.swap(false, Ordering::Relaxed)
     }
@@ -124,7 +124,7 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
         }
     }
     let mut problems = walk.problems.into_inner().expect("no thread panics while it holds a lock");
-    // Of two ways to reach a file the one with a folder wins, whichever was named first.
+    // If a file was reached in two ways, the way that has a `folder` wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
     files.dedup_by(|copy, kept| {
         let is_same = copy.path.as_os_str() == kept.path.as_os_str();
@@ -151,7 +151,7 @@ fn is_link_loop(cause: &io::Error) -> bool {
     cause.raw_os_error() == Some(code)
 }
 
-/// Folders are listed in parallel, which an archive of many small files waits for otherwise.
+/// A walk that lists folders in parallel, since listing them one by one is slow for an archive of many small files.
 #[derive(Default)]
 struct Walk {
     problems: Mutex<Vec<Problem>>,
@@ -171,7 +171,7 @@ impl Walk {
         let message = match fs::read_link(path) {
             _ if is_link_loop(cause) => return,
             Ok(target) => format!("link to {} cannot be followed: {cause}", target.display()),
-            // It was removed after its folder was listed.
+            // The file was removed after its folder was listed.
             Err(_) if cause.kind() == io::ErrorKind::NotFound => return,
             Err(_) => format!("cannot be read: {cause}"),
         };

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use memchr::memmem;
 
-/// Every thread can hold this much.
+/// The largest content that is inflated in one go. Every thread can hold this much at once.
 const MAX_INFLATED_BYTES: usize = 4 << 20;
 /// The flag of a header that has a checksum of its own, which libdeflate would not verify.
 const HEADER_CHECKSUM: u8 = 2;

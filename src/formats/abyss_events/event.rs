@@ -40,13 +40,13 @@ pub struct Event {
     pub is_response: bool,
     pub context: Arc<Context>,
     pub turn: Option<TurnId>,
-    /// The hash of the id of its call's response, which both sides carry.
+    /// The hash of the id of the call's response, which both the request and the response carry.
     pub response: Option<u64>,
     /// For a request that holds only what was added since a response, the hash of that one's id.
     pub previous: Option<u64>,
-    /// Its generation names streams, so one that it does not name is not the main one.
+    /// The event's generation names streams, so an event without a stream's name is not in the main one.
     pub names_streams: bool,
-    /// Its whole session exists only to name another.
+    /// The event's whole session exists only to find a name for another session.
     pub is_naming: bool,
     pub purpose: Option<Purpose>,
     /// The title that the agent gave its session.
@@ -54,10 +54,11 @@ pub struct Event {
     pub usage: Usage,
     pub content: Content,
     pub text: Option<Text>,
-    /// A response's messages are its body too.
+    /// What the event sent. For a response, the messages are its body too.
     pub sent: Sent,
     pub asked: Asked,
-    /// Where its conversation lists entries: how many messages follow the model's last, unless a tool's result does.
+    /// If the conversation lists entries: how many messages follow the model's last, or 0 if a tool's result is among
+    /// them.
     pub new_messages: usize,
 }
 
@@ -77,7 +78,7 @@ impl Event {
 pub enum TurnId {
     /// The agent's own id for the turn.
     Declared(u64),
-    /// The backend's key or the collector's count, which stand in for it.
+    /// The backend's key or the collector's count, which stand in for the agent's own id.
     Assigned(u64),
 }
 

@@ -49,7 +49,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
     let mut latest_instructions: HashMap<AgentNo, &Sent> = HashMap::default();
     for &pair in &pairs {
         let first = session.events[pair.first];
-        // A gateway can give several responses one id. Only the first is known by it.
+        // A gateway can give several responses one id. Only the first of them gets its key from that id.
         let key = match first.response {
             Some(response) if !responses.contains(&response) => mix(session_hash, response),
             _ => hash(&first.id),
@@ -63,7 +63,7 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
         if call.purpose == Purpose::Compaction {
             builder.add_compaction(Compaction::new(call.event, call.at));
         }
-        let folder = fragments[session.places[pair.first].fragment as usize].folder;
+        let folder = fragments[session.places[pair.first].fragment].folder;
         builder.add_call(labels(first, session.events[pair.last], folder), call);
     }
     if !has_real_latency(&session.events, &pairs) {

@@ -42,7 +42,7 @@ pub fn load(index: &SessionIndex, records: &[(EventNo, Record)], intake: Intake)
 
 struct Loader<'a> {
     follower: Follower<'a>,
-    /// By stream.
+    /// The history of each stream, by the stream's number.
     histories: Vec<History<'a>>,
     /// The conversations that a stream has turned away from, by the stream and the hash of their first message.
     set_aside: HashMap<(usize, Option<u64>), History<'a>>,

@@ -33,7 +33,7 @@ impl Aliases {
 pub struct Ordered<'a> {
     pub places: Vec<EventRef>,
     pub events: Vec<&'a Event>,
-    /// Each with the position of its first event.
+    /// The turns, each with the position of its first event.
     pub turns: Vec<(usize, Turn)>,
     pub streams: Streams<'a>,
 }

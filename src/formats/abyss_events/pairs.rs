@@ -18,7 +18,7 @@ impl Pair {
     }
 }
 
-/// What both events of a call have in common.
+/// What a request and its response have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum PairKey<'a> {
     Response(u64),
@@ -31,7 +31,7 @@ enum PairKey<'a> {
     },
 }
 
-/// In order of their first events.
+/// The calls' pairs of events, in order of their first events.
 pub fn pairs(events: &[&Event]) -> Vec<Pair> {
     let mut pairs: Vec<Pair> = Vec::new();
     let mut unpaired: HashMap<PairKey<'_>, Vec<usize>> = HashMap::default();

@@ -18,7 +18,7 @@ use crate::session::Name;
 pub fn tie(file: &Fragment<'_, Record>, ties: &mut Ties) {
     for record in file.events {
         let Some(event) = record.event() else {
-            // Whether a list is whole shows only in all its pages.
+            // Only all the pages of a list together show whether it is complete, so they are tied.
             ties.add(hash("pages of Abyss events"));
             continue;
         };
@@ -56,7 +56,7 @@ pub fn resolve(fragments: &[Fragment<'_, Record>], report: &mut ResolveReport) -
     sessions.into_par_iter().map(|session| index::build(&session, fragments, &lineage)).collect()
 }
 
-/// Of the copies of an event the one with bodies wins, then the earlier, then the one that declares more.
+/// Ranks the copies of an event. The one with bodies wins, then the earlier, then the one that declares more.
 fn shortcomings(event: &Event) -> impl Ord + use<> {
     let lacks_turn = !matches!(event.turn, Some(TurnId::Declared(_)));
     (event.content, event.at.is_none(), event.at, lacks_turn, event.context.stream.is_none())

@@ -56,12 +56,12 @@ impl<'a> Fields<'a> {
         self.side.text() == "response"
     }
 
-    /// Whether it comes from the backend, which gives every event an id of its own.
+    /// Whether the event comes from the backend, which gives every event an id of its own.
     pub fn is_stored(&self) -> bool {
         self.event.get("id").is_some()
     }
 
-    /// Whether it comes from one of the first collectors, which counted turns and sent no conversation.
+    /// Whether the event comes from one of the first collectors, which counted turns and sent no conversation.
     pub fn is_first_generation(&self) -> bool {
         self.event.get("turn_index").is_some() && !self.conversation.is_some() && !self.is_stored()
     }

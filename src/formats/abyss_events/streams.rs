@@ -15,7 +15,7 @@ pub struct Stream<'a> {
 
 #[derive(Default)]
 pub struct Streams<'a> {
-    /// Numbered as they open.
+    /// The streams, numbered in the order in which they open.
     pub list: Vec<Stream<'a>>,
     /// The number of each event's stream.
     pub numbers: Vec<usize>,
@@ -27,7 +27,8 @@ pub struct Streams<'a> {
 impl<'a> Streams<'a> {
     /// `events` are in timeline order.
     pub fn new(events: &[&'a Event]) -> Self {
-        // Where the main agent places its requests at all, those that it does not place are made beside its work.
+        // A request is *placed* if it names a stream, a subagent or a turn. If the main agent places any of its
+        // requests, those that it does not place are side requests.
         let places_requests =
             events.iter().any(|event| is_placed(event) && (event.names_streams || event.context.subagent.is_none()));
         let one_offs = if places_requests { HashSet::default() } else { one_offs(events) };
@@ -72,10 +73,10 @@ fn is_placed(event: &Event) -> bool {
         || matches!(event.turn, Some(TurnId::Declared(_)))
 }
 
-/// The response ids of the side calls in a session whose requests are not placed.
+/// The response ids of the side calls in a session whose requests name no stream or turn.
 ///
-/// A conversation comes back with the model's answers in it. A call whose instructions no conversation has, and
-/// that asked for no tool, was made beside the work: to judge a command, say, or to name the session.
+/// A conversation comes back with the model's answers in it. A call whose instructions no conversation has, and that
+/// asked for no tool, was made beside the work: to judge a command, say, or to name the session.
 fn one_offs(events: &[&Event]) -> HashSet<u64> {
     let instructions = |event: &Event| event.sent.instructions.iter().fold(0, |all, message| chain(all, message.hash));
     let requests = || events.iter().filter(|event| !event.is_response && !event.names_streams && !is_placed(event));

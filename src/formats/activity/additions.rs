@@ -7,7 +7,7 @@ use crate::session::{Addition, AdditionKind, Intake, Role};
 
 const REMINDER: &str = "system-reminder";
 
-/// How the parts start that are instructions or have a name of their own.
+/// The openings of the parts of a text that are instructions or have a name of their own.
 const OPENINGS: [(&str, AdditionKind, &str); 9] = [
     ("# AGENTS.md", AdditionKind::Guidance, "AGENTS.md"),
     ("<user_instructions", AdditionKind::Guidance, "AGENTS.md"),
@@ -72,7 +72,7 @@ pub fn of_tools<'t>(
     sizes.into_iter().map(|(target, chars)| Addition::new(kind, Some(intake.whole(target)), chars)).collect()
 }
 
-/// The same for a list of definitions as an API takes them.
+/// Like [`of_tools`], for a list of definitions in the form that an API takes.
 pub fn of_definitions(tools: Json<'_>, intake: Intake) -> Vec<Addition> {
     let sized = tools.items().map(|tool| (tool.get("name").text(), tool.to_text().chars().count()));
     of_tools(AdditionKind::Definition, sized, intake)

@@ -29,7 +29,7 @@ struct EarlyAnswer {
     answer: Answer,
     event: EventNo,
     at: Option<Time>,
-    /// The item that stands for it while it has no call.
+    /// The item that stands for the answer while it has no call.
     item: Option<usize>,
 }
 
@@ -170,7 +170,7 @@ impl<'a> Assembler<'a> {
         self.positions.get(&own_key(id))?.tool
     }
 
-    /// Those of the session's own tool with this id.
+    /// The clues about waiting, for the session's own tool with this id.
     pub fn clues(&mut self, id: &Name) -> Option<&mut Clues> {
         let tool = self.tool(id).filter(|_| !self.here.is_inherited)?;
         Some(&mut self.activity.tools[tool].clues)
@@ -290,7 +290,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// For a source that tells apart from the answer how one of the session's own tools ended.
+    /// Sets how one of the session's own tools ended, for a source that records this separately from the answer.
     pub fn set_outcome(&mut self, id: &Name, ended: Outcome) {
         let positions = self.positions.get(&own_key(id)).copied().unwrap_or_default();
         if let Some(tool) = positions.tool {
@@ -301,7 +301,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// An inherited answer goes to the inherited call first, and an own one to the own.
+    /// Finds the call for an answer. An inherited answer prefers the inherited call, and an own answer the own call.
     fn positions_of(&self, id: &Name) -> Option<Positions> {
         let other = ToolKey { id: id.clone(), is_inherited: !self.here.is_inherited };
         self.positions.get(&self.key(id)).or_else(|| self.positions.get(&other)).copied()

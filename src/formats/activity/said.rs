@@ -6,7 +6,7 @@ use crate::session::{Intake, Role, Text};
 pub struct Said {
     pub role: Role,
     pub text: Text,
-    /// The program wrote it, although its role may be the user's.
+    /// The program wrote the message, although its role may be the user's.
     pub is_injected: bool,
     pub attachments: u32,
     /// What the person typed, if the program wrapped that in more.
@@ -14,7 +14,7 @@ pub struct Said {
 }
 
 impl Said {
-    /// `None` if it is blank, or the conversation is not wanted.
+    /// `None` if the text is blank, or the conversation is not wanted.
     pub fn new(role: Role, text: &str, attachments: u32, intake: Intake) -> Option<Said> {
         if text.trim().is_empty() && attachments == 0 {
             return None;

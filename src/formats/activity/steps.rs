@@ -3,7 +3,7 @@
 use super::Assembler;
 use crate::session::{Action, Outcome, Text, Tool};
 
-/// Adds the steps of the tool at `position`, and gives it their arguments. It has failed if one of them has.
+/// Adds the steps of the tool at `position`, and gives that tool their arguments. The tool has failed if a step has.
 pub fn add_steps(out: &mut Assembler<'_>, position: usize, steps: Vec<Tool>) {
     if steps.is_empty() {
         return;
@@ -19,7 +19,7 @@ pub fn add_steps(out: &mut Assembler<'_>, position: usize, steps: Vec<Tool>) {
     out.activity.steps.extend(steps.into_iter().map(within));
 }
 
-/// A command speaks for itself.
+/// How a step is shown: a command by its own text, and any other step by its tool's name and its argument.
 fn description(step: &Tool) -> Text {
     let name = Text::stand_in(&step.name);
     match step.edits.first().map(|edit| &edit.path).or(step.argument.as_ref()) {

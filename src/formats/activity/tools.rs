@@ -15,7 +15,7 @@ pub struct ToolCall {
     pub is_quick: bool,
     pub input: Option<Text>,
     pub input_bytes: u64,
-    /// The host that it fetches from, where no capture records the request itself.
+    /// The host that the tool fetches from, for sources that do not record the request itself.
     pub host: Option<Name>,
 }
 
@@ -44,14 +44,14 @@ impl ToolCall {
 /// What came back from a tool.
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
-    /// Of the call that it answers.
+    /// The id of the call that is answered.
     pub id: Option<Name>,
     pub output: Option<Text>,
     pub bytes: u64,
     pub outcome: Outcome,
     /// How long the tool ran, by the program's own clock.
     pub run_ms: Option<f64>,
-    /// It shows that a tool which can take long had only a moment's work.
+    /// The answer shows that a tool which can take long had only a moment's work.
     pub was_quick: bool,
     /// The HTTP status of a fetch.
     pub status: Option<u16>,

@@ -8,7 +8,7 @@ use crate::session::{
     Action, Activity, AgentNo, Awaited, EventNo, Outcome, SessionIndex, SharedSort, Span, Time, Tool,
 };
 
-/// A shorter delay may be a hook's or a busy machine's.
+/// A delay up to this length is not taken for a wait, since a hook or a busy machine may have caused it.
 const LONGEST_DELAY_MS: u64 = 30_000;
 /// A recorded question that is answered sooner was answered by a rule.
 const QUICKEST_ANSWER_MS: u64 = 500;
@@ -35,7 +35,8 @@ pub fn separate_waits(index: &SessionIndex, activity: &mut Activity) {
     pause_spawns(index, &mut activity.tools);
 }
 
-/// The tools of one response can be queued, so the time until another's result is that other's.
+/// Separates the waits among the tools of one response. They can be queued, so the time until another tool's result
+/// belongs to that other tool.
 fn separate_in_response(tools: &mut [Tool]) {
     let sorted = |mut times: Vec<Time>| {
         times.sort_unstable();
@@ -75,8 +76,8 @@ fn separate_in_response(tools: &mut [Tool]) {
     }
 }
 
-/// `own` is the part of the tool's span that no other explains. `last_answer` ends the latest tool that held it up by
-/// waiting for a person.
+/// Takes the wait out of one tool's span. `own` is the part of the span that no other tool explains. `last_answer` is
+/// the end of the latest tool that held this one up by waiting for a person.
 fn separate(tool: &mut Tool, own: Span, last_answer: Option<Time>) {
     let is_long = |span: Span| span.duration_ms() > Some(LONGEST_DELAY_MS);
     let clues = tool.clues;

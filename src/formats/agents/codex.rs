@@ -56,7 +56,7 @@ fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
-/// How the context starts that the program sends with the role `user`. It never announces these as prompts.
+/// The openings of the context that the program sends with the role `user`. It never announces these as prompts.
 const CONTEXT_OPENINGS: [&str; 8] = [
     "# AGENTS.md",
     "<environment_context>",
@@ -68,7 +68,8 @@ const CONTEXT_OPENINGS: [&str; 8] = [
     "<recommended_plugins>",
 ];
 
-/// How the messages of schedules, hooks, goals and other agents start, which it may announce as if they were prompts.
+/// The openings of messages from schedules, hooks, goals and other agents, which Codex may announce as if they were
+/// prompts.
 const MACHINE_OPENINGS: [&str; 7] = [
     "<heartbeat",
     "<automation",

@@ -1,4 +1,4 @@
-//! The table of an agent's tools: what each does, and which argument says to what.
+//! The table of an agent's tools: what each does, and which argument says what it acts on.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,7 @@ const TELLING_ARGUMENTS: [&str; 9] =
 pub struct ToolTable {
     /// The program, such as `claude-code`.
     pub agent: &'static str,
-    /// What resumes a session when the session's id is added.
+    /// The command that resumes a session, without the session's id.
     pub resume_command: &'static str,
     /// Each tool's name, and what it does.
     pub tools: &'static [(&'static str, ToolSpec)],
@@ -42,7 +42,7 @@ pub struct ToolSpec {
 #[derive(Clone, Copy)]
 pub struct Timeout {
     pub argument: &'static str,
-    /// The length of that argument's unit.
+    /// The unit of the timeout's argument, in milliseconds.
     pub unit_ms: u64,
     pub default_ms: Option<u64>,
 }
@@ -55,7 +55,7 @@ enum Lookup {
 }
 
 impl ToolSpec {
-    /// Such as the tools of MCP servers.
+    /// The spec of a tool that no table lists, such as a tool of an MCP server.
     pub const UNLISTED: ToolSpec = ToolSpec::new(Action::Other, "");
 
     /// For a tool whose main argument is stored under the key `argument`.
@@ -87,7 +87,7 @@ impl ToolSpec {
         ToolSpec { timeout: Some(timeout), ..self }
     }
 
-    /// For a tool that takes a moment at most. Those that read or edit a file need not say so.
+    /// Marks a tool that takes a moment at most. Tools that read or edit a file need no such mark.
     pub const fn quick(self) -> ToolSpec {
         ToolSpec { is_quick: true, ..self }
     }
@@ -113,7 +113,7 @@ impl ToolSpec {
         }
     }
 
-    /// `arguments` is an object, or a string for a tool that takes free text.
+    /// The argument that says most about a call. `arguments` is an object, or a string for a tool that takes free text.
     pub fn main_argument<'a>(self, arguments: Json<'a>) -> Option<Cow<'a, str>> {
         if let Some(Editing::Patches { patch }) = self.editing {
             return edits::first_patched_file(arguments.get(patch).or(arguments).text()).map(Cow::Borrowed);

@@ -8,7 +8,7 @@ use crate::formats::activity::{Assembler, ToolCall};
 use crate::formats::agents::claude_code::markers::Notice;
 use crate::session::{AgentNo, Awaited, Job, Name, Return, SharedSort, Span, Time};
 
-/// How far an agent has got in handing its result back. It is announced twice, and is one return.
+/// How far an agent has got in handing its result back. A result is announced twice, but counts as one return.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Handback {
     #[default]
@@ -20,21 +20,22 @@ enum Handback {
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
     pub last_call_start: Option<Time>,
-    /// When the latest notification about it came.
+    /// When the latest notification about the agent came.
     pub notified_at: Option<Time>,
     handback: Handback,
 }
 
 pub struct Follower<'a> {
     pub out: Assembler<'a>,
-    /// By agent.
+    /// The progress of each agent, by its number.
     pub progress: Vec<Progress>,
     agents: HashMap<&'a str, AgentNo>,
-    /// A notice is re-sent with every later request, and by every fork. Each has its position and its fingerprint.
+    /// The position and the fingerprint of each notice so far. A notice is re-sent with every later request, and by
+    /// every fork.
     known_notices: HashSet<(usize, u64)>,
     /// The position of each job, by its id.
     jobs: HashMap<Name, usize>,
-    /// Where each spawn's result came that was the subagent's answer, by the spawn's id.
+    /// By the id of each spawn whose result was the subagent's answer: where that result arrived.
     answers: HashMap<Name, Return>,
 }
 
@@ -75,7 +76,7 @@ impl<'a> Follower<'a> {
         }
         let awaited = tool.map(|tool| self.out.activity.tools[tool].action.awaits());
         if awaited == Some(Awaited::Subagent) && !marks.is_launch {
-            // Its `agent` is replaced once the spawn has been matched to its subagent.
+            // The return's `agent` is replaced once the spawn has been matched to its subagent.
             self.answers.insert(tool_id.clone(), self.out.return_from(self.out.here.agent));
         }
         if let Some(id) = &marks.started_job {

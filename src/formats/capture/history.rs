@@ -33,7 +33,7 @@ impl<'a> History<'a> {
         new
     }
 
-    /// The hash of its first message.
+    /// The hash of the history's first message.
     pub fn opening(&self) -> Option<u64> {
         self.body.first().map(|message| message.hash)
     }
@@ -63,7 +63,8 @@ fn unmatched<'a>(known: &[&Message], sent: &[&'a Message]) -> Vec<&'a Message> {
     new
 }
 
-/// Where each message stands in a history. To search it for each would be quadratic once a client rewrites its start.
+/// Where each message stands in a history. Searching the history for each message would take quadratic time once a
+/// client rewrites its start.
 #[derive(Default)]
 struct Positions {
     by_text: HashMap<u64, Vec<usize>>,
@@ -92,7 +93,7 @@ impl Positions {
 
 /// Finds the sessions that open with a history which another session built up.
 ///
-/// It holds the hash of each answered start of a first request, with when a request first sent exactly that.
+/// For each answered start of a first request, the map has its hash and when a request first sent exactly that start.
 #[derive(Default)]
 pub struct Lineage {
     first_sent_at: HashMap<u64, Option<Time>>,

@@ -13,15 +13,15 @@ use crate::session::{Intake, Role, Text};
 
 pub struct Message {
     pub role: Role,
-    /// Of its role and its text, without the lines that change with every request.
+    /// A hash of the message's role and text, without the lines that change with every request.
     pub hash: u64,
     pub id: Option<u64>,
     pub is_empty: bool,
-    /// The title that it would give its session, if a person wrote it.
+    /// The title that the message would give its session, if a person wrote it.
     pub title: Option<Text>,
     pub cue: Cue,
     pub notices: Vec<Notice>,
-    /// Its text, if that is wanted, split around those lines so that all requests can share the rest.
+    /// The text, if it is wanted. It is split around the lines that change, so that all requests can share the rest.
     parts: Vec<Text>,
 }
 

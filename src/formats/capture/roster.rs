@@ -16,16 +16,16 @@ struct PendingSpawn<'a> {
 
 #[derive(Default)]
 pub struct Roster<'a> {
-    /// In the order of their first requests.
+    /// The subagents, in the order of their first requests.
     subagents: Vec<Subagent<'a>>,
     numbers: HashMap<&'a str, AgentNo>,
     links: Links<'a>,
-    /// By the id of their tool calls.
+    /// The spawns, by the ids of their tool calls.
     spawns: HashMap<&'a str, PendingSpawn<'a>>,
 }
 
 impl<'a> Roster<'a> {
-    /// The number of a subagent that makes a request, which adds it if it is new.
+    /// The number of the subagent that makes a request. A new subagent is added.
     pub fn enter(&mut self, id: &'a str, parent: Option<&'a str>, at: Option<Time>) -> AgentNo {
         if !self.numbers.contains_key(id) {
             self.subagents.push(new_subagent(id, at));
@@ -52,7 +52,7 @@ impl<'a> Roster<'a> {
         self.numbers.get(id).copied()
     }
 
-    /// `since` is when the call that asked for them started.
+    /// Adds the spawns that a call asked for. `since` is when that call started.
     pub fn add_spawns(&mut self, by: AgentNo, since: Option<Time>, spawns: &'a [Spawn]) {
         for spawn in spawns {
             self.links.add_spawn(by, since, spawn);
@@ -85,7 +85,7 @@ impl<'a> Roster<'a> {
 fn new_subagent<'a>(id: &str, first_request: Option<Time>) -> Subagent<'a> {
     let subagent = Subagent { id: id.into(), ..Subagent::default() };
     if id == Agent::UNNAMED {
-        // It stands for many, so no one spawn is its own.
+        // This agent stands for many subagents, so no single spawn belongs to it.
         Subagent { label: Some(Text::stand_in("subagents (not separated)")), ..subagent }
     } else {
         Subagent { clue: Clue::FirstRequest(first_request), ..subagent }

@@ -30,7 +30,7 @@ impl Sent {
 
 /// A tool's result, and what it announces.
 pub struct SentResult {
-    /// A hash of the id of the call that it answers.
+    /// A hash of the id of the call that the result answers.
     pub key: u64,
     pub answer: Answer,
     pub marks: ResultMarks,
@@ -52,7 +52,7 @@ impl SentResult {
 /// The tools that a response asked for.
 #[derive(Default)]
 pub struct Asked {
-    /// Empty in an index.
+    /// Empty when only an index is wanted.
     pub calls: Vec<ToolCall>,
     pub spawns: Vec<Spawn>,
     pub has_tools: bool,

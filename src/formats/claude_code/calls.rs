@@ -5,7 +5,7 @@ use crate::formats::index::IndexBuilder;
 use crate::formats::shared::providers::maker_of;
 use crate::session::{Call, Cost, Labels, Money, Name, Purpose, Span};
 
-/// `placed` has the agent, the event and the purpose.
+/// Adds the calls of one response. `placed` gives their agent, their event and their purpose.
 pub fn add_calls(builder: &mut IndexBuilder, draft: &Draft<'_>, folder: Option<&Name>, placed: Call) {
     let response = draft.best;
     let special = response.special.as_deref();

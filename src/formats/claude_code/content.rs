@@ -35,7 +35,7 @@ const OPENING_BYTES: usize = 16;
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Written {
     bytes: u32,
-    /// A hash of how its first block begins.
+    /// A hash of how the line's first block begins.
     opening: u32,
 }
 

@@ -36,7 +36,7 @@ pub fn of_attachment(line: Json<'_>, intake: Intake) -> Vec<Addition> {
         }
         "mcp_instructions_delta" => {
             let of_server = |(name, block): (Json<'_>, Json<'_>)| {
-                // As in the names of its tools.
+                // The server's name is spelled as it is in the names of its tools.
                 let server = name.text().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
                 named(AdditionKind::Guidance, &format!("{}{server}", Addition::MCP), block.text(), intake)
             };

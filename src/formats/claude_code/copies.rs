@@ -29,7 +29,7 @@ impl Holder {
     }
 }
 
-/// Marks the copies as not owned, and returns how many there are.
+/// Gives each response one owner, marks the other drafts as copies, and returns how many copies there are.
 pub fn settle<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) -> u64 {
     let responses = shared_responses(logs);
     for holders in &responses {
@@ -145,7 +145,7 @@ fn same_responses(holders: &[Holder], is_real_id: bool, logs: &[Log<'_>]) -> Vec
     groups
 }
 
-/// The least is the likeliest to be the original's.
+/// When a log went on without the others. The log with the least value is the likeliest to be the original.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Departure {
     Never,
@@ -204,7 +204,8 @@ fn choose_owner(holders: &[Holder], logs: &mut [Log<'_>], departures: &[Departur
     }
 }
 
-/// The signs of a copy decide, the surest first. Then come guesses from times, and at last the path breaks a tie.
+/// Ranks a draft as a candidate for the original. The signs of a copy decide, the surest first. Then come guesses from
+/// times, and at last the path breaks a tie.
 fn distance_from_original<'a>(holder: Holder, logs: &[Log<'a>], departures: &[Departures]) -> impl Ord + use<'a> {
     let log = &logs[holder.log as usize];
     let draft = holder.of(logs);

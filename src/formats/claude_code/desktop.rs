@@ -7,7 +7,7 @@ use crate::formats::shared::paths::{entries, folders_in, in_home};
 /// A home lies under an account, an organisation and a session, and some under one more folder.
 const DEPTH: usize = 4;
 
-/// Only the homes, for the user's own files lie beside them.
+/// The app's homes for Claude Code. The folders around them are left out, because they hold the user's own files.
 pub fn homes() -> Vec<PathBuf> {
     let mut settings = if cfg!(target_os = "macos") {
         in_home("Library/Application Support")

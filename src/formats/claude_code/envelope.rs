@@ -89,7 +89,7 @@ impl Contexts {
         } else if envelope.is_sidechain == Some(true) {
             Some(self.inline_agent(envelope))
         } else if envelope.uuid.is_none() {
-            // Bookkeeping names no agent, and is that of its file.
+            // Bookkeeping names no agent, and belongs to the agent of its file.
             self.file_agent.clone()
         } else {
             None

@@ -14,7 +14,7 @@ pub struct Event {
     pub at: Option<Time>,
     pub context: Arc<Context>,
     pub kind: Kind,
-    /// Most lines have none, and archives have millions of lines.
+    /// Boxed, because most lines have no extras and archives have millions of lines.
     pub extra: Option<Box<Extra>>,
 }
 
@@ -40,7 +40,7 @@ pub struct Context {
     pub agent: Option<Name>,
     pub cwd: Option<Name>,
     pub branch: Option<Name>,
-    /// Of Claude Code.
+    /// The version of Claude Code.
     pub version: Option<Name>,
     pub is_forked: bool,
     pub is_background: bool,
@@ -56,7 +56,7 @@ pub enum Kind {
         from: Sender,
         is_queued: bool,
     },
-    /// A request left, which its response names by this id.
+    /// A request was sent. Its response refers to it by this id.
     Request(u64),
     Boundary,
     /// The summary that a compaction leaves.
@@ -66,7 +66,7 @@ pub enum Kind {
     /// Any other line of the conversation.
     Other,
     Bookkeeping,
-    /// It says something about a session, but is not one of its events.
+    /// A record that says something about a session, but is not one of its events.
     Sidecar,
 }
 
@@ -118,7 +118,7 @@ pub enum Mark {
         before: Option<u64>,
         after: Option<u64>,
     },
-    /// The stream of the response before it broke off, whatever its stop reason says.
+    /// The stream of the previous response broke off, whatever its stop reason says.
     CutOff,
     /// The request's instructions or tools differ from those of the one before it.
     NewInstructions,
@@ -130,7 +130,7 @@ pub enum Mark {
     },
     Spawn(Box<Spawn>),
     SpawnFailed(Name),
-    /// The line is a teammate's, which has this key of its team and its name.
+    /// The line is a teammate's. The key is made of the teammate's team and name.
     Teammate(u64),
     TeammateSpawned {
         member: u64,
@@ -157,6 +157,6 @@ pub struct Meta {
     pub description: Option<Text>,
     pub kind: Option<Name>,
     pub parent: Option<Name>,
-    /// The name by which its team addresses it.
+    /// The name by which a team addresses the subagent.
     pub teammate: Option<Name>,
 }

@@ -15,7 +15,7 @@ use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, LimitSign, M
 /// A line, and how its turn is found.
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);
 
-/// `None` if the logs hold nothing but bookkeeping.
+/// Builds a session's index. `None` if the logs hold nothing but bookkeeping.
 pub fn build<'a>(
     logs: &[Log<'a>],
     fragments: &[Fragment<'a, Event>],
@@ -144,7 +144,7 @@ fn add_lines<'l, 'a: 'l>(
         if let Some(draft) = opens {
             let placed =
                 Call { agent, event: number, purpose: draft.best.purpose.unwrap_or(purpose), ..Call::default() };
-            add_calls(builder, draft, fragments[place.fragment as usize].folder, placed);
+            add_calls(builder, draft, fragments[place.fragment].folder, placed);
         }
     }
 }

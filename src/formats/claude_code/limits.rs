@@ -1,4 +1,4 @@
-//! Tells the notices that a subscription's limit was reached.
+//! Recognises the notices that a subscription's limit was reached.
 //!
 //! Status 429 is no sign of one: it also answers a key's limit per minute, and a busy server.
 

@@ -25,7 +25,7 @@ pub fn load(index: &SessionIndex, events: Vec<(EventNo, Event)>, intake: Intake)
 
 struct Loader<'a> {
     out: Assembler<'a>,
-    /// By id, and teammates also by name.
+    /// The agents by id. Teammates are also listed by name.
     agents: HashMap<Name, AgentNo>,
     /// The first agent that each tool call started.
     child_of_tool: HashMap<&'a str, AgentNo>,
@@ -38,7 +38,7 @@ struct Loader<'a> {
     /// Since when the current agent has been waiting for the model.
     busy_since: Option<Time>,
     unsummarised: Option<OpenCompaction>,
-    /// From when on the program asked for permission, or did not.
+    /// Each change of the permission mode: its time, and whether the program asked for permission from then on.
     modes: Vec<(Option<Time>, bool)>,
 }
 

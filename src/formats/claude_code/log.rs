@@ -13,15 +13,15 @@ use crate::formats::places::{EventRef, Fragment};
 use crate::session::{Money, Name, Span, Time};
 
 pub struct Log<'a> {
-    /// The context of its first line.
+    /// The context of the log's first line.
     pub context: &'a Context,
     pub path: &'a str,
-    /// Set if its session is a teammate's.
+    /// The lead, if the log's session is a teammate's.
     pub lead: Option<Lead<'a>>,
     /// Each line once, in order.
     pub lines: Vec<Line>,
     pub drafts: Vec<Draft<'a>>,
-    /// It has a record of at least one request.
+    /// The log has a record of at least one request.
     pub records_requests: bool,
     pub duplicate_lines: u64,
     pub duplicate_calls: u64,
@@ -34,9 +34,9 @@ pub struct Line {
     pub draft: u32,
 }
 
-/// Takes less room than an `Option`, and no list of drafts is this long.
+/// Stands for no draft. It is smaller than an `Option`, and no list of drafts is this long.
 const NO_DRAFT: u32 = u32::MAX;
-/// With its tools' results.
+/// The usual number of lines for one response, with the results of its tools.
 const USUAL_LINES_PER_RESPONSE: usize = 3;
 
 /// A response as one log has it, which may turn out to be a copy of another log's.
@@ -45,30 +45,31 @@ pub struct Draft<'a> {
     /// The line whose usage counts.
     pub best: &'a Response,
     pub first: &'a Event,
-    /// The position of its first line.
+    /// The position of the response's first line.
     pub line: u32,
     pub span: Span,
-    /// Searches that the results of its `WebSearch` calls report.
+    /// The number of searches that the results of the response's `WebSearch` calls report.
     pub searches: u32,
     pub has_request_id: bool,
-    /// Other responses have its id too.
+    /// Other responses have the same id.
     pub has_reused_id: bool,
     pub written: WrittenSum,
     pub has_stopped: bool,
     pub is_aborted: bool,
     pub is_cut_off: bool,
     pub has_new_instructions: bool,
-    /// The record of its request is in this log, which shows that the call was made here: forks do not copy those.
+    /// This log has the record of the response's request. That shows that the call was made here, since forks do not
+    /// copy such records.
     pub has_request_record: bool,
-    /// What the earliest versions say that it cost.
+    /// The cost of the response, which only the earliest versions record.
     pub cost: Option<Money>,
-    /// The number of logs that have it.
+    /// The number of logs that have the response.
     pub holders: u32,
     pub is_owned: bool,
 }
 
 impl<'a> Draft<'a> {
-    /// Lets another line of the response compete; of equal ones the later wins.
+    /// Takes another line's usage if it is the better report. Of two equal reports the later wins.
     fn consider(&mut self, response: &'a Response) {
         if response.weight() >= self.best.weight() {
             self.best = response;
@@ -102,7 +103,7 @@ struct Merger<'a> {
     open: HashMap<u64, OpenDraft>,
     /// The draft that asked for each web search.
     searches: HashMap<u64, u32>,
-    /// When each request left.
+    /// When each request was sent.
     requests: HashMap<u64, Option<Time>>,
     /// The position of the latest `user` line.
     last_input: Option<u32>,
@@ -122,7 +123,7 @@ impl<'a> Merger<'a> {
         let likely_drafts = first.length / USUAL_LINES_PER_RESPONSE;
         let log = Log {
             context: first.context,
-            path: fragments[first.fragment as usize].path,
+            path: fragments[first.fragment].path,
             lead: None,
             lines: Vec::with_capacity(first.length),
             drafts: Vec::with_capacity(likely_drafts),
@@ -180,7 +181,7 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// `draft` is that of the mark's line.
+    /// `draft` is the draft of the line that has the mark.
     fn add_mark(&mut self, mark: &Mark, draft: u32) {
         match *mark {
             Mark::CutOff => {
@@ -265,12 +266,13 @@ impl<'a> Merger<'a> {
 }
 
 impl<'a> Log<'a> {
-    /// The session that it counts in.
+    /// The session that the log counts in.
     pub fn session(&self) -> &'a Name {
         self.lead.map_or(&self.context.session, |lead| lead.session)
     }
 
-    /// The responses at its start that it marks as copies, or whose requests it lacks although it records requests.
+    /// The responses at the log's start that it marks as copies, or whose requests it lacks although it records
+    /// requests.
     pub fn copied_opening(&self) -> &[Draft<'a>] {
         let is_copy = |draft: &&Draft<'a>| {
             let lacks_request = self.records_requests && draft.best.request.is_some() && !draft.has_request_record;

@@ -139,7 +139,8 @@ impl Reader for ClaudeCode {
             "file-history-snapshot" if record.get("snapshot").is_object() => Claim::Maybe,
             "started" | "result" if file_stem(path) == "journal" && record.get("agentId").is_some() => Claim::Maybe,
             "user" | "assistant" if session.is_some() => Claim::Weak,
-            // New types of bookkeeping come often, and the name of their file vouches for them.
+            // New types of bookkeeping appear often, so any type is accepted in a file that is named after the record's
+            // session.
             kind if session.is_some() && (SIDECAR_TYPES.contains(&kind) || session.text() == file_stem(path)) => {
                 Claim::Maybe
             }

@@ -1,6 +1,6 @@
 //! Calls that the main agent makes outside its conversation, such as for a title or a compaction.
 //!
-//! They are written like the lines of a subagent named `model-calls`. Each is a chain of lines: what was `sent`, its
+//! Such calls are written as if by a subagent named `model-calls`. Each is a chain of lines: what was `sent`, its
 //! prompt, and what `came`.
 
 use std::num::NonZeroU64;
@@ -18,7 +18,7 @@ use crate::session::{Labels, Name, Purpose};
 
 #[derive(Clone)]
 struct Request {
-    /// A hash of the id of its line.
+    /// A hash of the id of the request's line.
     id: u64,
     model: Name,
 }

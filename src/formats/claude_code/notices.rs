@@ -1,4 +1,4 @@
-//! Finds, from the word that came of them, when background jobs ended and when subagents returned.
+//! Finds, from the notices about them, when background jobs ended and when subagents returned.
 //!
 //! One result can be told three times: noted in the queue, delivered to the agent, and announced again.
 
@@ -14,19 +14,19 @@ use crate::session::{AgentNo, Call, Job, Name, Return, SharedSort, Span, Time};
 struct ReceivedNotice {
     notice: Notice,
     is_delivered: bool,
-    /// Its `agent` is not known until the sender has been looked up.
+    /// The place's `agent` is not known until the sender has been looked up.
     place: Return,
 }
 
 #[derive(Default)]
 pub struct Notices {
     entries: Vec<ReceivedNotice>,
-    /// When the first word of an end came, by the id of a job or of the tool that started it.
+    /// When the first notice of an end came, by the id of a job or of the tool that started it.
     ends: HashMap<Name, Option<Time>>,
 }
 
 impl Notices {
-    /// The notice is in the assembler's current event.
+    /// Adds a notice that is in the assembler's current event.
     pub fn add(&mut self, notice: Notice, is_delivered: bool, out: &Assembler<'_>) {
         self.add_end(notice.from.clone(), out.here.at);
         if let Some(tool) = &notice.tool_id {
@@ -68,13 +68,13 @@ impl Notices {
     }
 }
 
-/// A session's calls come agent by agent.
+/// The calls of one agent. A session's calls are sorted by agent.
 pub fn calls_of(calls: &[Call], agent: AgentNo) -> &[Call] {
     let from_agent = &calls[calls.partition_point(|call| call.agent < agent)..];
     &from_agent[..from_agent.partition_point(|call| call.agent == agent)]
 }
 
-/// One entry for each result of the subagent that made `calls`: its delivery, or else the first word of it.
+/// One entry for each result of the subagent that made `calls`: its delivery, or else the first notice of it.
 fn distinct_results<'n>(entries: &[&'n ReceivedNotice], calls: &[Call]) -> Vec<&'n ReceivedNotice> {
     let mut results: Vec<&ReceivedNotice> = Vec::new();
     let mut awaits_delivery = false;
@@ -91,7 +91,7 @@ fn distinct_results<'n>(entries: &[&'n ReceivedNotice], calls: &[Call]) -> Vec<&
     results
 }
 
-/// A new result takes new work, or at least new words.
+/// Whether `later` tells of the same result as `earlier`. A new result needs new calls, or at least other words.
 fn repeats(earlier: &ReceivedNotice, later: &ReceivedNotice, calls: &[Call]) -> bool {
     let calls_until = |entry: &ReceivedNotice| calls.partition_point(|call| call.span.start < entry.place.at);
     let has_same_words = earlier.notice.is_message || earlier.notice.fingerprint == later.notice.fingerprint;

@@ -10,9 +10,9 @@ pub enum Piece {
     Answer {
         answer: Answer,
         marks: ResultMarks,
-        /// The subagent that it names.
+        /// The subagent that the answer names.
         child: Option<Name>,
-        /// The name of the workflow that it starts.
+        /// The name of the workflow that the tool started.
         workflow: Option<Text>,
     },
     /// A queue's note of a notice is written before the notice is delivered, and sometimes instead.
@@ -37,7 +37,7 @@ pub enum Piece {
     Hooks {
         duration_ms: i64,
     },
-    /// A command has been running for so long.
+    /// A command has been running for the given time.
     Running {
         tool: Name,
         elapsed_ms: i64,

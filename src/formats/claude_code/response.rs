@@ -17,7 +17,7 @@ const LONG_ID: usize = 20;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IdKind {
     Long,
-    /// It may be a word that a gateway puts on every response.
+    /// The id may be a word that a gateway puts on every response.
     Short,
     Redacted,
 }
@@ -29,9 +29,9 @@ pub struct Response {
     pub id_kind: IdKind,
     /// The server named the request, even if a scanner has since redacted that name.
     pub has_request_id: bool,
-    /// A hash of that name.
+    /// A hash of the request id.
     pub request_id: Option<NonZeroU64>,
-    /// A hash of the id of the record that was written when its request left.
+    /// A hash of the id of the record that was written when the request was sent.
     pub request: Option<NonZeroU64>,
     /// Set where the record says why the call was made.
     pub purpose: Option<Purpose>,
@@ -44,7 +44,7 @@ pub struct Response {
     pub model: Name,
     pub usage: PackedUsage,
     pub web_searches: u32,
-    /// What few responses have.
+    /// The details that few responses have.
     pub special: Option<Box<Special>>,
 }
 
@@ -59,7 +59,7 @@ pub struct Special {
 }
 
 impl Response {
-    /// An `assistant` line.
+    /// Reads an `assistant` line.
     pub fn read(line: Json<'_>, message: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Self {
         fields!(line; uuid = "uuid", request_id = "requestId", request = "requestRef", is_aborted = "isAbortedMidStream");
         fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason", content = "content");
@@ -85,7 +85,7 @@ impl Response {
         }
     }
 
-    /// What `came` of a call outside the conversation. Only its request names the model.
+    /// Reads the `came` line of a call outside the conversation. Only the call's request names the model.
     pub fn of_model_call(came: Json<'_>, line_id: u64, model: Name, names: &mut Names, remarks: &mut Remarks) -> Self {
         fields!(came; id = "requestId", usage = "usage", stop_reason = "stop_reason", is_aborted = "isAborted");
         Response {

@@ -55,15 +55,15 @@ pub struct ClaudeCode {
     /// The session whose folder the file is in.
     folder_session: Option<Name>,
     is_meta_file: bool,
-    /// A workflow's journal, whose lines are about its agents.
+    /// The file is a workflow's journal, whose lines are about the workflow's agents.
     is_journal: bool,
     names: Names,
     contexts: Contexts,
     /// The context for the line that the last record embeds.
     embedded: Option<Arc<Context>>,
-    /// The latest, which the next line shares if it reports the same.
+    /// The latest response, which the next line shares if it reports the same.
     response: Option<Arc<Response>>,
-    /// The last line of the main agent, which places the bookkeeping after it.
+    /// The id of the main agent's last line, from which the ids of the lines without a `uuid` after it are made.
     last_main_line: u64,
     has_conversation: bool,
     /// A prompt has given the session a title, so no later one will.
@@ -100,7 +100,7 @@ impl ClaudeCode {
     }
 
     pub(super) fn event(&mut self, line: Json<'_>, remarks: &mut Remarks) -> Option<Event> {
-        // All are bound in one pass over the line, since this runs for every line of an archive.
+        // All fields are bound in one pass over the line, since this runs for every line of an archive.
         fields!(line; kind = "type", uuid = "uuid", parent = "parentUuid", timestamp = "timestamp", session = "sessionId",
             sidechain = "isSidechain", agent = "agentId", cwd = "cwd", branch = "gitBranch", version = "version",
             forked = "forkedFrom", session_kind = "sessionKind", message = "message", meta = "isMeta",
@@ -222,7 +222,7 @@ impl ClaudeCode {
                 return None;
             }
             _ => {
-                // Only an unknown type is worth a word. What the record says belongs to no session.
+                // The record is looked at only to report an unknown type. What it says belongs to no session.
                 self.bookkeeping(record, type_name, remarks);
                 self.extra = Extra::default();
                 return None;
@@ -233,7 +233,7 @@ impl ClaudeCode {
 
     fn assistant(&mut self, line: Json<'_>, message: Json<'_>, context: &Context, remarks: &mut Remarks) -> Kind {
         fields!(message; model = "model", content = "content", diagnostics = "diagnostics");
-        // The program writes these itself, for errors and notices.
+        // The program writes such responses itself, for errors and notices.
         if model.text() == "<synthetic>" {
             self.extra.marks.extend(limits::hit(line, &text_of(content)));
             if line.get("isApiErrorMessage").is_true() {

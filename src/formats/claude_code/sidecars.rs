@@ -7,7 +7,7 @@ use crate::formats::places::{EventRef, Fragment};
 
 #[derive(Default)]
 pub struct Sidecars<'a> {
-    /// By session and agent. The session is empty where the path does not tell it.
+    /// The subagents' descriptions, by session and agent. The session is empty where the path does not tell it.
     metas: HashMap<(&'a str, &'a str), &'a Meta>,
 }
 

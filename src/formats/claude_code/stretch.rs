@@ -8,12 +8,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::event::{Context, Event, Kind};
-use crate::formats::places::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment, FragmentNo};
 use crate::session::Time;
 
 pub struct Stretch<'a> {
     pub context: &'a Context,
-    pub fragment: u32,
+    pub fragment: FragmentNo,
     pub length: usize,
     ranges: Vec<Range<u32>>,
     start: Option<Time>,
@@ -28,7 +28,7 @@ impl Stretch<'_> {
 /// All stretches, by session and then by agent, the main one first.
 pub fn stretches<'a>(fragments: &[Fragment<'a, Event>]) -> Vec<Stretch<'a>> {
     let mut stretches: Vec<_> =
-        fragments.par_iter().enumerate().flat_map_iter(|(at, file)| in_file(at as u32, file)).collect();
+        fragments.par_iter().enumerate().flat_map_iter(|(at, file)| in_file(FragmentNo::at(at), file)).collect();
     // The earliest stretch leads. Of equal starts the longest does, as the others are older copies of it.
     stretches.par_sort_unstable_by_key(|stretch| {
         let Stretch { context, fragment, start, length, .. } = *stretch;
@@ -37,7 +37,7 @@ pub fn stretches<'a>(fragments: &[Fragment<'a, Event>]) -> Vec<Stretch<'a>> {
     stretches
 }
 
-fn in_file<'a>(fragment: u32, file: &Fragment<'a, Event>) -> Vec<Stretch<'a>> {
+fn in_file<'a>(fragment: FragmentNo, file: &Fragment<'a, Event>) -> Vec<Stretch<'a>> {
     let mut by_agent = HashMap::default();
     let mut end = 0;
     for run in file.events.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {

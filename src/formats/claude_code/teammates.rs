@@ -10,7 +10,7 @@ use crate::formats::shared::hash::{hash, hash_with};
 use crate::input::Json;
 use crate::session::{Name, SharedSort, Time};
 
-/// Teams reuse their names, so a teammate must also begin this close to its spawn.
+/// The longest time from a spawn to its teammate's start. The name alone is not enough, since teams reuse their names.
 const LONGEST_START_MS: u64 = 60 * 60 * 1000;
 
 /// The session that started a teammate, and the tool call that did.
@@ -46,14 +46,14 @@ pub fn join<'a>(logs: &mut [Log<'a>], fragments: &[Fragment<'a, Event>]) {
     logs.shared_sort_by_key(|log| (log.session(), log.lead.is_some()));
 }
 
-/// The key that a main agent's first input has, and its time.
+/// The member key on a main agent's first input, and the time of that input.
 fn member<'a>(log: &Log<'a>, fragments: &[Fragment<'a, Event>]) -> Option<(u64, Time)> {
     let mut events = log.lines.iter().map(|line| line.place.of(fragments));
     let first = events.find(|event| matches!(event.kind, Kind::Input { .. }))?;
     first.marks().iter().find_map(|mark| if let Mark::Teammate(key) = mark { Some((*key, first.at?)) } else { None })
 }
 
-/// By member key. A spawn that a fork has copied stays the original's.
+/// The spawns of teammates, by member key. A spawn that a fork has copied still belongs to the original.
 fn spawns<'a>(logs: &[Log<'a>], fragments: &[Fragment<'a, Event>]) -> HashMap<u64, Vec<(Time, Lead<'a>)>> {
     let mut spawns: HashMap<u64, Vec<_>> = HashMap::default();
     for log in logs {

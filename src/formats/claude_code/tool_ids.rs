@@ -20,7 +20,7 @@ struct Unanswered {
 }
 
 impl ToolIds {
-    /// The ids of the tool calls on an `assistant` line, in order. Empty if none of them is redacted.
+    /// New ids for the tool calls on an `assistant` line, in order. Empty if none of their ids is redacted.
     pub fn of_calls(&mut self, line: Json<'_>, content: Json<'_>, response: &Response, context: &Context) -> Vec<Name> {
         let ids = || content.items().filter(|block| is_call(*block)).map(|block| block.get("id").text());
         let response = (response.key, response.prompt_tokens());
@@ -29,7 +29,7 @@ impl ToolIds {
         if !ids().any(is_redacted) {
             return Vec::new();
         }
-        // Every copy of the line must come to the same ids.
+        // Every copy of the line must get the same ids.
         let line_id = line.get("uuid").fingerprint(line.get("timestamp").fingerprint(0));
         let own_id = |(position, id): (usize, &str)| {
             if !is_redacted(id) {

@@ -124,10 +124,10 @@ pub struct Process<'a> {
 pub struct Reading<'a> {
     pub total: &'a RunningTotal,
     pub process: Process<'a>,
-    /// The id of its line.
+    /// The id of the total's line.
     pub id: u64,
     pub event: EventNo,
-    /// It has no time of its own. These are the times of the lines around it.
+    /// A total has no time of its own. These are the times of the lines around it.
     pub previous_line_at: Option<Time>,
     pub next_line_at: Option<Time>,
 }
@@ -153,7 +153,7 @@ pub struct Account<'a> {
     pub fork: Option<Fork>,
 }
 
-/// How a session that opens with another's history stands to it.
+/// How a session that opens with another's history relates to that other session.
 #[derive(Clone, Copy)]
 pub struct Fork {
     /// The end of the last copied call.
@@ -166,7 +166,7 @@ pub struct Fork {
 pub struct Families<'a>(HashMap<Time, Vec<(usize, Reading<'a>)>>);
 
 impl<'a> Families<'a> {
-    /// Each account comes with the position of its session.
+    /// Each of `accounts` comes with the position of its session.
     pub fn new<'r>(accounts: impl Iterator<Item = (usize, &'r Account<'a>)>) -> Self
     where
         'a: 'r,
@@ -196,13 +196,13 @@ impl<'a> Families<'a> {
         if account.fork.is_some_and(|fork| fork.lacks_parent) {
             return Opening::Unknown;
         }
-        // The most that it can have inherited.
+        // The most tokens that the session can have inherited.
         let most_inherited =
             first.total.tokens().saturating_sub(tokens(calls.iter().filter(|call| first.follows(call))));
         let candidates = earlier.into_iter().map(|(_, reading)| reading);
         let candidates = candidates
             .filter(|reading| reading.previous_line_at >= copied_until && reading.total.tokens() <= most_inherited);
-        // Of the totals that it can have started from, the largest leaves the least to count twice.
+        // Of the totals that the session can have started from, the largest leaves the least to count twice.
         match candidates.max_by_key(|reading| reading.total.tokens()) {
             Some(parent) => Opening::From(parent.total),
             None => Opening::Unknown,
@@ -214,7 +214,7 @@ impl<'a> Families<'a> {
 enum Opening<'a> {
     Zero,
     From(&'a RunningTotal),
-    /// It started from a parent's total, which is not in the input.
+    /// The session started from a parent's total, which is not in the input.
     Unknown,
 }
 
@@ -275,7 +275,8 @@ fn difference(total: &ByModel, part: &ByModel) -> ByModel {
 /// For each call, whether it is in the total that ends with `last`, of which `own` is the session's own part.
 fn covered_calls(calls: &[Call], previous: Option<&Reading<'_>>, last: &Reading<'_>, own: &ByModel) -> Vec<bool> {
     let is_between = |call: &Call| last.follows(call) && !previous.is_some_and(|previous| previous.follows(call));
-    // A version without totals may have begun the session. Its calls are taken to be left out if they cannot be in.
+    // A version without totals may have begun the session. Its calls count as outside the total if the total is too
+    // small to hold them.
     let own_tokens = own.values().map(|amount| amount.usage.total()).fold(0, u64::saturating_add);
     let can_hold_all = tokens(calls.iter().filter(|call| is_between(call))) <= own_tokens;
     let is_older = |call: &Call| call.at.is_some() && call.at < last.total.since;

@@ -14,7 +14,7 @@ pub struct TranscriptLine<'l, 'a> {
     pub place: EventRef,
     pub event: &'a Event,
     pub is_inherited: bool,
-    /// The response that it is the first line of.
+    /// The response that this line is the first line of.
     pub opens: Option<&'l Draft<'a>>,
 }
 
@@ -36,7 +36,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         context.agent.as_deref().or(self.log.lead.map(|_| &*context.session))
     }
 
-    /// Whether it is the main agent of a session that has joined its lead's.
+    /// Whether this is the main agent of a session that has joined its lead's session.
     pub fn is_teammate(&self) -> bool {
         self.log.lead.is_some() && self.log.context.agent.is_none()
     }
@@ -45,7 +45,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         self.agent() == Some(MODEL_CALLS)
     }
 
-    /// Whether it holds more than bookkeeping.
+    /// Whether the transcript holds more than bookkeeping.
     pub fn converses(&self) -> bool {
         self.lines.iter().any(|line| !line.event.kind.is_bookkeeping())
     }

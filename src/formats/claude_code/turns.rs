@@ -62,7 +62,7 @@ fn abandoned_prompts(lines: &[TranscriptLine<'_, '_>], prompts: &[usize]) -> Vec
     abandoned
 }
 
-/// From a prompt to the last work for it. `lines` run up to the next prompt.
+/// A turn's span, from its prompt to the last work for it. `lines` run up to the next prompt.
 fn span(lines: &[TranscriptLine<'_, '_>]) -> Span {
     let start = lines[0].event.at;
     let mut end = None;

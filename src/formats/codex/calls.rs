@@ -13,7 +13,8 @@ use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::providers::maker_of;
 use crate::session::{Call, EventNo, Labels, Name, Purpose, Span, Time, Usage};
 
-/// The calls' events are numbered within the thread, until the index numbers them within the session.
+/// The calls of one thread. Their events are numbered within the thread, until the index numbers them within the
+/// session.
 #[derive(Default)]
 pub struct ThreadCalls {
     pub own: Vec<Call>,
@@ -25,7 +26,7 @@ pub struct ThreadCalls {
     pub copied_tokens: u64,
 }
 
-/// `origins` has one for each of the thread's lines.
+/// Finds a thread's calls. `origins` has an entry for each of the thread's lines.
 pub fn calls(thread: &Thread<'_>, origins: &[Origin], folder: Option<&Name>) -> ThreadCalls {
     let mut finder = CallFinder::new(thread, folder);
     for (line, (event, &origin)) in thread.events.iter().zip(origins).enumerate() {
@@ -39,7 +40,8 @@ pub fn calls(thread: &Thread<'_>, origins: &[Origin], folder: Option<&Name>) -> 
 struct OpenResponse {
     first_line: usize,
     span: Span,
-    /// As they were when it began. A call that gets a usage line takes those in force at that line instead.
+    /// The labels when the response began. A call that gets a usage line takes the labels in force at that line
+    /// instead.
     labels: Arc<Labels>,
     /// Input has come since, so any further output is another response.
     is_over: bool,
@@ -49,7 +51,7 @@ struct CallFinder<'t> {
     thread: &'t Thread<'t>,
     /// The responses that wrote a compaction's summary.
     compactions: HashSet<u64>,
-    /// Those of the next call.
+    /// The labels of the next call.
     labels: Arc<Labels>,
     clock: StartClock,
     response: Option<OpenResponse>,

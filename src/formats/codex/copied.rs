@@ -17,16 +17,16 @@ const LONGEST_PAUSE_IN_COPY_MS: u64 = 1000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Own,
-    /// An ancestor's.
+    /// The line was copied from an ancestor.
     Copied,
-    /// Another program's.
+    /// The line was imported from another program.
     Imported,
 }
 
 /// What a thread inherited.
 #[derive(Default)]
 pub struct Inheritance {
-    /// One for each line.
+    /// The origin of each line.
     pub origins: Vec<Origin>,
     /// No ancestor is in the input, so the copied usage is counted nowhere.
     pub has_no_ancestor_in_input: bool,
@@ -71,7 +71,7 @@ enum Visit {
     Leave(usize),
 }
 
-/// One result for each of `threads`, which are sorted by id.
+/// What each of `threads` inherited. The threads are sorted by id.
 pub fn inheritances(threads: &[Thread<'_>]) -> Vec<Inheritance> {
     let mut children = vec![Vec::new(); threads.len()];
     let mut roots = Vec::new();

@@ -3,12 +3,12 @@
 use super::piece::Piece;
 use crate::session::{Evidence, LimitSign, Name, Text, Time, Usage};
 
-/// An archive has millions of these, so whatever is large or rare is boxed.
+/// One line of a rollout. An archive has millions of them, so whatever is large or rare is boxed.
 pub struct Event {
     pub at: Option<Time>,
     /// The line's number in its thread, which newer versions write.
     pub ordinal: Option<u32>,
-    /// Its `thread_id` is that of its rollout, so it was not copied from another thread.
+    /// The line's `thread_id` is that of its rollout, so the line was not copied from another thread.
     pub names_own_thread: bool,
     pub kind: Kind,
     pub rare: Option<Box<Rare>>,
@@ -16,7 +16,7 @@ pub struct Event {
     pub piece: Option<Box<Piece>>,
 }
 
-/// What few lines have.
+/// The details that few lines have.
 pub struct Rare {
     pub link: Option<Link>,
     pub limit_signs: Vec<LimitSign>,
@@ -67,7 +67,7 @@ impl Kind {
 
 pub struct Header {
     pub id: Name,
-    /// The thread at the root of its tree.
+    /// The thread at the root of this thread's tree.
     pub root: Option<Name>,
     pub parent: Option<Name>,
     pub forked_from: Option<Name>,
@@ -77,7 +77,7 @@ pub struct Header {
     pub branch: Option<Name>,
     pub remote: Option<Name>,
     pub provider: Option<Name>,
-    /// Of Codex.
+    /// The version of Codex.
     pub version: Option<Name>,
     /// What a subagent is shown as.
     pub label: Option<Text>,
@@ -94,11 +94,11 @@ pub struct Header {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Base {
     pub thread: Name,
-    /// The first line of that thread that is not part of the history.
+    /// The first line of the base's thread that is not part of the history.
     pub end_ordinal: u32,
 }
 
-/// Each is `None` where the line leaves it as it was.
+/// The settings that a line states. A field is `None` where the line leaves that setting unchanged.
 pub struct Settings {
     pub model: Option<Name>,
     pub tier: Option<Tier>,
@@ -110,9 +110,9 @@ pub enum Tier {
 }
 
 pub struct Task {
-    /// A hash of its id.
+    /// A hash of the task's id.
     pub id: Option<u64>,
-    /// Since the Unix epoch. Unlike the line's time, a copy keeps it.
+    /// When the task started, in seconds since the Unix epoch. A copy keeps this time, unlike the line's own.
     pub started_second: Option<i64>,
     /// Another program did the work, and Codex only holds its history.
     pub is_imported: bool,
@@ -122,7 +122,7 @@ pub struct Task {
 pub struct TokenCount {
     /// A hash of the running total, which identifies the event wherever it is sent again or copied.
     pub id: Option<u64>,
-    /// `None` if it reports no response.
+    /// `None` if the event reports no response.
     pub usage: Option<Usage>,
     pub has_bad_counter: bool,
 }

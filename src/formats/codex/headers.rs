@@ -12,10 +12,10 @@ use crate::session::{Intake, Name, Time};
 /// The rollout that is being scanned. A file holds several if they were joined by `cat`.
 pub struct OpenRollout {
     pub thread: Name,
-    /// When its header was written.
+    /// When the rollout's header was written.
     header_at: Option<Time>,
     created: Option<Time>,
-    /// The threads that it may have copied from, as far as the headers so far tell.
+    /// The threads that the rollout may have copied from, as far as the headers so far tell.
     ancestors: HashSet<Name>,
 }
 

@@ -8,12 +8,12 @@ const MAIN_LIMIT: &str = "codex";
 /// Follows the lines of one file. Most repeat the gauges of the line before, and are not kept.
 #[derive(Default)]
 pub struct LimitScanner {
-    /// The latest, which are all of one limit.
+    /// The latest gauges, which are all of one limit.
     gauges: [Option<Gauge>; 2],
 }
 
 impl LimitScanner {
-    /// `payload` is that of an `event_msg`.
+    /// Reads the `payload` of an `event_msg`.
     pub fn scan(&mut self, payload: Json<'_>, at: Option<Time>) -> Vec<LimitSign> {
         fields!(payload; limits = "rate_limits", error = "error", cause = "codex_error_info");
         fields!(limits; primary = "primary", secondary = "secondary", reached = "rate_limit_reached_type");
@@ -33,7 +33,8 @@ impl LimitScanner {
         signs
     }
 
-    /// A refusal is by the limit that was read last, and by its longest full window, since that is the one to wait for.
+    /// Attributes a refusal to the limit that was read last, and to its longest full window, since that is the one to
+    /// wait for.
     fn hit(&self, at: Time) -> Hit {
         let gauges = || self.gauges.iter().flatten();
         let limit = gauges().next().map(|gauge| gauge.limit.clone()).unwrap_or_default();

@@ -26,7 +26,7 @@ struct Loader<'a> {
     scripts: Vec<Script>,
     /// The scripts from this one on are those of the current task.
     first_script_of_task: usize,
-    /// The current task's failure has been told.
+    /// The current task's failure has been added already.
     has_failed: bool,
     model: Option<Name>,
     /// A compaction is recorded only at its end, and is taken to have started at this time.
@@ -70,7 +70,7 @@ impl<'a> Loader<'a> {
             self.has_failed = false;
         }
         match event.piece.map(|piece| *piece) {
-            // The scan has found that it is a repeat, or a machine's.
+            // The scan found that this prompt is a repeat, or was sent by a machine.
             Some(Piece::Prompt(_)) if !matches!(event.kind, Kind::Prompt(_)) => {}
             Some(piece) => self.add_piece(piece),
             None => {}
@@ -113,7 +113,7 @@ impl<'a> Loader<'a> {
                 let item = self.out.compaction(None);
                 self.out.fill_summary(item, summary);
             }
-            // The rest is no part of the conversation, and counts only where it happened.
+            // The remaining pieces are no part of the conversation, so inherited copies of them do not count.
             _ if self.out.here.is_inherited => {}
             Piece::ToolEnd { id, outcome, step, finished_agents } => {
                 self.returns.add_reports(finished_agents, &self.out.here);

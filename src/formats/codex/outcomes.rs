@@ -8,10 +8,10 @@ use crate::session::text::prefix;
 /// How far into a tool's output the preamble that Codex writes is looked for, in characters.
 const PREAMBLE_CHARS: usize = 400;
 
-/// What the first line says when a person or a policy refused the tool.
+/// What an output's first line says when a person or a policy refused the tool.
 const REFUSALS: [&str; 2] = ["rejected by user", "Rejected(\""];
 
-/// How the output starts of a tool that did nothing, or of a script that threw.
+/// The openings of the output of a tool that did nothing, or of a script that threw.
 const FAILURES: [&str; 6] = [
     "Script failed",
     "apply_patch verification failed",
@@ -21,7 +21,7 @@ const FAILURES: [&str; 6] = [
     "unsupported call",
 ];
 
-/// How the lines start that Codex writes before a command's or a script's output.
+/// The openings of the lines that Codex writes before a command's or a script's output.
 const PREAMBLE_LINES: [&str; 4] = ["Chunk ID: ", "Exit code: ", "Script ", "Wall time"];
 
 /// An output without its preamble, and with each command's result as that command's output. `None` if it has neither.
@@ -71,7 +71,7 @@ pub fn printed(output: &str) -> Vec<Outcome> {
     output.lines().filter(|line| line.starts_with('{')).filter_map(of_line).collect()
 }
 
-/// By the output that the model was given. `parsed` is the same output as JSON, if it is that.
+/// How a tool ended, judged by the output that the model was given. `parsed` is that output as JSON, if it is JSON.
 pub fn of_output(output: &str, parsed: Json<'_>) -> Outcome {
     if REFUSALS
         .iter()
@@ -83,7 +83,7 @@ pub fn of_output(output: &str, parsed: Json<'_>) -> Outcome {
     Outcome::of_failure(has_failed)
 }
 
-/// By the event or item that tells the user interface of a tool's end.
+/// How a tool ended, judged by the event or item that tells the user interface of its end.
 pub fn of_end(end: Json<'_>) -> Outcome {
     if end.get("status").text() == "declined" {
         return Outcome::Denied;

@@ -28,7 +28,7 @@ pub enum Piece {
     ToolEnd {
         id: Name,
         outcome: Outcome,
-        /// What it is, should `id` turn out to be no tool call of the model.
+        /// The tool as a script's step, in case `id` turns out to be no tool call of the model.
         step: Option<Box<Tool>>,
         finished_agents: Vec<Name>,
     },

@@ -13,7 +13,7 @@ use crate::session::{AgentNo, MAIN, Name, Place, Return, SharedSort};
 pub struct Returns {
     /// Subagents by thread id and by agent path.
     addresses: HashMap<Name, AgentNo>,
-    /// Each with the address of its subagent, whose own lines may come later.
+    /// The reports, each with the address of its subagent, whose own lines may come later.
     reports: Vec<(Name, Place)>,
     completions: BTreeMap<AgentNo, Vec<Return>>,
 }

@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use super::event::{Event, Header, Kind};
-use crate::formats::places::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment, FragmentNo};
 use crate::formats::shared::paths::file_stem;
 use crate::session::{Name, Time};
 
@@ -13,10 +13,10 @@ const LINES_COMPARED: usize = 3;
 /// A header and the lines after it.
 pub struct Rollout<'a> {
     pub thread: Name,
-    /// `None` if it was lost to damage.
+    /// `None` if the header was lost to damage.
     pub header: Option<&'a Header>,
     pub first: EventRef,
-    /// Never empty.
+    /// The rollout's lines, of which there is at least one.
     pub events: &'a [Event],
 }
 
@@ -43,8 +43,8 @@ pub fn thread_in_name(path: &str) -> Option<&str> {
     after_time.split('_').next()
 }
 
-/// `fragment` is the position of `file` among all files.
-pub fn split<'a>(file: &Fragment<'a, Event>, fragment: u32) -> Vec<Rollout<'a>> {
+/// Splits `file` into its rollouts. `fragment` is the file's position among all files.
+pub fn split<'a>(file: &Fragment<'a, Event>, fragment: FragmentNo) -> Vec<Rollout<'a>> {
     let mut rollouts: Vec<Rollout<'a>> = Vec::new();
     let mut start = 0;
     while start < file.events.len() {

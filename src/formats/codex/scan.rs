@@ -38,7 +38,7 @@ pub struct Codex {
 enum Review {
     None,
     Begun,
-    /// Its prompt has been seen, and may be written again.
+    /// The review's prompt has been seen, and may be written again.
     Prompted,
     /// The next answer is the reviewer's, and no call of this thread.
     Ended,
@@ -189,11 +189,11 @@ impl Codex {
             }
             "thread_rolled_back" => Kind::RolledBack { tasks: small_number(payload.get("num_turns")).unwrap_or(0) },
             "thread_name_updated" => self.title(payload.get("thread_name")).map_or(Kind::Other, Kind::Renamed),
-            // These repeat other lines, or matter only as links and pieces.
+            // These types repeat other lines, or matter only as links and pieces.
             "agent_message" | "agent_reasoning" | "context_compacted" | "sub_agent_activity" | "error" => Kind::Other,
             "agent_reasoning_raw_content" | "item_started" | "thread_goal_cleared" => Kind::Other,
             "dynamic_tool_call_request" | "dynamic_tool_call_response" => Kind::Other,
-            // It repeats the usage of a call that another thread made, and records.
+            // This line repeats the usage of a call that another thread made and recorded.
             "raw_response_completed" => Kind::Other,
             kind if kind.ends_with("_end") || kind.ends_with("_begin") => Kind::Other,
             unknown => {
@@ -223,7 +223,7 @@ impl Codex {
         match self.review {
             // The id is that of the reviewer's task, which must not pass for a copy of this one.
             Review::Begun => task.id = None,
-            // The review has ended, or was broken off without a word.
+            // The review has ended, or was broken off without a line that says so.
             Review::Prompted | Review::Ended => self.review = Review::None,
             Review::None => {}
         }
@@ -247,7 +247,7 @@ impl Codex {
     }
 
     fn token_count(&mut self, info: Json<'_>, remarks: &mut Remarks) -> Kind {
-        // Without `info` it only tells of rate limits.
+        // A token count without `info` only tells of rate limits.
         if !info.is_object() {
             return Kind::Other;
         }

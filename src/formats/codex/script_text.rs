@@ -1,7 +1,7 @@
 //! Finds the tools that a script's JavaScript calls, for the steps of which Codex recorded nothing else.
 //!
-//! It is no parser. It knows string literals, so that a call is never found inside one, and it reads an argument
-//! only where that is a literal.
+//! This is not a full parser. It knows string literals, so that a call is never found inside one, and it reads an
+//! argument only where that is a literal.
 
 use std::sync::LazyLock;
 

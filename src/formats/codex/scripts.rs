@@ -1,4 +1,4 @@
-//! Makes a script read as what it ran.
+//! Gives a script its steps: the tools that it ran.
 //!
 //! Codex records some steps with their times, and others, such as a patch that was rejected, not at all. Those are
 //! taken from the script's text.
@@ -7,11 +7,11 @@ use crate::formats::activity::{Assembler, ToolCall, add_steps};
 use crate::session::{Action, Outcome, Span, Tool};
 
 pub struct Script {
-    /// Its position among the session's tools.
+    /// The script's position among the session's tools.
     pub tool: usize,
     pub written: Vec<ToolCall>,
     pub recorded: Vec<Tool>,
-    /// How each command ended whose result it printed.
+    /// How each command ended whose result the script printed.
     pub printed_outcomes: Vec<Outcome>,
 }
 
@@ -33,7 +33,7 @@ impl Script {
         for (number, call) in unrecorded.into_iter().enumerate() {
             let printed = if call.action == Action::Run { printed.next() } else { None };
             let is_thrower = has_thrown && printed.is_none();
-            // Where Codex records a tool, a call without a record was in a branch that was not taken.
+            // If Codex recorded steps of this tool, a call without a record was in a branch that was not taken.
             if recorded_names.contains(&call.name) && !is_thrower {
                 continue;
             }

@@ -13,13 +13,13 @@ use super::rollouts;
 use super::threads::{self, Thread};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
-use crate::formats::places::Fragment;
+use crate::formats::places::{Fragment, FragmentNo};
 use crate::formats::reader::ResolveReport;
 use crate::formats::shared::hash::hash;
 use crate::session::{Call, EventNo, Name};
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
-    for rollout in rollouts::split(file, 0) {
+    for rollout in rollouts::split(file, FragmentNo::at(0)) {
         ties.add_session(&rollout.thread);
         let relatives =
             rollout.header.into_iter().flat_map(|header| [&header.root, &header.parent, &header.forked_from]);
@@ -38,7 +38,7 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) ->
     let threads = threads::threads(fragments, report);
     let inheritances = copied::inheritances(&threads);
     let agents = threads.into_par_iter().zip(inheritances).map(|(thread, inheritance)| {
-        let folder = thread.places.first().and_then(|place| fragments[place.fragment as usize].folder);
+        let folder = thread.places.first().and_then(|place| fragments[place.fragment].folder);
         let calls = calls::calls(&thread, &inheritance.origins, folder);
         AgentThread { thread, inheritance, calls }
     });

@@ -7,26 +7,26 @@ use foldhash::HashSet;
 use super::event::{Base, Event, Header, Kind, Settings};
 use super::rollouts::{self, Fingerprint, Rollout, fingerprint};
 use super::usage::RepeatFilter;
-use crate::formats::places::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment, FragmentNo};
 use crate::formats::reader::ResolveReport;
 use crate::session::{Name, SharedSort, Time};
 
 /// One agent's lines, each once. A *line* number is a position in `events` and in `places`.
 pub struct Thread<'a> {
     pub id: Name,
-    /// `None` if it was lost to damage.
+    /// `None` if the header was lost to damage.
     pub header: Option<&'a Header>,
     pub places: Vec<EventRef>,
     pub events: Vec<&'a Event>,
 }
 
-/// Which segment of its thread a rollout is. Twins have the same.
+/// Which segment of its thread a rollout is. Twins are the same segment.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Segment<'a> {
     First {
         created: Option<Time>,
     },
-    /// It continues from a base, or has lost its header.
+    /// The rollout continues from a base, or has lost its header.
     Later {
         base: Option<&'a Base>,
         starts_at: Option<Time>,
@@ -45,12 +45,12 @@ impl<'a> Segment<'a> {
 /// Every thread, sorted by id.
 pub fn threads<'a>(fragments: &[Fragment<'a, Event>], report: &mut ResolveReport) -> Vec<Thread<'a>> {
     let mut all: Vec<Rollout<'a>> =
-        fragments.iter().zip(0..).flat_map(|(file, position)| rollouts::split(file, position)).collect();
+        fragments.iter().zip(FragmentNo::all()).flat_map(|(file, position)| rollouts::split(file, position)).collect();
     all.shared_sort_by_key(|rollout| (rollout.thread.clone(), Segment::of(rollout), Reverse(rollout.events.len())));
     all.chunk_by(|a, b| a.thread == b.thread).map(|rollouts| merge(rollouts, report)).collect()
 }
 
-/// `rollouts` are those of one thread. Twins are next to each other, the longest first.
+/// Merges the rollouts of one thread. In `rollouts`, twins are next to each other, the longest first.
 fn merge<'a>(rollouts: &[Rollout<'a>], report: &mut ResolveReport) -> Thread<'a> {
     let are_twins = |a: &Rollout<'a>, b: &Rollout<'a>| Segment::of(a) == Segment::of(b) && b.header.is_some();
     let mut segments: Vec<&[Rollout<'a>]> = rollouts.chunk_by(are_twins).collect();

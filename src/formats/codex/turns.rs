@@ -9,7 +9,7 @@ use crate::session::{Span, Text, Time, Turn};
 #[derive(Clone, Copy)]
 enum Prompts {
     Events,
-    /// For a rollout without prompt events, as the oldest are.
+    /// The user's messages are the prompts. This is for rollouts without prompt events, such as the oldest.
     UserMessages,
 }
 
@@ -63,7 +63,7 @@ pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
 
 struct TurnFinder<'a> {
     events: &'a [&'a Event],
-    /// Each with its first line.
+    /// The turns, each with its first line.
     turns: Vec<(usize, Turn)>,
     /// Where the next prompt's turn would begin: at its task's start, or at the message that repeats it.
     next_first_line: Option<usize>,

@@ -32,7 +32,7 @@ impl RawUsage {
         }
     }
 
-    /// `None` if a counter fell.
+    /// How much each counter has risen, or `None` if one fell.
     fn rise_since(self, earlier: RawUsage) -> Option<RawUsage> {
         Some(RawUsage {
             input: self.input.checked_sub(earlier.input)?,
@@ -43,7 +43,7 @@ impl RawUsage {
         })
     }
 
-    /// Call keys are made of this, so the order of the counters must stay.
+    /// Call keys are made of this hash, so the order of the counters must not change.
     fn hash(self, seed: u64) -> u64 {
         [self.input, self.cache_read, self.cache_write, self.output, self.reasoning].into_iter().fold(seed, mix)
     }
@@ -59,7 +59,8 @@ impl RawUsage {
         }
     }
 
-    /// Without input and output it is an estimate or a reset, whatever its total says.
+    /// Whether the counters report a response. Without input and output they are an estimate or a reset, whatever their
+    /// total says.
     fn is_response(self) -> bool {
         self.input > 0 || self.output > 0
     }

@@ -28,7 +28,7 @@ use super::simple::{Child, Contents, Ending, Heading, Response, SimpleFormat};
 use crate::input::{Json, fields};
 use crate::session::{Labels, Money, Name, Outcome, ProblemKind, Purpose, Role, Span, Time, Usage};
 
-/// How the types start that tell nothing of usage or of the conversation, or only repeat it.
+/// The prefixes of the types that tell nothing of usage or of the conversation, or only repeat it.
 const BOOKKEEPING: &[&str] = &[
     "model.",
     "hook.",
@@ -71,7 +71,7 @@ pub struct CopilotCli {
 #[derive(Default)]
 struct AgentState {
     model: Option<Name>,
-    /// When its current request was begun.
+    /// When the agent's current request began.
     began: Option<Time>,
 }
 
@@ -286,7 +286,7 @@ impl CopilotCli {
     }
 }
 
-/// What joins a usage record to its message. Without an id that is the agent's next message.
+/// The id that joins a usage record to its message. A record without an id belongs to the agent's next message.
 fn response_id(holder: Json<'_>, heading: &Heading) -> u64 {
     hash(holder.get("apiCallId").nonempty().or(heading.agent.as_deref()).unwrap_or_default())
 }
@@ -301,7 +301,7 @@ fn read_context(context: Json<'_>, contents: &mut Contents<'_>) {
     contents.branch(context.get("branch").nonempty());
 }
 
-/// Only this file has the name of a session.
+/// Reads `workspace.yaml`, the only file that has the name of a session.
 fn read_workspace(text: &str, contents: &mut Contents<'_>) -> Option<Heading> {
     let loaded = YamlLoader::load_from_str(text);
     let documents = loaded.inspect_err(|_| contents.remarks.problem(ProblemKind::Malformed, "not valid YAML")).ok()?;
@@ -314,7 +314,7 @@ fn read_workspace(text: &str, contents: &mut Contents<'_>) -> Option<Heading> {
     Some(Heading { session: workspace["id"].as_str()?.into(), id: hash("workspace"), rank, ..Heading::default() })
 }
 
-/// Its call is in no usage record and no total.
+/// Reads a compaction, whose call is in no usage record and no total.
 fn read_compaction(data: Json<'_>, model: Option<Name>, heading: &Heading, contents: &mut Contents<'_>) {
     let call = call(data.get("compactionTokensUsed"), heading, contents);
     let has_failed = data.get("success").bool() == Some(false);
@@ -325,7 +325,7 @@ fn read_compaction(data: Json<'_>, model: Option<Name>, heading: &Heading, conte
     contents.call(Response { purpose: Purpose::Compaction, model: call.model.clone().or(model), has_failed, ..call });
 }
 
-/// What anything with counters tells of its call, which ended with its event.
+/// The call that an object with counters describes. The call ended with its event.
 fn call(holder: Json<'_>, heading: &Heading, contents: &mut Contents<'_>) -> Response {
     let usage = read_usage(holder, contents);
     let duration_ms = holder.get("duration").float().filter(|ms| *ms >= 0.0);
@@ -344,7 +344,7 @@ fn cost(holder: Json<'_>) -> Option<Money> {
     Some(Money::from_units(credits / NANO_CREDITS_IN_A_DOLLAR))
 }
 
-/// The input includes what was read from the cache and written to it.
+/// Reads counters whose input includes what was read from the cache and written to it.
 fn read_usage(counters: Json<'_>, contents: &mut Contents<'_>) -> Usage {
     let mut counter = |name: &str| contents.remarks.counter(name, counters.get(name));
     let cache_read = counter("cacheReadTokens");

@@ -55,7 +55,7 @@ impl Tally {
 pub struct Runs {
     last_shutdown: Tally,
     since_shutdown: Tally,
-    /// Less than `since_shutdown` after a run that crashed.
+    /// What was counted in the current run, which is less than `since_shutdown` after a run that crashed.
     in_run: Tally,
 }
 
@@ -69,7 +69,7 @@ impl Runs {
         self.in_run.add(model.clone(), 1, amount);
     }
 
-    /// For each model, what only the shutdown tells.
+    /// For each model, the usage that only the shutdown's total has.
     pub fn shut_down(&mut self, total: Tally) -> Vec<(Name, Amount)> {
         if total.by_model.is_empty() {
             return Vec::new();

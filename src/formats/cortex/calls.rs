@@ -38,7 +38,8 @@ pub fn call(session: &str, exchange: &Exchange<'_>) -> Call {
     call
 }
 
-/// The answer holds the usage, so the key is the same where a capture has lost the request.
+/// A call's key. It is made from the answer, which holds the usage, so it is the same where a capture has lost the
+/// request.
 fn key(session: &str, exchange: &Exchange<'_>) -> u64 {
     let last = exchange.last();
     let identity = [last.at.map_or(0, Time::micros) as u64, last.seq, last.request.unwrap_or(0)];

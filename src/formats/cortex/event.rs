@@ -23,7 +23,7 @@ impl Record {
 /// An export's line for a tool call. It has neither the arguments nor the result.
 pub struct ExportedTool {
     pub session: Name,
-    /// The number of the response that asked for it, and its position among that one's tools.
+    /// The number of the response that asked for the tool, and the tool's position among that response's tools.
     pub call_seq: u64,
     pub call_index: u64,
     pub name: Name,
@@ -38,13 +38,13 @@ pub struct Holding {
     pub session: Name,
     pub oldest_seq: Option<u64>,
     pub title: Option<Text>,
-    /// Only a manifest has one.
+    /// The version of the archive's layout, which only a manifest has.
     pub version: Option<i64>,
 }
 
 pub struct Event {
     pub session: Name,
-    /// Zero in old data.
+    /// The event's number in its session, which is zero in old data.
     pub seq: u64,
     pub at: Option<Time>,
     pub phase: Phase,
@@ -55,7 +55,7 @@ pub struct Event {
     pub requested_host: Option<Name>,
     pub status: Option<u16>,
     pub has_error: bool,
-    /// What a denial would show of it, if spans are wanted. A failed answer has its reason here too.
+    /// What a denial would show of the event, if spans are wanted. A failed answer has its reason here too.
     pub details: Option<Box<Denial>>,
     pub duration_ms: Option<i64>,
     pub is_tunnel: bool,
@@ -75,12 +75,12 @@ impl Event {
         self.inference.as_ref()?.reply.as_deref()
     }
 
-    /// As an answer: the exchange failed.
+    /// For an answer: whether the exchange failed.
     pub fn failed(&self) -> bool {
         self.phase == Phase::Denied || self.has_error || self.status.is_some_and(|status| status >= 400)
     }
 
-    /// As an answer: when the exchange ended. It is recorded a little later than that.
+    /// For an answer: when the exchange ended. The answer is recorded a little later than that.
     pub fn end_of(&self, request: &Event) -> Option<Time> {
         request.at.zip(self.duration_ms).map(|(start, ms)| start.plus_ms(ms)).or(self.at)
     }
@@ -108,14 +108,14 @@ pub struct Inference {
     pub subagent: Option<Name>,
     pub parent: Option<Name>,
     pub is_subtask: bool,
-    /// It was made from a transcript, which lists no tools.
+    /// The event was made from a transcript, which lists no tools.
     pub is_imported: bool,
     pub offers_tools: bool,
     /// A hash of the names of the tools that a request offers.
     pub toolset: u64,
-    /// Their definitions, if text is wanted.
+    /// The definitions of the offered tools, if text is wanted.
     pub definitions: Option<Arc<[Addition]>>,
-    /// Empty in a response, which only repeats its request's.
+    /// What a request sent. Empty in a response, which only repeats its request's messages.
     pub sent: Sent,
     pub reply: Option<Box<Reply>>,
 }
@@ -129,7 +129,7 @@ pub enum AgentRole {
 pub struct Reply {
     pub completion: Sequence<Message>,
     pub asked: Asked,
-    /// It was refused, or its stream broke off.
+    /// The response was refused, or its stream broke off.
     pub is_unfinished: bool,
     pub usage: Option<Usage>,
     pub charge: Charge,

@@ -10,17 +10,17 @@ use crate::session::{Agent, EventNo, Role, Span};
 pub type Numbered<'a> = (EventNo, &'a Event);
 
 pub struct Exchange<'a> {
-    /// Its request, or its answer if the request was not captured.
+    /// The exchange's request, or its answer if the request was not captured.
     pub first: &'a Event,
     pub first_number: EventNo,
     pub answer: Option<Numbered<'a>>,
-    /// That of `first`.
+    /// The inference of `first`.
     pub inference: &'a Inference,
-    /// An agent stood waiting for it. Other exchanges count as usage only.
+    /// An agent stood waiting for the exchange. Other exchanges count as usage only.
     pub is_work: bool,
 }
 
-/// In order of their first events.
+/// A session's exchanges, in order of their first events.
 pub fn exchanges<'a>(events: &[Numbered<'a>]) -> Vec<Exchange<'a>> {
     let mut exchanges: Vec<Exchange<'a>> = Vec::new();
     // The position of each exchange that has no answer yet, by its id and its direction.
@@ -50,7 +50,7 @@ impl<'a> Exchange<'a> {
         &self.inference.sent
     }
 
-    /// Its answer, or its request if it has none.
+    /// The exchange's answer, or its request if it has no answer.
     pub fn last(&self) -> &'a Event {
         self.answer.map_or(self.first, |(_, answer)| answer)
     }
@@ -60,7 +60,7 @@ impl<'a> Exchange<'a> {
         answer.reply()
     }
 
-    /// The subagent that sent it, if one did.
+    /// The subagent that sent the request, if one did.
     pub fn subagent(&self) -> Option<&'a str> {
         let unnamed = (self.inference.role == Some(AgentRole::Subagent)).then_some(Agent::UNNAMED);
         self.inference.subagent.as_deref().or(unnamed)
@@ -74,7 +74,8 @@ impl<'a> Exchange<'a> {
         is_request && is_from_agent && !self.is_aside() && !is_keep_alive
     }
 
-    /// An agent's own requests offer tools. Those for a title or a recap offer none, or ask for it in set words.
+    /// Whether the request is beside the agent's work. Requests for work offer tools. Requests for a title or a recap
+    /// offer none, or use known words.
     fn is_aside(&self) -> bool {
         if self.inference.is_imported {
             return false;
@@ -97,7 +98,7 @@ impl<'a> Exchange<'a> {
         self.answer.is_some_and(|(_, answer)| answer.failed() || self.reply().is_none_or(|reply| reply.is_unfinished))
     }
 
-    /// How many leading messages of its body an earlier request had too.
+    /// How many leading messages of this request an earlier request had too.
     pub fn resent_from(&self, earlier: Option<&Exchange<'_>>) -> usize {
         earlier.map_or(0, |earlier| self.sent().body.shared_with(&earlier.sent().body, |a, b| a.hash == b.hash))
     }
@@ -109,7 +110,7 @@ impl<'a> Exchange<'a> {
         results.tail(known).map(|(_, result)| result)
     }
 
-    /// Whether it sends just what an earlier request did.
+    /// Whether this request sends just what an earlier request did.
     pub fn repeats(&self, earlier: &Exchange<'_>) -> bool {
         let ours = self.sent();
         let theirs = earlier.sent();

@@ -1,4 +1,4 @@
-//! The tools of an export, which has a line for each in place of the bodies that would tell of them.
+//! The tools of an export. An export without bodies has a line for each tool call instead.
 
 use foldhash::HashMap;
 

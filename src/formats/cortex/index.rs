@@ -16,11 +16,11 @@ use crate::session::{Agent, AgentNo, BlindSpot, Call, Compaction, Cost, MAIN, Na
 /// All that the input has of one session.
 pub struct Captured<'a> {
     pub id: &'a Name,
-    /// Each once, in order.
+    /// The session's events, each once and in order.
     pub events: Vec<(EventRef, &'a Event)>,
     pub exchanges: Vec<Exchange<'a>>,
     pub holdings: Vec<&'a Holding>,
-    /// Their lines are numbered after the events.
+    /// The tools that an export lists. Their lines are numbered after the events.
     pub tools: Vec<(EventRef, &'a ExportedTool)>,
 }
 
@@ -65,7 +65,7 @@ pub fn build(session: &Captured<'_>, fragments: &[Fragment<'_, Record>], lineage
         }
         if call.purpose == Purpose::Work || call.usage.is_known() || call.cost != Cost::Unpriced {
             let (place, _) = session.events[exchange.first_number.position()];
-            builder.add_call(calls::labels(exchange, fragments[place.fragment as usize].folder), call);
+            builder.add_call(calls::labels(exchange, fragments[place.fragment].folder), call);
         }
     }
     if builder.session.agents.len() > 1 && previous_work[MAIN].is_none() {
@@ -112,7 +112,8 @@ fn describe(index: &mut SessionIndex, session: &Captured<'_>) {
     }
 }
 
-/// `agents` has one for each exchange. Both its events are that agent's, in the turn in which it began.
+/// Adds the events. `agents` has the agent of each exchange. Both events of an exchange belong to that agent, and to
+/// the turn in which the exchange began.
 fn add_events(builder: &mut IndexBuilder, session: &Captured<'_>, agents: &[AgentNo], lineage: &Lineage) {
     let unpaired = session.events.iter().map(|&(place, event)| EventFacts {
         place,
@@ -137,7 +138,7 @@ fn add_events(builder: &mut IndexBuilder, session: &Captured<'_>, agents: &[Agen
         && lineage.is_inherited(opening.first.at, opening.sent())
     {
         facts[opening.first_number.position()].is_inherited = true;
-        // Only the history in it is another session's. The request itself was made here.
+        // Only the history in the request is another session's. The request itself was made here.
         builder.session.span.include(opening.first.at);
     }
     if !session.tools.is_empty() {

@@ -155,7 +155,7 @@ fn message(maker: &mut MessageMaker, role: &str, text: &str, intake: Intake) -> 
     match role {
         // A reply's blocks are joined one way as a completion, and another when they are sent back.
         "assistant" => message.hash = hash(&text.split_whitespace().collect::<String>()),
-        // It repeats one of the request's tool results.
+        // This message repeats one of the request's tool results.
         "tool" => {
             message.is_empty = true;
             message.notices.clear();

@@ -121,7 +121,8 @@ impl<'a> Loader<'a> {
         self.show(&new, if opens_inherited { inherited_count(&new) } else { 0 });
     }
 
-    /// A fork starts from its parent's history, and a side request from its agent's. That has been shown already.
+    /// The history that an exchange starts from, which has been shown already: a fork's parent's, or a side request's
+    /// agent's.
     fn borrowed_history(&self, exchange: &Exchange<'a>) -> Option<History<'a>> {
         let out = &self.follower.out;
         let source =

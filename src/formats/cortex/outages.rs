@@ -46,7 +46,7 @@ struct Outages<'a> {
     index: &'a SessionIndex,
     /// When a connection to a model's host failed, in order.
     failed_dials: Vec<Time>,
-    /// When a call started that succeeded, and whose it was, in order.
+    /// The start and the agent of each call that succeeded, in order.
     successes: Vec<(Time, AgentNo)>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> Outages<'a> {
         dials.iter().copied().find(|dial| last_success.is_none_or(|(at, _)| dial >= at))
     }
 
-    /// Whether `agent` is `ancestor`, or was started by it in the end.
+    /// Whether `agent` is `ancestor` or one of its descendants.
     fn descends(&self, agent: AgentNo, ancestor: AgentNo) -> bool {
         std::iter::successors(Some(agent), |child| self.index.agents[*child].parent).any(|it| it == ancestor)
     }

@@ -15,7 +15,7 @@ use crate::session::{Denial, Intake, Name, Outcome, ProblemKind, Span};
 
 /// An export writes any client as text, but only these are agents that Cortex knows.
 const KNOWN_CLIENTS: [&str; 5] = ["claude-code", "codex", "opencode", "pi", "bob"];
-/// A longer exchange is a garbled number.
+/// A duration longer than this is a garbled number.
 const MAX_DURATION_MS: i64 = 366 * 86_400_000;
 
 /// The state of one file's scan.
@@ -112,7 +112,7 @@ impl Cortex {
         }
     }
 
-    /// `references` say which of its strings are in the segment's table.
+    /// Reads one event. `references` say which of its strings are in the segment's table.
     fn event(&mut self, event: Json<'_>, references: Json<'_>, remarks: &mut Remarks) -> Event {
         fields!(event; session = "sessionId", seq = "seq", at = "at", direction = "direction", phase = "phase",
             request = "requestId", host = "host", requested = "requestedHost", status = "statusCode", error = "error",
@@ -170,7 +170,7 @@ impl Cortex {
         host.nonempty().map(|host| self.names.of(&normal_host(host)))
     }
 
-    /// All but the conversation.
+    /// Reads everything of an inference but its conversation.
     fn describe_inference(&mut self, event: Json<'_>, inference: Json<'_>) -> Inference {
         fields!(event; subagent = "subagent", parent = "parentSubagent", kind = "subagentKind", source = "source");
         fields!(inference; model = "model", role = "agentRole", tools = "tools", tool_count = "toolCount");
@@ -223,7 +223,7 @@ fn form_of(inference: Json<'_>) -> Form {
     if has_counts { Form::Summary } else { Form::Full }
 }
 
-/// Zero means that it was not measured.
+/// Reads a duration, of which zero means that it was not measured.
 fn duration_ms(duration: Json<'_>, remarks: &mut Remarks) -> Option<i64> {
     let ms = duration.float().map(|ms| ms.round() as i64).filter(|ms| (0..MAX_DURATION_MS).contains(ms));
     if duration.is_some() && ms.is_none() {

@@ -16,7 +16,7 @@ const PLACES: [(&str, [&str; 3]); 6] = [
     ("ap", ["a2a", "parts", "content"]),
 ];
 
-/// By the hashes of their keys.
+/// A segment's strings, by the hashes of their keys.
 #[derive(Default)]
 pub struct Strings(HashMap<u64, Box<str>>);
 
@@ -28,7 +28,7 @@ pub struct Stored<'a> {
 }
 
 impl Stored<'_> {
-    /// Equal keys mean equal text, so a string in the table need not be looked at.
+    /// A hash of the string. Equal keys mean equal text, so a string in the table need not be looked at.
     #[inline]
     pub fn spelling(self, seed: u64) -> u64 {
         self.key.str().map_or_else(|| hash_with(seed, self.inline.text()), |key| hash_with(!seed, key))

@@ -12,7 +12,7 @@ use super::index::{self, Captured};
 use crate::formats::Ties;
 use crate::formats::capture::history::{Lineage, lineage_key};
 use crate::formats::index::Resolved;
-use crate::formats::places::{EventRef, Fragment};
+use crate::formats::places::{EventRef, Fragment, FragmentNo};
 use crate::formats::reader::ResolveReport;
 use crate::formats::shared::paths::{last_folders, path_parts};
 use crate::session::{EventNo, Name, Problem, ProblemKind};
@@ -89,14 +89,14 @@ fn gather<'a>(fragments: &[Fragment<'a, Record>], report: &mut ResolveReport) ->
         let Record::Holding(holding) = record else { continue };
         sessions.entry(&holding.session).or_default().holdings.push(holding);
         let Some(version) = holding.version else { continue };
-        let path = fragments[place.fragment as usize].path;
+        let path = fragments[place.fragment].path;
         manifests.insert(folder_and_name(path).0, holding);
         if version > ARCHIVE_VERSION {
             let message = format!("archive version {version} is newer than this abyss reads; the session is left out");
             report.problems.push(Problem::in_file(path, ProblemKind::Unreadable, message));
         }
     }
-    for (file, fragment) in fragments.iter().zip(0..) {
+    for (file, fragment) in fragments.iter().zip(FragmentNo::all()) {
         let manifest = if is_segment(file.path) { manifests.get(folder_and_name(file.path).0) } else { None };
         if manifest.is_some_and(|manifest| manifest.version > Some(ARCHIVE_VERSION)) {
             continue;

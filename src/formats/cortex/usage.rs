@@ -55,7 +55,7 @@ pub fn charge(cost: Json<'_>, remarks: &mut Remarks) -> Charge {
     let amount = amount.filter(|amount| rejected.nonempty().is_none() && (*amount > 0.0 || settled.is_true()));
     let currency = currency.nonempty().filter(|currency| !currency.eq_ignore_ascii_case("USD"));
     Charge {
-        // Cortex adds up millionths, and its totals are to be met.
+        // Cortex adds up costs in millionths, so rounding in the same way makes our totals match its own.
         amount: amount.map(|amount| Money::from_units((amount * 1e6).round() / 1e6)),
         currency: currency.map(Into::into),
         is_incomplete: incomplete.is_true(),

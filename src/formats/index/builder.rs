@@ -28,9 +28,9 @@ pub struct EventFacts {
     pub at: Option<Time>,
     pub agent: AgentNo,
     pub turn: InTurn,
-    /// It is history copied from another session or agent.
+    /// The event is history that was copied from another session or agent.
     pub is_inherited: bool,
-    /// The user went back to before it. That goes without saying for the events of an abandoned turn.
+    /// The user went back to before this event. The events of an abandoned turn need not set this.
     pub is_abandoned: bool,
 }
 
@@ -38,19 +38,19 @@ pub struct EventFacts {
 #[derive(Clone, Copy)]
 pub enum InTurn {
     None,
-    /// By the position of its line among those that [`Turns`] was told of.
+    /// The turn that holds this line, among the lines that [`Turns`] was told of.
     OfLine(usize),
-    /// The latest that had started by this time.
+    /// The latest turn that had started by this time.
     At(Option<Time>),
-    /// All of a subagent's work was caused by the turn in which it began.
+    /// The turn in which the event's subagent began, which caused all of that subagent's work.
     OfSpawn,
 }
 
-/// Events in a row that stand alike.
+/// Consecutive events that have the same placement.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Run {
     placement: Placement,
-    /// Its turn is known only once its agent has had an own event with a time.
+    /// The turn is known only once the agent has had an own event with a time.
     awaits_spawn_turn: bool,
 }
 
@@ -61,7 +61,7 @@ pub struct IndexBuilder {
     turns: Turns,
     places: EventRanges,
     runs: Vec<(EventNo, Run)>,
-    /// By agent, the time of its first own event.
+    /// For each agent, the time of its first own event.
     began: Vec<Option<Time>>,
     /// From the first inherited event to the last.
     inherited_span: Span,
@@ -136,7 +136,7 @@ impl IndexBuilder {
         self.session.calls.push(Call { labels, ..call });
     }
 
-    /// An archive has millions of calls, so their lists are made no longer than they need be.
+    /// Reserves space for the calls. An archive has millions of them, so their lists are made no longer than needed.
     pub fn expect_calls(&mut self, calls: usize) {
         self.session.calls.reserve_exact(calls);
     }
@@ -172,7 +172,8 @@ impl IndexBuilder {
     }
 }
 
-/// The next call's prompt is the context after a compaction: what a source records leaves out the instructions.
+/// Takes the next call's prompt as the context after a compaction, since the size that a source records leaves out the
+/// instructions.
 fn measure_compactions(session: &mut SessionIndex) {
     for compaction in &mut session.compactions {
         let agent = session.placements.of(compaction.event).agent;

@@ -10,12 +10,12 @@ use crate::session::{Agent, AgentNo, Evidence, MAIN, Name, Text, Time};
 #[derive(Clone, Default)]
 pub struct Spawn {
     pub tool: Name,
-    /// It always starts exactly one, so if none is found, one is missing from the input.
+    /// The tool always starts exactly one subagent, so if none is found, one is missing from the input.
     pub expects_child: bool,
     pub description: Option<Text>,
     /// The subagent's type.
     pub kind: Option<Name>,
-    /// A hash of the prompt that it gives.
+    /// A hash of the prompt that the spawn gives its subagent.
     pub prompt: Option<u64>,
 }
 
@@ -23,12 +23,12 @@ pub struct Spawn {
 #[derive(Default)]
 pub struct Subagent<'a> {
     pub id: Name,
-    /// What else claims may call it.
+    /// Other names by which claims may refer to the subagent.
     pub aliases: Vec<&'a str>,
-    /// The id of its parent.
+    /// The id of the subagent's parent.
     pub parent: Option<&'a str>,
     pub label: Option<Text>,
-    /// For when its spawn gives no description either.
+    /// The label to use if the spawn gives no description either.
     pub fallback_label: Option<Text>,
     pub kind: Option<Name>,
     pub clue: Clue,
@@ -39,9 +39,9 @@ pub struct Subagent<'a> {
 pub enum Clue {
     #[default]
     None,
-    /// A hash of its first prompt, and when it got that.
+    /// A hash of the subagent's first prompt, and when that prompt came.
     Prompt(u64, Option<Time>),
-    /// When it made its first request.
+    /// When the subagent made its first request.
     FirstRequest(Option<Time>),
 }
 
@@ -77,7 +77,7 @@ pub struct Links<'a> {
 }
 
 impl<'a> Links<'a> {
-    /// Of several with one tool id the first counts, but any of them can say that it started a child.
+    /// Adds a spawn. Of several with one tool id the first counts, but any of them can say that it started a child.
     pub fn add_spawn(&mut self, by: AgentNo, at: Option<Time>, spawn: &Spawn) {
         match self.spawn_of_tool.get(&spawn.tool) {
             Some(known) => self.spawns[*known].spawn.expects_child |= spawn.expects_child,
@@ -88,7 +88,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// A spawn that failed may have started nobody.
+    /// Notes that a spawn failed, and so may have started no subagent.
     pub fn add_failure(&mut self, tool: &'a str) {
         self.failed.insert(tool);
     }

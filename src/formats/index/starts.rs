@@ -2,7 +2,7 @@
 
 use crate::session::Time;
 
-/// Follows one agent's lines. A request left after the latest input, and after the response before it.
+/// Follows one agent's lines. A request is sent after the latest input, and after the previous response.
 #[derive(Clone, Copy, Default)]
 pub struct StartClock {
     last_input: Option<Time>,

@@ -10,7 +10,7 @@ pub struct Turns {
 }
 
 impl Turns {
-    /// Each turn comes with the position of its first line, in whatever list of lines the reader keeps.
+    /// Each of `turns` comes with the position of its first line, in whatever list of lines the reader keeps.
     pub fn new(mut turns: Vec<(usize, Turn)>) -> Turns {
         turns.shared_sort_by_key(|(_, turn)| turn.span.start);
         let numbers = (1..).filter_map(TurnNo::new);

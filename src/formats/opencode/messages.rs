@@ -9,7 +9,7 @@ use crate::session::{Outcome, Purpose, Role, Time};
 const BOOKKEEPING_PARTS: [&str; 7] = ["step-start", "patch", "snapshot", "compaction", "agent", "retry", "subtask"];
 const BOOKKEEPING_MESSAGES: [&str; 4] = ["idle", "model-switched", "agent-switched", "location-switched"];
 
-/// Returns whether it has usage.
+/// Reads a message of version 1, and returns whether it has usage.
 pub fn read_version_1(message: Json<'_>, created: Option<Time>, contents: &mut Contents<'_>) -> bool {
     fields!(message; role = "role", summary = "summary", provider = "providerID", error = "error", time = "time");
     contents.kind(&["message", role.text()]);
@@ -56,7 +56,7 @@ pub fn read_part(part: Json<'_>, id: u64, may_be_prompt: bool, contents: &mut Co
     }
 }
 
-/// Returns whether it has usage.
+/// Reads a message of version 2, and returns whether it has usage.
 pub fn read_version_2(kind: &str, message: Json<'_>, created: Option<Time>, contents: &mut Contents<'_>) -> bool {
     fields!(message; text = "text", time = "time", error = "error", content = "content", status = "status");
     contents.kind(&["message", kind]);
@@ -111,7 +111,8 @@ fn timed_call(
     Response { start, end: contents.remarks.time_in_millis(end), ..response(message, seed, usually, contents) }
 }
 
-/// Returns whether it has usage. A response that the user broke off has an error too, but did not fail.
+/// Adds a call, and returns whether it has usage. A response that the user broke off has an error too, but did not
+/// fail.
 fn add_call(mut call: Response, error: Json<'_>, contents: &mut Contents<'_>) -> bool {
     let name = error.get("name").or(error.get("type")).text();
     call.has_failed = error.is_some() && !name.to_ascii_lowercase().contains("abort");

@@ -27,7 +27,7 @@ use crate::input::{Json, fields};
 use crate::session::{Name, ProblemKind};
 
 pub struct OpenCode {
-    /// For records that do not name theirs: that of the export, or the one in the file's path.
+    /// The session for records that do not name their own: the export's session, or the one in the file's path.
     session: Name,
     /// The ids of the model's messages so far, whose parts are no prompts.
     responses: HashSet<u64>,

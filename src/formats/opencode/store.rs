@@ -1,4 +1,4 @@
-//! Where OpenCode keeps its sessions, and which of its tables hold them. The others hold credentials.
+//! Where OpenCode keeps its sessions, and which of its tables hold them. Its other tables hold credentials.
 
 use std::env;
 use std::path::{Path, PathBuf};

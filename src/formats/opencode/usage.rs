@@ -12,7 +12,7 @@ pub enum Reasoning {
     BesideOutput,
 }
 
-/// What a message or a part tells of its call. A fork copies it under a new id, so `seed` holds its time.
+/// The call that a message or a part describes. A fork copies it under a new id, so `seed` holds its time.
 pub fn response(holder: Json<'_>, seed: u64, usually: Reasoning, contents: &mut Contents<'_>) -> Response {
     let model = contents.name(holder.get("modelID").or(holder.get("model").get("id")));
     let tokens = holder.get("tokens");

@@ -1,4 +1,5 @@
-//! Ids that a secret scanner has replaced. They look random, so it takes them for secrets and gives all the same name.
+//! Ids that a secret scanner has replaced. Ids look random, so a scanner can take them for secrets and replace them all
+//! with the same word.
 
 use crate::input::Json;
 
@@ -6,7 +7,7 @@ const PLACEHOLDERS: [&str; 3] = ["REDACTED", "redacted", "***"];
 /// A run of letters and digits this long is a part that the scanner left, and still tells ids apart.
 const TELLING_LENGTH: usize = 12;
 
-/// As in `REDACTED`, `msg_REDACTED` or `[REDACTED:token]`.
+/// Whether a scanner replaced the id, as in `REDACTED`, `msg_REDACTED` or `[REDACTED:token]`.
 pub fn is_redacted(id: &str) -> bool {
     id.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).all(|run| run.len() < TELLING_LENGTH)
         && PLACEHOLDERS.iter().any(|placeholder| id.contains(placeholder))

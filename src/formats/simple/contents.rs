@@ -1,6 +1,6 @@
 //! What a format can say that a record holds.
 //!
-//! Text is handed over as JSON and looked at only if it is wanted, so that a scan for an index need not parse long strings.
+//! Text is handed over as JSON and looked at only if it is wanted, so that a plain scan need not parse long strings.
 
 use std::borrow::Cow;
 
@@ -81,17 +81,17 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// The session began at this record's time.
+    /// Says that the session began at this record's time.
     pub fn opening(&mut self) {
         self.facts.push(Fact::Opening);
     }
 
-    /// The last title counts.
+    /// Gives the session a title. The last one counts.
     pub fn title(&mut self, title: &str) {
         self.facts.extend(self.intake.title(title).map(Fact::Title));
     }
 
-    /// The first project counts.
+    /// Gives the session its project. The first one counts.
     pub fn project(&mut self, path: Option<&str>) {
         self.facts.extend(self.names.maybe(path).map(Fact::Project));
     }
@@ -110,12 +110,12 @@ impl<'a> Contents<'a> {
         self.facts.push(Fact::ProjectOfKey(key, self.intake.whole(path)));
     }
 
-    /// The branch holds for the calls that follow.
+    /// Sets the branch of the calls that follow.
     pub fn branch(&mut self, branch: Option<&str>) {
         self.facts.extend(self.names.maybe(branch).map(Fact::Branch));
     }
 
-    /// The program's version holds for the calls that follow.
+    /// Sets the program's version for the calls that follow.
     pub fn version(&mut self, version: Option<&str>) {
         self.facts.extend(self.names.maybe(version).map(Fact::Version));
     }
@@ -126,7 +126,7 @@ impl<'a> Contents<'a> {
         self.message(Role::User, content);
     }
 
-    /// The same for a text that had to be taken out of a wrapper.
+    /// Like [`Self::prompt`], for a text that had to be taken out of a wrapper.
     pub fn typed(&mut self, text: &str, attachments: u32) {
         self.count_one();
         self.facts.push(Fact::Prompt(self.intake.title(text)));
@@ -172,12 +172,12 @@ impl<'a> Contents<'a> {
         self.pieces.extend(said.map(|said| Piece::Message(said.injected(is_injected))));
     }
 
-    /// It is a message whose content is in parts, which are records of their own.
+    /// Says that the record is a message whose content is in parts, which are records of their own.
     pub fn speaker(&mut self, speaker: Speaker) {
         self.facts.push(Fact::Speaker(speaker));
     }
 
-    /// The text of a part, which does not know whose it is.
+    /// The text of a part. Its speaker is given by the message that the part belongs to.
     pub fn words(&mut self, text: &str, attachments: u32, is_injected: bool) {
         self.count_one();
         if !is_injected {
@@ -204,7 +204,7 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// What it holds beyond the session's calls is counted as not itemised.
+    /// The program's own total. What it holds beyond the session's calls is counted as not itemised.
     pub fn total(&mut self, total: Total) {
         self.facts.push(Fact::Total(Box::new(total)));
     }

@@ -8,31 +8,31 @@ use crate::session::{Addition, Money, Name, Purpose, Span, Text, Time, Usage};
 
 pub struct Entry {
     pub heading: Heading,
-    /// The latest time in it: its own, or the end of one of its tools.
+    /// The latest time in the entry: its own, or the end of one of its tools.
     pub until: Option<Time>,
-    /// How many things it holds, whether or not they were kept. A later state of a record holds more.
+    /// How many things the record holds, whether or not they were kept. A later state of a record holds more.
     pub fullness: u16,
     pub facts: Box<[Fact]>,
     /// The content, which is empty unless the session is being loaded.
     pub pieces: Box<[Piece]>,
 }
 
-/// Whose a record is, and what tells it from others.
+/// The session and the agent that a record belongs to, and what tells it from other records.
 #[derive(Clone, Default)]
 pub struct Heading {
     pub session: Name,
-    /// The subagent's id, if it is not the main agent's.
+    /// The subagent's id, or `None` for the main agent.
     pub agent: Option<Name>,
-    /// The same in every copy and every state of the record, within its session.
+    /// An id that is the same in every copy and every state of the record, within its session.
     pub id: u64,
     /// Of several states of a record the one with the highest rank counts, and then the fullest.
     pub rank: (u64, u64),
-    /// A record that is older than its session is a copy of another session's.
+    /// The record's time. A record that is older than its session is a copy of another session's.
     pub at: Option<Time>,
     pub node: Option<Node>,
     /// For records that are stored in no order: they are ordered by their times, and then by this.
     pub sequence: Option<u64>,
-    /// The id of the message that it is a part of, if messages and their parts are records of their own.
+    /// The id of the message that the record is a part of, if messages and their parts are records of their own.
     pub whole: Option<u64>,
 }
 
@@ -71,7 +71,7 @@ pub enum Fact {
     File(Box<OwnFile>),
     /// The entry's session is a subagent of this one.
     Parent(Name),
-    /// It is a message whose content is in its parts.
+    /// The record is a message whose content is in its parts.
     Speaker(Speaker),
     /// A part holds words that the program did not write.
     Words(Option<Text>),
@@ -93,17 +93,17 @@ pub enum Speaker {
 /// A call, as a record tells it.
 #[derive(Clone, Default)]
 pub struct Response {
-    /// The same in every copy of the call, in whatever session.
+    /// A key that is the same in every copy of the call, in whatever session.
     pub key: u64,
     pub model: Option<Name>,
-    /// As the user's settings name it. It serves only where the model's name does not tell its maker.
+    /// The provider as the user's settings name it. It is used only where the model's name does not tell its maker.
     pub provider: Option<Name>,
     pub purpose: Purpose,
-    /// Without a start it is taken to follow the agent's latest input. Without an end it ends at its entry.
+    /// A call without a start is taken to follow the agent's latest input. One without an end ends at its entry.
     pub start: Option<Time>,
     pub end: Option<Time>,
     pub usage: Option<Usage>,
-    /// The program's own figure.
+    /// The cost by the program's own figure.
     pub cost: Option<Money>,
     pub is_incomplete: bool,
     pub has_failed: bool,
@@ -131,16 +131,16 @@ pub struct Total {
     pub usage: Usage,
     pub cost: Money,
     pub at: Option<Time>,
-    /// It also counts the calls that the session copied from another.
+    /// The total also counts the calls that the session copied from another.
     pub holds_copies: bool,
 }
 
 /// A subagent, as its parent or its own records tell of it.
 #[derive(Clone, Default)]
 pub struct Child {
-    /// The `agent` of its headings or, if it is a session of its own, their `session`.
+    /// The `agent` in the subagent's headings or, if it is a session of its own, their `session`.
     pub id: Name,
-    /// The id of the tool call that started it.
+    /// The id of the tool call that started the subagent.
     pub spawn_tool: Option<Name>,
     pub label: Option<Text>,
     pub kind: Option<Name>,
@@ -151,14 +151,14 @@ pub struct Child {
 pub enum Ending {
     /// At the time of the record that holds its result.
     WithRecord,
-    /// This long after it started.
+    /// The given time after the tool started.
     After {
         ms: u64,
     },
     At(Time),
 }
 
-/// What a timeline or a conversation needs besides.
+/// What a timeline or a conversation needs besides the facts.
 pub enum Piece {
     /// The record's type, for its outline.
     Kind(String),
@@ -197,7 +197,7 @@ pub enum Piece {
 }
 
 impl Piece {
-    /// What was said or came back in it.
+    /// What was said, or what a tool returned, in this piece.
     pub fn text(&self) -> Option<&str> {
         match self {
             Piece::Message(said) | Piece::Words(said) => Some(&said.text),
@@ -232,7 +232,7 @@ impl Entry {
         calls(&self.facts).filter_map(|call| call.usage).map(|usage| usage.total()).sum()
     }
 
-    /// The model whose response it is, or is part of.
+    /// The model whose response this is, or is part of.
     pub fn model(&self) -> Option<Name> {
         let named = |piece: &Piece| if let Piece::Responding(model) = piece { Some(model.clone()) } else { None };
         calls(&self.facts).find_map(|call| call.model.clone()).or_else(|| self.pieces.iter().find_map(named))

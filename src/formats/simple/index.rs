@@ -11,7 +11,8 @@ use crate::formats::index::{Clue, IndexBuilder, Links, Resolved, Subagent, Team,
 use crate::formats::reader::ResolveReport;
 use crate::session::{AgentNo, BlindSpot, Evidence, MAIN, Name, Span, Turn};
 
-/// `sessions` are earliest first, so a call that several claim as their own goes to the earliest.
+/// Builds every session's index. `sessions` are earliest first, so a call that several claim as their own goes to the
+/// earliest.
 pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, report: &mut ResolveReport) -> Vec<Resolved> {
     let mut owners = Owners::default();
     for (position, session) in sessions.iter().enumerate() {
@@ -26,7 +27,7 @@ pub fn build_all(program: &str, sessions: Vec<Gathered<'_>>, report: &mut Resolv
     built.into_iter().map(|(resolved, _)| resolved).collect()
 }
 
-/// Starting a program writes a file even if nobody then asks anything.
+/// Whether these lines amount to a session. Starting a program writes a file even if nobody then asks anything.
 fn is_session(session: &Gathered<'_>) -> bool {
     session.lines.iter().any(|line| line.is_prompt() || line.calls().next().is_some())
 }

@@ -11,9 +11,9 @@ pub struct Line<'a> {
     pub entry: &'a Entry,
     /// The entry's facts, completed by what its other states and its parts tell.
     pub facts: Cow<'a, [Fact]>,
-    /// The subagent's id, if it is not the main agent's.
+    /// The subagent's id, or `None` for the main agent.
     pub agent: Option<&'a Name>,
-    /// What it is ordered by: its time, but never earlier than that of its agent's line before it in its file.
+    /// The time that orders the line: its own, but never earlier than that of its agent's previous line in its file.
     pub clock: Option<Time>,
     pub sequence: u64,
     pub is_inherited: bool,
@@ -39,7 +39,7 @@ impl Line<'_> {
         self.facts.iter().any(|fact| matches!(fact, Fact::Prompt(_)))
     }
 
-    /// When the agent's work in it ended, if it tells of any and is no mere bookkeeping.
+    /// When the agent's work in this line ended, if the line tells of any work and is not mere bookkeeping.
     pub fn end_of_work(&self) -> Option<Time> {
         let end = |fact: &Fact| match fact {
             Fact::Call(call) if call.purpose == Purpose::Work => call.end.max(self.entry.until),

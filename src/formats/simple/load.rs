@@ -14,7 +14,7 @@ struct Loader<'a> {
     children: HashMap<&'a str, Vec<AgentNo>>,
     /// Some providers use a tool's id again. This has the id under which each agent's latest such call was added.
     renamed: HashMap<(AgentNo, Name), Name>,
-    /// Of the message whose parts are being read.
+    /// The speaker of the message whose parts are being read.
     speaker: Speaker,
     compaction: Option<usize>,
     /// For each agent, the time of its latest event before this one.

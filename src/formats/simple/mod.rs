@@ -36,12 +36,12 @@ use crate::formats::Ties;
 use crate::input::Json;
 use crate::session::{Activity, EventNo, EventSummary, Intake, SessionIndex};
 
-/// The functions that [`Reader`] has too mean the same here.
+/// A format that is read by the simple reader. The items that [`Reader`] has too mean the same here.
 pub trait SimpleFormat: Sized + 'static {
     const INFO: &'static FormatInfo;
     /// What each of the program's tools does.
     const TOOLS: &'static ToolTable;
-    /// What a reader of any of its totals should know.
+    /// A note that is added to every session of the format, for whoever reads its totals.
     const NOTE: Option<&'static str> = None;
 
     fn claim(record: Json<'_>, path: &str) -> Claim;
@@ -53,7 +53,7 @@ pub trait SimpleFormat: Sized + 'static {
         each(record);
     }
 
-    /// Tells `contents` what a part holds, and returns whose it is. Without a heading it is no event.
+    /// Tells `contents` what a part holds, and returns the part's heading. A part without a heading is no event.
     fn read(&mut self, part: Json<'_>, contents: &mut Contents<'_>) -> Option<Heading>;
 }
 

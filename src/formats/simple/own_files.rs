@@ -1,4 +1,4 @@
-//! Subagents that have an ordinary session file, which only their parent's naming it tells from a session.
+//! Subagents that have an ordinary session file. Such a file is known as a subagent's only because the parent names it.
 
 use foldhash::HashMap;
 
@@ -11,7 +11,7 @@ use crate::session::Name;
 #[derive(Clone)]
 pub struct OwnFile {
     pub key: u64,
-    /// The subagent that it is said to hold. Without one, it is the file of the record itself.
+    /// The subagent that the file is said to hold. `None` means the file that the record itself is in.
     child: Option<Name>,
 }
 

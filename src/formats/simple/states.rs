@@ -1,4 +1,4 @@
-//! Of the states and copies in which a record was written, keeps the one that tells most.
+//! A record can be written several times, as a copy or in a later state. This module keeps the version that tells most.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry as Slot;
@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::entry::{self, Entry};
 use super::line::Line;
-use crate::formats::places::EventRef;
+use crate::formats::places::{EventRef, FragmentNo};
 use crate::session::{Name, Time};
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Copies {
 pub fn distinct<'a>(entries: &[(EventRef, &'a Entry)], start: Option<Time>, copies: &mut Copies) -> Vec<Line<'a>> {
     let mut lines: Vec<Line<'a>> = Vec::with_capacity(entries.len());
     let mut positions: HashMap<(Option<&Name>, u64), usize> = HashMap::default();
-    let mut clocks: HashMap<(u32, Option<&Name>), Option<Time>> = HashMap::default();
+    let mut clocks: HashMap<(FragmentNo, Option<&Name>), Option<Time>> = HashMap::default();
     for &(place, entry) in entries {
         let heading = &entry.heading;
         let agent = heading.agent.as_ref();

@@ -5,7 +5,7 @@ use super::line::Line;
 use crate::formats::shared::hash::hash;
 use crate::session::{Money, Usage};
 
-/// `lines` are those of one session, without its subagents, which have totals of their own.
+/// Adds what a session's total holds beyond its calls. `lines` leave out the subagents, which have totals of their own.
 pub fn add_remainder(session: &str, lines: &mut [Line<'_>]) {
     let total_of = |line: &Line<'_>| {
         line.facts.iter().find_map(|fact| if let Fact::Total(total) = fact { Some(total.clone()) } else { None })

@@ -29,7 +29,7 @@ pub struct Walk<'a> {
 #[derive(Clone, Copy, Default)]
 struct AgentState {
     clock: StartClock,
-    /// Its last request failed, and nobody has asked anything since.
+    /// The agent's last request failed, and nobody has asked anything since.
     is_retrying: bool,
 }
 

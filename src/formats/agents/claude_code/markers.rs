@@ -46,7 +46,7 @@ pub fn named_agents(result: &str) -> impl Iterator<Item = &str> {
     finder!(LABEL).find_iter(result.as_bytes()).filter_map(|at| leading_id(&result[at + LABEL.len()..]))
 }
 
-/// Word from a subagent or a background job, inside a message.
+/// A message or notification from a subagent or a background job, inside a message.
 #[derive(Clone, Debug)]
 pub struct Notice {
     pub from: Name,

@@ -15,7 +15,7 @@ pub enum Author {
     Person,
     /// A slash command or a shell line that the person typed, in the program's markup.
     Command,
-    /// Word that a subagent or a background job has ended.
+    /// A notification that a subagent or a background job has ended.
     Notification,
     /// The summary that a compaction leaves.
     Summary,
@@ -41,7 +41,7 @@ const ELEMENTS: [(&str, Author); 12] = [
     ("teammate-message", Author::Program),
 ];
 
-/// How the lines start that the program writes without markup.
+/// The openings of the lines that the program writes without markup.
 const PROGRAM_LINES: [&str; 5] = [
     "[Request interrupted",
     "[Image:",
@@ -50,7 +50,7 @@ const PROGRAM_LINES: [&str; 5] = [
     "That \"other Claude session\" is",
 ];
 
-/// How the messages start that are the program's to their end.
+/// The openings of the messages that the program wrote from start to end.
 const PROGRAM_MESSAGES: [(&str, Author); 3] = [
     (SUMMARY_OPENING, Author::Summary),
     ("Stop hook feedback:", Author::Program),
@@ -62,7 +62,7 @@ const SUMMARY_OPENING: &str = "This session is being continued from a previous c
 /// A stretch of a text that has one author.
 struct Part<'a> {
     text: &'a str,
-    /// `None` for context.
+    /// `None` for context that was put around a prompt.
     author: Option<Author>,
 }
 
@@ -156,7 +156,7 @@ pub enum Cue {
     Aside,
     /// The program asks what the user might type next.
     Suggestion,
-    /// It stands in for a history that was compacted.
+    /// The message stands in for a history that was compacted.
     Summary,
 }
 
