@@ -20,7 +20,8 @@ use crate::session::{Diagnostics, Header, Labels, Name, RecordNo, SharedSort, lo
 
 /// Input up to this size on disk is read once: the scan keeps its events for loading.
 const SMALL_BYTES: u64 = 4 << 20;
-/// So is input of up to this many files and bytes, which is likely one session and has to be held whole anyway.
+/// Input of up to this many files and bytes is also read once. It is likely one session and has to be held whole
+/// anyway.
 const ONE_SESSION: (usize, u64) = (100, 32 << 20);
 /// Group headers are decoded in parallel, this many at a time.
 const HEADERS_AT_ONCE: usize = 512;

@@ -29,7 +29,7 @@ pub enum Section {
 /// What every run reads of a group: what became of its files, and the headers of its sessions.
 #[derive(Default, Serialize, Deserialize)]
 pub struct GroupHeader {
-    /// The number of its files, with each member of a tar file as one.
+    /// The number of the group's files, with each member of a tar file as one.
     pub texts: u64,
     pub tallies: Vec<(FormatNo, FormatTally)>,
     pub other_files: Vec<(MemberNo, Name)>,
@@ -37,7 +37,7 @@ pub struct GroupHeader {
     pub problems: Problems,
     pub notes: Vec<String>,
     pub hints: Vec<(MemberNo, Hint)>,
-    /// Each with the key of the hint that would name its project.
+    /// Each session's header, with the key of the hint that would name its project.
     pub sessions: Vec<(Header, Option<u64>)>,
 }
 
@@ -48,7 +48,7 @@ pub struct IndexSection {
     index: SessionIndex,
     /// The calls' distinct labels.
     labels: Vec<Labels>,
-    /// The position of some labels, and how many calls in a row have them.
+    /// For each run of calls with the same labels, their position in `labels` and the number of calls.
     runs: Vec<(usize, usize)>,
 }
 
@@ -84,7 +84,8 @@ impl IndexSection {
     }
 }
 
-/// What people and models wrote in an index. A prompt can hold a secret, which then keeps only this out of the catalog.
+/// The titles and labels of an index, which people and models wrote. They are a section of their own, so that a secret
+/// in a prompt keeps only them out of the catalog.
 #[derive(Serialize, Deserialize)]
 pub struct Titles {
     pub session: Option<Text>,

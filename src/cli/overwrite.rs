@@ -22,7 +22,7 @@ const HEAD_BYTES: u64 = 1 << 20;
 
 /// The files that the user named as input. They are kept because `--out-dir` learns its file names only later.
 static INPUTS: OnceLock<HashMap<FileId, String>> = OnceLock::new();
-/// The real paths of the folders among them.
+/// The real paths of the folders among the inputs.
 static INPUT_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
 /// Makes [`check`] refuse these files, and those in these folders, for the rest of the run. `-` is standard input.
@@ -49,7 +49,8 @@ pub fn check(path: &Path) -> Result<()> {
     let unreadable = || format!("{refusal}: it cannot be read, and may hold session data");
     let real_path = path.canonicalize().with_context(unreadable)?;
     let head = read_head(&real_path).with_context(unreadable)?;
-    // abyss writes only text, so this is none of its results, and no damage can hide what is inside.
+    // abyss writes only text, so a binary file is none of its results. Refusing them all also protects compressed
+    // sessions that are too damaged to recognise.
     if is_binary(&head) {
         bail!("{refusal}: it is compressed or binary, and may hold session data; write to another file");
     }

@@ -1,4 +1,5 @@
-//! Packs an agent's database as a file for each session. Its bytes never are, for its other tables hold credentials.
+//! Packs an agent's database as a file for each session. The database itself is never copied, since its other tables
+//! hold credentials.
 
 use std::io::{self, Cursor};
 use std::path::Path;
@@ -19,7 +20,7 @@ pub fn is_exported(path: &Path) -> bool {
     input::is_database(path) && Database::open(path).map_or(true, |database| schema_of(&database).is_some())
 }
 
-/// Whether it is the log or the journal of such a database.
+/// Whether the file is the log or the journal of an agent's database.
 pub fn is_beside_exported(path: &Path) -> bool {
     let name = path.to_string_lossy();
     ["-wal", "-shm", "-journal"]

@@ -38,7 +38,7 @@ pub struct Scanned {
     pub tally: FormatTally,
 }
 
-/// What became of a text. Only session data and sidecars have scanned.
+/// What became of a text. Only session data and sidecars yield events.
 pub struct ScanResult {
     pub verdict: Verdict,
     pub scanned: Vec<Scanned>,
@@ -50,11 +50,11 @@ pub struct ScanResult {
 pub enum Shortcut {
     Forbidden,
     Allowed,
-    /// It was taken, and a signature came later. The text must be read again without it.
+    /// The shortcut was taken, and a signature came later. The text must be read again without it.
     Failed,
 }
 
-/// Is told of each event: its format, the digest up to and including it, and its record.
+/// A callback that is told of each event: its format, the digest up to and including it, and its record.
 pub type Observer<'o> = &'o mut dyn FnMut(FormatNo, Digest, &Record<'_>, &mut dyn ScannedEvent);
 
 pub struct Dispatcher<'a> {

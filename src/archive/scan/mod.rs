@@ -30,9 +30,9 @@ pub struct ScannedFile {
 
 pub struct ScannedText {
     pub path: Name,
-    /// The person's folder that it is in, if it is a member of a tar file that has such folders.
+    /// The person's folder that the text is in, if it is a member of a tar file that has such folders.
     pub folder_in_tar: Option<Name>,
-    /// The folders that it lies in, if it is a member of a tar file. Two are enough to name its folder.
+    /// The folders that the text lies in, if it is a member of a tar file. Two are enough to name its folder.
     member_folders: Option<Vec<Name>>,
     pub verdict: Verdict,
     pub scanned: Vec<Scanned>,
@@ -47,7 +47,7 @@ pub fn text_path(file: &InputFile, member: Option<&Path>) -> Name {
 
 pub fn scan(files: &[InputFile], position: FileNo, detail: Detail, request: &Request<'_>) -> ScannedFile {
     let file = &files[position];
-    // It comes first, so that a change during the scan shows next time.
+    // The checksum is taken first, so that a change during the scan shows next time.
     let checksum = request.catalog.and_then(|_| Checksum::of(&file.path).ok());
     let mut scanned = scan_file(file, detail, request);
     for _ in (1..Database::ATTEMPTS).take_while(|_| file.take_disturbance()) {
@@ -69,7 +69,7 @@ pub fn scan(files: &[InputFile], position: FileNo, detail: Detail, request: &Req
     ScannedFile { file: position, texts, problems, ties, checksum }
 }
 
-/// Reads a file, and reads it again if one of its texts was wrongly passed by.
+/// Reads a file, and reads it again if one of its texts was wrongly skipped as foreign.
 fn scan_file(file: &InputFile, detail: Detail, request: &Request<'_>) -> (Vec<ScannedText>, Problems) {
     let shortcut = if file.can_be_read_again() { Shortcut::Allowed } else { Shortcut::Forbidden };
     let (texts, problems) = scan_texts(file, detail, request, |_| shortcut);

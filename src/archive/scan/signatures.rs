@@ -7,7 +7,7 @@ use memchr::memmem;
 use crate::formats::FORMATS;
 
 const BLOCK_BYTES: u64 = 128 << 10;
-/// More than any word is long, so that none is missed where two blocks meet.
+/// Blocks overlap by more than the longest word, so that none is missed where two blocks meet.
 const OVERLAP_BYTES: usize = 64;
 
 pub struct Signatures {
@@ -29,7 +29,7 @@ impl Signatures {
         self.missing.iter().any(Vec::is_empty)
     }
 
-    /// The same for the `rest` of a text, whose `start` was the last thing shown.
+    /// Like `found_in`, for the `rest` of a text, whose `start` was the last thing shown.
     pub fn found_in_rest(&mut self, start: &[u8], rest: &mut dyn Read) -> bool {
         let mut block = start[start.len().saturating_sub(OVERLAP_BYTES)..].to_vec();
         loop {

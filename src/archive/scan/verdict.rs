@@ -13,15 +13,15 @@ const TELLING_BYTES: usize = 4 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// It counts, and any damage in it is reported.
+    /// The text counts, and any damage in it is reported.
     SessionData,
-    /// It holds no session, but what it tells about one counts, such as a title.
+    /// The text holds no session, but what it tells about one counts, such as a title.
     Sidecar,
-    /// It was session data for all we know, and none of it can be read.
+    /// The text may have been session data, and none of it can be read.
     Damaged,
-    /// It is named as something that abyss does not read. That is no damage.
+    /// The text is named as something that abyss does not read. That is no damage.
     Unsupported,
-    /// It is something else. It adds nothing, and nothing in it is damage.
+    /// The text is something else. It adds nothing, and nothing in it is damage.
     Foreign,
 }
 
@@ -33,9 +33,9 @@ pub struct Evidence<'a> {
     /// Why the container that it is in cannot be opened.
     refusal: Option<String>,
     has_records: bool,
-    /// Some of it is neither a record nor a hole of NUL bytes.
+    /// Some of the text is neither a record nor a hole of NUL bytes.
     has_other_text: bool,
-    /// Some of that does not even start like JSON.
+    /// Some of that other text does not even start like JSON.
     has_plain_text: bool,
     /// Something that could not be read may well have been session data.
     is_suspect: bool,
