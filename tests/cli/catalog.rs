@@ -1,5 +1,10 @@
 //! The catalog never changes an answer, and can always be thrown away.
 
+#[cfg(target_os = "linux")]
+mod opens;
+mod paths;
+mod secrets;
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -13,11 +18,23 @@ use crate::generate::{Format, Script, opencode};
 use crate::harness::*;
 use crate::output::commands;
 
-/// Returns what the run with the catalog says besides.
 #[track_caller]
 fn assert_same_answer(scratch: &Scratch, line: &str) -> String {
-    let with = scratch.run(&format!("{line} --catalog catalog in"));
-    let without = scratch.run(&format!("{line} in"));
+    assert_same_answer_for(scratch, line, "in")
+}
+
+/// Both runs must give an answer. Returns what the one with the catalog says besides.
+#[track_caller]
+fn assert_same_answer_for(scratch: &Scratch, line: &str, paths: &str) -> String {
+    let with = scratch.run(&format!("{line} --catalog catalog {paths}"));
+    let without = scratch.run_cold(&format!("{line} {paths}"));
+    assert!(matches!(with.code, Some(0 | 1 | 4)) && !with.stdout.is_empty(), "{line}: {}", with.stderr);
+    assert_alike(&with, &without, line)
+}
+
+/// Returns the notes about the catalog, which are all that may differ.
+#[track_caller]
+fn assert_alike(with: &Ran, without: &Ran, line: &str) -> String {
     let (own, others): (Vec<&str>, Vec<&str>) = with.stderr.lines().partition(|line| line.contains("The catalog"));
     assert_eq!(
         (with.code, &with.stdout, others),
@@ -53,7 +70,9 @@ fn change(scratch: &Scratch, random: &mut Rng, cut_ends: &mut Vec<(PathBuf, Vec<
         3 => {
             // Of the same size and with the same time.
             let modified = file.metadata().unwrap().modified().unwrap();
-            fs::write(&file, text.replace("okens\":1", "okens\":2")).unwrap();
+            let Some(digit) = bytes.iter().rposition(u8::is_ascii_digit) else { return };
+            bytes[digit] = if bytes[digit] == b'1' { b'2' } else { b'1' };
+            fs::write(&file, bytes).unwrap();
             fs::File::options().write(true).open(&file).unwrap().set_modified(modified).unwrap();
         }
         4 if !bytes.is_empty() => {
@@ -74,22 +93,50 @@ fn change(scratch: &Scratch, random: &mut Rng, cut_ends: &mut Vec<(PathBuf, Vec<
 #[test]
 fn after_any_change_every_command_answers_as_it_does_without_one() {
     let filters = ["", "--since 2026-10-05", "--until 2026-10-05 -z Asia/Tokyo", "--redact --folder ana", "--model x"];
+    let mut lines = commands();
+    lines.push("event 2".to_owned());
+    let mut unanswered = lines.clone();
     for seed in 0..3 {
         let mut random = Rng::with_seed(seed);
         let scratch = Scratch::new();
         let mut cut_ends = Vec::new();
         (0..8).for_each(|_| add_session(&scratch, &mut random));
-        let mut lines = commands();
-        lines.push("event 2 --agent claude-code".to_owned());
         for line in lines.iter().cycle().take(lines.len() + 5) {
             (0..2).for_each(|_| change(&scratch, &mut random, &mut cut_ends));
-            let line = format!("{line} --json --strict {}", random.choice(filters).unwrap());
-            assert_eq!(
-                [assert_same_answer(&scratch, &line), assert_same_answer(&scratch, "calls --json --strict")],
-                ["", ""]
-            );
+            let choice = match &**line {
+                "event 2" => {
+                    let sessions = scratch.run_cold("sessions --sort events --json in").json();
+                    let [id, agent] = ["session_id", "agent"].map(|key| sessions["rows"][0][key].as_str().unwrap());
+                    format!("--session '{id}' --agent '{agent}'")
+                }
+                _ => random.choice(filters).unwrap().to_owned(),
+            };
+            let whole = format!("{line} --json --strict {choice} in");
+            let with = scratch.run(&format!("{whole} --catalog catalog"));
+            assert_eq!(assert_alike(&with, &scratch.run_cold(&whole), &whole), "");
+            // A filter may leave nothing to show, but two equal refusals prove little.
+            assert!(matches!(with.code, Some(0..=4)), "{whole}: {}", with.stderr);
+            unanswered.retain(|other| other != line || with.stdout.is_empty());
+            assert_eq!(assert_same_answer(&scratch, "calls --json --strict"), "");
         }
     }
+    assert_eq!(unanswered, [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rewrite_that_keeps_the_size_and_the_time_is_noticed() {
+    let scratch = Scratch::with(&[("in/s1.jsonl", &[answer(1, "m", 1)])]);
+    // A file that has only just changed is never taken on trust.
+    let output = || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        scratch.json("summary --catalog catalog in")["total"]["output_tokens"].clone()
+    };
+    assert_eq!(output(), 1);
+    let modified = scratch.path("in/s1.jsonl").metadata().unwrap().modified().unwrap();
+    scratch.write("in/s1.jsonl", jsonl(&[answer(1, "m", 2)]));
+    fs::File::options().write(true).open(scratch.path("in/s1.jsonl")).unwrap().set_modified(modified).unwrap();
+    assert_eq!(output(), 2);
 }
 
 fn with_catalog(files: &[(&str, &[serde_json::Value])]) -> Scratch {
@@ -186,35 +233,23 @@ fn a_database_is_read_again_when_only_its_log_has_grown() {
     assert_ne!(scratch.json("summary --catalog catalog in")["total"], before);
 }
 
-#[cfg(target_os = "linux")]
+/// A section is read only when it is asked for, which is after the catalog was opened and found sound.
 #[test]
-fn only_what_has_changed_or_is_asked_about_is_opened() {
-    use rustix::fs::inotify;
-
-    let scratch =
-        Scratch::with(&[("in/a.jsonl", &[answer(0, "a", 1)]), ("in/b.jsonl", &of_session("s2", &[answer(5, "b", 1)]))]);
-    let watcher = inotify::init(inotify::CreateFlags::NONBLOCK).unwrap();
-    inotify::add_watch(&watcher, scratch.path("in"), inotify::WatchFlags::OPEN).unwrap();
-    let opened_by = |line: &str| {
-        // A file that has only just changed is never taken on trust.
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        let mut buffer = [std::mem::MaybeUninit::uninit(); 4096];
-        let mut events = inotify::Reader::new(&watcher, &mut buffer);
-        while events.next().is_ok() {}
-        assert!(finished(scratch.command(&format!("{line} in")).env("ABYSS_CATALOG", "catalog")).stderr.is_empty());
-        let mut names = std::collections::BTreeSet::new();
-        while let Ok(event) = events.next() {
-            names.extend(event.file_name().map(|name| name.to_string_lossy().into_owned()));
+fn a_section_that_is_damaged_or_gone_is_made_again() {
+    let scratch = Scratch::new();
+    let mut random = Rng::with_seed(1);
+    (0..4).for_each(|_| add_session(&scratch, &mut random));
+    // The top bits of a value's id are its kind. These are the index, the titles, the sources and the activity.
+    for kind in 3..=6 {
+        for (harm, is_damage) in [("DELETE FROM parts", false), ("UPDATE parts SET value = zeroblob(20)", true)] {
+            fs::remove_file(scratch.path("catalog")).ok();
+            scratch.run("report --catalog catalog in").exits(0);
+            let catalog = rusqlite::Connection::open(scratch.path("catalog")).unwrap();
+            assert!(catalog.execute(&format!("{harm} WHERE id >> 58 = {kind}"), []).unwrap() > 0);
+            let note = assert_same_answer(&scratch, "report --json");
+            assert_eq!(note.contains("is being rebuilt"), is_damage, "{harm}, {kind}: {note}");
         }
-        Vec::from_iter(names).join(" ")
-    };
-    assert_eq!(opened_by("summary"), "a.jsonl b.jsonl");
-    assert_eq!(
-        [opened_by("summary"), opened_by("sessions"), opened_by("trajectory --session s2")],
-        ["", "", "b.jsonl"]
-    );
-    scratch.write("in/a.jsonl", scratch.read("in/a.jsonl"));
-    assert_eq!([opened_by("summary"), opened_by("summary"), opened_by("check")], ["a.jsonl", "", "a.jsonl b.jsonl"]);
+    }
 }
 
 #[test]
@@ -252,6 +287,25 @@ fn one_inside_the_archive_is_no_part_of_it_and_without_the_flag_nothing_is_writt
     assert_eq!([0, 1].map(|_| scratch.json("summary --catalog in/catalog in")), [plain.clone(), plain]);
 }
 
+/// Each list of paths makes other groups of the copies, so the runs delete what the others are about to read.
+#[cfg(unix)]
+#[test]
+fn runs_at_once_that_replace_each_others_groups_all_answer_rightly() {
+    let scratch = Scratch::new();
+    for (person, seeds) in [("ana", 0..3), ("ben", 1..4)] {
+        let files = seeds.flat_map(|seed| Script::new(seed, SMALL).files(Format::ClaudeCode));
+        files.for_each(|(name, text)| scratch.write(&format!("in/{person}/{name}"), text));
+    }
+    let lists = ["in", "in/ana", "in/ben"];
+    let expected = lists.map(|paths| scratch.run_cold(&format!("report --json {paths}")).exits(0));
+    std::thread::scope(|scope| {
+        for (paths, expected) in lists.iter().zip(&expected) {
+            let run = || scratch.run(&format!("report --json --catalog catalog {}", *paths));
+            scope.spawn(move || (0..4).for_each(|_| assert_eq!(assert_alike(&run(), expected, paths), "")));
+        }
+    });
+}
+
 #[cfg(unix)]
 #[test]
 fn it_is_private_and_survives_runs_at_once_and_a_full_disk() {
@@ -261,7 +315,7 @@ fn it_is_private_and_survives_runs_at_once_and_a_full_disk() {
     let mut random = Rng::with_seed(1);
     (0..6).for_each(|_| add_session(&scratch, &mut random));
     let runs = scratch.shell("for n in 1 2 3 4; do abyss calls --csv --catalog catalog in > $n.csv & done; wait");
-    let expected = scratch.run("calls --csv in").stdout;
+    let expected = scratch.run_cold("calls --csv in").stdout;
     assert!(
         (1..=4).all(|n| scratch.read(&format!("{n}.csv")) == expected) && !runs.stderr.contains("catalog"),
         "{}",

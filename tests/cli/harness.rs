@@ -17,10 +17,13 @@ const TESTDATA: &str = "@testdata";
 
 const BINARY: &str = env!("CARGO_BIN_EXE_abyss");
 
-/// Makes small input take two passes, as archives do. Where it is set, the whole suite runs that way.
-pub const READ_TWICE: &str = "ABYSS_READ_TWICE";
+/// Where this is set, each scratch folder has a catalog outside it, and most commands run twice, to find it warm.
+const WARM_CATALOG: &str = "ABYSS_TEST_WARM_CATALOG";
 
-pub struct Scratch(TempDir);
+pub struct Scratch {
+    folder: TempDir,
+    catalog_folder: Option<TempDir>,
+}
 
 pub struct Ran {
     pub code: Option<i32>,
@@ -111,7 +114,8 @@ pub fn words(line: &str) -> Vec<String> {
 
 impl Scratch {
     pub fn new() -> Scratch {
-        Scratch(TempDir::new().unwrap())
+        let catalog_folder = std::env::var_os(WARM_CATALOG).map(|_| TempDir::new().unwrap());
+        Scratch { folder: TempDir::new().unwrap(), catalog_folder }
     }
 
     /// A scratch folder with files of records.
@@ -133,7 +137,7 @@ impl Scratch {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -148,8 +152,8 @@ impl Scratch {
     /// Nothing of the machine's own settings or sessions reaches the program.
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_clear().env("HOME", self.path("home")).env("TZ", "UTC");
-        command.envs(std::env::var_os(READ_TWICE).map(|value| (READ_TWICE, value)));
+        command.current_dir(self.folder.path()).env_clear().env("HOME", self.path("home")).env("TZ", "UTC");
+        command.envs(self.catalog_folder.iter().map(|folder| ("ABYSS_CATALOG", folder.path().join("catalog"))));
         command
     }
 
@@ -167,7 +171,16 @@ impl Scratch {
     }
 
     pub fn run(&self, line: &str) -> Ran {
+        let writes = |word: &str| matches!(word, "pack" | "-o" | "--output" | "--out-dir" | "--catalog");
+        if self.catalog_folder.is_some() && !line.split(' ').any(writes) {
+            self.command(line).output().unwrap();
+        }
         finished(&mut self.command(line))
+    }
+
+    /// Runs once, and with no catalog but one that the line names.
+    pub fn run_cold(&self, line: &str) -> Ran {
+        finished(self.command(line).env_remove("ABYSS_CATALOG"))
     }
 
     #[track_caller]

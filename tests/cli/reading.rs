@@ -124,7 +124,7 @@ fn the_strongest_match_ranks_first() {
 }
 
 #[test]
-fn the_shortcut_sees_through_escapes_and_letter_case() {
+fn the_prefilter_sees_through_escapes_and_letter_case() {
     let line = jsonl(&[user(0, "HERE")]);
     let nested = jsonl(&[tool(1, "t", "Bash", json!("{\"command\":\"HERE\"}"))]);
     let cases = [
@@ -139,8 +139,11 @@ fn the_shortcut_sees_through_escapes_and_letter_case() {
     for (line, written, terms) in cases {
         let scratch = Scratch::new();
         scratch.write("s1.jsonl", line.replace("HERE", written));
-        for flag in ["", "--redact"] {
-            assert_eq!(scratch.rows(&format!("search {terms} {flag}"), "match_count"), json!([1]), "{written} {flag}");
+        // What comes from a catalog is never prefiltered.
+        scratch.run("summary --catalog catalog s1.jsonl").exits(0);
+        for flag in ["", "--redact", "--catalog catalog"] {
+            let found = scratch.run_cold(&format!("search {terms} {flag} --json s1.jsonl")).exits(0).json();
+            assert_eq!(pluck(&found["rows"], "match_count"), json!([1]), "{written} {flag}");
         }
     }
 }

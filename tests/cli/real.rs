@@ -97,13 +97,16 @@ fn every_tool_of_the_timeline_is_in_the_trajectory_exactly_once() {
 
 #[test]
 #[ignore = "needs ABYSS_REAL"]
-fn search_finds_the_same_with_and_without_its_shortcut() {
+fn search_finds_the_same_with_and_without_its_prefilter() {
+    let scratch = Scratch::new();
+    // What comes from a catalog is never prefiltered.
+    scratch.run(&format!("summary --catalog catalog '{}'", real().display())).exits(0);
     for terms in ["the", "WEBSOCKET", "\"git status\"", "<div class", "→", "test failed", "404"] {
         let search = |flag| {
-            let ran = Scratch::new().run(&format!("search '{terms}' --format jsonl {flag} '{}'", real().display()));
+            let ran = scratch.run_cold(&format!("search '{terms}' --format jsonl {flag} '{}'", real().display()));
             ran.exits(0).stdout
         };
-        assert!(search("") == search("--no-shortcut"), "{terms}");
+        assert!(search("") == search("--catalog catalog"), "{terms}");
     }
 }
 

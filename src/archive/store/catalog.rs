@@ -22,6 +22,7 @@ use crate::archive::record::Section;
 use crate::files::identity::FileId;
 use crate::formats::{self, FORMATS, FormatNo};
 use crate::input::{Checksum, InputFile, Stamp};
+use crate::session::holds_secret;
 
 /// New groups are compressed in parallel, this many at a time.
 const GROUPS_AT_ONCE: usize = 256;
@@ -45,8 +46,8 @@ struct Seen {
     size: u64,
     stamp: Option<Stamp>,
     checksum: Checksum,
-    /// Absolute. It serves only to notice that the file is gone.
-    path: Box<str>,
+    /// Absolute, and `None` if it holds a secret. It serves only to notice that the file is gone.
+    path: Option<Box<str>>,
 }
 
 pub struct Catalog {
@@ -89,7 +90,8 @@ impl Catalog {
             let stored: Listing = decode(bytes);
             let Some(members) = take_members(&stored, &mut unmatched, files) else { return others.push((row, stored)) };
             let is_as_seen = |(seen, file): (&Seen, &FileNo)| {
-                seen.stamp == files[*file].stamp && Path::new(&*seen.path) == here.join(&files[*file].path)
+                let is_in_place = |path: &str| Path::new(path) == here.join(&files[*file].path);
+                seen.stamp == files[*file].stamp && seen.path.as_deref().is_none_or(is_in_place)
             };
             if !stored.members.iter().zip(&members).all(is_as_seen) {
                 let checksums = Vec::from_iter(stored.members.iter().map(|seen| seen.checksum));
@@ -104,9 +106,15 @@ impl Catalog {
 
         // Another list of paths may still need a group, unless one of its files is gone or is about to be scanned anew.
         let unknown_stamps: HashSet<Stamp> = unknown.iter().filter_map(|file| files[*file].stamp).collect();
+        // A file that has only just changed has no stamp.
+        let unstamped = unknown.iter().map(|file| &files[*file]).filter(|file| file.stamp.is_none());
+        let unstamped: HashSet<FileId> = unstamped.filter_map(|file| FileId::of(&file.path)).collect();
         let is_there = |seen: &Seen| {
-            let now = fs::metadata(&*seen.path).ok().filter(|now| now.len() == seen.size);
-            now.is_some_and(|now| Stamp::of(&now).is_none_or(|stamp| !unknown_stamps.contains(&stamp)))
+            let Some(path) = seen.path.as_deref().map(Path::new) else { return false };
+            let Some(now) = fs::metadata(path).ok().filter(|now| now.len() == seen.size) else { return false };
+            let is_unknown = Stamp::of(&now).is_some_and(|stamp| unknown_stamps.contains(&stamp))
+                || (!unstamped.is_empty() && FileId::of(path).is_some_and(|id| unstamped.contains(&id)));
+            !is_unknown
         };
         let is_outdated = |(_, stored): &&(Row, Listing)| !stored.members.iter().all(is_there);
         self.outdated = others.par_iter().filter(is_outdated).map(|(row, _)| *row).collect();
@@ -243,7 +251,7 @@ fn listing(
         size: file.size,
         stamp: file.stamp,
         checksum: *checksum,
-        path: here.join(&file.path).to_string_lossy().into(),
+        path: Some(Box::<str>::from(here.join(&file.path).to_string_lossy())).filter(|path| !holds_secret(path)),
     };
     let seen = members.iter().zip(checksums).map(seen).collect();
     encode(&Listing { formats: formats.to_vec(), layout: layout(members, formats), members: seen }, false).bytes

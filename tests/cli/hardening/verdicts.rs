@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{beside_a_good_file, tar};
+use crate::all_formats::SMALL;
 use crate::build::claude::*;
+use crate::generate::{Format, Script};
 use crate::harness::{Scratch, gzip, jsonl, pluck, zstd};
 
 const TRANSCRIPT: &str = "projects/-home-a/7f3a9c1e-52d4-4b8a-9e61-0c2d7b5a4f10.jsonl";
@@ -82,6 +84,17 @@ fn session_data_after_a_large_foreign_record_is_read() {
         scratch.write("all.tar", tar(&source.path("")));
         assert_eq!(beside_a_good_file(&source), (json!(3), json!([])));
         assert_eq!(beside_a_good_file(&scratch), (json!(3), json!([])));
+    }
+}
+
+#[test]
+fn every_format_is_found_after_a_large_foreign_record() {
+    let foreign = json!({"text": "x".repeat(2 << 20)});
+    let script = Script::new(1, SMALL);
+    for format in Format::ALL {
+        let scratch = Scratch::new();
+        script.files(format).iter().for_each(|(name, text)| scratch.write(name, format!("{foreign}\n{text}")));
+        assert_eq!(scratch.total("total_tokens"), script.tokens(), "{format:?}");
     }
 }
 
