@@ -1,6 +1,9 @@
 //! What each tool call is grouped by.
 
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
+use regex::Regex;
 
 use crate::session::{Action, Activity, Outcome, Text, Tool};
 
@@ -37,8 +40,12 @@ fn host_of(address: &str) -> Option<&str> {
 }
 
 fn program_of(command: &str) -> Option<&str> {
-    let commands =
-        command.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| line.split([';', '&', '|']));
+    // A word of a quoted value may be part of a password, which no rule would know once it stands alone.
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)[A-Za-z0-9_-]+=(?:"(?:[^"\\]|\\.)*"|'[^']*')"#).expect("the pattern is valid")
+    });
+    let lines = ASSIGNMENT.split(command).flat_map(str::lines).filter(|line| !line.trim_start().starts_with('#'));
+    let commands = lines.flat_map(|line| line.split([';', '&', '|']));
     let mut programs = commands.filter_map(|command| {
         let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')', '{', '\\']));
         let is_name = |word: &&str| {
@@ -59,6 +66,7 @@ mod tests {
         assert_eq!(program_of("cd /app && RUST_LOG=1 timeout 60 /usr/bin/cargo test | tail"), Some("cargo"));
         assert_eq!(program_of("/bin/zsh -lc 'git status'"), Some("git"));
         assert_eq!(program_of("# list them\nls -l"), Some("ls"));
+        assert_eq!(program_of(r#"A="b \" c" D='e;f' make"#), Some("make"));
         assert_eq!(program_of("sleep 30"), Some("sleep"));
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
@@ -270,6 +270,10 @@ fn layout(members: Members<'_>, formats: &[FormatNo]) -> u64 {
     let mut text = String::new();
     for path in members.iter().map(InputFile::name) {
         text.extend([path.get(root..).unwrap_or_default(), "\0"]);
+        // A tar file is itself the folder of its texts, so the name of the folder that holds it tells nothing.
+        let name = path.rsplit(is_separator).next().unwrap_or_default();
+        let is_tar = name.split('.').skip(1).any(|extension| matches!(extension, "tar" | "tgz" | "tzst"));
+        let path = if is_tar { format!("{path}/-").into() } else { path };
         text.extend(formats.iter().flat_map(|format| [(FORMATS[*format].info().telling_folders)(&path), "\0"]));
     }
     xxh3_64(text.as_bytes())

@@ -69,9 +69,10 @@ fn an_archive_that_is_moved_or_copied_is_not_parsed_again() {
         for (name, text) in Script::new(seed, SMALL).files(format) {
             scratch.write(&format!("in/ana/{name}"), text);
         }
-        // Copilot CLI gives every file one name.
+        // These formats go by the name of a file's own folder, which therefore has to stay.
         for (name, text) in Script::new(seed + 1, SMALL).files(format) {
-            let folder = if format == Format::CopilotCli { "ben/" } else { "" };
+            let folder =
+                if matches!(format, Format::CopilotCli | Format::GeminiCli | Format::Cortex) { "ben/" } else { "" };
             scratch.write(&format!("in/{folder}{}", name.rsplit('/').next().unwrap()), text);
         }
     }

@@ -72,7 +72,7 @@ fn a_key_in_any_one_field_of_any_format_is_not_stored() {
     for format in Format::ALL {
         let mut fields = std::collections::BTreeSet::new();
         for (_, text) in Script::new(0, SMALL).files(format) {
-            rewritten(&text, &mut |field, _| drop(fields.insert(field.to_owned())));
+            rewritten(&text, &mut |field, _| fields.extend([field.to_owned()]));
         }
         assert!(fields.len() > 10, "{format:?}");
         let scratch = Scratch::new();
@@ -91,7 +91,7 @@ fn a_key_in_any_one_field_of_any_format_is_not_stored() {
         }
         scratch.run("report --catalog catalog in").exits(0);
         assert_none_stored(&scratch, &pieces, format.name());
-        assert!(holds(&scratch, "Explore") || holds(&scratch, "Bash"), "{format:?} has nothing stored");
+        assert!((0..10).any(|seed| holds(&scratch, &Script::new(seed, SMALL).id)), "{format:?} has nothing stored");
         for line in ["report --json --redact", "sessions --json"] {
             assert_eq!(assert_same_answer(&scratch, line), "");
         }
@@ -115,6 +115,7 @@ fn a_key_in_a_title_label_remote_command_path_or_output_is_not_stored_with_or_wi
         .concat(),
         using("Bash", json!({"command": format!("{key} --now")})),
         using("Bash", json!({"command": format!("PASSWORD=\"my {password}\" make")})),
+        using("Bash", json!({"command": format!("export PASSWORD='my;{password}'; make")})),
         using("Bash", json!({"command": format!("sudo mysql -p{password}")})),
         using("Read", json!({"file_path": format!("/src/{key}/a.rs")})),
         using("WebFetch", json!({"url": format!("https://ana:{password}@example.com/?key={key}")})),
