@@ -1,6 +1,6 @@
 //! Chooses among the items of a session, for `trajectory` and `search` alike.
 
-use crate::session::{Activity, Item, ItemKind, Outcome, Tool};
+use crate::session::{Activity, Item, ItemKind, Outcome, Tool, as_written};
 
 /// An empty list keeps all.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ impl Choice {
     }
 
     fn admits(&self, tool: Option<&str>, outcome: Outcome) -> bool {
-        let is_named = |wanted: &String| tool.is_some_and(|tool| tool.eq_ignore_ascii_case(wanted));
+        let is_named = |wanted: &String| tool.is_some_and(|tool| as_written(tool).eq_ignore_ascii_case(wanted));
         (self.tools.is_empty() || self.tools.iter().any(is_named)) && (!self.only_failed || outcome == Outcome::Failed)
     }
 }

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use jiff::tz::TimeZone;
 use jiff::{ToSpan, ZonedDateTime};
 
-use crate::session::{AgentNo, Call, SessionIndex, Time, TurnNo};
+use crate::session::{AgentNo, Call, SessionIndex, Time, TurnNo, as_written};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
@@ -111,7 +111,7 @@ impl Dimension {
 }
 
 /// A row's value in one dimension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key<'a> {
     Text(&'a str),
     /// An id, and the agent without which it is not unique.
@@ -137,6 +137,37 @@ impl<'a> Key<'a> {
 
     pub fn text(self) -> Option<&'a str> {
         if let Key::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+/// Names sort as they were written, so that a mask moves no row.
+impl Ord for Key<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let position = |key: &Self| match key {
+            Key::Text(_) => 0,
+            Key::Session(..) => 1,
+            Key::Period(_) => 2,
+            Key::Turn(_) => 3,
+            Key::Rest(_) => 4,
+            Key::Unknown => 5,
+        };
+        let by_name = |a: &str, b: &str| as_written(a).cmp(as_written(b));
+        match (self, other) {
+            (Key::Text(a), Key::Text(b)) => by_name(a, b),
+            (Key::Session(a, a_agent), Key::Session(b, b_agent)) => {
+                by_name(a, b).then_with(|| by_name(a_agent, b_agent))
+            }
+            (Key::Period(a), Key::Period(b)) => a.cmp(b),
+            (Key::Turn(a), Key::Turn(b)) => a.cmp(b),
+            (Key::Rest(a), Key::Rest(b)) => a.cmp(b),
+            _ => position(self).cmp(&position(other)),
+        }
+    }
+}
+
+impl PartialOrd for Key<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -180,7 +211,10 @@ impl<'z> Grouping<'z> {
             .zip(b)
             .zip(&self.dimensions)
             .filter(|(_, dimension)| dimension.is_period() || **dimension == Dimension::Turn);
-        periods.fold(Ordering::Equal, |order, ((a, b), _)| order.then(a.cmp(b))).then(weight.reverse()).then(a.cmp(b))
+        periods
+            .fold(Ordering::Equal, |order, ((a, b), _)| order.then(a.cmp(b)))
+            .then(weight.reverse())
+            .then_with(|| a.cmp(b))
     }
 }
 

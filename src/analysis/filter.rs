@@ -143,16 +143,13 @@ impl Filter {
 
     /// Once the sessions' names are masked, the values that calls are compared with must be too.
     pub fn mask(&mut self, mask: &Mask, sessions: &[Header]) {
-        let lists = [
-            &mut self.agents,
-            &mut self.providers,
-            &mut self.models,
-            &mut self.projects,
-            &mut self.repos,
-            &mut self.folders,
-            &mut self.sessions,
-        ];
-        for value in lists.into_iter().flatten() {
+        for value in [&mut self.providers, &mut self.models, &mut self.folders].into_iter().flatten() {
+            let mut name = Name::from(value.as_str());
+            mask.name(&mut name);
+            *value = name.to_string();
+        }
+        // These have been applied, and are only shown from here on.
+        for value in [&mut self.agents, &mut self.projects, &mut self.repos, &mut self.sessions].into_iter().flatten() {
             *value = mask.text(value).into_owned();
         }
         if mask.withholds_text {
@@ -160,7 +157,7 @@ impl Filter {
             let chosen = sessions.iter().filter(|session| !session.is_filtered_out);
             let names: BTreeSet<&str> = chosen.filter_map(|session| session.repo.as_deref()).collect();
             for values in [&mut self.projects, &mut self.repos].into_iter().filter(|values| !values.is_empty()) {
-                *values = vec![listed(&names)];
+                *values = vec![mask.text(&listed(&names)).into_owned()];
             }
         }
     }

@@ -7,7 +7,9 @@ use super::cache::{MissCause, misses_in};
 use super::filter::Filter;
 use super::pricing::Prices;
 use super::spend::{Attribution, Piece, Surcharges};
-use crate::session::{Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, SharedSort, Text, Tool};
+use crate::session::{
+    Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, SharedSort, Text, Tool, as_written,
+};
 
 const MOST_FINDINGS: usize = 5;
 const EXAMPLES: usize = 3;
@@ -120,11 +122,13 @@ impl<'a> Evidence<'a> {
             add(Habit::FailingCommand, instance);
         }
         for piece in attribution.pieces.iter().filter(|piece| piece.label.cause != Cause::ToolResult) {
-            if let Some(server) = piece.label.target.clone().filter(|target| target.starts_with(Addition::MCP)) {
+            if let Some(server) =
+                piece.label.target.clone().filter(|target| target.as_written().starts_with(Addition::MCP))
+            {
                 note(evidence.servers.entry(server).or_default(), index, of_piece(piece));
             }
         }
-        let called = session.activity.operations().filter_map(|tool| Addition::server_of(&tool.name));
+        let called = session.activity.operations().filter_map(|tool| Addition::server_of(as_written(&tool.name)));
         evidence.called_servers = called.map(str::to_owned).collect();
         evidence
     }
@@ -142,7 +146,7 @@ impl<'a> Evidence<'a> {
 
     /// Costliest first. `total` is what all matching calls cost.
     pub fn findings(mut self, total: Money) -> Vec<Finding<'a>> {
-        self.servers.retain(|server, _| !self.called_servers.contains(&**server));
+        self.servers.retain(|server, _| !self.called_servers.contains(&**server.as_written()));
         self.occurrences.insert(Habit::UnusedServers, self.servers.into_values().flatten().collect());
         // Nothing can be advised about a miss whose cause is unknown.
         self.occurrences.remove(&Habit::CacheMisses(MissCause::Other));
@@ -213,8 +217,11 @@ fn heavy_instructions(pieces: &[Piece]) -> Vec<Instance> {
         let usd: f64 = pieces.iter().filter_map(|piece| piece.amount.cost).map(Money::units).sum();
         let cost = Money::from_units(usd * size.saturating_sub(PLAIN_INSTRUCTIONS) as f64 / size as f64);
         // The program's own system prompt is nothing that a team could remove.
-        let subject =
-            parts.iter().rev().filter_map(|(_, target)| (*target).clone()).find(|part| &**part != Addition::SYSTEM);
+        let subject = parts
+            .iter()
+            .rev()
+            .filter_map(|(_, target)| (*target).clone())
+            .find(|part| &**part.as_written() != Addition::SYSTEM);
         Instance { event: pieces[0].event, cost, measure: size, subject, command: None }
     };
     by_agent.into_values().map(excess).collect()

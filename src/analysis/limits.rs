@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::filter::Filter;
 use super::summary::Spend;
-use crate::session::{Call, Gauge, Hit, Limit, LimitSign, Name, SessionIndex, SharedSort, Span, Time};
+use crate::session::{Call, Gauge, Hit, Limit, LimitSign, Name, SessionIndex, SharedSort, Span, Time, as_written};
 
 /// The end of one window is reported a little differently each time.
 const SAME_RESET_MS: u64 = 5 * 60_000;
@@ -103,6 +103,7 @@ pub fn windows<'a>(sessions: &'a [SessionIndex], filter: &Filter) -> Vec<LimitWi
             }
         }
     }
+    all.shared_sort_by_key(|window| [Some(window.agent), window.folder, window.limit].map(|name| name.map(as_written)));
     all.retain(|window| window.spend.usage.is_some() || !window.hits.is_empty() || window.peak_percent > Some(0.0));
     all.retain(|window| filter.window.overlaps(Span::new(Some(window.start), Some(window.end.plus_ms(-1)))));
     all
@@ -180,7 +181,7 @@ impl<'a> Account<'a> {
 
 impl Allowance<'_> {
     fn is_for(&self, call: &Call) -> bool {
-        self.model.is_some_and(|model| call.labels.model.to_lowercase().contains(model))
+        self.model.is_some_and(|model| as_written(&call.labels.model).to_lowercase().contains(as_written(model)))
     }
 
     /// The windows whose end a gauge or a refusal gives.

@@ -11,8 +11,8 @@ use super::spend::{Amount, Shares};
 use super::summary::Spend;
 use crate::session::text::headline;
 use crate::session::{
-    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort, Tool,
-    Turn, TurnNo, Window,
+    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort, Text,
+    Tool, Turn, TurnNo, Window,
 };
 
 pub struct Overview<'a> {
@@ -139,7 +139,7 @@ fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<Tur
 }
 
 fn files<'a>(tools: &[&'a Tool]) -> Vec<FileUse<'a>> {
-    let mut files: BTreeMap<&str, FileUse<'a>> = BTreeMap::new();
+    let mut files: BTreeMap<&Text, FileUse<'a>> = BTreeMap::new();
     for tool in tools {
         if let (Action::Read, Some(path)) = (tool.action, &tool.argument) {
             files.entry(path).or_insert_with(|| FileUse::new(path)).reads += 1;
@@ -175,7 +175,8 @@ impl<'a> FileUse<'a> {
         }
         self.edits += 1;
         for change in edits.iter().filter_map(|edit| edit.change.as_ref()) {
-            let lines = diff::lines(change);
+            let change = change.as_written();
+            let lines = diff::lines(&change);
             let count = |kind: Line| lines.iter().filter(|(line, _)| *line == kind).count() as u64;
             *self.added.get_or_insert(0) += count(Line::Added);
             *self.removed.get_or_insert(0) += count(Line::Removed);
@@ -185,9 +186,9 @@ impl<'a> FileUse<'a> {
 
 /// A command that was denied never ran.
 fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
-    let mut commands: HashMap<&str, CommandUse<'a>> = HashMap::default();
+    let mut commands: HashMap<&Text, CommandUse<'a>> = HashMap::default();
     for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
-        let Some(command) = tool.argument.as_deref() else { continue };
+        let Some(command) = &tool.argument else { continue };
         let used = commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, event: tool.event });
         used.count += 1;
         if tool.outcome == Outcome::Failed {
@@ -197,7 +198,7 @@ fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
             }
         }
     }
-    let mut commands: Vec<CommandUse<'a>> = commands.into_values().collect();
-    commands.shared_sort_by_key(|used| (Reverse((used.failures, used.count)), used.event, used.command));
-    commands
+    let mut commands = Vec::from_iter(commands);
+    commands.shared_sort_by_key(|(command, used)| (Reverse((used.failures, used.count)), used.event, *command));
+    commands.into_iter().map(|(_, used)| used).collect()
 }

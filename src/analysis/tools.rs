@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::dimension::{Grouping, Key, Subject};
 use super::filter::Filter;
 use super::summary::{Row, add_known};
-use crate::session::{EventNo, Name, Outcome, Session, SessionIndex, SharedSort, Time, Tool};
+use crate::session::{EventNo, Name, Outcome, Session, SessionIndex, SharedSort, Time, Tool, as_written};
 
 #[derive(Clone, Default)]
 pub struct ToolStats {
@@ -121,7 +121,9 @@ impl<'a> ToolUse<'a> {
         });
         let mut rows: Vec<_> = rows.collect();
         rows.sort_unstable_by(|(a_weight, a), (b_weight, b)| {
-            grouping.compare(&a.keys, &b.keys, a_weight.cmp(b_weight)).then(a.value.tool.cmp(&b.value.tool))
+            grouping
+                .compare(&a.keys, &b.keys, a_weight.cmp(b_weight))
+                .then_with(|| as_written(&a.value.tool).cmp(as_written(&b.value.tool)))
         });
         rows.into_iter().map(|(_, row)| row).collect()
     }

@@ -1,6 +1,6 @@
 //! Finds sessions by what they did.
 
-use crate::session::{Action, Outcome, Session, Tool};
+use crate::session::{Action, Outcome, Session, Tool, as_written};
 
 /// Any value within a list, both lists together.
 pub struct WorkFilter<'a> {
@@ -17,18 +17,18 @@ impl WorkFilter<'_> {
 
     pub fn admits(&self, session: &Session<'_>) -> bool {
         let tools = || session.activity.operations();
-        let project = session.index.project.as_deref().unwrap_or_default();
+        let project = session.index.project.as_deref().map_or("", as_written);
         (self.edited.is_empty() || tools().any(|tool| self.has_edited(tool, project)))
             && (self.ran.is_empty() || tools().any(|tool| self.has_run(tool)))
     }
 
     fn has_edited(&self, tool: &Tool, project: &str) -> bool {
         let is_wanted = |path: &str| self.edited.iter().any(|end| ends_with(path, project, end));
-        tool.has_taken_effect() && tool.edits.iter().any(|edit| is_wanted(&edit.path))
+        tool.has_taken_effect() && tool.edits.iter().any(|edit| is_wanted(edit.path.as_written()))
     }
 
     fn has_run(&self, tool: &Tool) -> bool {
-        let command = tool.argument.as_deref().unwrap_or_default();
+        let command = tool.argument.as_ref().map_or("", |command| command.as_written());
         tool.action == Action::Run
             && tool.outcome != Outcome::Denied
             && self.ran.iter().any(|part| command.contains(part))

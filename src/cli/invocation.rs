@@ -106,14 +106,8 @@ impl Invocation {
         mask.diagnostics(&mut diagnostics);
 
         let (width, has_color) = output::screen(global, output.output.is_none());
-        let masked_ids = headers.iter().map(|header| {
-            let (mut id, mut agent) = (header.id.clone(), header.agent.clone());
-            mask.id(&mut id);
-            mask.name(&mut agent);
-            (id, agent)
-        });
-        let mut look =
-            Look::new(clock.zone().clone(), width, has_color && format == Format::Table, masked_ids.collect());
+        let ids = headers.iter().map(|header| (header.id.clone(), header.agent.clone()));
+        let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, ids.collect());
         look.has_text = !mask.withholds_text;
         let named = input.paths.iter().filter(|_| look.has_text);
         look.paths = named.map(|path| mask.text(&path.to_string_lossy()).into_owned()).collect();

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::LimitSign;
 use super::agent::Agent;
 use super::call::{Call, Cost, Purpose};
 use super::intake::Text;
@@ -12,6 +11,7 @@ use super::numbers::{AgentNo, EventNo, MAIN, RecordNo, TurnNo};
 use super::text::Name;
 use super::time::{Span, Time};
 use super::usage::Money;
+use super::{LimitSign, as_written};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SessionIndex {
@@ -91,7 +91,10 @@ impl SessionIndex {
     /// Whether a call goes on from its agent's previous prompt. Side requests and subagents without ids do not.
     pub fn continues_context(&self, call: &Call) -> bool {
         let has_prompt = call.usage.get().is_some_and(|usage| usage.prompt() > 0);
-        has_prompt && call.purpose.is_drawn() && !call.is_unitemised && self.agent_id(call.agent) != Agent::UNNAMED
+        has_prompt
+            && call.purpose.is_drawn()
+            && !call.is_unitemised
+            && as_written(self.agent_id(call.agent)) != Agent::UNNAMED
     }
 
     pub fn lacks(&self, spot: BlindSpot) -> bool {
@@ -107,7 +110,7 @@ impl SessionIndex {
         self.lacks_cache_lifetimes
             && matches!(call.cost, Cost::Listed(_))
             && call.usage.get().is_some_and(|usage| usage.cache_write > 0)
-            && call.labels.model.to_ascii_lowercase().contains("claude")
+            && as_written(&call.labels.model).to_ascii_lowercase().contains("claude")
     }
 
     /// Whether durations in this session say anything about where its time went.

@@ -3,7 +3,9 @@
 //! Readers hand over text whole and never cut it themselves. What is kept here is enough for a mask to know any secret
 //! in it, and the mask makes the last cut. Hashes and call keys are made of the text as it came, before it gets here.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -19,28 +21,74 @@ const LONGEST_WORD: usize = 2000;
 const QUOTED_CHARS: usize = 60;
 
 /// What a person, a model or a tool wrote. Only [`Intake`] makes one from a record.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Text(Arc<str>);
+///
+/// A masked text reads as its masked form, and compares as it was written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Text {
+    shown: Arc<str>,
+    #[serde(skip)]
+    unmasked: Option<Arc<Text>>,
+}
 
 impl Text {
+    fn new(text: &str) -> Text {
+        Text { shown: text.into(), unmasked: None }
+    }
+
     /// Words of abyss's own that stand where a session's would, such as the label of an agent that has none.
     pub fn stand_in(words: &str) -> Text {
-        Text(words.into())
+        Text::new(words)
+    }
+
+    pub(super) fn shown_as(&self, masked: Arc<str>) -> Text {
+        Text { shown: masked, unmasked: Some(Arc::new(self.as_written().clone())) }
+    }
+
+    /// The text before any mask. Measure and match it, and never show it.
+    pub fn as_written(&self) -> &Text {
+        self.unmasked.as_deref().unwrap_or(self)
     }
 
     pub fn join(texts: &[Text], separator: &str) -> Text {
         match texts {
             [only] => only.clone(),
-            _ => Text(texts.iter().map(|text| &**text).collect::<Vec<_>>().join(separator).into()),
+            _ => Text::new(&texts.iter().map(|text| &**text).collect::<Vec<_>>().join(separator)),
         }
     }
 
     pub fn part(&self, choose: impl FnOnce(&str) -> Option<&str>) -> Option<Text> {
-        choose(self).filter(|part| !part.is_empty()).map(|part| Text(part.into()))
+        choose(self).filter(|part| !part.is_empty()).map(Text::new)
     }
 
     pub fn trimmed(&self) -> Text {
-        Text(self.trim().into())
+        Text::new(self.trim())
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        self.as_written().shown == other.as_written().shown
+    }
+}
+
+impl Eq for Text {}
+
+impl Ord for Text {
+    fn cmp(&self, other: &Text) -> Ordering {
+        self.as_written().shown.cmp(&other.as_written().shown)
+    }
+}
+
+impl PartialOrd for Text {
+    fn partial_cmp(&self, other: &Text) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_written().shown.hash(state);
     }
 }
 
@@ -48,7 +96,7 @@ impl Deref for Text {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.0
+        &self.shown
     }
 }
 
@@ -92,7 +140,7 @@ impl Intake {
 
     /// Text that is always kept whole, such as a tool's target or a subagent's label.
     pub fn whole(self, raw: &str) -> Text {
-        Text(raw.into())
+        Text::new(raw)
     }
 
     /// A message, or a tool's input or output, if the conversation is wanted.
@@ -114,6 +162,6 @@ impl Intake {
 
     /// A value that a message about its record quotes. A long one is not cut, since its start may be that of a secret.
     pub fn quoted(self, raw: &str) -> Text {
-        Text(if prefix(raw, QUOTED_CHARS).len() == raw.len() { raw } else { "(a long value)" }.into())
+        Text::new(if prefix(raw, QUOTED_CHARS).len() == raw.len() { raw } else { "(a long value)" })
     }
 }

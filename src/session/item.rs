@@ -116,6 +116,11 @@ impl Item {
     }
 
     pub fn text(&self) -> Option<&str> {
+        self.said().map(|text| &**text)
+    }
+
+    /// Its text, which can also be measured as it was written.
+    pub fn said(&self) -> Option<&Text> {
         match &self.body {
             Body::Message { text, .. } | Body::Text(text) | Body::Error(text) => Some(text),
             Body::ToolCall { .. } | Body::ToolResult { .. } | Body::Compaction { .. } => None,
@@ -135,8 +140,13 @@ impl Item {
     }
 
     pub fn input(&self) -> Option<&str> {
+        self.given().map(|input| &**input)
+    }
+
+    /// Its input, which can also be measured as it was written.
+    pub fn given(&self) -> Option<&Text> {
         match &self.body {
-            Body::ToolCall { input, .. } | Body::Compaction { request: input, .. } => input.as_deref(),
+            Body::ToolCall { input, .. } | Body::Compaction { request: input, .. } => input.as_ref(),
             Body::Message { .. } | Body::Text(_) | Body::ToolResult { .. } | Body::Error(_) => None,
         }
     }

@@ -106,6 +106,18 @@ pub enum Change {
     Replacement { before: Text, after: Text },
 }
 
+impl Change {
+    /// The change before any mask, whose lines are counted.
+    pub fn as_written(&self) -> Change {
+        match self {
+            Change::Patch(patch) => Change::Patch(patch.as_written().clone()),
+            Change::Replacement { before, after } => {
+                Change::Replacement { before: before.as_written().clone(), after: after.as_written().clone() }
+            }
+        }
+    }
+}
+
 /// Where a tool's result is, and how large.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ToolResult {

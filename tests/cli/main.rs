@@ -25,6 +25,7 @@ mod hardening;
 mod input;
 mod limits;
 mod manual;
+mod masked_figures;
 mod opencode;
 mod output;
 mod pack;

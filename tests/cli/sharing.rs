@@ -7,6 +7,7 @@ use crate::build::claude::*;
 use crate::build::*;
 use crate::generate::{Format, Script};
 use crate::harness::*;
+use crate::masked_figures::figures_of;
 use crate::output::commands;
 
 fn random(length: usize) -> String {
@@ -96,11 +97,17 @@ fn no_eight_characters_of_a_secret_reach_any_output() {
             .map(|event| format!("event {event} --session '{}'", sessions["rows"][0]["session_id"].as_str().unwrap()));
         for line in lines.iter().cloned().chain(events) {
             let ran = scratch.run(&format!("{line} --redact in"));
-            let output = ran.stdout + &ran.stderr;
+            let output = format!("{}{}", ran.stdout, ran.stderr);
             let leak = pieces
                 .find(&output)
                 .map(|found| &output[output[..found.start()].rfind('\n').unwrap_or(0)..found.end()]);
-            assert!(leak.is_none() && ran.code != Some(2), "{line} on {format:?}: {}", leak.unwrap_or(&ran.stderr));
+            assert_eq!(leak, None, "{line} on {format:?}");
+            assert!(
+                ran.code == Some(0) && !ran.stdout.is_empty(),
+                "{line} on {format:?}: {:?} {}",
+                ran.code,
+                ran.stderr
+            );
         }
     }
 }
@@ -147,11 +154,15 @@ fn code_hashes_and_ids_stay_readable() {
 }
 
 #[test]
-fn totals_and_call_keys_are_as_without_a_mask() {
+fn figures_and_call_keys_are_as_without_a_mask() {
     for format in Format::ALL {
         let scratch = planted_in(format, &key());
         let ledger = |flag: &str| scratch.rows(&format!("calls {flag}"), "call_key total_tokens cost_usd");
         assert_eq!(ledger("--redact"), ledger(""));
+        for command in ["spend --by cause,tool,target", "report", "time", "tools"] {
+            let figures = |flag: &str| figures_of(&scratch, &format!("{command} {flag} in"));
+            assert_eq!(figures("--redact"), figures(""), "{command} on {format:?}");
+        }
     }
 }
 

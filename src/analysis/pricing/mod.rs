@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use table::Table;
 
 use super::undercount::missing_output_tokens;
-use crate::session::{Call, Cost, Name, SessionIndex, Time, Usage};
+use crate::session::{Call, Cost, Name, SessionIndex, Time, Usage, as_written};
 
 pub struct Prices {
     /// When the embedded table was made, and from what.
@@ -179,12 +179,13 @@ impl<'p> Quoter<'p> {
     /// How long a call's prompt stays cached, unless the call asked for longer.
     pub fn cache_lifetime_ms(&mut self, call: &Call) -> u64 {
         let by_name = self.meaning(&call.labels.model, call.at).and_then(|meaning| meaning.cache_minutes);
-        by_name.unwrap_or_else(|| lifetime::minutes_by_provider(call.labels.provider.as_deref())) * 60_000
+        by_name.unwrap_or_else(|| lifetime::minutes_by_provider(call.labels.provider.as_deref().map(as_written)))
+            * 60_000
     }
 
     fn meaning(&mut self, model: &str, at: Option<Time>) -> Option<Meaning<'p>> {
         if !self.meanings.contains_key(model) {
-            self.meanings.insert(model.into(), self.prices.meanings(model, &self.agent));
+            self.meanings.insert(model.into(), self.prices.meanings(as_written(model), as_written(&self.agent)));
         }
         let at = at.unwrap_or(self.prices.table_date);
         self.meanings[model].iter().rfind(|meaning| meaning.from <= Some(at)).copied()

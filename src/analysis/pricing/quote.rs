@@ -2,7 +2,7 @@
 
 use super::model::{Model, Terms};
 use super::rates::Rates;
-use crate::session::{Call, Money, Time, Usage};
+use crate::session::{Call, Money, Time, Usage, as_written};
 
 const WEB_SEARCH_USD: f64 = 0.01;
 
@@ -47,7 +47,7 @@ impl Quote {
 impl Listing<'_> {
     /// `table_date` stands in for the date of a call that has none.
     pub fn quote(&self, call: &Call, table_date: Time) -> Option<Quote> {
-        let tier = call.labels.tier.as_deref();
+        let tier = call.labels.tier.as_deref().map(as_written);
         let terms = Terms { at: call.at.unwrap_or(table_date), tier, prompt_tokens: call.context_tokens };
         let mut quote = Quote {
             rates: self.model.rates(terms)?.times(self.regional_premium(call).unwrap_or(1.0)),
@@ -64,7 +64,7 @@ impl Listing<'_> {
     }
 
     fn regional_premium(&self, call: &Call) -> Option<f64> {
-        let region = self.region.or(call.labels.region.as_deref())?;
+        let region = self.region.or(call.labels.region.as_deref().map(as_written))?;
         self.model.multiple(region).or_else(|| self.overridden?.multiple(region))
     }
 

@@ -9,7 +9,7 @@ use super::Brief;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Grouped, Row, Spend, Totals, add_known, summarize};
-use crate::session::{Header, Money, Name, SessionIndex, SharedSort, Time};
+use crate::session::{Header, Money, Name, SessionIndex, SharedSort, Time, as_written};
 
 /// People get this many rows, and one for the rest.
 const TOP_ROWS: usize = 8;
@@ -101,7 +101,7 @@ impl<'a> Breakdown<'a> {
 
 pub fn largest(mut changes: Vec<Change<'_>>) -> Vec<Change<'_>> {
     changes.retain(|change| change.size() > 0);
-    changes.shared_sort_by_key(|change| (Reverse(change.size()), change.name));
+    changes.shared_sort_by_key(|change| (Reverse(change.size()), as_written(change.name)));
     changes.truncate(CHANGES);
     changes
 }
@@ -134,13 +134,14 @@ pub fn last_activity(headers: &[Header]) -> Vec<(Name, Option<Time>)> {
 
 /// A folder that has gone silent has spent nothing, and gets a row for just that reason.
 fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, Brief { last_active, filter, .. }: &'a Brief<'a>) {
-    let mut latest: BTreeMap<&str, Option<Time>> = last_active.iter().map(|(folder, at)| (&**folder, *at)).collect();
+    let mut latest: BTreeMap<Key<'a>, Option<Time>> =
+        last_active.iter().map(|(folder, at)| (Key::Text(folder), *at)).collect();
     for row in &mut folders.rows {
-        row.value.last_active = row.keys[0].text().and_then(|folder| latest.remove(folder)).flatten();
+        row.value.last_active = latest.remove(&row.keys[0]).flatten();
     }
     let previous = folders.total.value.previous.as_ref().map(|_| Spend::default());
     let silent = |(folder, last_active)| Row {
-        keys: vec![Key::Text(folder)],
+        keys: vec![folder],
         value: Compared { last_active, previous: previous.clone(), ..Compared::default() },
     };
     folders.rows.extend(latest.into_iter().filter(|(_, at)| at.is_some() && *at < filter.window.from).map(silent));

@@ -15,7 +15,7 @@ use place::Place;
 use remotes::{Remote, Remotes};
 pub use spellings::identity;
 
-use crate::session::{Header, Name};
+use crate::session::{Header, Name, stand_for};
 
 /// What the sessions in one folder tell of it.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl PlainFolders {
         let mut numbers: HashMap<Name, usize> = HashMap::default();
         for repo in sessions.iter_mut().flat_map(|session| &mut session.repo).filter(|repo| self.0.contains(*repo)) {
             let next = numbers.len() + 1;
-            *repo = format!("(folder {})", numbers.entry(repo.clone()).or_insert(next)).into();
+            *repo = stand_for(format!("(folder {})", numbers.entry(repo.clone()).or_insert(next)), repo);
         }
     }
 }

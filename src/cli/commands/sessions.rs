@@ -7,7 +7,6 @@ use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::invocation::Invocation;
 use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
-use crate::cli::sharing;
 use crate::cli::status::Status;
 use crate::render::views;
 use crate::session::Detail;
@@ -38,13 +37,10 @@ pub struct Sessions {
 
 impl Sessions {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let asks_of_work = !WorkFilter { edited: &self.edited, ran: &self.ran }.is_empty();
-        let needs = Needs { loads: asks_of_work.then_some(Detail::Spans), ..Needs::indexes(FilterUnit::Sessions) };
+        let work = WorkFilter { edited: &self.edited, ran: &self.ran };
+        let needs =
+            Needs { loads: (!work.is_empty()).then_some(Detail::Spans), ..Needs::indexes(FilterUnit::Sessions) };
         let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
-        // They are compared with masked text, and the mask is complete only now.
-        let masked =
-            |values: &[String]| Vec::from_iter(values.iter().map(|value| sharing::mask().label(value).into_owned()));
-        let work = WorkFilter { edited: &masked(&self.edited), ran: &masked(&self.ran) };
         let mut chosen = invocation.whole_sessions();
         if !work.is_empty() {
             let admitted = invocation.map(&chosen, &|session| work.admits(&session))?;

@@ -6,7 +6,7 @@ use crate::analysis::summary::Spend;
 use crate::analysis::undercount::Undercount;
 use crate::render::write::human;
 use crate::session::text::{counted, prefix};
-use crate::session::{BlindSpot, Call, Cost, Name, SessionIndex};
+use crate::session::{BlindSpot, Call, Cost, Name, SessionIndex, sorted_names};
 
 const SHORT_CACHE_WRITES: &str = "Captures do not tell one-hour cache writes from five-minute ones. Claude's were \
     priced as five-minute writes, so their sessions' cost may be about 15% low.";
@@ -108,7 +108,7 @@ impl CaveatTally {
             ));
         }
         if !self.priced_by_agent.is_empty() {
-            let models = Vec::from_iter(self.priced_by_agent.iter().map(|model| &**model)).join(", ");
+            let models = sorted_names(self.priced_by_agent.iter().map(|model| &**model)).join(", ");
             notes.push(format!("No list price for {models}: the agent's own cost was used."));
         }
         notes.extend(self.assumes_short_writes.then(|| SHORT_CACHE_WRITES.to_owned()));
@@ -127,7 +127,9 @@ impl CaveatTally {
             let tokens = counted(self.inherited_tokens, "token");
             notes.push(format!("Not counted: {tokens} inherited from a parent that is not in the input."));
         }
-        notes.extend(self.noted.iter().map(|(note, (id, sessions))| match sessions {
+        let noted =
+            sorted_names(self.noted.keys().map(String::as_str)).into_iter().map(|note| (note, &self.noted[note]));
+        notes.extend(noted.map(|(note, (id, sessions))| match sessions {
             1 => format!("{note} (session {}).", prefix(id, 16)),
             _ => format!("{note} ({}).", counted(*sessions, "session")),
         }));

@@ -5,7 +5,7 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
 use crate::session::text::counted;
-use crate::session::{Diagnostics, Problem};
+use crate::session::{Diagnostics, Problem, sorted_names};
 
 /// More problems than this are counted, not listed.
 const LISTED_PROBLEMS: usize = 8;
@@ -35,7 +35,7 @@ pub(super) fn node<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> No
         "incomplete_calls" => caveats.incomplete_calls,
         "estimated_missing_output_tokens" => caveats.undercount.output_tokens,
         "estimated_missing_usd" => Cell::Dollars(caveats.undercount.known_cost(), false),
-        "unpriced_models" => Cell::List(caveats.unpriced_models.iter().map(|model| &**model).collect()),
+        "unpriced_models" => Cell::List(sorted_names(caveats.unpriced_models.iter().map(|model| &**model))),
         "unknown_types" => Node::List(unknown_types.collect()),
         "notes" => Cell::List(notes(diagnostics, caveats).map(String::as_str).collect()),
         "problems" => Node::List(diagnostics.listed_problems().into_iter().map(problem_node).collect()),
@@ -64,7 +64,8 @@ pub fn damage(diagnostics: &Diagnostics) -> Vec<String> {
 }
 
 pub fn unpriced(caveats: &Caveats) -> Option<String> {
-    let models: Vec<&str> = caveats.unpriced_models.iter().take(LISTED_PROBLEMS).map(|model| &**model).collect();
+    let mut models = sorted_names(caveats.unpriced_models.iter().map(|model| &**model));
+    models.truncate(LISTED_PROBLEMS);
     let others = if caveats.unpriced_models.len() > models.len() { " and others" } else { "" };
     let calls = counted(caveats.unpriced_calls, "call");
     (!models.is_empty()).then(|| {

@@ -1,7 +1,6 @@
 //! What a session did, on one screen: `show`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use super::envelope::Envelope;
 use super::{session, spend, usage};
@@ -17,7 +16,7 @@ use crate::render::write::look::{Look, shell_quoted};
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
 use crate::session::text::{counted, prefix};
-use crate::session::{Cause, Money, SessionIndex, SharedSort};
+use crate::session::{Cause, Money, SessionIndex, SharedSort, sorted_names};
 
 /// People get this many rows of each table. Programs get all.
 const LISTED: usize = 8;
@@ -165,8 +164,7 @@ fn whereabouts(index: &SessionIndex) -> Option<String> {
 }
 
 fn branches(index: &SessionIndex) -> Vec<&str> {
-    let branches: BTreeSet<&str> = index.calls.iter().filter_map(|call| call.labels.branch.as_deref()).collect();
-    branches.into_iter().collect()
+    sorted_names(index.calls.iter().filter_map(|call| call.labels.branch.as_deref()))
 }
 
 fn remarks(overview: &Overview<'_>) -> Vec<String> {

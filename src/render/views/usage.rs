@@ -13,7 +13,7 @@ use crate::analysis::summary::{Row, Spend, Totals};
 use crate::render::write::cell::Cell;
 use crate::render::write::json::fields;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::{Call, SessionIndex, Usage};
+use crate::session::{Call, SessionIndex, Usage, sorted_names};
 
 impl<'a, T> Columns<'a, T> {
     /// The token counters and the cost. `need` is that of the four buckets, if people are to see them.
@@ -116,13 +116,12 @@ pub fn summary<'a>(
 }
 
 pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize) -> Listing<'a> {
-    let models =
-        |session: &'a SessionIndex| session.calls.iter().map(|call| &*call.labels.model).collect::<BTreeSet<_>>();
+    let models = |session: &'a SessionIndex| sorted_names(session.calls.iter().map(|call| &*call.labels.model));
     let table = Columns::of(rows)
         .both("agent", "Agent", Need::Medium, |(session, _)| &session.agent)
         .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
         .data("format", |(session, _)| session.format)
-        .both("title", "Title", Need::Always, |(session, _)| session.title.as_deref())
+        .both("title", "Title", Need::Always, |(session, _)| session.title.as_ref())
         .data("purpose", |(session, _)| session.purpose.name())
         .data("project", |(session, _)| session.project.as_ref())
         .shown("Repo", Need::Medium, |(session, _)| session.repo.as_ref())

@@ -13,6 +13,8 @@ use crate::session::{EventNo, Money, Name, Text, Time};
 pub enum Cell<'a> {
     Unknown,
     Text(Cow<'a, str>),
+    /// Text from a session, which sorts as it was written.
+    Said(&'a Text),
     /// Text of which the end says most.
     Path(Cow<'a, str>),
     SessionId(&'a str),
@@ -73,6 +75,7 @@ impl<'a> Cell<'a> {
         match self {
             Cell::Unknown | Cell::Flag(false) | Cell::Exception(0) => true,
             Cell::Text(text) | Cell::Path(text) => text.is_empty(),
+            Cell::Said(text) => text.is_empty(),
             Cell::Amounts(amounts) => amounts.is_empty(),
             _ => false,
         }
@@ -83,6 +86,7 @@ impl<'a> Cell<'a> {
         let text = match self {
             Cell::Unknown | Cell::Dollars(None, false) => human::UNKNOWN,
             Cell::Text(text) | Cell::Path(text) => text,
+            Cell::Said(text) => text,
             Cell::SessionId(id) => look.short_id(id),
             Cell::Project(_, end) => end,
             Cell::List(names) => &names.join(", "),
@@ -112,6 +116,7 @@ impl<'a> Cell<'a> {
         match self {
             Cell::Text(text) | Cell::Path(text) => Some(Cow::Borrowed(text)),
             Cell::SessionId(text) | Cell::Project(text, _) => Some(Cow::Borrowed(text)),
+            Cell::Said(text) => Some(Cow::Borrowed(text)),
             Cell::List(names) => Some(names.join(";").into()),
             Cell::Amounts(amounts) => Some(list_amounts(amounts).into()),
             _ => None,
@@ -129,6 +134,7 @@ impl Serialize for Cell<'_> {
             Cell::Unknown | Cell::Dollars(None, _) => serializer.serialize_none(),
             Cell::Text(text) | Cell::Path(text) => serializer.serialize_str(text),
             Cell::SessionId(text) | Cell::Project(text, _) => serializer.serialize_str(text),
+            Cell::Said(text) => serializer.serialize_str(text),
             Cell::List(names) => names.serialize(serializer),
             Cell::Number(number) => serializer.serialize_i64(*number),
             Cell::Count(number)
@@ -162,7 +168,7 @@ impl<'a> From<&'a Name> for Cell<'a> {
 
 impl<'a> From<&'a Text> for Cell<'a> {
     fn from(text: &'a Text) -> Self {
-        Cell::Text(Cow::Borrowed(text))
+        Cell::Said(text)
     }
 }
 

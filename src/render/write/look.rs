@@ -4,8 +4,8 @@ use anstyle::Style;
 use jiff::tz::TimeZone;
 
 use super::inert;
-use crate::session::text::prefix;
-use crate::session::{Name, SessionIndex, SharedSort};
+use crate::session::text::{prefix, suffix};
+use crate::session::{Mask, Name, SessionIndex, SharedSort, as_written};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -19,7 +19,7 @@ pub struct Look {
     pub has_text: bool,
     /// The paths that the user named.
     pub paths: Vec<String>,
-    /// Every session's id and agent, sorted.
+    /// Every session's id and agent as they were written, sorted.
     sessions: Vec<(Name, Name)>,
 }
 
@@ -32,8 +32,13 @@ impl Look {
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }
 
-    /// The shortest prefix of a long id that `--session` accepts.
+    /// The shortest prefix of a long id that `--session` accepts. If that is masked, the digits that the id ends in.
     pub fn short_id<'a>(&self, id: &'a str) -> &'a str {
+        let short = self.shortest_prefix(as_written(id));
+        if id.starts_with(short) { &id[..short.len()] } else { suffix(id, Mask::ID_DIGITS) }
+    }
+
+    fn shortest_prefix<'a>(&self, id: &'a str) -> &'a str {
         let (before, rest) = self.sessions.split_at(self.sessions.partition_point(|(other, _)| **other < *id));
         let neighbours = before.last().into_iter().chain(rest.iter().find(|(other, _)| **other != *id));
         let shared_chars = |other: &str| other.chars().zip(id.chars()).take_while(|(a, b)| a == b).count();
@@ -44,12 +49,13 @@ impl Look {
 
     /// A number from 1 that no other session of the input has.
     pub fn number_of(&self, session: &SessionIndex) -> usize {
-        self.sessions.partition_point(|(id, agent)| (id, agent) <= (&session.id, &session.agent))
+        self.sessions
+            .partition_point(|(id, agent)| (&**id, &**agent) <= (as_written(&session.id), as_written(&session.agent)))
     }
 
     /// The arguments that choose a session from the same input, quoted for a shell.
     pub fn arguments_for(&self, session: &SessionIndex) -> String {
-        let shares_id = self.sessions.iter().filter(|(id, _)| *id == session.id).count() > 1;
+        let shares_id = self.sessions.iter().filter(|(id, _)| **id == *as_written(&session.id)).count() > 1;
         let mut words = Vec::new();
         if shares_id {
             words.extend(["--agent", &session.agent]);

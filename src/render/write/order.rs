@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::cell::Cell;
 use super::table::{Column, Table};
-use crate::session::SharedSort;
+use crate::session::{SharedSort, as_written};
 
 /// Each short name with the columns that it can mean, the likeliest first.
 const SHORT_NAMES: [(&str, &[&str]); 2] = [
@@ -34,7 +34,11 @@ impl Rank {
             Cell::Time(at) | Cell::Offset(at, _) => Rank::Whole(at.micros().into()),
             Cell::Flag(flag) => Rank::Whole(flag.into()),
             Cell::Ratio(ratio) | Cell::Percent(ratio) | Cell::Change(ratio) => Rank::Fraction(ratio),
-            _ => Rank::Text(cell.raw_text()?.to_lowercase()),
+            Cell::Said(text) => Rank::Text(text.as_written().to_lowercase()),
+            Cell::List(ref names) => {
+                Rank::Text(Cell::List(names.iter().map(|name| as_written(name)).collect()).raw_text()?.to_lowercase())
+            }
+            _ => Rank::Text(as_written(&cell.raw_text()?).to_lowercase()),
         })
     }
 }

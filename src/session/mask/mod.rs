@@ -2,7 +2,11 @@
 //!
 //! Nothing is cut before it has been here, since half a key matches no pattern. `rules` says what a secret looks like,
 //! `tags` keeps masked names apart, and `parts` visits every string of the model.
+//!
+//! A mask changes what is shown and nothing else. Whatever counts, chooses or sorts goes by [`as_written`] for a name,
+//! and by `Text::as_written` for a text.
 
+mod originals;
 mod parts;
 mod rules;
 mod tags;
@@ -12,6 +16,7 @@ use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashSet;
+pub use originals::{as_written, sorted_names, stand_for};
 use regex::Regex;
 use rules::{Rule, Scanner, Secret};
 use serde_json::Value;
@@ -62,7 +67,7 @@ impl Mask {
         let scanner = scanner.with(rules::homes_of(sessions.iter().filter_map(|session| session.project.as_deref())));
         let mut oldest_first: Vec<&Header> = sessions.iter().collect();
         oldest_first.shared_sort_by_key(|session| session.span.start);
-        let mut tags = Tags::new();
+        let mut tags = Tags::default();
         let mut seen = HashSet::default();
         for name in oldest_first.into_iter().flat_map(parts::names).filter(|name| seen.insert(*name)) {
             scanner.find(name).into_iter().for_each(|secret| tags.learn(secret.kind, &name[secret.range]));
@@ -76,7 +81,7 @@ impl Mask {
 
     /// For text that rows are grouped or compared by: what differs before still differs after.
     pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.replace(text, |tags, kind, value| tags.number(kind, value).or_else(|| Some(tags.hash(value))))
+        self.replace(text, |tags, kind, value| tags.number(kind, value).or_else(|| Some(tags::hash(value))))
     }
 
     fn replace<'t>(&self, text: &'t str, tag: fn(&Tags, &'static str, &str) -> Option<String>) -> Cow<'t, str> {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Mask;
 use super::withheld::withhold;
+use super::{Mask, stand_for, tags};
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
     Activity, Body, Change, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign, Name, Problem,
@@ -26,34 +26,49 @@ pub fn names(header: &Header) -> impl Iterator<Item = &str> {
 }
 
 impl Mask {
+    /// How many digits a masked id ends in.
+    pub const ID_DIGITS: usize = 12;
+
     pub fn name(&self, name: &mut Name) {
         if let Cow::Owned(masked) = self.label(name) {
-            *name = masked.into();
+            *name = stand_for(masked, name);
         }
     }
 
     /// Ids must stay apart, so a masked one ends in a few digits of its own.
     pub fn id(&self, id: &mut Name) {
         if let Cow::Owned(masked) = self.text(id) {
-            *id = format!("{masked}{:06x}", xxh3_64(id.as_bytes()) >> 40).into();
+            let digits = format!("{:016x}", tags::salted(id));
+            *id = stand_for(masked + &digits[..Self::ID_DIGITS], id);
         }
     }
 
     fn whole(&self, text: &mut Text) {
         if let Cow::Owned(masked) = self.text(text) {
-            *text = Text::stand_in(&masked);
+            *text = text.shown_as(masked.into());
         }
     }
 
-    /// A file, a command or an address, by which operations are grouped.
+    /// A file, a command or an address. Those that differ still look different.
+    fn argument(&self, argument: &mut Text) {
+        if let Cow::Owned(masked) = self.label(argument) {
+            *argument = argument.shown_as(masked.into());
+        }
+    }
+
+    /// A file, a program or a host, which is also the name of a row.
     fn target(&self, target: &mut Text) {
         if let Cow::Owned(masked) = self.label(target) {
-            *target = Text::stand_in(&masked);
+            *target = target.shown_as(stand_for(masked, target));
         }
     }
 
     fn headline(&self, text: &Text) -> Option<Text> {
-        headline(&self.text(text)).map(|line| Text::stand_in(&line))
+        let line = Text::stand_in(&headline(text)?);
+        match self.text(text) {
+            Cow::Borrowed(_) => Some(line),
+            Cow::Owned(masked) => Some(line.shown_as(headline(&masked)?.into())),
+        }
     }
 
     /// Every index passes through here once, masked or not, since this is where its title is cut.
@@ -84,7 +99,11 @@ impl Mask {
         for LimitSign::Gauge(Gauge { limit, .. }) | LimitSign::Hit(Hit { limit, .. }) in &mut index.limit_signs {
             limit.id.iter_mut().chain(&mut limit.model).for_each(|name| self.name(name));
         }
-        index.notes.iter_mut().for_each(|note| *note = self.text(note).into_owned());
+        for note in &mut index.notes {
+            if let Cow::Owned(masked) = self.label(note) {
+                *note = stand_for(masked, note).to_string();
+            }
+        }
     }
 
     fn labels(&self, labels: &Labels) -> Arc<Labels> {
@@ -144,9 +163,10 @@ impl Mask {
     fn tool(&self, tool: &mut Tool) {
         [&mut tool.id].into_iter().chain(&mut tool.within).for_each(|id| self.id(id));
         self.name(&mut tool.name);
-        tool.argument.iter_mut().chain(&mut tool.target).for_each(|target| self.target(target));
+        tool.argument.iter_mut().for_each(|argument| self.argument(argument));
+        tool.target.iter_mut().for_each(|target| self.target(target));
         for edit in &mut tool.edits {
-            self.target(&mut edit.path);
+            self.argument(&mut edit.path);
             match &mut edit.change {
                 Some(Change::Patch(patch)) => self.whole(patch),
                 Some(Change::Replacement { before, after }) => {
@@ -192,7 +212,9 @@ impl Mask {
         if self.withholds_text {
             return format!("file {:06x}", xxh3_64(path.as_bytes()) >> 40).into();
         }
-        self.text(path).into()
+        let mut path = path.clone();
+        self.name(&mut path);
+        path
     }
 
     pub fn problem(&self, problem: Problem) -> Problem {
@@ -208,7 +230,7 @@ impl Mask {
         if !self.is_on() {
             return;
         }
-        // Two homes become one marker, so the damaged files are counted first.
+        // Two paths can get one hash, so the damaged files are counted first.
         let damaged_files = diagnostics.damaged_files();
         diagnostics.problems = diagnostics.problems.drain(..).map(|problem| self.problem(problem)).collect();
         diagnostics.dropped_damage = diagnostics.dropped_damage.iter().map(|path| self.path(path)).collect();

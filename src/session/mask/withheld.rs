@@ -1,6 +1,6 @@
 //! Leaves out all that was said, and all that could name a person.
 
-use crate::session::{Activity, Agent, Body, Item, MAIN, SessionIndex, Text};
+use crate::session::{Activity, Agent, Body, Item, MAIN, Name, SessionIndex, Text, sorted_names};
 
 /// A project's path holds the names of people, and its repository's name does not.
 pub fn withhold(index: &mut SessionIndex) {
@@ -38,8 +38,12 @@ impl Activity {
             job.id = job.noun().into();
             job.label = None;
         }
+        // Hosts stay apart and in order, since time is divided by which of them serve models.
+        let names: Vec<Name> = sorted_names(hosts.iter().map(|host| &*host.host)).into_iter().map(Name::from).collect();
+        let digits = names.len().to_string().len();
         for host in hosts {
-            host.host = host.kind.name().into();
+            let number = names.iter().take_while(|name| **name != host.host).count() + 1;
+            host.host = format!("host {number:0digits$}").into();
             if let Some(denial) = &mut host.denial {
                 denial.path = None;
                 denial.reason = None;

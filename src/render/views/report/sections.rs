@@ -18,7 +18,7 @@ use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::session::Money;
-use crate::session::{Cause, SharedSort};
+use crate::session::{Cause, SharedSort, as_written};
 
 /// Of the tables of tools, which have no total.
 const TOOL_ROWS: usize = 5;
@@ -176,7 +176,7 @@ fn group_links(by: &Breakdown<'_>, look: &Look) -> Vec<Option<String>> {
 fn silent_folders(by: &Breakdown<'_>, look: &Look) -> Option<String> {
     let silent = by.all.rows.iter().filter(|row| !has_data(&row.value.totals.spend));
     let mut silent: Vec<_> = silent.filter_map(|row| Some((row.value.last_active?, row.keys[0].text()?))).collect();
-    silent.shared_sort_by_key(|folder| Reverse(*folder));
+    silent.shared_sort_by_key(|(at, folder)| Reverse((*at, as_written(folder))));
     let mut names: Vec<String> = silent
         .iter()
         .take(SILENT_FOLDERS)

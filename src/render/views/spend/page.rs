@@ -46,7 +46,7 @@ impl Graph<'_> {
     /// `rows` are all those under the frames `above`.
     fn add<'r>(&mut self, mut rows: Vec<&Row<'r, Amount>>, above: &[&'r str], mut start: f64) {
         let name_of = |row: &Row<'r, Amount>| row.keys.iter().copied().filter_map(Key::text).nth(above.len());
-        rows.shared_sort_by_key(|row| name_of(row));
+        rows.shared_sort_by_key(|row| name_of(row).map(Key::Text));
         let mut children = Vec::new();
         for rows in rows.chunk_by(|a, b| name_of(a) == name_of(b)) {
             let mut amount = Amount::default();

@@ -14,7 +14,7 @@ use crate::render::views::states::look_of;
 use crate::render::write::look::{BOLD, DIM, Look};
 use crate::render::write::{human, inert, width};
 use crate::session::text::counted;
-use crate::session::{Host, SharedSort, Span, Time};
+use crate::session::{Host, SharedSort, Span, Time, sorted_names};
 
 /// The hosts beyond these share a row.
 const HOST_ROWS: usize = 8;
@@ -128,7 +128,10 @@ fn tree_labels(tree: &[Branch<'_, '_>], timeline: &Timeline<'_>) -> Vec<String> 
 fn host_groups(hosts: &[Host]) -> Vec<(String, Vec<&Host>)> {
     let mut by_name: BTreeMap<&str, Vec<&Host>> = BTreeMap::new();
     hosts.iter().for_each(|host| by_name.entry(&host.host).or_default().push(host));
-    let mut groups: Vec<_> = by_name.into_iter().map(|(name, all)| (inert::line(name).into_owned(), all)).collect();
+    let mut groups: Vec<_> = sorted_names(by_name.keys().copied())
+        .into_iter()
+        .map(|name| (inert::line(name).into_owned(), by_name[name].clone()))
+        .collect();
     groups.shared_sort_by_key(|(_, requests)| Reverse(requests.len()));
     if groups.len() > HOST_ROWS {
         let others = groups.split_off(HOST_ROWS - 1);

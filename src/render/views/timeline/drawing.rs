@@ -104,7 +104,7 @@ pub fn data(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Option<D
     });
     let mut hosts = Vec::new();
     for (track, requests) in &tracks {
-        if let Track::Host(host) = track {
+        if let Track::Host(_, host) = track {
             hosts.push(drawer.host(host, requests));
         }
     }

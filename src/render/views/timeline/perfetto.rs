@@ -77,7 +77,7 @@ pub fn render(timeline: &Timeline<'_>, pid: usize) -> String {
         tools.extend(lasting.filter_map(|placed| Some((placed.span.id?, (first + placed.row, placed.start)))));
     }
     for (track, spans) in &tracks {
-        if let Track::Host(host) = track {
+        if let Track::Host(_, host) = track {
             trace.track(host, spans);
         }
     }

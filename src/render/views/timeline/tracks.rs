@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::spans::{SpanKind, SpanRow};
-use crate::session::{AgentNo, MAIN, Time};
+use crate::session::{AgentNo, MAIN, Time, as_written};
 
 /// A span with known ends, and the row in which it overlaps no other.
 pub struct Placed<'r, 'a> {
@@ -20,7 +20,8 @@ pub enum Track<'r> {
     Turns,
     Calls(AgentNo),
     Tools(AgentNo),
-    Host(&'r str),
+    /// Its name as it was written, for the order, and as it is shown.
+    Host(&'r str, &'r str),
 }
 
 /// Gives each span the first free row of its track. `spans` are in order of start.
@@ -30,7 +31,7 @@ pub fn place<'r, 'a>(spans: &'r [SpanRow<'a>]) -> BTreeMap<Track<'r>, Vec<Placed
         let track = match (span.kind, span.agent.unwrap_or(MAIN)) {
             (SpanKind::Return, _) => continue,
             (SpanKind::Turn, _) => Track::Turns,
-            (SpanKind::Host, _) => Track::Host(&span.name),
+            (SpanKind::Host, _) => Track::Host(as_written(&span.name), &span.name),
             (SpanKind::Call | SpanKind::Compaction | SpanKind::Error, agent) => Track::Calls(agent),
             (SpanKind::Tool | SpanKind::Step | SpanKind::Job, agent) => Track::Tools(agent),
         };

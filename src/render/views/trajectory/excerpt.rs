@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::passage::{Entry, placeholder};
 use crate::analysis::trajectory::unescaped;
 use crate::render::write::{human, inert};
-use crate::session::ItemKind;
 use crate::session::text::{counted, prefix};
+use crate::session::{ItemKind, Text};
 
 pub struct Body<'t> {
     pub text: Cow<'t, str>,
@@ -33,27 +33,33 @@ impl Excerpt {
         let item = entry.item;
         let is_call = item.kind() == ItemKind::ToolCall;
         let of_text = if entry.is_background { self } else { Excerpt::ALL };
-        let shown = |whole: &'t str| if self.has_wrappers { whole } else { item.plain.as_deref().unwrap_or(whole) };
-        let mut bodies = Vec::from_iter(item.text().map(|text| of_text.of(shown(text).into(), false)));
+        let shown = |whole: &'t Text| if self.has_wrappers { whole } else { item.plain.as_ref().unwrap_or(whole) };
+        let mut bodies = Vec::from_iter(item.said().map(|text| of_text.of(shown(text), Cow::from, false)));
         if self.has_input || !is_call {
-            bodies.extend(
-                item.input().map(|input| self.of(if is_call { unescaped(input) } else { input.into() }, is_call)),
-            );
+            let read = |input| if is_call { unescaped(input) } else { Cow::from(input) };
+            bodies.extend(item.given().map(|input| self.of(input, read, is_call)));
         }
-        bodies.extend(
-            item.output_text().map(|output| self.of(shown(output).into(), item.kind() != ItemKind::Compaction)),
-        );
-        bodies.extend(placeholder(item.attachments).map(|text| Excerpt::ALL.of(text.into(), false)));
+        let is_code = item.kind() != ItemKind::Compaction;
+        bodies.extend(item.output().map(|output| self.of(shown(&output.text), Cow::from, is_code)));
+        bodies.extend(placeholder(item.attachments).map(|text| Body { text: text.into(), is_code: false, size: None }));
         bodies.retain(|body| !body.text.is_empty());
         bodies
     }
 
-    fn of<'t>(self, text: Cow<'t, str>, is_code: bool) -> Body<'t> {
-        let whole = text.trim_matches(['\n', '\r']).trim_end();
+    /// `read` gives the form in which people read the text.
+    fn of<'t>(self, source: &'t Text, read: impl Fn(&'t str) -> Cow<'t, str>, is_code: bool) -> Body<'t> {
+        let text = read(source);
+        let whole = trimmed(&text);
         let head = prefix(whole, self.chars);
         let shown = &head[..head.match_indices('\n').nth(self.lines - 1).map_or(head.len(), |(end, _)| end)];
-        let size =
-            || format!("… {}, {} in all", counted(whole.lines().count(), "line"), human::bytes(text.len() as u64));
+        let size = || {
+            let text = read(source.as_written());
+            format!("… {}, {} in all", counted(trimmed(&text).lines().count(), "line"), human::bytes(text.len() as u64))
+        };
         Body { size: (shown.len() < whole.len()).then(size), text: inert::text(shown).into_owned().into(), is_code }
     }
+}
+
+fn trimmed(text: &str) -> &str {
+    text.trim_matches(['\n', '\r']).trim_end()
 }
