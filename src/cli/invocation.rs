@@ -14,7 +14,7 @@ use super::{hints, sharing, sources, status};
 use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
-use crate::analysis::repos::{RepoMap, name_repos};
+use crate::analysis::repos::{RepoMap, name_repos, withhold_projects};
 use crate::archive::{Archive, Opened};
 use crate::formats::format_names;
 use crate::render::views;
@@ -215,6 +215,7 @@ fn settle_names(headers: &mut [Header], filter: &mut Filter, repo_map: &RepoMap)
     let notes = filter.bind(headers, !mask.withholds_text)?;
     if mask.withholds_text {
         plain_folders.withhold(headers);
+        withhold_projects(headers);
     }
     filter.mask(mask, headers);
     Ok(notes)

@@ -66,12 +66,17 @@ fn every_command_gives_the_same_figures_with_any_mask() {
 #[test]
 fn a_report_without_text_has_the_same_figures() {
     let scratch = all_formats();
+    let worktree = json!({"sessionId": "aside", "cwd": "/src/shop/.claude/worktrees/trial"});
+    scratch.write("aside.jsonl", jsonl(&[answer(1, "aside", 7).with(worktree)]));
+    scratch.write("s1.jsonl", jsonl(&[answer(1, "m", 5)]));
     let known = |flag| {
         let mut figures = figures_of(&scratch, &format!("report {flag} ."));
         figures.retain(|figure| figure.contains(" = ") && !figure.ends_with("null"));
         figures
     };
-    assert_eq!(known("--no-text"), known(""));
+    let (withheld, plain) = (known("--no-text"), known(""));
+    assert_eq!(plain.iter().zip(&withheld).find(|(a, b)| a != b), None);
+    assert_eq!(plain.len(), withheld.len());
 }
 
 #[test]
@@ -124,10 +129,9 @@ fn a_cache_miss_keeps_its_price_when_the_date_in_its_model_is_masked() {
 
 #[test]
 fn subagents_return_when_their_ids_are_masked() {
-    let scratch = Scratch::new();
-    let line = "timeline @testdata/archive";
-    assert!(figures_of(&scratch, line).iter().any(|figure| figure.contains("return") && figure.contains('"')));
-    assert_same_figures(&scratch, line);
+    let scratch = Scratch::generated(&[Script::new(1, SMALL)], Format::ClaudeCode);
+    let spans = scratch.run("timeline --csv --redact-pattern [0-9a-f]+ .").exits(0).stdout;
+    assert_eq!(spans.lines().filter(|row| row.contains(",return,")).count(), SMALL.subagents, "{spans}");
 }
 
 #[test]

@@ -102,8 +102,10 @@ fn no_eight_characters_of_a_secret_reach_any_output() {
                 .find(&output)
                 .map(|found| &output[output[..found.start()].rfind('\n').unwrap_or(0)..found.end()]);
             assert_eq!(leak, None, "{line} on {format:?}");
+            // The input has damage, for which `check` exits with 4.
+            let success = if line.starts_with("check") { 4 } else { 0 };
             assert!(
-                ran.code == Some(0) && !ran.stdout.is_empty(),
+                ran.code == Some(success) && !ran.stdout.is_empty(),
                 "{line} on {format:?}: {:?} {}",
                 ran.code,
                 ran.stderr

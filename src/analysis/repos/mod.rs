@@ -39,6 +39,30 @@ impl PlainFolders {
     }
 }
 
+/// Names each project by its repository, since a path holds the names of people. A repository's several folders are
+/// numbered in the order of their first sessions, so that they keep their own rows.
+pub fn withhold_projects(sessions: &mut [Header]) {
+    let mut repo_of: HashMap<Name, (Name, usize)> = HashMap::default();
+    let mut folder_counts: HashMap<Name, usize> = HashMap::default();
+    for (project, repo) in sessions.iter().filter_map(|session| session.project.as_ref().zip(session.repo.as_ref())) {
+        repo_of.entry(project.clone()).or_insert_with(|| {
+            let count = folder_counts.entry(repo.clone()).or_default();
+            *count += 1;
+            (repo.clone(), *count)
+        });
+    }
+    for session in sessions {
+        session.project = session.project.take().and_then(|project| {
+            let (repo, number) = repo_of.get(&project)?;
+            Some(if folder_counts[repo] == 1 {
+                repo.clone()
+            } else {
+                stand_for(format!("{repo} ({number})"), &project)
+            })
+        });
+    }
+}
+
 /// Also gives a Windows folder one spelling as a `project`.
 pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
     spellings::join_windows_spellings(sessions);

@@ -32,10 +32,10 @@ impl Look {
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }
 
-    /// The shortest prefix of a long id that `--session` accepts. If that is masked, the digits that the id ends in.
+    /// The shortest prefix of a long id that `--session` accepts. If that is masked, the tag that the id ends in.
     pub fn short_id<'a>(&self, id: &'a str) -> &'a str {
         let short = self.shortest_prefix(as_written(id));
-        if id.starts_with(short) { &id[..short.len()] } else { suffix(id, Mask::ID_DIGITS) }
+        if id.starts_with(short) { &id[..short.len()] } else { suffix(id, Mask::ID_TAG_CHARS) }
     }
 
     fn shortest_prefix<'a>(&self, id: &'a str) -> &'a str {

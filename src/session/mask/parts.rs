@@ -26,8 +26,8 @@ pub fn names(header: &Header) -> impl Iterator<Item = &str> {
 }
 
 impl Mask {
-    /// How many digits a masked id ends in.
-    pub const ID_DIGITS: usize = 12;
+    /// The length of the tag that a masked id ends in.
+    pub const ID_TAG_CHARS: usize = 13;
 
     pub fn name(&self, name: &mut Name) {
         if let Cow::Owned(masked) = self.label(name) {
@@ -38,8 +38,8 @@ impl Mask {
     /// Ids must stay apart, so a masked one ends in a few digits of its own.
     pub fn id(&self, id: &mut Name) {
         if let Cow::Owned(masked) = self.text(id) {
-            let digits = format!("{:016x}", tags::salted(id));
-            *id = stand_for(masked + &digits[..Self::ID_DIGITS], id);
+            let tag = format!("~{:016x}", tags::salted(id));
+            *id = stand_for(masked + &tag[..Self::ID_TAG_CHARS], id);
         }
     }
 

@@ -2,11 +2,10 @@
 
 use crate::session::{Activity, Agent, Body, Item, MAIN, Name, SessionIndex, Text, sorted_names};
 
-/// A project's path holds the names of people, and its repository's name does not.
+/// Its project has been renamed in its header, where all sessions are known.
 pub fn withhold(index: &mut SessionIndex) {
     index.title = None;
     index.device = None;
-    index.project.clone_from(&index.repo);
     for (position, agent) in index.agents.iter_mut().enumerate() {
         let is_main = position == MAIN.position();
         agent.label = if is_main { Agent::main().label } else { Text::stand_in(&format!("subagent {position}")) };
