@@ -2,7 +2,7 @@
 
 use crate::session::{Activity, Item, ItemKind, Outcome, Tool, as_written};
 
-/// An empty list keeps all.
+/// Which items to keep. An empty list keeps all.
 #[derive(Clone, Default)]
 pub struct Choice {
     pub kinds: Vec<ItemKind>,

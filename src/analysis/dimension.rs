@@ -27,7 +27,7 @@ pub enum Dimension {
     Repo,
     Turn,
     Version,
-    // Only `spend` has the rest, which divide a call.
+    // This dimension and those after it divide a single call, so only `spend` has them.
     Cause,
     Tool,
     Target,

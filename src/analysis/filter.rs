@@ -37,12 +37,12 @@ fn is_project(wanted: &str, path: &str) -> bool {
     wanted == project_name(path) || repos::identity(wanted) == repos::identity(path)
 }
 
-/// Namesakes are shown as `owner/name`, and their name alone means them all.
+/// Repositories that share a name are shown as `owner/name`, and the name alone matches all of them.
 fn is_repo(wanted: &str, repo: &str) -> bool {
     [repo, project_name(repo)].iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
 }
 
-/// Those of its calls, and its own.
+/// The person's folders that a session and its calls lie in.
 fn folders_of(session: &Header) -> impl Iterator<Item = &str> {
     let of_calls = session.labels.iter().map(|labels| &labels.folder);
     [&session.folder].into_iter().chain(of_calls).filter_map(Option::as_deref)
@@ -176,7 +176,7 @@ impl Filter {
         all.into_iter().filter(|(_, values)| !values.is_empty()).map(|(name, values)| (name, &values[..])).collect()
     }
 
-    /// Whether the filters on what a session is let it through.
+    /// Whether the filters on whole sessions, such as `--project`, let a session through.
     pub fn admits(&self, session: &SessionIndex) -> bool {
         !session.is_filtered_out
     }
@@ -205,7 +205,7 @@ impl Filter {
         !session.catch_all && self.admits(session) && self.window.overlaps(session.span) && has_call()
     }
 
-    /// Such sessions, latest activity first.
+    /// The sessions that [`Filter::admits_whole`] accepts, latest activity first.
     pub fn whole_sessions<'s>(&self, sessions: &'s [SessionIndex]) -> Vec<&'s SessionIndex> {
         let mut chosen: Vec<&SessionIndex> = sessions.iter().filter(|session| self.admits_whole(session)).collect();
         chosen.shared_sort_by_key(|session| Reverse(session.span.end.or(session.span.start)));

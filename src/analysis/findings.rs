@@ -18,13 +18,14 @@ const EXAMPLES: usize = 3;
 const SMALLEST_SHARE: f64 = 0.03;
 const SMALLEST_USD: f64 = 0.25;
 
-/// About a thousand lines of code: more than anyone asks to see at once.
+/// A tool result of this size is outsized. It is about a thousand lines of code: more than anyone asks to see at once.
 pub const OUTSIZED_TOKENS: u64 = 10_000;
 
-/// What an agent opens with before a team adds anything to it.
+/// The tokens of instructions that an agent opens with before a team adds anything to it.
 pub const PLAIN_INSTRUCTIONS: u64 = 25_000;
 
-/// Twice is how a test is made to pass.
+/// A command counts as failing repeatedly from this many failures on. Two are normal while a test is being made to
+/// pass.
 const REPEATED_FAILURES: usize = 3;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +61,7 @@ impl Habit {
 pub struct Instance {
     pub event: EventNo,
     pub cost: Money,
-    /// Its size in tokens, or how often a command failed.
+    /// The size in tokens, or how often a command failed.
     pub measure: u64,
     /// The tool, file or server.
     pub subject: Option<Text>,
@@ -79,17 +80,17 @@ pub struct Occurrence<'a> {
 pub struct Finding<'a> {
     pub habit: Habit,
     pub cost: Money,
-    /// Of its instances, and of the sessions that have any.
+    /// The number of the habit's instances, and of the sessions that have any.
     pub count: u64,
     pub sessions: usize,
-    /// Where it cost most.
+    /// The sessions in which the habit cost most.
     pub examples: Vec<Occurrence<'a>>,
 }
 
 #[derive(Default)]
 pub struct Evidence<'a> {
     occurrences: BTreeMap<Habit, Vec<Occurrence<'a>>>,
-    /// What each MCP server's definitions cost. One that any session called is not unused.
+    /// What each MCP server's definitions cost. A server counts as used if any session called it.
     servers: BTreeMap<Text, Vec<Occurrence<'a>>>,
     called_servers: BTreeSet<String>,
 }
@@ -144,7 +145,7 @@ impl<'a> Evidence<'a> {
         self
     }
 
-    /// Costliest first. `total` is what all matching calls cost.
+    /// The findings, costliest first. `total` is what all matching calls cost.
     pub fn findings(mut self, total: Money) -> Vec<Finding<'a>> {
         self.servers.retain(|server, _| !self.called_servers.contains(&**server.as_written()));
         self.occurrences.insert(Habit::UnusedServers, self.servers.into_values().flatten().collect());
@@ -171,7 +172,7 @@ fn finding(habit: Habit, mut occurrences: Vec<Occurrence<'_>>) -> Finding<'_> {
     Finding { habit, cost, count, sessions: sessions.len(), examples: occurrences }
 }
 
-/// `occurrences` holds only this session's, if it has one yet.
+/// Adds an instance to a session's occurrence. `occurrences` is empty, or holds only that one.
 fn note<'a>(occurrences: &mut Vec<Occurrence<'a>>, session: &'a SessionIndex, instance: Instance) {
     if instance.cost == Money::default() {
         return;

@@ -27,7 +27,7 @@ pub struct LimitWindow<'a> {
     pub minutes: u32,
     pub start: Time,
     pub end: Time,
-    /// The agent recorded when it ends.
+    /// The agent recorded when the window ends.
     pub is_recorded: bool,
     pub peak_percent: Option<f64>,
     pub hits: Vec<Time>,
@@ -39,7 +39,8 @@ impl LimitWindow<'_> {
         !self.hits.is_empty() || self.peak_percent >= Some(NEAR_PERCENT)
     }
 
-    /// Unknown for a further limit whose name fits none of its time's calls.
+    /// The number of calls. It is unknown for a limit other than the main one if no call in the window has usage that
+    /// counts towards it.
     pub fn calls(&self) -> Option<u64> {
         (self.limit.is_none() || self.spend.usage.is_some()).then_some(self.spend.calls)
     }
@@ -48,9 +49,9 @@ impl LimitWindow<'_> {
 /// All that one program did in one folder, which is taken to be one subscription.
 #[derive(Default)]
 struct Account<'a> {
-    /// By id. The main limit is always there.
+    /// The account's limits, by id. The main limit is always there.
     allowances: BTreeMap<Option<&'a str>, Allowance<'a>>,
-    /// Each with whether the filters let it through.
+    /// Each call with its time, and whether the filters let it through.
     calls: Vec<(Time, &'a Call, bool)>,
     has_unrecorded_windows: bool,
     has_chosen_session: bool,
@@ -138,7 +139,8 @@ impl<'a> Account<'a> {
         allowance
     }
 
-    /// A model with gauges of its own does not draw on the main limit. One whose limit is only a cap does.
+    /// Whether a call counts towards a limit. A model with gauges of its own does not draw on the main limit. One whose
+    /// limit is only a cap does.
     fn draws_on(&self, limit: Option<&str>, allowance: &Allowance<'_>, call: &Call) -> bool {
         match limit {
             Some(_) => allowance.is_for(call),
@@ -227,13 +229,15 @@ fn length_ms(minutes: u32) -> i64 {
     i64::from(minutes) * 60_000
 }
 
-/// A window can be reset before its end, so of two that overlap the later holds an instant.
+/// The position of the window that holds `at`. A window can be reset before its end, so if two overlap the later one
+/// counts.
 fn holding(periods: &[Period], at: Time) -> Option<usize> {
     let last_begun = periods.partition_point(|period| period.start <= at).checked_sub(1)?;
     (at < periods[last_begun].end).then_some(last_begun)
 }
 
-/// Activity outside all windows opens one at the full hour before it, in the room that its neighbours leave.
+/// The window that holds `at`. If there is none, one is inferred: it starts at the full hour before `at`, and is cut so
+/// as not to overlap its neighbours.
 fn holding_or_inferred(periods: &mut Vec<Period>, minutes: u32, at: Time) -> &mut Period {
     let position = holding(periods, at).unwrap_or_else(|| {
         let next = periods.partition_point(|period| period.start <= at);

@@ -23,9 +23,9 @@ pub struct Overview<'a> {
     pub turns: Vec<TurnSummary<'a>>,
     /// What was spent in no turn, as before the first prompt.
     pub outside_turns: Spend,
-    /// The most changed first.
+    /// The files, the most changed first.
     pub files: Vec<FileUse<'a>>,
-    /// The most failed first.
+    /// The commands, the most failed first.
     pub commands: Vec<CommandUse<'a>>,
     pub commits: Vec<Commit>,
     pub pull_requests: Vec<PullRequest>,
@@ -40,9 +40,9 @@ pub struct TurnSummary<'a> {
     pub turn: Turn,
     pub prompt: Option<String>,
     pub event: Option<EventNo>,
-    /// Its subagents' included.
+    /// What the turn spent, its subagents included.
     pub spend: Spend,
-    /// Of the main agent, as are the compactions.
+    /// The main agent's largest context. The compactions are the main agent's too.
     pub peak_context: Option<u64>,
     pub compactions: Vec<&'a Compaction>,
 }
@@ -50,9 +50,9 @@ pub struct TurnSummary<'a> {
 pub struct FileUse<'a> {
     pub path: &'a str,
     pub reads: u64,
-    /// The calls that changed it.
+    /// The calls that changed the file.
     pub edits: u64,
-    /// In lines. `None` if the source has none of its changes.
+    /// The lines added, or `None` if the source has none of the file's changes.
     pub added: Option<u64>,
     pub removed: Option<u64>,
 }
@@ -61,7 +61,7 @@ pub struct CommandUse<'a> {
     pub command: &'a str,
     pub count: u64,
     pub failures: u64,
-    /// Its first failure, or else its first run.
+    /// The command's first failure, or else its first run.
     pub event: EventNo,
 }
 
@@ -166,9 +166,10 @@ impl<'a> FileUse<'a> {
         self.added.unwrap_or(0) + self.removed.unwrap_or(0)
     }
 
-    /// `edits` are those that one call made to it.
+    /// Adds the edits that one call made to the file.
     fn add_edit(&mut self, edits: &[Edit]) {
-        // Nothing was known to have changed until now, and nothing is known unless a change tells.
+        // A file without edits has zero changed lines. From its first edit on, the numbers are unknown unless an edit
+        // has its change.
         if self.edits == 0 {
             self.added = None;
             self.removed = None;

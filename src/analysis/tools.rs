@@ -16,7 +16,7 @@ pub struct ToolStats {
     pub tool: Name,
     pub count: u64,
     pub errors: u64,
-    /// Refused by the user or a policy, which is no error.
+    /// Calls that the user or a policy refused, which is no error.
     pub denied: u64,
     pub lost: u64,
     /// Calls that waited for a person. That time is in no duration.
@@ -24,7 +24,7 @@ pub struct ToolStats {
     /// Calls that ended, of which the source does not say whether they failed.
     pub unknown_outcomes: u64,
     pub result_bytes: Option<u64>,
-    /// Of the calls that ended in a session with real latencies. Sorted in a finished row.
+    /// The durations of the calls that ended in a session with real latencies. They are sorted in a finished row.
     durations_ms: Vec<u64>,
 }
 
@@ -39,7 +39,7 @@ impl ToolStats {
         self.durations_ms.iter().copied().reduce(u64::saturating_add)
     }
 
-    /// By nearest rank, so it is always a duration that occurred.
+    /// A percentile by nearest rank, so it is always a duration that occurred.
     pub fn percentile_ms(&self, percent: usize) -> Option<u64> {
         self.durations_ms.get((self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?).copied()
     }

@@ -2,7 +2,7 @@
 
 use crate::session::{Action, Outcome, Session, Tool, as_written};
 
-/// Any value within a list, both lists together.
+/// A session must match any value of each list that has values.
 pub struct WorkFilter<'a> {
     /// Ends of paths.
     pub edited: &'a [String],
@@ -42,7 +42,7 @@ fn ends_with(path: &str, project: &str, end: &str) -> bool {
     components(end).next().is_some() && components(end).all(|wanted| last_first.next() == Some(wanted))
 }
 
-/// Last first.
+/// The components of a path, the last one first.
 fn components(path: &str) -> impl Iterator<Item = &str> {
     path.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "."))
 }

@@ -25,10 +25,11 @@ use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::session::{Detail, Diagnostics, Header, SessionIndex, SharedSort, Window};
 
-/// The archive and its sessions live until the process ends, which frees them faster than dropping would.
+/// One run of a command that reads sessions. The archive and its sessions live until the process ends, which frees them
+/// faster than dropping would.
 pub struct Invocation {
     pub archive: &'static Archive,
-    /// Those of all sessions, unmasked.
+    /// The headers of all sessions, unmasked.
     pub headers: &'static [Header],
     /// The indexes that have been read, priced and masked.
     pub sessions: &'static [SessionIndex],
@@ -48,7 +49,7 @@ pub struct Invocation {
     /// Whether the diagnostics go to standard error, which they need not if they are the result.
     pub warns: bool,
     requires_prices: bool,
-    /// Among all that the filters chose, however few of them are shown.
+    /// Whether a call lacks a price, among all that the filters chose, however few of them are shown.
     pub(super) has_unpriced_calls: bool,
 }
 
@@ -76,7 +77,8 @@ impl Invocation {
         Invocation::open_in(clock.selected_window(selection)?, &clock, global, &selection.input, output, needs)
     }
 
-    /// Everything that can be refused is checked before the long work begins.
+    /// Like [`Invocation::open`], for a given window. Everything that can be refused is checked before the long work
+    /// begins.
     pub fn open_in(
         window: Window,
         clock: &Clock,
@@ -151,7 +153,7 @@ impl Invocation {
         Grouping::new(by, &self.look.zone)
     }
 
-    /// Keeps the notes to the sessions that are shown.
+    /// Limits the caveats to the sessions that are shown.
     pub fn narrow_to(&mut self, shown: &[&SessionIndex]) {
         self.caveats = Caveats::of_sessions(shown);
     }

@@ -28,7 +28,7 @@ pub struct SessionIndex {
     /// The address of the project's repository, where the program records it.
     #[serde(skip)]
     pub remote: Option<Name>,
-    /// Its folder had a branch checked out, and so lies in a repository.
+    /// The session's folder had a branch checked out, and so lies in a repository.
     pub is_on_branch: bool,
     /// What people call the project, whichever checkout of it this is. It is named once all sessions are known.
     pub repo: Option<Name>,
@@ -38,7 +38,7 @@ pub struct SessionIndex {
     pub span: Span,
     /// Traffic that a capture could assign to no session: it counts as usage, not as a session.
     pub catch_all: bool,
-    /// The filters on what a session is do not let it through. That is settled before its names are masked.
+    /// A filter on whole sessions, such as `--project`, excludes this one. That is settled before its names are masked.
     pub is_filtered_out: bool,
     /// The source is known to have held more events than the input does.
     pub truncated: bool,
@@ -54,7 +54,7 @@ pub struct SessionIndex {
     /// In the order of their events.
     pub compactions: Vec<Compaction>,
     pub limit_signs: Vec<LimitSign>,
-    /// Its program's subscriptions have five-hour and weekly windows, which it does not record.
+    /// The program's subscriptions have five-hour and weekly windows, which the program does not record.
     pub has_unrecorded_windows: bool,
     /// The agent's own running total as it last wrote it, for comparison.
     pub reported_cost: Option<Money>,
@@ -132,7 +132,7 @@ impl SessionIndex {
         turn.and_then(|turn| self.turns.get(turn.get() as usize - 1)).is_some_and(|turn| turn.abandoned)
     }
 
-    /// The version of the program that made its latest call.
+    /// The version of the program that made the session's latest call.
     pub fn version(&self) -> Option<&str> {
         let versioned = self.calls.iter().filter(|call| call.labels.version.is_some());
         versioned.max_by_key(|call| call.at)?.labels.version.as_deref()
@@ -143,7 +143,7 @@ impl SessionIndex {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub span: Span,
-    /// The user took it back. It was still paid for.
+    /// The user took the turn back. It was still paid for.
     pub abandoned: bool,
 }
 
@@ -211,9 +211,9 @@ impl BlindSpot {
 pub struct Placement {
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
-    /// It is history copied from another session or agent.
+    /// The event is history copied from another session or agent.
     pub is_inherited: bool,
-    /// The user went back to before it, and the conversation went on without it.
+    /// The user went back to before the event, and the conversation went on without it.
     pub is_abandoned: bool,
 }
 

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::prefix;
 
-/// What is kept of a title's text, without white space: far more than is shown, and then the rest of the word.
+/// How many characters of a title's text are kept, not counting white space. This is far more than is shown, and the
+/// last word is kept whole.
 const OPENING_CHARS: usize = 200;
 const LONGEST_WORD: usize = 2000;
 
@@ -115,7 +116,7 @@ pub enum Detail {
     Spans,
     /// The whole conversation.
     Text,
-    /// A summary of each event, in place of all that.
+    /// A summary of each event, in place of the spans and the conversation.
     Outline,
 }
 

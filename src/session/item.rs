@@ -10,9 +10,9 @@ use super::tool::Outcome;
 pub struct Item {
     pub place: Place,
     pub body: Body,
-    /// The images and other files that came with its text or its output. Only their number is kept.
+    /// The images and other files that came with the item's text or output. Only their number is kept.
     pub attachments: u32,
-    /// Its text or its output without the wrapper that the program put around it, if there is one.
+    /// The item's text or output without the wrapper that the program put around it, if there is one.
     pub plain: Option<Text>,
 }
 
@@ -23,15 +23,15 @@ pub struct Place {
     pub at: Option<Time>,
     pub agent: AgentNo,
     pub turn: Option<TurnNo>,
-    /// Its thread of conversation.
+    /// The thread of conversation that the item is in.
     pub stream: u32,
-    /// Its stream is a request made beside its agent's work.
+    /// The stream is a request made beside its agent's work.
     pub is_side: bool,
-    /// It is history copied from another session or agent.
+    /// The item is history copied from another session or agent.
     pub is_inherited: bool,
-    /// The user went back to before it, and the conversation went on without it.
+    /// The user went back to before the item, and the conversation went on without it.
     pub is_abandoned: bool,
-    /// The first event of the call whose response it is part of.
+    /// The first event of the call whose response the item is part of.
     pub call: Option<EventNo>,
     pub model: Option<Name>,
 }
@@ -41,7 +41,7 @@ pub enum Body {
     Message {
         role: Role,
         text: Text,
-        /// The program wrote it, although its role may be the user's.
+        /// The program wrote the message, although its role may be the user's.
         is_injected: bool,
     },
     /// Text that a capture could not split into messages.
@@ -73,7 +73,7 @@ pub enum Body {
 pub struct Output {
     pub event: EventNo,
     pub text: Text,
-    /// The name of the file that the program saved all of it in, having shown the model only its start.
+    /// The name of the file that the program saved the whole output in, having shown the model only its start.
     pub saved_as: Option<Name>,
 }
 
@@ -97,12 +97,12 @@ impl Item {
         matches!(self.body, Body::Message { is_injected: true, .. })
     }
 
-    /// Whether a person typed it, or an agent gave it to a subagent as its task.
+    /// Whether a person typed the item, or an agent gave it to a subagent as its task.
     pub fn is_prompt(&self) -> bool {
         matches!(self.body, Body::Message { role: Role::User, is_injected: false, .. })
     }
 
-    /// Its text or its output, as people want to read it.
+    /// The item's text or output, as people want to read it.
     pub fn plain_text(&self) -> Option<&str> {
         self.plain.as_deref().or(self.text()).or(self.output_text())
     }
@@ -163,7 +163,7 @@ impl Item {
         self.output().map(|output| &*output.text)
     }
 
-    /// How its tool or its request ended.
+    /// How the item's tool or request ended.
     pub fn outcome(&self) -> Outcome {
         match self.body {
             Body::ToolCall { outcome, .. } | Body::ToolResult { outcome, .. } => outcome,

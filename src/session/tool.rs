@@ -11,34 +11,35 @@ use super::time::{Span, Time};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tool {
     pub agent: AgentNo,
-    /// The event that asks for it.
+    /// The event that asks for the tool.
     pub event: EventNo,
-    /// The first event of the call whose response that is.
+    /// The first event of the model call whose response asked for the tool.
     pub call: Option<EventNo>,
     pub id: Name,
-    /// As its agent names it. Analyses go by `action`, and only show or group by this.
+    /// The tool's name in its agent. Analyses go by `action`, and only show or group by this.
     pub name: Name,
     pub action: Action,
-    /// What it was given, whole: the file, the command, the address, the query. It is never stored.
+    /// What the tool was given, whole: the file, the command, the address, the query. It is never stored.
     #[serde(skip)]
     pub argument: Option<Text>,
     /// What calls are grouped by: the file, the command's program or the host.
     pub target: Option<Text>,
-    /// For a command that failed, a number that the session's other failures of the very same command have too.
+    /// For a command that failed, a number that it shares with the session's other failures of the very same command.
     pub failed_command: Option<u32>,
-    /// The files that it set out to change.
+    /// The files that the tool set out to change.
     #[serde(skip)]
     pub edits: Vec<Edit>,
     pub span: Span,
-    /// How long its agent lets it run, where that is known.
+    /// How long the agent lets the tool run, where that is known.
     pub timeout_ms: Option<u64>,
     #[serde(skip)]
     pub clues: Clues,
-    /// It ends where `span` starts, except for a question to the user, which is all wait.
+    /// The wait for a person's permission or answer. It ends where `span` starts, except for a question to the user,
+    /// which is all wait.
     pub wait_for_person: Option<Span>,
-    /// Nothing tells how much of the time until its result it ran.
+    /// The source does not tell for how much of the time until its result the tool really ran.
     pub has_unknown_length: bool,
-    /// How long, within its span, the subagent that it runs waited for a person.
+    /// How long, within the tool's span, the subagent that it runs waited for a person.
     pub paused_ms: u64,
     pub outcome: Outcome,
     pub input_bytes: u64,
@@ -48,28 +49,28 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// The id of the call that the model made: its own, or its script's.
+    /// The id of the call that the model made: this tool's own, or for a step its script's.
     pub fn call_id(&self) -> &str {
         self.within.as_deref().unwrap_or(&self.id)
     }
 
-    /// It ended, and nothing says that it failed. Some sources never say that a tool succeeded.
+    /// Whether the tool ended, and nothing says that it failed. Some sources never say that a tool succeeded.
     pub fn has_taken_effect(&self) -> bool {
         self.outcome == Outcome::Succeeded || (self.outcome == Outcome::Unknown && !self.span.lost)
     }
 
-    /// Its argument on one short line. Of a long path that is the end, which names the file.
+    /// The tool's argument on one short line. Of a long path that is the end, which names the file.
     pub fn preview(&self) -> Option<String> {
         let target = self.argument.as_deref()?;
         if self.is_on_file() { path_headline(target) } else { headline(target) }
     }
 
-    /// Whether its argument is a path.
+    /// Whether the tool's argument is a path.
     pub fn is_on_file(&self) -> bool {
         matches!(self.action, Action::Read | Action::Edit)
     }
 
-    /// How long it ran, without any wait for a person.
+    /// How long the tool ran, without any wait for a person.
     pub fn duration_ms(&self) -> Option<u64> {
         self.span.duration_ms().filter(|_| !self.has_unknown_length).map(|ms| ms.saturating_sub(self.paused_ms))
     }
@@ -80,12 +81,12 @@ impl Tool {
 pub struct Clues {
     /// From the question to its answer.
     pub question: Option<Span>,
-    /// When it really began and ceased to run.
+    /// When the tool really began and ceased to run.
     pub started: Option<Time>,
     pub ended: Option<Time>,
-    /// Its kind of tool takes a moment at most.
+    /// This kind of tool takes a moment at most.
     pub is_quick: bool,
-    /// Its agent was set to ask for nothing.
+    /// The agent was set never to ask for permission.
     pub needs_no_permission: bool,
 }
 
@@ -187,12 +188,12 @@ pub enum Awaited {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
-    /// It has no result, or nothing tells whether it failed.
+    /// The tool has no result, or nothing tells whether it failed.
     #[default]
     Unknown,
     Succeeded,
     Failed,
-    /// The user or a policy refused it.
+    /// The user or a policy refused the tool.
     Denied,
 }
 
@@ -206,7 +207,7 @@ impl Outcome {
         }
     }
 
-    /// Whether it failed or was denied, if that is known.
+    /// Whether the tool failed or was denied, if that is known.
     pub fn known_error(self) -> Option<bool> {
         (self != Outcome::Unknown).then_some(self.is_error())
     }

@@ -24,7 +24,7 @@ pub struct Compared {
     pub totals: Totals,
     /// `None` without a previous period.
     pub previous: Option<Spend>,
-    /// Of a folder, at any time.
+    /// When a folder was last active, in the window or out of it.
     pub last_active: Option<Time>,
 }
 
@@ -61,7 +61,7 @@ impl Change<'_> {
 
 pub struct Breakdown<'a> {
     pub grouping: Grouping<'a>,
-    /// As `summary` orders them, and then those that spent only in the previous period.
+    /// All rows, as `summary` orders them, and then those that spent only in the previous period.
     pub all: Grouped<'a, Compared>,
     /// For people: the costliest, or the latest days, and one row for the rest.
     pub top: Vec<Row<'a, Compared>>,

@@ -21,7 +21,7 @@ use crate::session::{Header, Name, stand_for};
 #[derive(Default)]
 struct Known<'r> {
     remotes: BTreeSet<&'r Remote>,
-    /// It has a remote, a branch or worktrees.
+    /// The folder has a remote, a branch or worktrees.
     is_in_repository: bool,
 }
 
@@ -29,7 +29,8 @@ struct Known<'r> {
 pub struct PlainFolders(BTreeSet<Name>);
 
 impl PlainFolders {
-    /// Numbers them in the order of their first sessions. A hash would let a reader confirm a guess.
+    /// Replaces these names with numbers, in the order of their first sessions. A hash would let a reader confirm a
+    /// guess.
     pub fn withhold(&self, sessions: &mut [Header]) {
         let mut numbers: HashMap<Name, usize> = HashMap::default();
         for repo in sessions.iter_mut().flat_map(|session| &mut session.repo).filter(|repo| self.0.contains(*repo)) {
@@ -63,7 +64,7 @@ pub fn withhold_projects(sessions: &mut [Header]) {
     }
 }
 
-/// Also gives a Windows folder one spelling as a `project`.
+/// Sets each session's `repo`. Also gives each Windows folder one spelling as a `project`.
 pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
     spellings::join_windows_spellings(sessions);
     let remotes = Remotes::of(sessions);

@@ -184,7 +184,8 @@ fn remarks(overview: &Overview<'_>) -> Vec<String> {
     remarks
 }
 
-/// `None` for a program that we do not know, and for an id that it would take for an option.
+/// The command that resumes the session. `None` for a program that we do not know, and for an id that it would take for
+/// an option.
 fn resume(index: &SessionIndex) -> Option<String> {
     let command = index.resume_command?;
     (!index.id.starts_with('-')).then(|| format!("{command} {}", shell_quoted(&index.id)))

@@ -16,7 +16,8 @@ use crate::render::write::table::{Columns, Need, Table};
 use crate::session::{Call, SessionIndex, Usage, sorted_names};
 
 impl<'a, T> Columns<'a, T> {
-    /// The token counters and the cost. `need` is that of the four buckets, if people are to see them.
+    /// The token counters and the cost. `need` says how much people need the four kinds of token, if they are to see
+    /// them.
     pub(super) fn spend<S: Borrow<Spend>>(self, need: Option<Need>, spend: impl Fn(&'a T) -> S + Copy + 'a) -> Self {
         let tokens = move |counter: fn(&Usage) -> u64| {
             move |row| {
@@ -40,7 +41,7 @@ impl<'a, T> Columns<'a, T> {
             .data("unpriced_calls", move |row| spend(row).borrow().unpriced_calls)
     }
 
-    /// `need` is that of the four buckets.
+    /// The columns of some totals. `need` says how much people need the four kinds of token.
     pub(super) fn totals(self, need: Need, totals: impl Fn(&'a T) -> &'a Totals + Copy + 'a) -> Self {
         self.both("sessions", "Sessions", Need::Low, move |row| totals(row).sessions)
             .both("turns", "Turns", Need::Low, move |row| totals(row).turns)

@@ -27,7 +27,7 @@ impl Look {
     const SHORT_ID_CHARS: usize = 8;
 
     pub fn new(zone: TimeZone, width: usize, has_color: bool, mut sessions: Vec<(Name, Name)>) -> Look {
-        // They come sorted by agent and id, and this sort only merges such runs.
+        // The sessions come sorted by agent and id, and this sort only merges such runs.
         sessions.shared_sort();
         Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
     }

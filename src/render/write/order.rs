@@ -60,7 +60,7 @@ impl<'a> Table<'a> {
         Ok(rows)
     }
 
-    /// By its key, a short name, or its heading.
+    /// Finds a column by its key, a short name, or its heading.
     fn column_named(&self, name: &str) -> Result<&Column<'a>> {
         let meant = SHORT_NAMES.iter().filter(|(short, _)| *short == name).flat_map(|(_, keys)| *keys);
         let by_key =

@@ -20,7 +20,7 @@ use crate::render::write::table::{Columns, Need, Table};
 use crate::session::Money;
 use crate::session::{Cause, SharedSort, as_written};
 
-/// Of the tables of tools, which have no total.
+/// The number of rows in the tables of tools, which have no total.
 const TOOL_ROWS: usize = 5;
 
 const SILENT_FOLDERS: usize = 8;
@@ -61,7 +61,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Those that have any rows. In a site their names are links.
+/// The sections that have any rows. In a site their names are links.
 pub fn all<'a>(report: &'a Report<'a>, rows: &'a Rows<'a>, look: &Look, is_site: bool) -> Vec<Section<'a>> {
     let brief = report.brief;
     let section = |heading, table| Section { heading, table, chart: None, note: None };

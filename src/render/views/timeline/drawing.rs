@@ -54,7 +54,7 @@ struct Span {
     event: Option<EventNo>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cost: Option<String>,
-    /// The name of its place in the conversation.
+    /// The name of the span's place in the conversation.
     #[serde(skip_serializing_if = "Option::is_none")]
     place: Option<String>,
 }
