@@ -16,22 +16,22 @@ use crate::render::write::json::{Node, fields};
 use crate::render::write::table::{Columns, Need, Table};
 
 /// The rows that the report does not hold itself, for tables to borrow.
-pub struct Rows<'a> {
+pub struct DataRows<'a> {
     changes: Vec<Change<'a>>,
     all_causes: CauseCompared,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> DataRows<'a> {
     pub fn of(report: &Report<'a>) -> Self {
         let compared = [&report.by_model, &report.by_project, &report.by_folder, &report.by_repo];
-        Rows {
+        DataRows {
             changes: compared.into_iter().flat_map(Breakdown::largest_changes).collect(),
             all_causes: report.all_causes(),
         }
     }
 }
 
-pub fn document<'a>(page: &Page<'a>, rows: &'a Rows<'a>) -> Node<'a> {
+pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
     let report = page.report;
     let brief = report.brief;
     let look = page.context.look;

@@ -28,16 +28,16 @@ impl<'a> Page<'a> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let look = self.context.look;
         match format {
-            Format::Json => json::write_pretty(&data::document(self, &data::Rows::of(self.report)), out),
+            Format::Json => json::write_pretty(&data::document(self, &data::DataRows::of(self.report)), out),
             Format::Jsonl | Format::Csv => {
                 Listing::new(data::breakdown(&self.report.by_day)).write(format, self.context, out)
             }
             Format::Html => out.write_all(page::render(self, false).as_bytes()),
             Format::Table => {
-                out.write_all(terminal::blocks(self.blocks(&sections::Rows::of(self.report)), look).as_bytes())
+                out.write_all(terminal::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
             }
             Format::Markdown => {
-                out.write_all(markdown::blocks(self.blocks(&sections::Rows::of(self.report)), look).as_bytes())
+                out.write_all(markdown::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
             }
             Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
         }
@@ -48,7 +48,7 @@ impl<'a> Page<'a> {
         page::render(self, true)
     }
 
-    fn blocks<'b>(&'b self, rows: &'b sections::Rows<'b>) -> Vec<Block<'b>> {
+    fn blocks<'b>(&'b self, rows: &'b sections::SectionRows<'b>) -> Vec<Block<'b>> {
         let look = self.context.look;
         let mut blocks = self.heading();
         blocks.extend(self.verdict().map(Block::Text));

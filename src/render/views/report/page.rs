@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use maud::{Markup, html};
 
 use super::answer::{self, Headline};
-use super::sections::{self, Chart, Rows, Section};
+use super::sections::{self, Chart, Section, SectionRows};
 use super::{Page, findings};
 use crate::analysis::dimension::Key;
 use crate::analysis::findings::Finding;
@@ -25,7 +25,7 @@ const LONGEST_CALENDAR: usize = 400;
 pub fn render(page: &Page<'_>, is_site: bool) -> String {
     let report = page.report;
     let look = page.context.look;
-    let rows = Rows::of(report);
+    let rows = SectionRows::of(report);
     let needs_attention = page.budget_status() != Some(BudgetStatus::Within);
     let content = html! {
         @if is_site { (addresses::navigation()) }

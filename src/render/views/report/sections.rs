@@ -41,13 +41,13 @@ pub struct Section<'a> {
 }
 
 /// The rows that the report does not hold itself, for tables to borrow.
-pub struct Rows<'a> {
+pub struct SectionRows<'a> {
     pub headlines: Vec<Headline>,
     all_causes: CauseCompared,
     wasteful: Vec<Row<'a, CacheUse>>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> SectionRows<'a> {
     pub fn of(report: &Report<'a>) -> Self {
         let mut wasteful: Vec<_> = report.cache.rows.iter().filter(|row| row.value.misses() > 0).cloned().collect();
         wasteful.shared_sort_by_key(|row| Reverse(row.value.wasted()));
@@ -57,12 +57,12 @@ impl<'a> Rows<'a> {
         if !wasteful.is_empty() {
             wasteful.extend(if hit.clone().count() > 1 { vec![rest] } else { hit.cloned().collect() });
         }
-        Rows { headlines: answer::headlines(report), all_causes: report.all_causes(), wasteful }
+        SectionRows { headlines: answer::headlines(report), all_causes: report.all_causes(), wasteful }
     }
 }
 
 /// The sections that have any rows. In a site their names are links.
-pub fn all<'a>(report: &'a Report<'a>, rows: &'a Rows<'a>, look: &Look, is_site: bool) -> Vec<Section<'a>> {
+pub fn all<'a>(report: &'a Report<'a>, rows: &'a SectionRows<'a>, look: &Look, is_site: bool) -> Vec<Section<'a>> {
     let brief = report.brief;
     let section = |heading, table| Section { heading, table, chart: None, note: None };
     let link = |table: Table<'a>, heading, links: Vec<Option<String>>| {
