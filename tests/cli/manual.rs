@@ -128,7 +128,8 @@ fn the_nightly_job_reports_a_day_of_25_hours_and_gives_the_same_bytes_twice() {
     scratch.write("nightly.sh", report);
     let night = |out: &str, budget: &str| {
         let run = format!("sh nightly.sh archive {out} --now 2026-10-26T03:00:00+01:00");
-        let ran = scratch.shell(&format!("export ARCHIVE=archive USER=ana BUDGET_USD={budget}\n{keep}{run}"));
+        let ran =
+            scratch.shell(&format!("export ABYSS_CATALOG= ARCHIVE=archive USER=ana BUDGET_USD={budget}\n{keep}{run}"));
         (
             ran.code,
             ["ledger.csv", "report.html", "report.md", "site/index.html"]
