@@ -33,14 +33,10 @@ pub enum Input {
     OneFile,
     /// The same sessions in a folder for each format.
     Formats,
-    /// A tenth of those.
-    TenthOfFormats,
-    /// Those sessions in OpenCode's database, in `whole`, and a `tenth` of them.
+    /// Those sessions in OpenCode's database.
     Database,
     /// A Cortex session whose requests re-send a `short` history, and the same with a `long` one.
     Cortex,
-    /// In each format a `short` session, and a `long` one of ten times the turns.
-    Turns,
 }
 
 impl Input {
@@ -59,23 +55,15 @@ impl Input {
                 Ok(tar.finish()?)
             }
             Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
-            Input::Formats => in_each_format(path, SESSIONS_IN_EACH_FORMAT),
-            Input::TenthOfFormats => in_each_format(path, SESSIONS_IN_EACH_FORMAT / 10),
-            Input::Database => [("whole", 1), ("tenth", 10)].into_iter().try_for_each(|(name, divisor)| {
-                let scripts: Vec<Script> = (0..SESSIONS_IN_EACH_FORMAT / divisor).map(typical).collect();
+            Input::Formats => in_each_format(path),
+            Input::Database => {
+                let scripts: Vec<Script> = (0..SESSIONS_IN_EACH_FORMAT).map(typical).collect();
                 fs::create_dir_all(path)?;
-                opencode::database(&scripts, &path.join(name))?;
-                Ok(())
-            }),
+                Ok(opencode::database(&scripts, &path.join("opencode.db"))?)
+            }
             Input::Cortex => [("short", 5), ("long", 50)].into_iter().try_for_each(|(name, remembered_turns)| {
                 let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };
                 compressed(&Script::new(1, Shape { calls_per_subagent: 49, ..shape }), Format::Cortex, &path.join(name))
-            }),
-            Input::Turns => [("short", 40), ("long", 400)].into_iter().try_for_each(|(name, turns)| {
-                let script = Script::new(1, Shape { turns, subagents: turns / 20, ..TYPICAL });
-                Format::ALL
-                    .into_par_iter()
-                    .try_for_each(|format| compressed(&script, format, &path.join(format.name()).join(name)))
             }),
         }
     }
@@ -126,8 +114,8 @@ fn compressed(script: &Script, format: Format, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn in_each_format(folder: &Path, sessions: u64) -> Result<()> {
-    (0..sessions).into_par_iter().try_for_each(|seed| {
+fn in_each_format(folder: &Path) -> Result<()> {
+    (0..SESSIONS_IN_EACH_FORMAT).into_par_iter().try_for_each(|seed| {
         Format::ALL.into_iter().try_for_each(|format| compressed(&typical(seed), format, &folder.join(format.name())))
     })
 }

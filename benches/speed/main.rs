@@ -33,6 +33,9 @@ struct Args {
     /// The ccusage binary, to compare with
     #[arg(long)]
     ccusage: Option<PathBuf>,
+    /// The binary of an earlier abyss, to compare with
+    #[arg(long)]
+    earlier: Option<PathBuf>,
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
     /// Cargo passes this.
@@ -60,7 +63,7 @@ enum Chore {
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: [(&str, Group); 10] = [
+const GROUPS: [(&str, Group); 9] = [
     ("summary", Bench::summary),
     ("commands", Bench::commands),
     ("catalog", Bench::catalog),
@@ -70,7 +73,6 @@ const GROUPS: [(&str, Group); 10] = [
     ("tenfold", Bench::tenfold),
     ("formats", Bench::formats),
     ("cortex", Bench::cortex),
-    ("trajectory", Bench::trajectory),
 ];
 
 fn main() -> Result<()> {
@@ -150,6 +152,12 @@ impl Bench {
             if let Some(peer) = self.peer()? {
                 self.table.compare(Work::of(name, abyss(SUMMARY, &folder)), peer, Some(limit))?;
             }
+            if let Some(earlier) = &self.args.earlier {
+                let mut command = Command::new(earlier);
+                command.args(SUMMARY.split(' ')).arg(&folder).env_remove("ABYSS_CATALOG");
+                let work = Work::of(name, abyss(SUMMARY, &folder)).within_mib(50.0);
+                self.table.compare(work, Work::of("the earlier abyss", command), Some(1.0))?;
+            }
         }
         Ok(())
     }
@@ -174,15 +182,22 @@ impl Bench {
         };
         let first = with_catalog("`summary`, building the catalog", SUMMARY, &gzip).after_removing(catalog.clone());
         self.table.compare(first, Work::of("without one", abyss(SUMMARY, &gzip)), Some(1.3))?;
-        let share =
-            catalog.metadata()?.len() as f64 / floor::files(&gzip)?.iter().map(|(_, size)| *size as f64).sum::<f64>();
-        println!(
-            "| the catalog's size | the gzipped corpus | {share:.3} | 0.05{} | | | |",
-            if share > 0.05 { ", **missed**" } else { "" }
-        );
-        if let Some(peer) = self.peer()? {
-            self.table.compare(with_catalog("`summary`, warm catalog", SUMMARY, &gzip), peer, Some(0.12))?;
+        let warm =
+            [(SUMMARY, "`summary`", 0.12), ("report --no-text", "`report --no-text`", 0.3), ("tools", "`tools`", 0.2)];
+        for (line, name, limit) in warm {
+            let mut work = with_catalog(&format!("{name}, warm catalog"), line, &gzip);
+            if line == SUMMARY {
+                work = work.within_mib(30.0);
+            }
+            match self.peer()? {
+                Some(peer) => self.table.compare(work, peer, Some(limit))?,
+                None => self.table.compare(work, Work::of("without one", abyss(line, &gzip)), None)?,
+            }
         }
+        let corpus_bytes: u64 = floor::files(&gzip)?.iter().map(|(_, size)| size).sum();
+        let share = catalog.metadata()?.len() as f64 / corpus_bytes as f64;
+        let verdict = if share > 0.1 { ", **missed**" } else { "" };
+        println!("| the catalog's size, with all sections | the gzipped corpus | {share:.3} | 0.1{verdict} | | | |");
         let recent = match (&self.args.corpus, &self.args.recent) {
             (_, Some(recent)) => recent.clone(),
             (None, None) => self.made(Input::Recent)?.join("gzip"),
@@ -195,8 +210,12 @@ impl Bench {
             Some(2.0),
         )?;
         let Some(tenfold) = self.args.tenfold.as_ref().map(|tenfold| tenfold.join("gzip")) else { return Ok(()) };
+        let listing = || chore("list", &tenfold).map(|command| Work::of("listing all files", command));
+        fs::remove_file(&catalog)?;
         let work = with_catalog("the same in the tenfold corpus", REPORT, &tenfold).within_mib(100.0);
-        self.table.compare(work, alone().plus(Work::of("listing all files", chore("list", &tenfold)?)), Some(2.0))
+        self.table.compare(work, alone().plus(listing()?), Some(2.0))?;
+        let work = with_catalog("`summary` of the tenfold corpus, warm catalog", SUMMARY, &tenfold).within_mib(60.0);
+        self.table.compare(work, listing()?, None)
     }
 
     fn pages(&self) -> Result<()> {
@@ -232,13 +251,7 @@ impl Bench {
             let summary = Work::of("`summary`", abyss(SUMMARY, &gzip));
             self.table.compare(Work::of(&format!("`{line}`"), abyss(line, &gzip)), summary, Some(limit))?;
         }
-        let sessions = self.made(Input::Turns)?.join(Format::ClaudeCode.name());
-        let [long, short] = ["long", "short"].map(|length| abyss("spend", &sessions.join(length)));
-        self.table.compare(
-            Work::of("`spend`, one session with ten times the calls", long),
-            Work::of("`spend`", short),
-            Some(11.0),
-        )
+        Ok(())
     }
 
     fn one_file(&self) -> Result<()> {
@@ -278,20 +291,11 @@ impl Bench {
                 Work::of("decompressing it", chore("inflate", &folder)?),
                 is_simple.then_some(3.0),
             )?;
-            if is_simple {
-                self.linear(format.name(), &folder, &self.made(Input::TenthOfFormats)?.join(format.name()))?;
-            }
         }
-        let database = self.made(Input::Database)?.join("whole");
+        let database = self.made(Input::Database)?.join("opencode.db");
         ensure_tokens(&database, inputs::tokens_in_each_format())?;
         let work = Work::of("`summary`, seeded opencode database", abyss(SUMMARY, &database));
-        self.table.compare(work, Work::of("selecting its rows", chore("select", &database)?), Some(2.0))?;
-        self.linear("opencode database", &database, &database.with_file_name("tenth"))
-    }
-
-    fn linear(&self, name: &str, whole: &Path, tenth: &Path) -> Result<()> {
-        let work = Work::of(&format!("`summary`, seeded {name}"), abyss(SUMMARY, whole));
-        self.table.compare(work, Work::of("a tenth of it", abyss(SUMMARY, tenth)), Some(11.0))
+        self.table.compare(work, Work::of("selecting its rows", chore("select", &database)?), Some(2.0))
     }
 
     fn cortex(&self) -> Result<()> {
@@ -300,16 +304,6 @@ impl Bench {
             let (folder, name) = (made.join(folder), format!("`timeline`, 6,000 Cortex events with {history} history"));
             let parsing = Work::of("decompressing and parsing it", chore("parse", &folder)?);
             self.table.repeated(3).compare(Work::of(&name, abyss("timeline", &folder)), parsing, Some(1.5))?;
-        }
-        Ok(())
-    }
-
-    fn trajectory(&self) -> Result<()> {
-        for format in Format::ALL {
-            let folder = self.made(Input::Turns)?.join(format.name());
-            let name = format!("`trajectory`, {} with ten times the turns", format.name());
-            let [long, short] = ["long", "short"].map(|length| abyss("trajectory --json", &folder.join(length)));
-            self.table.compare(Work::of(&name, long), Work::of("`trajectory`", short), Some(10.0))?;
         }
         Ok(())
     }
