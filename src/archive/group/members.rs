@@ -29,9 +29,10 @@ impl<'a> Members<'a> {
 
     /// The deepest folder that holds all members, with its closing separator.
     pub fn root(self) -> String {
-        let [first, last] = [0, self.members.len() - 1].map(|member| self.files[self.members[member]].name());
-        let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).map(|(byte, _)| byte).enumerate();
-        let end = shared.filter(|(_, byte)| is_separator(char::from(*byte))).last().map_or(0, |(at, _)| at + 1);
+        let [first, last] = [0, self.members.len() - 1].map(|at| self.files[self.members[at]].path.to_string_lossy());
+        let shared = first.bytes().zip(last.bytes()).take_while(|(a, b)| a == b).count();
+        let end =
+            first.as_bytes()[..shared].iter().rposition(|byte| is_separator(char::from(*byte))).map_or(0, |at| at + 1);
         first[..end].to_owned()
     }
 

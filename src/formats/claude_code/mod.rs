@@ -228,7 +228,9 @@ fn telling_folders(path: &str) -> &str {
         height_of(path, |folder| matches!(folder, "subagents" | "workflows") || folder.starts_with("wf_"));
     // A copy that lies in a folder of its session's name is preferred to one that does not.
     let of_session = path_parts(path).nth(1).is_some_and(is_uuid);
-    last_folders(path, of_subagent.map_or(of_session.into(), |height| height + 1))
+    // A subagent and its description are tied by the name of their folder.
+    let by_parent = of_session || file_stem(path).starts_with("agent-");
+    last_folders(path, of_subagent.map_or(by_parent.into(), |height| height + 1))
 }
 
 fn saved_output(path: &str) -> Option<(&str, &str)> {
