@@ -13,6 +13,7 @@ mod tags;
 mod withheld;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashSet;
@@ -26,6 +27,10 @@ use super::{Header, SharedSort};
 
 /// How every marker starts, after its bracket.
 pub const MARKER: &str = "redacted:";
+
+/// Each thread remembers this many labels that needed no mask, of up to this many bytes.
+const MOST_REMEMBERED: usize = 10_000;
+const LONGEST_REMEMBERED: usize = 200;
 
 /// Whether the built-in rules find a credential in a text.
 pub fn holds_secret(text: &str) -> bool {
@@ -81,7 +86,17 @@ impl Mask {
 
     /// For text that rows are grouped or compared by: what differs before still differs after.
     pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.replace(text, |tags, kind, value| tags.number(kind, value).or_else(|| Some(tags::hash(value))))
+        // The same names and paths come up again and again, and a run has only one mask.
+        thread_local!(static CLEAN: RefCell<HashSet<Box<str>>> = RefCell::default());
+        if !self.is_on() || CLEAN.with_borrow(|clean| clean.contains(text)) {
+            return Cow::Borrowed(text);
+        }
+        let masked =
+            self.replace(text, |tags, kind, value| tags.number(kind, value).or_else(|| Some(tags::hash(value))));
+        if matches!(masked, Cow::Borrowed(_)) && text.len() <= LONGEST_REMEMBERED && self.learnt.get().is_some() {
+            CLEAN.with_borrow_mut(|clean| clean.len() < MOST_REMEMBERED && clean.insert(text.into()));
+        }
+        masked
     }
 
     fn replace<'t>(&self, text: &'t str, tag: fn(&Tags, &'static str, &str) -> Option<String>) -> Cow<'t, str> {
