@@ -26,6 +26,6 @@ pub struct Request<'a> {
 
 /// Hears how far the reading has got, in bytes on disk.
 pub trait Progress: Sync {
-    fn start(&self, pass: &'static str, bytes: u64);
+    fn start(&self, stage: &'static str, bytes: u64);
     fn advance(&self, bytes: u64);
 }

@@ -29,10 +29,10 @@ impl Bar {
 }
 
 impl Progress for Bar {
-    fn start(&self, pass: &'static str, bytes: u64) {
+    fn start(&self, stage: &'static str, bytes: u64) {
         self.bar.reset();
         self.bar.set_length(bytes);
-        self.bar.set_message(pass);
+        self.bar.set_message(stage);
         self.is_due.store(true, Ordering::Relaxed);
     }
 

@@ -228,8 +228,9 @@ fn telling_folders(path: &str) -> &str {
         height_of(path, |folder| matches!(folder, "subagents" | "workflows") || folder.starts_with("wf_"));
     // A copy that lies in a folder of its session's name is preferred to one that does not.
     let of_session = path_parts(path).nth(1).is_some_and(is_uuid);
-    // A subagent and its description are tied by the name of their folder.
-    let by_parent = of_session || file_stem(path).starts_with("agent-");
+    // A subagent's id can be short, so it ties files only within a project's folder, which is a path with dashes.
+    let of_project = path_parts(path).nth(1).is_some_and(|folder| folder.starts_with('-') || folder.contains("--"));
+    let by_parent = of_session || of_project;
     last_folders(path, of_subagent.map_or(by_parent.into(), |height| height + 1))
 }
 

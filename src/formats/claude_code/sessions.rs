@@ -16,7 +16,6 @@ use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
 use crate::formats::reader::ResolveReport;
 use crate::formats::shared::hash::mix;
-use crate::formats::shared::paths::last_folders;
 
 pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
     for run in file.events.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {
@@ -27,7 +26,7 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
         }
         // A subagent's description may not say which session it is about.
         if let Some(agent) = &context.agent {
-            ties.add_in_folder(last_folders(file.path, 1), agent);
+            ties.add_in_folder(super::telling_folders(file.path), agent);
         }
     }
     tie_responses(file, ties);
