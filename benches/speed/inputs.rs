@@ -59,7 +59,8 @@ impl Input {
             Input::Database => {
                 let scripts: Vec<Script> = (0..SESSIONS_IN_EACH_FORMAT).map(typical).collect();
                 fs::create_dir_all(path)?;
-                Ok(opencode::database(&scripts, &path.join("opencode.db"))?)
+                opencode::database(&scripts, &path.join("opencode.db"))?;
+                Ok(())
             }
             Input::Cortex => [("short", 5), ("long", 50)].into_iter().try_for_each(|(name, remembered_turns)| {
                 let shape = Shape { turns: 200, calls_per_turn: 12, subagents: 12, remembered_turns, ..TYPICAL };

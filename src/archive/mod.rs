@@ -76,3 +76,13 @@ impl Archive {
         &self.groups[self.groups.partition_point(|group| group.records.end <= record.position())]
     }
 }
+
+/// The allocator keeps what a thread has freed for that thread, and puts what the next stage needs beside it. Giving
+/// it back pays only for a large input.
+fn release_memory(files: &[InputFile]) {
+    const MANY_FILES: usize = 1000;
+    if files.len() > MANY_FILES {
+        rayon::broadcast(|_| mimalloc::collect(true));
+        mimalloc::collect(true);
+    }
+}

@@ -13,7 +13,7 @@ use super::record::GroupHeader;
 use super::scan::links;
 use super::scan::problems::Problems;
 use super::store::{Bytes, Catalog, Row, Store, decode};
-use super::{Archive, FileNo, Request};
+use super::{Archive, FileNo, Request, release_memory};
 use crate::formats::{self, FORMATS, Hint, Interned, Names};
 use crate::input;
 use crate::session::{Diagnostics, Header, Labels, Name, RecordNo, SharedSort, lock};
@@ -36,6 +36,7 @@ pub struct Opened {
 impl Archive {
     pub fn open(paths: &[PathBuf], request: &Request<'_>) -> Result<Opened> {
         let (mut files, unreadable) = input::find(paths, formats::companions)?;
+        release_memory(&files);
         let left_links = links::leave_out(&mut files);
         if let Some(catalog) = request.catalog {
             Catalog::set_apart(catalog, &mut files)?;
@@ -77,6 +78,7 @@ impl Archive {
         }
         archive.groups = groups;
         collector.problems.extend([unreadable, left_links].concat());
+        release_memory(&archive.files);
         Ok(collector.finish(archive))
     }
 
@@ -111,12 +113,14 @@ impl Collector {
     /// Collects the stored groups that still hold. Returns the groups that the other files make.
     fn with_catalog(catalog: &mut Catalog, scanner: &GroupScanner<'_>) -> Result<(Collector, Vec<ScannedGroup>)> {
         let (mut stored, unknown) = catalog.match_files(scanner.files, scanner.request.format)?;
+        release_memory(scanner.files);
         let mut scanned = scanner.scan_batches_of(unknown);
         let tied = catalog.take_tied(&mut stored, &scanned)?;
         scanned.extend(tied);
         let scanned = scanner.join(scanned);
         let mut collector = Collector::default();
-        collector.headers.reserve(stored.len() + scanned.len());
+        // Growing this list would copy it, and capacity that stays unused costs no memory.
+        collector.headers.reserve(scanner.files.len());
         let with_header = |(row, members)| Ok((members, Some(row), catalog.header(row)?));
         collector.add(scanner.files, stored.into_iter().map(with_header))?;
         Ok((collector, scanned))

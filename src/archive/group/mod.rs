@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use super::record::Section;
 use super::scan::{ScannedFile, scan};
 use super::store::{Encoded, Row};
-use super::{FileNo, Request};
+use super::{FileNo, Request, release_memory};
 use crate::formats::{AnyEvent, FormatNo};
 use crate::input::{Checksum, InputFile};
 use crate::session::{Detail, EventNo};
@@ -97,10 +97,7 @@ impl GroupScanner<'_> {
         }
         self.request.progress.start("scanning", batches.iter().flatten().map(|file| self.files[*file].size).sum());
         let groups: Vec<Vec<ScannedGroup>> = batches.into_iter().par_bridge().map(|batch| self.scan(batch)).collect();
-        // The allocator keeps what a thread has freed for that thread, which would double the peak of a large run.
-        if groups.len() > 1 {
-            rayon::broadcast(|_| mimalloc::collect(true));
-        }
+        release_memory(self.files);
         groups.into_iter().flatten().collect()
     }
 
