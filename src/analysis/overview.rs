@@ -15,6 +15,8 @@ use crate::session::{
     Tool, Turn, TurnNo, Window,
 };
 
+const NOTABLE_COMMANDS: usize = 8;
+
 pub struct Overview<'a> {
     pub index: &'a SessionIndex,
     pub window: Window,
@@ -25,8 +27,10 @@ pub struct Overview<'a> {
     pub outside_turns: Spend,
     /// The files, the most changed first.
     pub files: Vec<FileUse<'a>>,
-    /// The commands, the most failed first.
+    /// The commands, the most failed first, and then the longest.
     pub commands: Vec<CommandUse<'a>>,
+    /// The few of them that failed most or took longest, in the same order.
+    pub notable_commands: Vec<CommandUse<'a>>,
     pub commits: Vec<Commit>,
     pub pull_requests: Vec<PullRequest>,
     pub failed_requests: usize,
@@ -57,10 +61,13 @@ pub struct FileUse<'a> {
     pub removed: Option<u64>,
 }
 
+#[derive(Clone, Copy)]
 pub struct CommandUse<'a> {
     pub command: &'a str,
     pub count: u64,
     pub failures: u64,
+    /// The time of all its runs, or `None` if none has a known length.
+    pub total_ms: Option<u64>,
     /// The command's first failure, or else its first run.
     pub event: EventNo,
 }
@@ -81,6 +88,7 @@ impl<'a> Overview<'a> {
         let mut pull_requests = commits::pull_requests(activity, items);
         pull_requests.retain(|request| request.event.is_none_or(is_shown));
         let outside = index.calls.iter().filter(|call| call.turn.is_none() && window.contains(call.at));
+        let commands = commands(&tools, index.is_timed());
         Overview {
             index,
             window,
@@ -88,7 +96,8 @@ impl<'a> Overview<'a> {
             turns: turns(index, items, window),
             outside_turns: Spend::of(outside),
             files: files(&tools),
-            commands: commands(&tools),
+            notable_commands: notable(&commands),
+            commands,
             commits,
             pull_requests,
             causes: shares.by_cause(),
@@ -186,12 +195,21 @@ impl<'a> FileUse<'a> {
 }
 
 /// A command that was denied never ran.
-fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
+fn commands<'a>(tools: &[&'a Tool], is_timed: bool) -> Vec<CommandUse<'a>> {
     let mut commands: HashMap<&Text, CommandUse<'a>> = HashMap::default();
     for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
         let Some(command) = &tool.argument else { continue };
-        let used = commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, event: tool.event });
+        let used = commands.entry(command).or_insert(CommandUse {
+            command,
+            count: 0,
+            failures: 0,
+            total_ms: None,
+            event: tool.event,
+        });
         used.count += 1;
+        if let Some(ms) = tool.duration_ms().filter(|_| is_timed) {
+            used.total_ms = Some(used.total_ms.unwrap_or(0).saturating_add(ms));
+        }
         if tool.outcome == Outcome::Failed {
             used.failures += 1;
             if used.failures == 1 {
@@ -200,6 +218,18 @@ fn commands<'a>(tools: &[&'a Tool]) -> Vec<CommandUse<'a>> {
         }
     }
     let mut commands = Vec::from_iter(commands);
-    commands.shared_sort_by_key(|(command, used)| (Reverse((used.failures, used.count)), used.event, *command));
+    commands.shared_sort_by_key(|(command, used)| {
+        (Reverse((used.failures, used.total_ms, used.count)), used.event, *command)
+    });
     commands.into_iter().map(|(_, used)| used).collect()
+}
+
+/// Failures get half of the places, and the longest of the other commands the rest.
+fn notable<'a>(commands: &[CommandUse<'a>]) -> Vec<CommandUse<'a>> {
+    let failed = commands.partition_point(|used| used.failures > 0).min(NOTABLE_COMMANDS / 2);
+    let mut positions: Vec<usize> = (0..commands.len()).collect();
+    positions.shared_sort_by_key(|&at| (at >= failed, Reverse(commands[at].total_ms), at));
+    positions.truncate(NOTABLE_COMMANDS);
+    positions.shared_sort();
+    positions.into_iter().map(|at| commands[at]).collect()
 }

@@ -157,8 +157,10 @@ fn gather<'a>(index: &'a SessionIndex, activity: &Activity) -> Vec<AgentTime<'a>
     };
     for tool in &activity.tools {
         let agent = &mut agents[tool.agent];
-        agent.claims.push((tool.span, waiting_for(tool.action.awaits(), Claim::Tool)));
-        agent.life.include(tool.span.end);
+        for &span in tool.awaited() {
+            agent.claims.push((span, waiting_for(tool.action.awaits(), Claim::Tool)));
+            agent.life.include(span.end);
+        }
         if tool.span.lost {
             agent.lost_tools.extend(tool.span.start);
         }

@@ -72,6 +72,7 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
     let wait_for_tool = |tool: &Tool, kind, state| Wait {
         preview: tool.preview(),
         tool_id: Some(tool.call_id().into()),
+        ms: tool.awaited().iter().map(|span| time_in_state(main, state, *span, window)).sum(),
         outcome: tool.outcome,
         event: Some(tool.event),
         ..wait(kind, &tool.name, state, tool.span)

@@ -1,6 +1,6 @@
 //! Finds sessions by what they did.
 
-use crate::session::{Action, Outcome, Session, Tool, as_written};
+use crate::session::{Action, EventNo, Outcome, Session, Text, Tool, as_written};
 
 /// A session must match any value of each list that has values.
 pub struct WorkFilter<'a> {
@@ -8,6 +8,14 @@ pub struct WorkFilter<'a> {
     pub edited: &'a [String],
     /// Parts of commands.
     pub ran: &'a [String],
+}
+
+/// The first of a session's commands that a filter asks for.
+pub struct Ran {
+    pub command: Text,
+    pub event: EventNo,
+    /// Where the wanted text starts in the command as it is shown, or 0 if a mask hides it.
+    pub offset: usize,
 }
 
 impl WorkFilter<'_> {
@@ -20,6 +28,13 @@ impl WorkFilter<'_> {
         let project = session.index.project.as_deref().map_or("", as_written);
         (self.edited.is_empty() || tools().any(|tool| self.has_edited(tool, project)))
             && (self.ran.is_empty() || tools().any(|tool| self.has_run(tool)))
+    }
+
+    pub fn first_run(&self, session: &Session<'_>) -> Option<Ran> {
+        let tool = session.activity.operations().filter(|tool| self.has_run(tool)).min_by_key(|tool| tool.event)?;
+        let command = tool.argument.clone()?;
+        let offset = self.ran.iter().filter_map(|part| command.find(part)).min().unwrap_or(0);
+        Some(Ran { command, event: tool.event, offset })
     }
 
     fn has_edited(&self, tool: &Tool, project: &str) -> bool {

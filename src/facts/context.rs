@@ -15,7 +15,7 @@ pub fn entries(index: &SessionIndex, activity: &Activity) -> Vec<Vec<ContextEntr
     let operations = activity.operations_by_call();
     for item in items.iter().filter(|item| !item.place.is_side) {
         let steps = item.tool_id().and_then(|id| operations.get(id)).map_or(&[][..], Vec::as_slice);
-        for entry in [gap(item), said(item), answer(item, steps)].into_iter().flatten() {
+        for entry in [gap(item), said(item)].into_iter().flatten().chain(answers(item, steps)) {
             add(item.place.agent, entry);
         }
     }
@@ -57,6 +57,15 @@ fn said(item: &Item) -> Option<ContextEntry> {
         Body::Message { .. } | Body::ToolResult { .. } | Body::Compaction { .. } | Body::Error(_) => return None,
     };
     Some(ContextEntry { event: item.place.event, label: Label::of(cause), chars, nature })
+}
+
+/// The output of a command that was polled entered the context in several parts.
+fn answers(item: &Item, steps: &[&Tool]) -> Vec<ContextEntry> {
+    let Some(whole) = answer(item, steps) else { return Vec::new() };
+    match item.output().map_or(&[][..], |output| &output.parts) {
+        [] | [_] => vec![whole],
+        parts => parts.iter().map(|&(event, chars)| ContextEntry { event, chars, ..whole.clone() }).collect(),
+    }
 }
 
 /// The entry for a tool's result or a summary. A script's result is labelled by the step that returned most.

@@ -75,6 +75,15 @@ pub struct Output {
     pub text: Text,
     /// The name of the file that the program saved the whole output in, having shown the model only its start.
     pub saved_as: Option<Name>,
+    /// Empty unless the text was joined from several answers. Read it through [`Output::parts`].
+    pub parts: Vec<(EventNo, u64)>,
+}
+
+impl Output {
+    /// The events in which the text reached the model, each with its number of characters.
+    pub fn parts(&self) -> Vec<(EventNo, u64)> {
+        if self.parts.is_empty() { vec![(self.event, self.text.chars().count() as u64)] } else { self.parts.clone() }
+    }
 }
 
 impl Item {

@@ -30,6 +30,8 @@ pub struct Tool {
     #[serde(skip)]
     pub edits: Vec<Edit>,
     pub span: Span,
+    /// For a command that the agent polled, the stretches in which it stood waiting. It did other work in between.
+    pub polled: Vec<Span>,
     /// How long the agent lets the tool run, where that is known.
     pub timeout_ms: Option<u64>,
     #[serde(skip)]
@@ -68,6 +70,11 @@ impl Tool {
     /// Whether the tool's argument is a path.
     pub fn is_on_file(&self) -> bool {
         matches!(self.action, Action::Read | Action::Edit)
+    }
+
+    /// The stretches in which the agent stood waiting for the tool.
+    pub fn awaited(&self) -> &[Span] {
+        if self.polled.is_empty() { std::slice::from_ref(&self.span) } else { &self.polled }
     }
 
     /// How long the tool ran, without any wait for a person.

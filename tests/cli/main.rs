@@ -14,6 +14,7 @@ mod claude_counting;
 mod claude_timeline;
 mod claude_totals;
 mod codex;
+mod codex_polls;
 mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;

@@ -52,6 +52,30 @@ fn sessions_are_found_by_what_they_changed_or_ran() {
 }
 
 #[test]
+fn a_session_that_is_found_by_a_command_shows_it_from_the_match_on() {
+    let scratch = work();
+    let rows = scratch.rows("sessions --ran 'pr create'", "command command_event");
+    assert_eq!(rows, json!([["git commit -am 'Mend the cart' && gh pr create --fill", 13]]));
+    assert!(scratch.run("sessions --ran 'pr create' .").stdout.contains("…pr create"));
+}
+
+#[test]
+fn show_lists_the_longest_command_however_many_others_failed() {
+    let mut lines = vec![user(0, "go")];
+    for number in 1..=10 {
+        let id = format!("broken-{number}");
+        lines.extend([tool(2 * number, &id, "Bash", json!({"command": id})), failure(2 * number + 1, &id, "no")]);
+    }
+    for (id, start, end) in [("brief", 30, 30), ("lengthy", 40, 65)] {
+        lines.extend([tool(start, id, "Bash", json!({"command": id})), result(end, id, "ok")]);
+    }
+    let scratch = Scratch::of(&lines);
+    let table = scratch.run("show .").stdout;
+    assert!(table.contains("broken-1 ") && table.contains("lengthy") && !table.contains("brief"), "{table}");
+    assert_eq!(pluck(&scratch.view("show")["commands"], "command total_ms")[10], json!(["lengthy", 25_000]));
+}
+
+#[test]
 fn items_are_chosen_by_tool_outcome_and_part() {
     let scratch = work();
     let chosen = |flags| pluck(&scratch.view(&format!("trajectory --session s1 {flags}"))["items"], "tool_id");

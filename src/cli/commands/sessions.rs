@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::Args;
+use foldhash::HashMap;
 
 use crate::analysis::summary::Spend;
 use crate::analysis::work_filter::WorkFilter;
@@ -24,7 +25,7 @@ pub struct Sessions {
     /// Only sessions that changed this file, by the end of its path
     #[arg(long, value_name = "PATH")]
     edited: Vec<String>,
-    /// Only sessions that ran a command with this text in it
+    /// Only sessions that ran a command with this text in it; the first such command is shown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     ran: Vec<String>,
     #[command(flatten)]
@@ -42,19 +43,23 @@ impl Sessions {
             Needs { loads: (!work.is_empty()).then_some(Detail::Spans), ..Needs::indexes(FilterUnit::Sessions) };
         let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = invocation.whole_sessions();
+        let mut matches = HashMap::default();
         if !work.is_empty() {
-            let admitted = invocation.map(&chosen, &|session| work.admits(&session))?;
-            chosen = chosen
-                .into_iter()
-                .zip(admitted)
-                .filter(|(_, is_admitted)| *is_admitted)
-                .map(|(session, _)| session)
-                .collect();
+            let found = invocation.map(&chosen, &|session| {
+                work.admits(&session).then(|| (session.index.record, work.first_run(&session)))
+            })?;
+            matches.extend(found.into_iter().flatten());
+            chosen.retain(|session| matches.contains_key(&session.record));
         }
         let total = chosen.len();
         let shown = self.paging.of_sessions(chosen, |session| *session)?;
         invocation.narrow_to(&shown);
+        let ran: Vec<_> = shown.iter().filter_map(|session| matches.remove(&session.record)?).collect();
         let rows: Vec<_> = shown.into_iter().map(|session| (session, Spend::of(&session.calls))).collect();
-        invocation.show(views::usage::sessions(&rows, total).with_note(self.paging.note(total)), sink)
+        let mut listing = views::usage::sessions(&rows, total);
+        if !self.ran.is_empty() {
+            views::usage::add_commands(&mut listing, &ran);
+        }
+        invocation.show(listing.with_note(self.paging.note(total)), sink)
     }
 }

@@ -20,8 +20,8 @@ const KIND: ViewKind =
 
 /// What a session did, on one screen
 ///
-/// What was asked and where, cost and context by turn, files changed, commands and their failures, commits, pull
-/// requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns. As a page
+/// What was asked and where, cost and context by turn, files changed, the commands that failed or took longest,
+/// commits, pull requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns. As a page
 /// it also has the timeline, the spend and the conversation.
 #[derive(Args)]
 #[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\

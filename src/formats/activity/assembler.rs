@@ -157,7 +157,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn output(&self, text: Option<Text>) -> Option<Output> {
-        text.map(|text| Output { event: self.here.event, text, saved_as: None })
+        text.map(|text| Output { event: self.here.event, text, saved_as: None, parts: Vec::new() })
     }
 
     /// Whether a call with this id has been added. An inherited copy gives way to the session's own.
@@ -168,6 +168,12 @@ impl<'a> Assembler<'a> {
     /// The position of the session's own tool with this id.
     pub fn tool(&self, id: &Name) -> Option<usize> {
         self.positions.get(&own_key(id))?.tool
+    }
+
+    /// The item of the session's own tool at this position.
+    pub fn item_of(&mut self, tool: usize) -> Option<&mut Item> {
+        let item = self.positions.get(&own_key(&self.activity.tools[tool].id))?.item?;
+        Some(&mut self.activity.items[item])
     }
 
     /// The clues about waiting, for the session's own tool with this id.
@@ -264,7 +270,8 @@ impl<'a> Assembler<'a> {
         item.attachments = answer.attachments;
         item.plain = answer.plain.clone();
         if let Body::ToolCall { output, outcome, .. } | Body::ToolResult { output, outcome, .. } = &mut item.body {
-            *output = answer.output.clone().map(|text| Output { event, text, saved_as: answer.saved_as.clone() });
+            let saved_as = answer.saved_as.clone();
+            *output = answer.output.clone().map(|text| Output { event, text, saved_as, parts: Vec::new() });
             *outcome = answer.outcome;
         }
     }

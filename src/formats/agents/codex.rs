@@ -11,6 +11,9 @@ pub const NAME: &str = "codex";
 /// Stands for text that cannot be read. It is the only word in an item that does not come from a record.
 pub const ENCRYPTED: &str = "[encrypted]";
 
+/// The tool that asks a running command for more output, and can type into it.
+pub const POLLING_TOOL: &str = "write_stdin";
+
 const SHELL_TIMEOUT: Timeout = Timeout { argument: "timeout_ms", unit_ms: 1, default_ms: Some(10_000) };
 /// After this time the tool answers, whether or not its command has ended.
 const YIELD_TIME: Timeout = Timeout { argument: "yield_time_ms", ..SHELL_TIMEOUT };
@@ -24,6 +27,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("shell_command", ToolSpec::with(Action::Run, command).timing_out(SHELL_TIMEOUT)),
         ("local_shell", ToolSpec::with(Action::Run, command)),
         ("container.exec", ToolSpec::with(Action::Run, command)),
+        (POLLING_TOOL, ToolSpec::new(Action::Other, "chars")),
         ("exec", ToolSpec::with(Action::Script, words)),
         ("apply_patch", ToolSpec::patching("input")),
         ("view_image", ToolSpec::new(Action::Read, "path")),

@@ -3,9 +3,10 @@
 use super::headers::agent_path;
 use super::line::{Line, LineType, images, is_injected, text_of};
 use super::piece::Piece;
+use super::polls::Poll;
 use super::{EventNo, outcomes, script_text};
 use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
-use crate::formats::agents::codex::{ENCRYPTED, TOOLS, as_typed, fallback_argument};
+use crate::formats::agents::codex::{ENCRYPTED, POLLING_TOOL, TOOLS, as_typed, fallback_argument};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
 use crate::session::{
@@ -132,7 +133,19 @@ fn tool_call(kind: &str, item: Json<'_>, intake: Intake) -> Piece {
     }
     let written_steps =
         if call.action == Action::Script { script_text::calls(input.text(), intake) } else { Vec::new() };
-    Piece::ToolCall { call, runs_on_server: matches!(kind, "web_search_call" | "image_generation_call"), written_steps }
+    let poll = match &written_steps[..] {
+        [only] if &*only.name == POLLING_TOOL => script_text::poll(input.text()),
+        _ if name == POLLING_TOOL => with_json(arguments.text(), |parsed| poll(parsed.or(arguments))),
+        _ => None,
+    };
+    let runs_on_server = matches!(kind, "web_search_call" | "image_generation_call");
+    Piece::ToolCall { call, runs_on_server, written_steps, poll }
+}
+
+fn poll(arguments: Json<'_>) -> Option<Poll> {
+    fields!(arguments; process = "session_id", chars = "chars");
+    let process = process.int().or_else(|| process.text().parse().ok())?;
+    Some(Poll { process, has_input: !chars.text().is_empty() })
 }
 
 fn argument_of(arguments: Json<'_>, intake: Intake) -> Option<Text> {
@@ -152,7 +165,7 @@ fn tool_output(item: Json<'_>, intake: Intake) -> Piece {
             answer.plain = outcomes::unwrapped(&text).map(|plain| intake.whole(&plain));
         }
         let finished_agents = finished_agents(parsed.get("status"));
-        Piece::Answer { answer, finished_agents, printed_outcomes: outcomes::printed(&text) }
+        Piece::Answer { answer, finished_agents, processes: outcomes::processes(&text) }
     })
 }
 
@@ -175,7 +188,8 @@ fn event_msg(payload: Json<'_>, intake: Intake) -> Option<Piece> {
         "error" => error(payload).map(Piece::Error),
         kind if kind.ends_with("_end") || kind == "dynamic_tool_call_response" => {
             let id = payload.get("call_id").nonempty()?.into();
-            Some(Piece::ToolEnd { id, outcome: outcomes::of_end(payload), step: None, finished_agents: Vec::new() })
+            let (outcome, output) = (outcomes::of_end(payload), whole_output(payload, intake));
+            Some(Piece::ToolEnd { id, outcome, output, step: None, finished_agents: Vec::new() })
         }
         _ => None,
     }
@@ -206,7 +220,17 @@ fn completed_item(payload: Json<'_>, intake: Intake) -> Option<Piece> {
         ..Tool::default()
     };
     let finished_agents = finished_agents(item.get("agents_states"));
-    Some(Piece::ToolEnd { id, outcome, step: Some(Box::new(step)), finished_agents })
+    Some(Piece::ToolEnd {
+        id,
+        outcome,
+        output: whole_output(item, intake),
+        step: Some(Box::new(step)),
+        finished_agents,
+    })
+}
+
+fn whole_output(end: Json<'_>, intake: Intake) -> Option<Text> {
+    intake.wants_bodies().then(|| end.get("aggregated_output").nonempty()).flatten().map(|output| intake.whole(output))
 }
 
 /// The tool whose end an item tells of, by the name that the model calls it.

@@ -1,7 +1,9 @@
 //! Builds a session's tools and items from its threads' lines, which come thread by thread.
 
 use super::event::{Event, Kind};
+use super::outcomes::Process;
 use super::piece::Piece;
+use super::polls::{Exit, Poll, Polls};
 use super::returns::Returns;
 use super::scripts::Script;
 use crate::formats::activity::{Answer, Assembler, Said, ToolCall};
@@ -23,6 +25,7 @@ struct Loader<'a> {
     returns: Returns,
     /// How Codex saw tools end. These are applied last, for they overrule what an output says.
     outcomes: Vec<(Name, Outcome)>,
+    polls: Polls,
     scripts: Vec<Script>,
     /// The scripts from this one on are those of the current task.
     first_script_of_task: usize,
@@ -47,6 +50,7 @@ impl<'a> Loader<'a> {
             returns: Returns::new(&out),
             out,
             outcomes: Vec::new(),
+            polls: Polls::default(),
             scripts: Vec::new(),
             first_script_of_task: 0,
             has_failed: false,
@@ -68,6 +72,7 @@ impl<'a> Loader<'a> {
         if matches!(event.kind, Kind::Header(_) | Kind::TaskStart(_)) {
             self.first_script_of_task = self.scripts.len();
             self.has_failed = false;
+            self.polls.begin_task();
         }
         match event.piece.map(|piece| *piece) {
             // The scan found that this prompt is a repeat, or was sent by a machine.
@@ -92,11 +97,11 @@ impl<'a> Loader<'a> {
                 }
             }
             Piece::Prompt(said) => self.add_prompt_event(said),
-            Piece::ToolCall { call, runs_on_server, written_steps } => {
-                self.add_tool_call(call, runs_on_server, written_steps)
+            Piece::ToolCall { call, runs_on_server, written_steps, poll } => {
+                self.add_tool_call(call, runs_on_server, written_steps, poll)
             }
-            Piece::Answer { answer, finished_agents, printed_outcomes } => {
-                self.add_answer(answer, finished_agents, printed_outcomes);
+            Piece::Answer { answer, finished_agents, processes } => {
+                self.add_answer(answer, finished_agents, &processes);
             }
             Piece::Error(message) => self.add_failure(message),
             Piece::ToolDefinitions(additions) => self.out.add_to_context(additions),
@@ -115,7 +120,10 @@ impl<'a> Loader<'a> {
             }
             // The remaining pieces are no part of the conversation, so inherited copies of them do not count.
             _ if self.out.here.is_inherited => {}
-            Piece::ToolEnd { id, outcome, step, finished_agents } => {
+            Piece::ToolEnd { id, outcome, output, step, finished_agents } => {
+                if let Some(tool) = self.out.tool(&id) {
+                    self.polls.add_exit(tool, Exit { at: self.out.here.at, output });
+                }
                 self.returns.add_reports(finished_agents, &self.out.here);
                 self.add_tool_end(id, outcome, step);
             }
@@ -158,7 +166,7 @@ impl<'a> Loader<'a> {
         self.out.failure(self.last_work_at, None, message);
     }
 
-    fn add_tool_call(&mut self, mut call: ToolCall, runs_on_server: bool, written: Vec<ToolCall>) {
+    fn add_tool_call(&mut self, mut call: ToolCall, runs_on_server: bool, written: Vec<ToolCall>, poll: Option<Poll>) {
         if call.id.is_empty() {
             call.id = format!("event-{}", self.out.here.event).into();
         }
@@ -168,6 +176,9 @@ impl<'a> Loader<'a> {
         let id = call.id.clone();
         let is_script = call.action == Action::Script;
         let tool = self.out.tool_call(call);
+        if let Some((tool, poll)) = tool.zip(poll) {
+            self.polls.add_call(tool, poll);
+        }
         if is_script && let Some(tool) = tool {
             self.scripts.push(Script { tool, written, recorded: Vec::new(), printed_outcomes: Vec::new() });
         }
@@ -176,10 +187,11 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn add_answer(&mut self, answer: Answer, finished_agents: Vec<Name>, printed_outcomes: Vec<Outcome>) {
+    fn add_answer(&mut self, answer: Answer, finished_agents: Vec<Name>, processes: &[Process]) {
         if let Some(position) = self.out.tool_result(answer) {
+            self.polls.add_answer(&self.out.activity, position, processes);
             if let Ok(script) = self.scripts.binary_search_by_key(&position, |script| script.tool) {
-                self.scripts[script].printed_outcomes = printed_outcomes;
+                self.scripts[script].printed_outcomes = processes.iter().map(|process| process.outcome).collect();
             }
             // Whatever its name, a tool that answers with subagents' results has waited for them.
             let tool = &mut self.out.activity.tools[position];
@@ -214,6 +226,13 @@ impl<'a> Loader<'a> {
     }
 
     fn finish(mut self) -> Activity {
+        for (tool, number, outcome) in self.polls.outcomes() {
+            match self.scripts.binary_search_by_key(&tool, |script| script.tool) {
+                Ok(script) => self.scripts[script].printed_outcomes[number] = outcome,
+                Err(_) => self.out.set_outcome(&self.out.activity.tools[tool].id.clone(), outcome),
+            }
+        }
+        let polls = self.polls.join(&mut self.out);
         for (id, outcome) in &self.outcomes {
             self.out.set_outcome(id, *outcome);
         }
@@ -221,6 +240,14 @@ impl<'a> Loader<'a> {
             script.finish(&mut self.out);
         }
         self.out.activity.returns = self.returns.finish();
-        self.out.finish_interleaved()
+        let mut activity = self.out.finish_interleaved();
+        if !polls.is_empty() {
+            activity.tools.retain(|tool| !polls.contains(&tool.id));
+            activity.steps.retain(|step| !polls.contains(step.call_id()));
+            activity
+                .items
+                .retain(|item| item.place.is_inherited || item.tool_id().is_none_or(|id| !polls.contains(id)));
+        }
+        activity
     }
 }

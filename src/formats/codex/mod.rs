@@ -45,6 +45,7 @@ mod load;
 mod outcomes;
 mod outline;
 mod piece;
+mod polls;
 mod returns;
 mod rollouts;
 mod scan;

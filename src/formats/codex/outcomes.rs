@@ -12,11 +12,12 @@ const PREAMBLE_CHARS: usize = 400;
 const REFUSALS: [&str; 2] = ["rejected by user", "Rejected(\""];
 
 /// The openings of the output of a tool that did nothing, or of a script that threw.
-const FAILURES: [&str; 6] = [
+const FAILURES: [&str; 7] = [
     "Script failed",
     "apply_patch verification failed",
     "patch rejected",
     "exec_command failed",
+    "write_stdin failed",
     "failed to parse function arguments",
     "unsupported call",
 ];
@@ -26,6 +27,7 @@ const PREAMBLE_LINES: [&str; 4] = ["Chunk ID: ", "Exit code: ", "Script ", "Wall
 
 /// An output without its preamble, and with each command's result as that command's output. `None` if it has neither.
 pub fn unwrapped(output: &str) -> Option<String> {
+    let output = without_echo(output);
     let own_output = |text: &str| {
         with_json(text, |result| {
             let is_result = ["chunk_id", "exit_code", "metadata"].iter().any(|key| result.get(key).exists());
@@ -49,6 +51,7 @@ fn after_preamble(output: &str) -> Option<&str> {
 
 /// How long a command ran, without the wait for its approval. `parsed` is the output as JSON, if it is that.
 pub fn run_ms(output: &str, parsed: Json<'_>) -> Option<f64> {
+    let output = without_echo(output);
     let stated = || {
         // A script's clock also runs while its steps wait.
         after_preamble(output).filter(|_| !output.starts_with("Script "))?;
@@ -58,21 +61,44 @@ pub fn run_ms(output: &str, parsed: Json<'_>) -> Option<f64> {
     parsed.get("metadata").get("duration_seconds").float().or_else(stated).map(|seconds| seconds * 1000.0)
 }
 
-/// How each command ended whose result a script printed, in order.
-pub fn printed(output: &str) -> Vec<Outcome> {
+/// The state of a command when a tool answered.
+pub struct Process {
+    pub outcome: Outcome,
+    /// The id by which the command is polled, if it has not ended.
+    pub running_as: Option<i64>,
+}
+
+/// The command that an output is of or, in order, each command whose result a script printed.
+pub fn processes(output: &str) -> Vec<Process> {
+    let output = without_echo(output);
     if !output.starts_with("Script ") {
-        return Vec::new();
+        let mut preamble = prefix(output, PREAMBLE_CHARS).lines().take_while(|line| *line != "Output:");
+        let state =
+            preamble.find_map(|line| line.strip_prefix("Process ")).filter(|_| after_preamble(output).is_some());
+        return Vec::from_iter(state.map(|state| Process {
+            outcome: Outcome::of_failure(failed_by_preamble(output)),
+            running_as: state.strip_prefix("running with session ID ").and_then(|id| id.trim().parse().ok()),
+        }));
     }
     let of_line = |line: &str| {
         with_json(line, |result| {
-            result.get("chunk_id").exists().then(|| Outcome::of_failure(failed_by_exit_code(result)))
+            let has_failed = failed_by_exit_code(result);
+            let running_as = result.get("session_id").int().filter(|_| has_failed.is_none());
+            result.get("chunk_id").exists().then(|| Process { outcome: Outcome::of_failure(has_failed), running_as })
         })
     };
     output.lines().filter(|line| line.starts_with('{')).filter_map(of_line).collect()
 }
 
+/// Some versions repeat the command, which can have many lines, before the preamble.
+fn without_echo(output: &str) -> &str {
+    let start = output.starts_with("Command: ").then(|| output.find("\nChunk ID: ")).flatten();
+    start.map_or(output, |start| &output[start + 1..])
+}
+
 /// How a tool ended, judged by the output that the model was given. `parsed` is that output as JSON, if it is JSON.
 pub fn of_output(output: &str, parsed: Json<'_>) -> Outcome {
+    let output = without_echo(output);
     if REFUSALS
         .iter()
         .any(|refusal| prefix(output, PREAMBLE_CHARS).lines().next().is_some_and(|line| line.contains(refusal)))

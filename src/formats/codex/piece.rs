@@ -1,5 +1,7 @@
 //! The content of a line, which is kept only for the commands that load a session.
 
+use super::outcomes::Process;
+use super::polls::Poll;
 use crate::formats::activity::{Answer, Said, ToolCall};
 use crate::session::{Addition, Name, Outcome, Text, Tool};
 
@@ -17,12 +19,13 @@ pub enum Piece {
         runs_on_server: bool,
         /// For a script, the tools that its text calls.
         written_steps: Vec<ToolCall>,
+        poll: Option<Poll>,
     },
     Answer {
         answer: Answer,
         finished_agents: Vec<Name>,
-        /// For a script, how each command ended whose result it printed.
-        printed_outcomes: Vec<Outcome>,
+        /// The state of each command that the answer tells of.
+        processes: Vec<Process>,
     },
     /// How Codex saw a tool end, or one step of a script.
     ToolEnd {
@@ -30,6 +33,8 @@ pub enum Piece {
         outcome: Outcome,
         /// The tool as a script's step, in case `id` turns out to be no tool call of the model.
         step: Option<Box<Tool>>,
+        /// All that a command printed.
+        output: Option<Text>,
         finished_agents: Vec<Name>,
     },
     Compaction {

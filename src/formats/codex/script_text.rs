@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::polls::Poll;
 use crate::formats::activity::ToolCall;
 use crate::formats::agents::codex::TOOLS;
 use crate::formats::agents::edits;
@@ -44,6 +45,16 @@ pub fn calls(script: &str, intake: Intake) -> Vec<ToolCall> {
         call.argument = call.edits.first().map(|edit| edit.path.clone());
     }
     calls
+}
+
+/// What a script asks for whose only call is to `write_stdin`.
+pub fn poll(script: &str) -> Option<Poll> {
+    static PROCESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\bsession_id["']?\s*:\s*([0-9]+)"#).expect("a valid pattern"));
+    static INPUT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\bchars["']?\s*:\s*(""|''|``)?"#).expect("a valid pattern"));
+    let has_input = INPUT.captures(script).is_some_and(|input| input.get(1).is_none());
+    Some(Poll { process: PROCESS.captures(script)?[1].parse().ok()?, has_input })
 }
 
 /// The tools for subagents are `multi_agent_v1__spawn_agent` and so on in a script.

@@ -113,8 +113,10 @@ pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary
     if !overview.commands.is_empty() {
         let runs: u64 = overview.commands.iter().map(|used| used.count).sum();
         let failures: u64 = overview.commands.iter().map(|used| used.failures).sum();
-        let heading = format!("Commands: {runs} run, {failures} failed{}", among(overview.commands.len()));
-        blocks.extend([Block::Heading(heading), Block::Table(commands(first(&overview.commands)))]);
+        let is_cut = overview.notable_commands.len() < overview.commands.len();
+        let choice = if is_cut { " (those that failed most or took longest)" } else { "" };
+        let heading = format!("Commands: {runs} run, {failures} failed{choice}");
+        blocks.extend([Block::Heading(heading), Block::Table(commands(&overview.notable_commands))]);
     }
     if !overview.commits.is_empty() {
         let heading = format!("Commits: {}{}", overview.commits.len(), among(overview.commits.len()));
@@ -233,7 +235,9 @@ fn commands<'a>(commands: &'a [CommandUse<'a>]) -> Table<'a> {
         .shown("Command", Need::Always, |used| used.command.split_whitespace().collect::<Vec<_>>().join(" "))
         .both("count", "Runs", Need::Always, |used| used.count)
         .both("failures", "Failed", Need::High, |used| Cell::Exception(used.failures))
+        .shown("Time", Need::High, |used| Cell::maybe(used.total_ms, Cell::Duration))
         .both("event", "Event", Need::Medium, |used| used.event)
+        .data("total_ms", |used| used.total_ms)
         .table()
 }
 

@@ -10,9 +10,11 @@ use super::diagnostics;
 use super::listing::Listing;
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::summary::{Row, Spend, Totals};
+use crate::analysis::work_filter::Ran;
 use crate::render::write::cell::Cell;
 use crate::render::write::json::fields;
 use crate::render::write::table::{Columns, Need, Table};
+use crate::session::text::headline;
 use crate::session::{Call, SessionIndex, Usage, sorted_names};
 
 impl<'a, T> Columns<'a, T> {
@@ -152,6 +154,21 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("version", |(session, _)| session.version())
         .table();
     Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
+}
+
+/// Adds to each row of `sessions` the command by which it was found.
+pub fn add_commands<'a>(listing: &mut Listing<'a>, ran: &'a [Ran]) {
+    // A long command is cut at its end, so what comes long before the match is left out.
+    const LEAD_BYTES: usize = 12;
+    let from_match = |ran: &Ran| {
+        let (lead, start) = if ran.offset > LEAD_BYTES { ("…", ran.offset) } else { ("", 0) };
+        headline(&ran.command[start..]).map(|line| format!("{lead}{line}"))
+    };
+    let columns = Columns::of(ran)
+        .data("command", |ran| &*ran.command)
+        .shown("Command", Need::Always, move |ran| from_match(ran))
+        .both("command_event", "Event", Need::High, |ran| ran.event);
+    listing.table.columns.extend(columns.table().columns);
 }
 
 pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
