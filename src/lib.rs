@@ -4,6 +4,8 @@
 
 mod session;
 
+mod shell;
+
 mod input;
 
 mod formats;

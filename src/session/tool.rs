@@ -22,6 +22,9 @@ pub struct Tool {
     /// What the tool was given, whole: the file, the command, the address, the query. It is never stored.
     #[serde(skip)]
     pub argument: Option<Text>,
+    /// The folder that the call started in, where the source records one. It is never stored.
+    #[serde(skip)]
+    pub folder: Option<Name>,
     /// What calls are grouped by: the file, the command's program or the host.
     pub target: Option<Text>,
     /// For a command that failed, a number that it shares with the session's other failures of the very same command.

@@ -231,6 +231,7 @@ impl<'a> Assembler<'a> {
             name: call.name,
             action: call.action,
             argument: call.argument,
+            folder: call.folder,
             edits: call.edits,
             span,
             timeout_ms: call.timeout_ms,

@@ -10,6 +10,9 @@ use crate::session::{Action, Edit, Intake};
 const TELLING_ARGUMENTS: [&str; 9] =
     ["command", "cmd", "file_path", "pattern", "url", "query", "skill", "description", "path"];
 
+/// The arguments in which agents name the folder that a command runs in.
+const FOLDER_ARGUMENTS: [&str; 5] = ["workdir", "working_directory", "cwd", "dir_path", "directory"];
+
 pub struct ToolTable {
     /// The program, such as `claude-code`.
     pub agent: &'static str,
@@ -100,6 +103,11 @@ impl ToolSpec {
         let timeout = self.timeout?;
         let given = arguments.get(timeout.argument).float().filter(|units| *units > 0.0);
         given.map(|units| (units * timeout.unit_ms as f64) as u64).or(timeout.default_ms)
+    }
+
+    pub fn folder<'a>(self, arguments: Json<'a>) -> Option<&'a str> {
+        let keys = FOLDER_ARGUMENTS.iter().filter(|_| self.action == Action::Run);
+        keys.filter_map(|key| arguments.get(key).nonempty()).next()
     }
 
     pub fn edits(self, arguments: Json<'_>, intake: Intake) -> Vec<Edit> {

@@ -163,6 +163,7 @@ impl Mask {
     fn tool(&self, tool: &mut Tool) {
         [&mut tool.id].into_iter().chain(&mut tool.within).for_each(|id| self.id(id));
         self.name(&mut tool.name);
+        tool.folder.iter_mut().for_each(|folder| self.name(folder));
         tool.argument.iter_mut().for_each(|argument| self.argument(argument));
         tool.target.iter_mut().for_each(|target| self.target(target));
         for edit in &mut tool.edits {

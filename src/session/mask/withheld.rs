@@ -30,6 +30,7 @@ impl Activity {
         } = self;
         for tool in tools.iter_mut().chain(steps) {
             tool.argument = None;
+            tool.folder = None;
             tool.target = None;
             tool.edits.clear();
         }
