@@ -27,14 +27,16 @@ pub enum Dimension {
     Repo,
     Turn,
     Version,
-    // This dimension and those after it divide a single call, so only `spend` has them.
+    // This dimension and those after it divide a single call, so only `spend` and `tools` have them.
     Cause,
     Tool,
     Target,
+    /// Why a tool failed, which only `tools` has.
+    Error,
 }
 
 /// Each dimension with its name and its heading.
-const DIMENSIONS: [(Dimension, &str, &str); 20] = [
+const DIMENSIONS: [(Dimension, &str, &str); 21] = [
     (Dimension::Model, "model", "Model"),
     (Dimension::Provider, "provider", "Provider"),
     (Dimension::Agent, "agent", "Agent"),
@@ -55,6 +57,7 @@ const DIMENSIONS: [(Dimension, &str, &str); 20] = [
     (Dimension::Cause, "cause", "Cause"),
     (Dimension::Tool, "tool", "Tool"),
     (Dimension::Target, "target", "Target"),
+    (Dimension::Error, "error", "Error"),
 ];
 
 impl Dimension {
@@ -71,7 +74,7 @@ impl Dimension {
     }
 
     pub fn divides_calls(self) -> bool {
-        matches!(self, Dimension::Cause | Dimension::Tool | Dimension::Target)
+        matches!(self, Dimension::Cause | Dimension::Tool | Dimension::Target | Dimension::Error)
     }
 
     pub fn is_period(self) -> bool {
@@ -243,7 +246,7 @@ impl Keyer<'_> {
                 Dimension::Repo => session.repo.as_deref(),
                 Dimension::Version => labels.and_then(|labels| labels.version.as_deref()),
                 Dimension::Turn => return call.and_then(|call| call.turn).map_or(Key::Unknown, Key::Turn),
-                Dimension::Cause | Dimension::Tool | Dimension::Target => None,
+                Dimension::Cause | Dimension::Tool | Dimension::Target | Dimension::Error => None,
                 Dimension::Hour | Dimension::Day | Dimension::Week | Dimension::Month => {
                     return at
                         .and_then(|at| self.period(position, at))

@@ -4,6 +4,7 @@
 //! stored.
 
 mod context;
+mod errors;
 mod targets;
 
 use crate::session::{Activity, SessionIndex};
@@ -11,5 +12,6 @@ use crate::session::{Activity, SessionIndex};
 /// Fills in the fields of an activity that readers leave empty: the tools' targets, and what entered each context.
 pub fn measure(index: &SessionIndex, activity: &mut Activity) {
     targets::fill(activity);
+    errors::fill(activity);
     activity.context = context::entries(index, activity);
 }

@@ -32,7 +32,7 @@ pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};
 pub use limit::{Gauge, Hit, Limit, LimitSign};
-pub use mask::{MARKER, Mask, as_written, holds_secret, sorted_names, stand_for};
+pub use mask::{MARKER, Mask, as_written, holds_secret, sorted_names, stand_for, without_secrets};
 pub(crate) use numbers::position_type;
 pub use numbers::{AgentNo, EventNo, MAIN, RecordNo, TurnNo};
 pub use sort::SharedSort;

@@ -47,6 +47,8 @@ pub struct Tool {
     /// How long, within the tool's span, the subagent that it runs waited for a person.
     pub paused_ms: u64,
     pub outcome: Outcome,
+    /// Why the tool failed: one short line of its output, without secrets, paths, numbers, ids or quoted values.
+    pub error: Option<Text>,
     pub input_bytes: u64,
     pub result: Option<ToolResult>,
     /// For a step, the id of the script tool that ran it.

@@ -31,7 +31,7 @@ Examples:
   abyss spend -o spend.folded archive/")]
 pub struct Spend {
     /// What to group by, separated by commas [default: cause, and as folded stacks cause,tool,target]
-    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimensions(Dimension::all()))]
+    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimensions(Dimension::all().filter(|it| *it != Dimension::Error)))]
     by: Vec<Dimension>,
     /// List the N costliest single pieces of context instead
     #[arg(long, value_name = "N", conflicts_with = "by")]

@@ -5,25 +5,31 @@ use clap::Args;
 
 use crate::analysis::dimension::Dimension;
 use crate::analysis::tools::ToolUse;
-use crate::cli::flags::{Global, Output, Selection, dimension_parser};
+use crate::cli::flags::{Global, Output, Selection, dimensions};
 use crate::cli::invocation::Invocation;
 use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::session::{Tool, as_written};
 
 /// Which tools are slow or failing
 ///
 /// Subagents' calls are included. A call that never got a result is lost, and stays out of the durations.
+/// A target is a command, a file, a host, a skill or a kind of subagent. By error, only the calls that failed are listed.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  abyss tools --by project archive/
+  abyss tools --by target --tool Bash --limit 20 archive/
+  abyss tools --by error --limit 20 archive/
   abyss tools --slowest 10 --since 7d archive/")]
 pub struct Tools {
     /// What to group by besides the tool, separated by commas
-    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimension_parser())]
+    #[arg(long, value_name = "DIM", value_delimiter = ',', value_parser = dimensions(Dimension::all().filter(is_offered)))]
     by: Vec<Dimension>,
+    /// Only calls of this tool
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    tool: Vec<String>,
     /// List the N slowest single calls instead
     #[arg(long, value_name = "N", conflicts_with = "by")]
     slowest: Option<NonZeroUsize>,
@@ -35,12 +41,21 @@ pub struct Tools {
     paging: Paging,
 }
 
+fn is_offered(dimension: &Dimension) -> bool {
+    !matches!(dimension, Dimension::Cause | Dimension::Tool)
+}
+
 impl Tools {
+    fn admits(&self, tool: &Tool) -> bool {
+        self.tool.is_empty() || self.tool.iter().any(|name| as_written(&tool.name).eq_ignore_ascii_case(name))
+    }
+
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (invocation, sink) = Invocation::start(global, &self.selection, &self.output, Needs::activity())?;
         let grouping = invocation.grouping(&self.by);
         let chosen = invocation.whole_sessions();
-        let tally = |session| ToolUse::of(&session, &invocation.filter, &grouping, self.slowest.map_or(0, usize::from));
+        let kept = self.slowest.map_or(0, usize::from);
+        let tally = |session| ToolUse::among(&session, &|tool| self.admits(tool), &invocation.filter, &grouping, kept);
         let mut used = invocation.fold_activity(&chosen, &tally, ToolUse::merged)?;
         invocation.load_arguments(used.slowest.iter_mut().map(|(session, tool)| (*session, tool)).collect())?;
         let rows = used.take_rows(&grouping);

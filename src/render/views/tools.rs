@@ -2,7 +2,7 @@
 
 use super::listing::Listing;
 use super::usage::grouped_listing;
-use crate::analysis::dimension::Grouping;
+use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::write::cell::Cell;
@@ -13,21 +13,42 @@ use crate::session::{SessionIndex, Tool};
 pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Table<'a> {
     let percentile =
         |percent| move |row: &Row<'_, ToolStats>| Cell::maybe(row.value.percentile_ms(percent), Cell::Duration);
+    let has = |dimension| grouping.dimensions.contains(&dimension);
+    let is_detailed = has(Dimension::Target) || has(Dimension::Error);
+    // A row of one error has only failures, so people are spared the columns about other outcomes and about time.
+    let unless_by_error = |heading, need| (!has(Dimension::Error)).then_some((heading, need));
+    let if_detailed = |heading, need| is_detailed.then_some((heading, need));
+    let spread = if is_detailed { Need::Medium } else { Need::High };
+    let example = |row: &'a Row<'a, ToolStats>| row.value.example.as_ref();
+    let rate = |row: &Row<'_, ToolStats>| Cell::maybe(row.value.error_rate(), Cell::Ratio);
     Columns::grouped(rows, grouping)
         .both("tool", "Tool", Need::Always, |row| &row.value.tool)
         .both("count", "Count", Need::Always, |row| row.value.count)
+        .add(None, if_detailed("Sessions", Need::Always), |row| row.value.sessions)
         .data("errors", |row| row.value.errors)
-        .shown("Errors", Need::Always, |row| row.value.known_errors())
-        .shown("Denied", Need::High, |row| Cell::Exception(row.value.denied))
+        .add(None, unless_by_error("Errors", Need::Always), |row| row.value.known_errors())
+        .add(None, if_detailed("Rate", Need::High), rate)
+        .add(None, unless_by_error("Denied", spread), |row| Cell::Exception(row.value.denied))
         .both("lost", "Lost", Need::Medium, |row| Cell::Exception(row.value.lost))
-        .both("total_ms", "Total", Need::Always, |row| Cell::maybe(row.value.total_ms(), Cell::Duration))
-        .both("p50_ms", "p50", Need::High, percentile(50))
-        .both("p95_ms", "p95", Need::High, percentile(95))
-        .both("max_ms", "Max", Need::High, percentile(100))
-        .both("result_bytes", "Results", Need::Low, |row| Cell::maybe(row.value.result_bytes, Cell::Bytes))
+        .add(Some("total_ms"), unless_by_error("Total", Need::Always), |row| {
+            Cell::maybe(row.value.total_ms(), Cell::Duration)
+        })
+        .add(Some("p50_ms"), unless_by_error("p50", Need::High), percentile(50))
+        .add(Some("p95_ms"), unless_by_error("p95", spread), percentile(95))
+        .add(Some("max_ms"), unless_by_error("Max", spread), percentile(100))
+        .add(Some("result_bytes"), unless_by_error("Results", Need::Low), |row| {
+            Cell::maybe(row.value.result_bytes, Cell::Bytes)
+        })
         .data("unknown_outcomes", |row| row.value.unknown_outcomes)
         .data("denied", |row| row.value.denied)
         .data("waited_for_person", |row| row.value.waited_for_person)
+        .data("sessions", |row| row.value.sessions)
+        .data("error_rate", rate)
+        .add(Some("session_id"), if_detailed("Example", Need::Medium), move |row| {
+            Cell::maybe(example(row), |it| Cell::SessionId(&it.session_id))
+        })
+        .add(Some("event"), if_detailed("Event", Need::Medium), move |row| example(row).map(|it| it.event))
+        .set_of(2)
         .table()
 }
 

@@ -77,16 +77,19 @@ impl<'a, T> Columns<'a, Row<'a, T>> {
             if dimension == Dimension::Project {
                 ends = telling_ends(rows.iter().filter_map(|row| row.keys[at].text()).collect());
             }
-            columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
-                Key::Text(path) if dimension == Dimension::Project => Cell::Project(path, ends[path]),
-                Key::Text(text) if dimension == Dimension::Target => Cell::Path(text.into()),
-                Key::Text(text) => text.into(),
-                Key::Session(id, _) => Cell::SessionId(id),
-                Key::Period(start) => dimension.period_name(start, grouping.zone).into(),
-                Key::Rest(rows) => format!("{rows} others").into(),
-                Key::Turn(turn) => turn.into(),
-                Key::Unknown => Cell::Unknown,
-            })
+            let columns =
+                columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
+                    Key::Text(path) if dimension == Dimension::Project => Cell::Project(path, ends[path]),
+                    // A command says most at its start, and a file at its end.
+                    Key::Text(text) if dimension == Dimension::Target && !text.contains(' ') => Cell::Path(text.into()),
+                    Key::Text(text) => text.into(),
+                    Key::Session(id, _) => Cell::SessionId(id),
+                    Key::Period(start) => dimension.period_name(start, grouping.zone).into(),
+                    Key::Rest(rows) => format!("{rows} others").into(),
+                    Key::Turn(turn) => turn.into(),
+                    Key::Unknown => Cell::Unknown,
+                });
+            if dimension == Dimension::Error { columns.wide() } else { columns }
         })
     }
 }

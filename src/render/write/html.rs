@@ -83,10 +83,10 @@ fn cell(column: &Shown, row: usize) -> Markup {
     let text = &column.cells[row];
     let tooltip = (!column.is_numeric && text.chars().count() > UNCUT_CHARS).then_some(text);
     html! {
-        td.number[column.is_numeric].path[column.keeps_end].if-wide[column.need < Need::High] title=[tooltip] {
+        td.number[column.is_numeric].path[column.keeps_end[row]].if-wide[column.need < Need::High] title=[tooltip] {
             @match column.links.get(row) {
                 Some(Some(address)) => a href=(address) { (text) },
-                _ if column.keeps_end => bdi { (text) },
+                _ if column.keeps_end[row] => bdi { (text) },
                 _ => (text),
             }
         }

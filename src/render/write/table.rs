@@ -29,6 +29,7 @@ pub struct Column<'a> {
     pub is_in_total: bool,
     /// This is one of the columns that a terminal shows all together or not at all.
     is_in_set: bool,
+    is_wide: bool,
     cell: Box<dyn Fn(RowNo) -> Cell<'a> + 'a>,
     /// Where the column's cells lead on a page, row by row.
     links: Vec<Option<String>>,
@@ -98,6 +99,7 @@ impl<'a, T> Columns<'a, T> {
             heading,
             is_in_total: total.is_some(),
             is_in_set: false,
+            is_wide: false,
             cell: Box::new(cell),
             links: Vec::new(),
         });
@@ -112,6 +114,14 @@ impl<'a, T> Columns<'a, T> {
         self
     }
 
+    /// Gives the last column twice the room of other text in a terminal, as sentences need.
+    pub fn wide(mut self) -> Self {
+        if let Some(column) = self.columns.last_mut() {
+            column.is_wide = true;
+        }
+        self
+    }
+
     pub fn table(self) -> Table<'a> {
         Table { columns: self.columns, rows: self.rows.len(), has_total: self.total.is_some() }
     }
@@ -122,8 +132,9 @@ pub struct Shown {
     pub heading: &'static str,
     pub need: Need,
     pub is_numeric: bool,
-    /// The column's text loses its start, not its end, where it must be cut.
-    pub keeps_end: bool,
+    /// For each cell, whether it loses its start, not its end, where it must be cut.
+    pub keeps_end: Vec<bool>,
+    pub is_wide: bool,
     pub is_in_set: bool,
     /// The width of the column's widest text.
     pub width: usize,
@@ -189,7 +200,8 @@ impl<'a> Table<'a> {
             heading,
             need,
             is_numeric: cells.iter().any(Cell::is_numeric),
-            keeps_end: cells.iter().any(|cell| matches!(cell, Cell::Path(_))),
+            keeps_end: cells.iter().map(|cell| matches!(cell, Cell::Path(_))).collect(),
+            is_wide: column.is_wide,
             is_in_set: column.is_in_set,
             width: 0,
             links: column.links.clone(),

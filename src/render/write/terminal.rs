@@ -47,7 +47,7 @@ pub fn table(table: &Table<'_>, look: &Look) -> String {
     for row in 0..table.rows + usize::from(table.shows_total()) {
         drawn.add_row(columns.iter().map(|(column, width)| {
             let text = &column.cells[row];
-            if column.keeps_end { width::fit_end(text, *width) } else { width::fit(text, *width).into_owned() }
+            if column.keeps_end[row] { width::fit_end(text, *width) } else { width::fit(text, *width).into_owned() }
         }));
     }
     for (at, (drawn, (column, _))) in drawn.column_iter_mut().zip(&columns).enumerate() {
@@ -97,5 +97,6 @@ fn fit_in(columns: &[Shown], text_limit: usize, room: usize) -> bool {
 
 /// Numbers are never cut.
 fn column_width(column: &Shown, text_limit: usize) -> usize {
+    let text_limit = if column.is_wide { text_limit.saturating_mul(2) } else { text_limit };
     if column.is_numeric { column.width } else { column.width.min(text_limit) }
 }

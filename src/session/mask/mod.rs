@@ -32,10 +32,22 @@ pub const MARKER: &str = "redacted:";
 const MOST_REMEMBERED: usize = 10_000;
 const LONGEST_REMEMBERED: usize = 200;
 
+static CREDENTIALS: LazyLock<Scanner> = LazyLock::new(|| Scanner::new(rules::secrets()));
+
 /// Whether the built-in rules find a credential in a text.
 pub fn holds_secret(text: &str) -> bool {
-    static SCANNER: LazyLock<Scanner> = LazyLock::new(|| Scanner::new(rules::secrets()));
-    !SCANNER.find(text).is_empty()
+    !CREDENTIALS.find(text).is_empty()
+}
+
+/// The text with `stand_in` in place of each credential that the built-in rules find.
+pub fn without_secrets(text: &str, stand_in: &str) -> String {
+    let mut clean = String::with_capacity(text.len());
+    let mut end = 0;
+    for Secret { range, .. } in CREDENTIALS.find(text) {
+        clean.extend([&text[end..range.start], stand_in]);
+        end = range.end;
+    }
+    clean + &text[end..]
 }
 
 /// The default masks nothing.

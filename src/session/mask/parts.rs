@@ -165,7 +165,7 @@ impl Mask {
         self.name(&mut tool.name);
         tool.folder.iter_mut().for_each(|folder| self.name(folder));
         tool.argument.iter_mut().for_each(|argument| self.argument(argument));
-        tool.target.iter_mut().for_each(|target| self.target(target));
+        tool.target.iter_mut().chain(&mut tool.error).for_each(|target| self.target(target));
         for edit in &mut tool.edits {
             self.argument(&mut edit.path);
             match &mut edit.change {

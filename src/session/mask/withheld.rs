@@ -32,6 +32,7 @@ impl Activity {
             tool.argument = None;
             tool.folder = None;
             tool.target = None;
+            tool.error = None;
             tool.edits.clear();
         }
         for job in jobs {
