@@ -11,6 +11,7 @@ use super::invocation::Invocation;
 use super::needs::FilterUnit;
 use super::{sharing, status};
 use crate::analysis::overflow::GrandTotal;
+use crate::analysis::repos::name_files;
 use crate::archive::Loaded;
 use crate::render::views::caveats::CaveatTally;
 use crate::session::{EventNo, Header, Outlined, RecordNo, Session, SessionIndex, Tool, Window, lock};
@@ -87,6 +88,7 @@ impl Invocation {
             let parts: Vec<Mutex<T>> = sessions.iter().map(|_| Mutex::default()).collect();
             in_parallel(sessions.len(), &|slot| {
                 let mut activity = stored[slot].decode();
+                name_files(sessions[slot], &mut activity);
                 sharing::mask().activity(&mut activity);
                 *lock(&parts[slot]) = analyse(Session::new(sessions[slot], activity));
             });
@@ -158,6 +160,7 @@ impl Invocation {
         // A page lists the problems of its own files.
         self.take_late_problems();
         let mask = sharing::mask();
+        name_files(index, &mut activity);
         mask.activity(&mut activity);
         let masked = |it: Outlined| Outlined { path: mask.path(&it.path), summary: mask.summary(it.summary), ..it };
         let outline = outline.into_iter().map(masked).collect();

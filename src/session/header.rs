@@ -1,5 +1,6 @@
 //! A session's header: the little that every run knows of every session.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -25,9 +26,20 @@ pub struct Header {
     /// The session's repository, which is named once all sessions are known.
     #[serde(skip)]
     pub repo: Option<Name>,
+    #[serde(skip)]
+    pub checkouts: Option<Checkouts>,
     /// A filter on whole sessions, such as `--project`, excludes this one.
     #[serde(skip)]
     pub is_filtered_out: bool,
+}
+
+/// Where a session's repository is checked out, which is known once all sessions are. It is never masked or shown.
+#[derive(Clone, Debug)]
+pub struct Checkouts {
+    /// The folder that the session's relative paths start from.
+    pub working_folder: Name,
+    /// The top folders of everyone's checkouts, each as its parts in lower case, with one name for all homes.
+    pub tops: Arc<BTreeSet<Vec<String>>>,
 }
 
 impl Header {
@@ -55,6 +67,7 @@ impl Header {
             extent,
             labels: labels.into(),
             repo: None,
+            checkouts: None,
             is_filtered_out: false,
         }
     }
@@ -68,6 +81,7 @@ impl SessionIndex {
         self.id = header.id.clone();
         self.project = header.project.clone();
         self.repo = header.repo.clone();
+        self.checkouts = header.checkouts.clone();
         self.folder = header.folder.clone();
         self.is_filtered_out = header.is_filtered_out;
     }

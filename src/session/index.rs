@@ -32,6 +32,8 @@ pub struct SessionIndex {
     pub is_on_branch: bool,
     /// What people call the project, whichever checkout of it this is. It is named once all sessions are known.
     pub repo: Option<Name>,
+    #[serde(skip)]
+    pub checkouts: Option<super::Checkouts>,
     pub device: Option<Name>,
     pub platform: Option<Name>,
     pub folder: Option<Name>,

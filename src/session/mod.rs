@@ -27,7 +27,7 @@ pub use call::{Call, Cost, Labels, Purpose};
 pub use context::{Cause, ContextEntry, Label, Nature};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
 pub use event_summary::{Counters, EventSummary, Outlined};
-pub use header::Header;
+pub use header::{Checkouts, Header};
 pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
 pub use item::{Body, Item, ItemKind, Output, Place, Role};

@@ -46,5 +46,6 @@ mod spend;
 mod teammates;
 mod teams;
 mod telling;
+mod tools;
 mod undercount;
 mod waits;

@@ -39,7 +39,7 @@ fn sections_agree_with_the_commands_they_come_from() {
     }
     assert_eq!(report["time"]["rows"], json("time")["rows"]);
     assert_eq!(report["cache"]["rows"], json("cache")["rows"]);
-    assert_eq!(report["slow_tools"]["rows"], json("tools --limit 10")["rows"]);
+    assert_eq!(report["slow_tools"]["rows"], json("tools --by target --limit 10")["rows"]);
     assert_eq!(report["slowest_tool_calls"]["rows"], json("tools --slowest 10")["rows"]);
 }
 

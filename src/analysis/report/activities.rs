@@ -23,6 +23,7 @@ pub struct Brief<'a> {
     pub zone: &'a TimeZone,
     pub by_agent: Grouping<'a>,
     pub by_cause: Grouping<'a>,
+    pub by_target: Grouping<'a>,
     /// The levels of the flame graph.
     pub by_stack: Grouping<'a>,
     pub ungrouped: Grouping<'a>,
@@ -49,6 +50,7 @@ impl<'a> Brief<'a> {
             zone,
             by_agent: by(&[Dimension::Agent]),
             by_cause: by(&[Dimension::Cause]),
+            by_target: by(&[Dimension::Target]),
             by_stack: by(stack),
             ungrouped: by(&[]),
             last_active,
@@ -80,7 +82,7 @@ impl<'a> Activities<'a> {
         let mut activities = Activities { tools: ToolUse::keeping(LISTED), ..Activities::default() };
         if filter.admits_whole(session.index) {
             activities.time = time::split(session, filter, &brief.by_agent);
-            activities.tools = ToolUse::of(session, filter, &brief.ungrouped, LISTED);
+            activities.tools = ToolUse::of(session, filter, &brief.by_target, LISTED);
         }
         let attribute = |filter: &Filter| {
             filter.calls(session.index).next().map(|_| Attribution::new(session, filter, &brief.ungrouped, prices))

@@ -74,7 +74,7 @@ impl<'a> Report<'a> {
         let by_model = by(Dimension::Model);
         let total = by_model.all.total.value.totals.clone();
 
-        let mut slow_tools = activities.tools.take_rows(&brief.ungrouped);
+        let mut slow_tools = activities.tools.take_rows(&brief.by_target);
         let mut failing_tools: Vec<_> = slow_tools.iter().filter(|row| row.value.errors > 0).cloned().collect();
         failing_tools.shared_sort_by_key(|row| Reverse(row.value.errors));
         failing_tools.truncate(LISTED);

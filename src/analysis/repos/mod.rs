@@ -2,20 +2,23 @@
 //!
 //! Only what the sessions record is used, since their folders are long gone or on another machine.
 
+mod checkouts;
 mod map;
 mod place;
 mod remotes;
 mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+pub use checkouts::name_files;
 use foldhash::HashMap;
 pub use map::RepoMap;
 use place::Place;
 use remotes::{Remote, Remotes};
 pub use spellings::identity;
 
-use crate::session::{Header, Name, stand_for};
+use crate::session::{Checkouts, Header, Name, stand_for};
 
 /// What the sessions in one folder tell of it.
 #[derive(Default)]
@@ -64,7 +67,7 @@ pub fn withhold_projects(sessions: &mut [Header]) {
     }
 }
 
-/// Sets each session's `repo`. Also gives each Windows folder one spelling as a `project`.
+/// Sets each session's `repo` and `checkouts`. Also gives each Windows folder one spelling as a `project`.
 pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
     spellings::join_windows_spellings(sessions);
     let remotes = Remotes::of(sessions);
@@ -83,7 +86,7 @@ pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
     let namer = Namer::new(&known, &remotes);
     let mut names: HashMap<(Option<Name>, Option<Name>), Option<Name>> = HashMap::default();
     let mut repositories: BTreeSet<Name> = BTreeSet::new();
-    for session in sessions {
+    for session in sessions.iter_mut() {
         let name = || {
             let folder = session.project.as_ref().map(|project| &places[project].parts[..]);
             let mapped = session.project.as_deref().and_then(|path| map.name_of(path)).map(str::to_owned);
@@ -95,7 +98,24 @@ pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
         };
         session.repo = names.entry((session.project.clone(), session.remote.clone())).or_insert_with(name).clone();
     }
+    set_checkouts(sessions, &|project| namer.top_of(&places[project].parts).to_vec());
     PlainFolders(names.into_values().flatten().filter(|name| !repositories.contains(name)).collect())
+}
+
+/// `top_of` gives the top folder of the main checkout that a project belongs to.
+fn set_checkouts(sessions: &mut [Header], top_of: &dyn Fn(&Name) -> Vec<String>) {
+    let mut tops: HashMap<Name, Arc<BTreeSet<Vec<String>>>> = HashMap::default();
+    let projects: BTreeSet<_> = sessions.iter().filter_map(|it| it.repo.as_ref().zip(it.project.as_ref())).collect();
+    for (repo, project) in projects {
+        let parts = place::parts_from_home(project);
+        let worktree = place::worktree_top(&parts).map(|length| parts[..length].to_vec());
+        let own = worktree.into_iter().chain([top_of(project)]).filter(|top| !place::is_home_or_root(top));
+        Arc::make_mut(tops.entry(repo.clone()).or_default()).extend(own);
+    }
+    for session in sessions {
+        let known = session.repo.as_ref().zip(session.project.clone());
+        session.checkouts = known.map(|(repo, working_folder)| Checkouts { working_folder, tops: tops[repo].clone() });
+    }
 }
 
 struct Namer<'k> {
@@ -142,13 +162,29 @@ impl<'k> Namer<'k> {
         if let Some(remote) = nearest.or_else(|| self.roots[root?].first()) {
             return self.remotes.label(remote);
         }
-        let top = root.unwrap_or(folder);
+        let name = self.named_top(root.unwrap_or(folder)).last().map_or("/", String::as_str);
+        self.remotes.only_one_named(name).map_or_else(|| name.to_owned(), |remote| self.remotes.label(remote))
+    }
+
+    /// The top folder of the checkout that a folder lies in.
+    fn top_of<'f>(&self, folder: &'f [String]) -> &'f [String] {
+        let root = self.root_of(folder).map_or(folder.len(), <[String]>::len);
+        // A repository inside another starts at the first folder that has its remote.
+        let remote_at = |length: usize| self.known.get(&folder[..length])?.remotes.first();
+        let nearest = (root..=folder.len()).rev().find_map(remote_at);
+        let is_inner = remote_at(root).is_some_and(|outer| Some(outer) != nearest);
+        match (root..=folder.len()).find(|length| is_inner && remote_at(*length) == nearest) {
+            Some(length) => &folder[..length],
+            None => self.named_top(&folder[..root]),
+        }
+    }
+
+    /// A root, or the folder above it that has the name of a known repository.
+    fn named_top<'f>(&self, top: &'f [String]) -> &'f [String] {
         let is_elsewhere_a_root = |length: &usize| {
             let above = &top[..*length];
             self.names.contains(&*top[length - 1]) && !place::holds_projects(above) && !self.known.contains_key(above)
         };
-        let length = (1..top.len()).find(is_elsewhere_a_root).unwrap_or(top.len());
-        let name = top[..length].last().map_or("/", String::as_str);
-        self.remotes.only_one_named(name).map_or_else(|| name.to_owned(), |remote| self.remotes.label(remote))
+        &top[..(1..top.len()).find(is_elsewhere_a_root).unwrap_or(top.len())]
     }
 }

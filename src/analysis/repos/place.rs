@@ -20,15 +20,22 @@ const SHARED_WORKTREES: [(&[&str], usize); 7] = [
     (&[HOME, "worktrees"], 0),
 ];
 
+const BRANCH_KINDS: [&str; 7] = ["feature", "feat", "fix", "bugfix", "hotfix", "chore", "release"];
+
 pub struct Place {
     /// The parts of the path, in lower case.
     pub parts: Vec<String>,
     pub is_worktree: bool,
 }
 
-/// The parts of a path in lower case, whichever system wrote it.
+/// The parts of a path, whichever system wrote it.
+pub fn split(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | "?"))
+}
+
+/// The parts of a path in lower case.
 pub fn parts_of(path: &str) -> Vec<String> {
-    path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | "?")).map(str::to_lowercase).collect()
+    split(path).map(str::to_lowercase).collect()
 }
 
 /// Like [`parts_of`], but anyone's home folder becomes [`HOME`].
@@ -50,8 +57,8 @@ pub fn holds_projects(parts: &[String]) -> bool {
 impl Place {
     pub fn of(path: &str) -> Place {
         let mut parts = parts_from_home(path);
-        if let Some(name) = shared_worktree(&parts) {
-            return Place { parts: vec![HOME.to_owned(), name.clone()], is_worktree: true };
+        if let Some((name, _)) = shared_worktree(&parts) {
+            return Place { parts: vec![HOME.to_owned(), parts[name].clone()], is_worktree: true };
         }
         let is_worktree = parts.iter().any(|part| part.ends_with("worktrees"));
         for at in 0..parts.len() {
@@ -71,11 +78,34 @@ impl Place {
     }
 }
 
-fn shared_worktree(parts: &[String]) -> Option<&String> {
+/// Whether a folder is a home, or the top of a file system.
+pub fn is_home_or_root(parts: &[String]) -> bool {
+    parts.last().is_none_or(|part| part == HOME || part.ends_with(':'))
+}
+
+/// How many of a path's parts lead to the top of the worktree that it lies in, if it lies in one.
+pub fn worktree_top(parts: &[String]) -> Option<usize> {
+    let top = match shared_worktree(parts) {
+        // The worktree's own name stands either before the repository's, or after it.
+        Some((name, is_last)) => name + if is_last { 1 } else { 2 },
+        None => {
+            let holds_worktrees =
+                |part: &String| part == "worktrees" || part.ends_with("-worktrees") || part.ends_with(".worktrees");
+            parts.iter().position(holds_worktrees)? + 2
+        }
+    };
+    // A worktree that is named after a branch such as `feature/pay` lies a folder deeper.
+    let is_kind = BRANCH_KINDS.contains(&&**parts.get(top - 1)?);
+    Some(top + usize::from(is_kind && top < parts.len()))
+}
+
+/// The position of the repository's name in a shared worktree's path, and whether the worktree's top has that name.
+fn shared_worktree(parts: &[String]) -> Option<(usize, bool)> {
     let fits = |(part, wanted): (&String, &&str)| part == wanted || (*wanted == ".*" && part.starts_with('.'));
     let name = |(folders, skipped): &(&[&str], usize)| {
         let start = parts.windows(folders.len()).position(|window| window.iter().zip(*folders).all(fits))?;
-        Some(parts.get(start + folders.len() + skipped))
+        let name = start + folders.len() + skipped;
+        Some((name < parts.len()).then_some((name, *skipped > 0)))
     };
     SHARED_WORKTREES.iter().find_map(name)?
 }

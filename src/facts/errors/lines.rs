@@ -42,14 +42,17 @@ const PATTERNS: &[(Kind, &str)] = &[
     ),
     (Kind::ExitCode, r"(?i)^[<(\[]?((process|command) )?(exited with (exit )?|exit )(code|status):? -?\d+[>)\].]?$"),
     (Kind::Noise, r"^(Command|Directory|Signal|Background PIDs|Process Group PGID|Chunk ID|Original token count): "),
-    (Kind::Noise, r"^(Wall time|Total output lines|Traceback \(most|Script (failed|completed|error:)$|Output:$)"),
+    (
+        Kind::Noise,
+        r"^(Wall time|Process running with session|Total output lines|Traceback \(most|Script (failed|completed|error:)$|Output:$)",
+    ),
     (
         Kind::Noise,
         r"^(\w+: )?\((none|empty|no output)\)$|^(\$|>|#|\?|\d* ?\||//|===|hint:|help:|note:|(?i:warn(ing)?)\b)",
     ),
     (
         Kind::Noise,
-        r"^(ok\s|PASS\b|--- (PASS|SKIP)|\(pass\)|✓|✔|at \S+.*:\d+)|\.\.\. ok$|\bPASSED\b|\b0 (fail|error|issue)",
+        r"^(ok\s|PASS\b|--- (PASS|SKIP)|\(pass\)|✓|✔|at \S+.*:\d+$|i )|\.\.\. ok$|\bPASSED\b|\b0 (fail|error|issue)",
     ),
     (Kind::Noise, r"^[^A-Za-z\x80-\x{10FFFF}]*$|^[─━\s]+$|^(\S+ ){0,2}\[?(INFO|DEBUG|WARN)\b"),
     (
@@ -62,11 +65,8 @@ const PATTERNS: &[(Kind, &str)] = &[
     ),
     (Kind::Verdict, r"^npm (ERR!|error) (code|path|errno|command|A complete|Lifecycle)|^× Some (errors|warnings) were"),
     (Kind::Verdict, r"^error: failed to push some refs|^(Found )?\d+ (errors?|issues?|fail(ed)?)\b|^failures:$"),
-    (Kind::Diagnostic, r"^\S+\.\w+(:\d+:\d+:|:\d+: (fatal )?error|\(\d+,\d+\): error|:\d+:\d+ (- error|lint/)) ?[^ ]"),
-    (
-        Kind::Diagnostic,
-        r"^error\[\w+\]|^CONFLICT \(|^panic: |^\d+:\d+ +error |^at \S+:\d+:\d+ lint/|^! \[(remote )?rejected",
-    ),
+    (Kind::Diagnostic, r"^\S+\.\w+(:\d+:\d+:|:\d+: (fatal )?error|\(\d+,\d+\): error|:\d+:\d+ (- error|lint/))"),
+    (Kind::Diagnostic, r"^error\[\w+\]|^CONFLICT \(|^panic: |^\d+:\d+ +error |^at \S+ lint/|^! \[(remote )?rejected"),
     (
         Kind::FailedTest,
         r"^--- FAIL: |^FAILED \S|^test \S+ \.\.\. FAILED|^\(fail\) |^(FAIL|ERROR): \w+ \(|^● .* › |^not ok \d",
@@ -78,7 +78,7 @@ const PATTERNS: &[(Kind, &str)] = &[
     (Kind::Error, r"(?i)command not found|no such file or directory|permission denied|no matches found|is a directory"),
     (
         Kind::Error,
-        r"(?i)(syntax|parse) error|\(HTTP \d{3}\)|operation not permitted|connection refused|cycle not allowed",
+        r"(?i)(syntax|parse) error|\(HTTP \d{3}\)|operation not permitted|connection refused|cycle not allowed|exec format error",
     ),
     (Kind::Complaint, r"(?i)\b(errors?|fail(s|ed|ure)?|cannot|can't|could not|couldn't|unable to|not found|denied)\b"),
     (Kind::Complaint, r"(?i)\b(invalid|illegal|unknown|unrecognized|unexpected|missing|refused|timed out|no such)\b"),

@@ -52,12 +52,18 @@ static EVERYWHERE: LazyLock<Rewrites> = LazyLock::new(|| {
         ),
         (r"^(no matches found|Path does not exist|File not found|Directory does not exist): .*", "$1: <path>"),
         (r"(Merge conflict in) .*", "$1 <path>"),
+        (r"^(E[A-Z]{4,}: [^,]+), [a-z_]+( '.*)?$", "$1"),
+        (r"^(Error return value) of `[^`]*`", "$1"),
+        (r"(variable|function|parameter|import) \S+ (is unused)", "$1 <name> $2"),
         (r"^(error: could not apply) .*", "$1 <id>"),
         (r"^(Cancelled: parallel tool call \w+)\(.*", "$1 errored"),
         (r"^(FAILED|ERROR) \S+::(\S+).*", "$1 $2"),
         (r"^(--- FAIL: [^ /]+).*| [(\[][0-9.]+ ?m?s[)\]]$|^[×✕✖✗] ", "$1"),
         (r#"(^|[^0-9A-Za-z])("([^"\\]|\\.)*"|'[^']*'|`[^`']*'|`[^`]*`|‘[^’]*’|“[^”]*”)"#, "$1'…'"),
         (r"\{.*\}", "{…}"),
+        (r"\[[0-9a-f:]*:[0-9a-f:]*\]:\d+", "<id>"),
+        (r"^Process exited with code|^Command exited with code|^<?exited with exit code|^Exit [Cc]ode:", "Exit code"),
+        (r"^(Exit code -?\d+)>$", "$1"),
         // Further sentences give advice.
         (r"([^. ]{2}|[…>)])[.!] +[A-Z].*", "$1"),
     ])
@@ -109,6 +115,8 @@ fn general_word(word: &str) -> &str {
     let is_number = word.trim_start_matches(['#', '-', '+', '$', ':']).starts_with(|c: char| c.is_ascii_digit());
     match word {
         _ if word.contains("://") => "<url>",
+        _ if [".com", ".org", ".net", ".io"].iter().any(|end| word.ends_with(end)) => "<host>",
+        "fork/exec" | "and/or" | "I/O" | "i/o" => word,
         _ if word.starts_with("lint/") || RULE_CODE.is_match(word) => word,
         _ if word.contains(['/', '\\']) || FILE_NAME.is_match(word) => "<path>",
         _ if word.contains('@') || (is_hex && digits > 0 && digits < word.len()) => "<id>",

@@ -10,7 +10,7 @@ use crate::render::write::table::{Columns, Need, Table};
 use crate::session::text::counted;
 use crate::session::{SessionIndex, Tool};
 
-pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Table<'a> {
+pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>, has_text: bool) -> Table<'a> {
     let percentile =
         |percent| move |row: &Row<'_, ToolStats>| Cell::maybe(row.value.percentile_ms(percent), Cell::Duration);
     let has = |dimension| grouping.dimensions.contains(&dimension);
@@ -21,8 +21,10 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
     let spread = if is_detailed { Need::Medium } else { Need::High };
     let example = |row: &'a Row<'a, ToolStats>| row.value.example.as_ref();
     let rate = |row: &Row<'_, ToolStats>| Cell::maybe(row.value.error_rate(), Cell::Ratio);
-    Columns::grouped(rows, grouping)
-        .both("tool", "Tool", Need::Always, |row| &row.value.tool)
+    // Only a report can be without text, and it groups by target alone.
+    let keys =
+        if has_text { Columns::grouped(rows, grouping) } else { Columns::of(rows).data("target", |_| Cell::Unknown) };
+    keys.both("tool", "Tool", Need::Always, |row| &row.value.tool)
         .both("count", "Count", Need::Always, |row| row.value.count)
         .add(None, if_detailed("Sessions", Need::Always), |row| row.value.sessions)
         .data("errors", |row| row.value.errors)
@@ -59,7 +61,7 @@ pub fn tools<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> 
         let calls = counted(waited, "call");
         notes.push(format!("{calls} waited for a person. The times leave those waits out."));
     }
-    grouped_listing(tools_table(rows, grouping), grouping).with_note(notes)
+    grouped_listing(tools_table(rows, grouping, true), grouping).with_note(notes)
 }
 
 pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text: bool) -> Table<'a> {

@@ -63,9 +63,9 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
         "largest_changes" => section(changes(&rows.changes)),
         "costliest_sessions" => section(sections::sessions(report)),
         "time" => section(time_table(&report.time.rows, &report.time.total, &brief.by_agent)),
-        "slow_tools" => section(tools_table(&report.slow_tools, &brief.ungrouped)),
+        "slow_tools" => section(tools_table(&report.slow_tools, &brief.by_target, look.has_text)),
         "slowest_tool_calls" => section(slowest_table(&report.slowest_calls, look.has_text)),
-        "failing_tools" => section(tools_table(&report.failing_tools, &brief.ungrouped)),
+        "failing_tools" => section(tools_table(&report.failing_tools, &brief.by_target, look.has_text)),
         "cache" => section(cache_table(&report.cache.rows, &report.cache.total, &report.by_model.grouping)),
     ])
 }

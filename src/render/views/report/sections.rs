@@ -74,7 +74,7 @@ pub fn all<'a>(report: &'a Report<'a>, rows: &'a SectionRows<'a>, look: &Look, i
     let tools = |filter, rows: &'a [Row<'a, ToolStats>]| {
         let rows = &rows[..rows.len().min(TOOL_ROWS)];
         link(
-            tools_table(rows, &brief.ungrouped),
+            tools_table(rows, &brief.by_target, look.has_text),
             "Tool",
             rows.iter().map(|row| Some(addresses::sessions_with(filter, &row.value.tool))).collect(),
         )
