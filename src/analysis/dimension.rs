@@ -27,6 +27,7 @@ pub enum Dimension {
     Repo,
     Turn,
     Version,
+    Skill,
     // This dimension and those after it divide a single call, so only `spend` and `tools` have them.
     Cause,
     Tool,
@@ -36,7 +37,7 @@ pub enum Dimension {
 }
 
 /// Each dimension with its name and its heading.
-const DIMENSIONS: [(Dimension, &str, &str); 21] = [
+const DIMENSIONS: [(Dimension, &str, &str); 22] = [
     (Dimension::Model, "model", "Model"),
     (Dimension::Provider, "provider", "Provider"),
     (Dimension::Agent, "agent", "Agent"),
@@ -54,6 +55,7 @@ const DIMENSIONS: [(Dimension, &str, &str); 21] = [
     (Dimension::Repo, "repo", "Repo"),
     (Dimension::Turn, "turn", "Turn"),
     (Dimension::Version, "version", "Version"),
+    (Dimension::Skill, "skill", "Skill"),
     (Dimension::Cause, "cause", "Cause"),
     (Dimension::Tool, "tool", "Tool"),
     (Dimension::Target, "target", "Target"),
@@ -229,6 +231,11 @@ pub struct Keyer<'g> {
 
 impl Keyer<'_> {
     pub fn keys<'a>(&self, subject: Subject<'a>) -> impl Iterator<Item = Key<'a>> {
+        self.keys_in_turn(subject, subject.call.and_then(|call| call.turn))
+    }
+
+    /// For a subject that may be in a later turn than its call.
+    pub fn keys_in_turn<'a>(&self, subject: Subject<'a>, turn: Option<TurnNo>) -> impl Iterator<Item = Key<'a>> {
         let Subject { session, agent, call, at } = subject;
         let labels = call.map(|call| &*call.labels);
         self.grouping.dimensions.iter().enumerate().map(move |(position, dimension)| {
@@ -245,7 +252,8 @@ impl Keyer<'_> {
                 Dimension::Folder => labels.map_or(&session.folder, |labels| &labels.folder).as_deref(),
                 Dimension::Repo => session.repo.as_deref(),
                 Dimension::Version => labels.and_then(|labels| labels.version.as_deref()),
-                Dimension::Turn => return call.and_then(|call| call.turn).map_or(Key::Unknown, Key::Turn),
+                Dimension::Skill => session.turn(turn).and_then(|turn| turn.skill.as_deref()),
+                Dimension::Turn => return turn.map_or(Key::Unknown, Key::Turn),
                 Dimension::Cause | Dimension::Tool | Dimension::Target | Dimension::Error => None,
                 Dimension::Hour | Dimension::Day | Dimension::Week | Dimension::Month => {
                     return at

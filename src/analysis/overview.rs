@@ -117,7 +117,7 @@ fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<Tur
         .turns
         .iter()
         .zip(1..)
-        .map(|(turn, number)| TurnSummary { number, turn: *turn, ..Default::default() })
+        .map(|(turn, number)| TurnSummary { number, turn: turn.clone(), ..Default::default() })
         .collect();
     let position = |turn: Option<TurnNo>| turn.map(|turn| turn.get() as usize - 1);
     for item in prompts(items) {

@@ -80,7 +80,7 @@ impl<'a> Timeline<'a> {
         clip_and_sort(&mut activity.returns, window, |back| Span::new(back.at, back.at));
         clip_and_sort(&mut activity.failures, window, |failure| failure.span);
         let compactions = index.compactions.iter().filter(|compaction| window.contains(compaction.at)).collect();
-        let turns = (1..).zip(index.turns.iter().copied()).filter(|(_, turn)| window.overlaps(turn.span)).collect();
+        let turns = (1..).zip(index.turns.iter().cloned()).filter(|(_, turn)| window.overlaps(turn.span)).collect();
         Timeline { index, window, lanes, turns, calls, compactions, waits, activity }
     }
 

@@ -35,6 +35,10 @@ impl Paging {
         Paging { limit: self.limit.or(NonZeroUsize::new(rows).filter(|_| is_unasked)), ..self.clone() }
     }
 
+    pub fn shows_all(&self) -> bool {
+        self.limit.is_none()
+    }
+
     fn range(&self, rows: usize) -> Range<usize> {
         let limit = self.limit.map_or(rows, usize::from);
         let start = limit.saturating_mul(self.page.map_or(0, |page| page.get() - 1)).min(rows);

@@ -197,6 +197,10 @@ impl GeminiCli {
             "error" if text_of(content).starts_with("[API Error") => {
                 contents.failure(None, None, None, &text_of(content))
             }
+            "info" if CANCELLATIONS.contains(&text_of(content).trim()) => {
+                contents.interrupt();
+                contents.injected(Role::System, content);
+            }
             "info" | "warning" | "error" => contents.injected(Role::System, content),
             kind => contents.remarks.unknown(kind),
         }
@@ -204,6 +208,15 @@ impl GeminiCli {
         let at = contents.remarks.time(timestamp);
         Heading { node: Some(self.node(id)), ..self.heading(id, at) }
     }
+}
+
+/// What the program notes when the person stops it.
+const CANCELLATIONS: [&str; 2] = ["Request cancelled.", "User cancelled the request."];
+
+/// The name of the command that was typed, if the program sent other words in its place. A path stays as it was typed.
+fn expanded_command<'a>(typed: &'a str, sent: &str) -> Option<&'a str> {
+    let name = typed.strip_prefix('/')?.split(char::is_whitespace).next()?;
+    (!name.contains('/') && !sent.starts_with(&typed[..1 + name.len()])).then_some(name)
 }
 
 fn is_programs(text: &str) -> bool {
@@ -226,6 +239,9 @@ fn read_user_message(message: Json<'_>, contents: &mut Contents<'_>) {
         contents.injected(Role::User, content);
     } else {
         contents.prompt(message.get("displayContent").or(content));
+        if let Some(name) = expanded_command(&text_of(message.get("displayContent")), &text) {
+            contents.skill(name);
+        }
     }
 }
 

@@ -288,6 +288,7 @@ fn read_prompt(content: Json<'_>, contents: &mut Contents<'_>) {
     let Some((name, (skill, typed))) = name.zip(text.split_once("\n</skill>")) else { return contents.prompt(content) };
     let images = content.items().filter(|block| block.get("type").text() == "image").count();
     contents.typed(format!("/skill:{name} {}", typed.trim()).trim_end(), images as u32);
+    contents.skill(name);
     contents.composed(Role::User, true, || format!("{skill}\n</skill>"));
 }
 
@@ -320,6 +321,9 @@ fn read_response(message: Json<'_>, contents: &mut Contents<'_>) {
         contents.failure(start, None, status, error);
     }
     let call = response(message, hash_with(micros(start), message.get("responseId").text()), contents);
+    if stop_reason == "aborted" {
+        contents.interrupt();
+    }
     let is_incomplete = stop_reason == "aborted" && call.usage.is_some();
     contents.call(Response { start, has_failed, is_incomplete, ..call });
 }

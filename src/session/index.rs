@@ -55,6 +55,8 @@ pub struct SessionIndex {
     pub placements: Placements,
     /// In the order of their events.
     pub compactions: Vec<Compaction>,
+    /// The events at which the person stopped the main agent, or `None` if the source cannot tell.
+    pub interrupts: Option<Vec<EventNo>>,
     pub limit_signs: Vec<LimitSign>,
     /// The program's subscriptions have five-hour and weekly windows, which the program does not record.
     pub has_unrecorded_windows: bool,
@@ -131,7 +133,11 @@ impl SessionIndex {
     }
 
     pub fn is_abandoned(&self, turn: Option<TurnNo>) -> bool {
-        turn.and_then(|turn| self.turns.get(turn.get() as usize - 1)).is_some_and(|turn| turn.abandoned)
+        self.turn(turn).is_some_and(|turn| turn.abandoned)
+    }
+
+    pub fn turn(&self, number: Option<TurnNo>) -> Option<&Turn> {
+        self.turns.get(number?.get() as usize - 1)
     }
 
     /// The version of the program that made the session's latest call.
@@ -142,11 +148,13 @@ impl SessionIndex {
 }
 
 /// One user prompt and the work it caused.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub span: Span,
     /// The user took the turn back. It was still paid for.
     pub abandoned: bool,
+    /// The slash command or skill that the person began the turn with, as `/name`.
+    pub skill: Option<Name>,
 }
 
 /// An agent's history was replaced by a summary.

@@ -2,6 +2,7 @@ use anyhow::Result;
 use clap::Args;
 use foldhash::HashMap;
 
+use crate::analysis::friction::Friction;
 use crate::analysis::summary::Spend;
 use crate::analysis::work_filter::WorkFilter;
 use crate::cli::flags::{Global, Output, Selection};
@@ -10,7 +11,8 @@ use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
-use crate::session::Detail;
+use crate::render::write::format::Format;
+use crate::session::{Detail, SessionIndex};
 
 /// Which sessions there are, latest activity first
 ///
@@ -41,6 +43,11 @@ impl Sessions {
         let work = WorkFilter { edited: &self.edited, ran: &self.ran };
         let needs =
             Needs { loads: (!work.is_empty()).then_some(Detail::Spans), ..Needs::indexes(FilterUnit::Sessions) };
+        // Tools are counted from activity, which takes longer to get than indexes. People see them only on request.
+        let sorts_by_tools = self.paging.sort.as_deref().is_some_and(views::friction::has_column);
+        let shows_tools = sorts_by_tools || !matches!(self.output.format(&[])?, Format::Table | Format::Markdown);
+        let activity = work.is_empty() && (sorts_by_tools || (shows_tools && self.paging.shows_all()));
+        let needs = Needs { activity, loads: needs.loads.or(shows_tools.then_some(Detail::Text)), ..needs };
         let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = invocation.whole_sessions();
         let mut matches = HashMap::default();
@@ -52,14 +59,30 @@ impl Sessions {
             chosen.retain(|session| matches.contains_key(&session.record));
         }
         let total = chosen.len();
-        let shown = self.paging.of_sessions(chosen, |session| *session)?;
+        let shown = if sorts_by_tools {
+            let order = self.paging.rows(&views::friction::listing(&friction(&invocation, &chosen)?))?;
+            order.into_iter().map(|row| chosen[row]).collect()
+        } else {
+            self.paging.of_sessions(chosen, |session| *session)?
+        };
+        let friction = if shows_tools { Some(friction(&invocation, &shown)?) } else { None };
         invocation.narrow_to(&shown);
         let ran: Vec<_> = shown.iter().filter_map(|session| matches.remove(&session.record)?).collect();
         let rows: Vec<_> = shown.into_iter().map(|session| (session, Spend::of(&session.calls))).collect();
         let mut listing = views::usage::sessions(&rows, total);
+        listing.table.columns.extend(friction.iter().flat_map(|rows| views::friction::listing(rows).table.columns));
+        self.paging.sort.iter().for_each(|key| listing.table.keep_column(key));
         if !self.ran.is_empty() {
             views::usage::add_commands(&mut listing, &ran);
         }
         invocation.show(listing.with_note(self.paging.note(total)), sink)
     }
+}
+
+fn friction(invocation: &Invocation, sessions: &[&SessionIndex]) -> Result<Vec<Friction>> {
+    let joined = |mut all: Vec<Friction>, more| {
+        all.extend(more);
+        all
+    };
+    invocation.fold_activity(sessions, &|session| vec![Friction::of(&session)], joined)
 }

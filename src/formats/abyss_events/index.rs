@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::event::{Content, Event, Record};
 use super::ordered::Ordered;
 use super::pairs::{Pair, pairs};
+use crate::formats::agents::announces_interrupts;
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::roster::Roster;
 use crate::formats::capture::sent::Sent;
@@ -69,7 +70,24 @@ pub fn build(session: &Ordered<'_>, fragments: &[Fragment<'_, Record>], lineage:
     if !has_real_latency(&session.events, &pairs) {
         builder.session.blind_spots.insert(BlindSpot::Latency);
     }
+    add_interrupts(&mut builder, session);
     builder.finish()
+}
+
+/// A request tells of an interrupt, which belongs to the request before it.
+fn add_interrupts(builder: &mut IndexBuilder, session: &Ordered<'_>) {
+    let has_messages = session.main_requests().all(|(_, event)| event.content == Content::Conversation);
+    if !has_messages || !announces_interrupts(&builder.session.agent) {
+        builder.session.interrupts = None;
+    }
+    let mut seen = HashSet::default();
+    let mut previous = None;
+    for (position, event) in session.main_requests() {
+        let stopped = previous.replace(position).unwrap_or(position);
+        if event.sent.interrupt().is_some_and(|key| seen.insert((event.previous, key))) {
+            builder.add_interrupt(EventNo::at(stopped));
+        }
+    }
 }
 
 fn describe(index: &mut SessionIndex, events: &[&Event]) {

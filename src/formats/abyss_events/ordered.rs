@@ -57,7 +57,21 @@ impl<'a> Ordered<'a> {
         if ordered.events.iter().all(|event| event.turn.is_none()) {
             ordered.find_turns_by_prompts();
         }
+        ordered.find_skills();
         ordered
+    }
+
+    /// A turn's first request says what the turn began with.
+    fn find_skills(&mut self) {
+        let mut openings: Vec<_> = (self.main_requests())
+            .map(|(position, event)| (self.turns.partition_point(|(first, _)| *first <= position), event))
+            .collect();
+        openings.dedup_by_key(|(begun, _)| *begun);
+        for (begun, event) in openings {
+            if let Some((_, turn)) = self.turns[..begun].last_mut() {
+                turn.skill = event.sent.skill();
+            }
+        }
     }
 
     /// Without ids, each request that brings a person's new prompt starts a turn. One that is sent again does not.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::skill_named;
 use super::table::{Timeout, ToolSpec, ToolTable, words};
 use crate::input::Json;
-use crate::session::Action;
+use crate::session::{Action, Name};
 
 pub const NAME: &str = "codex";
 
@@ -91,6 +92,17 @@ pub fn is_from_machine(text: &str) -> bool {
 /// Whether the program wrote this message of the user's.
 pub fn is_injected(text: &str) -> bool {
     is_from_machine(text) || CONTEXT_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+}
+
+/// The skill whose text this message is. Codex sends it after a prompt that names the skill.
+pub fn skill(text: &str) -> Option<Name> {
+    let named = text.trim_start().strip_prefix("<skill>")?.trim_start().strip_prefix("<name>")?;
+    skill_named(named.split_once("</name>")?.0)
+}
+
+/// Whether this message tells the model that the person stopped it.
+pub fn is_interruption(text: &str) -> bool {
+    text.trim_start().starts_with("<turn_aborted>")
 }
 
 /// A prompt without what an editor or the app puts before it, and without the tags around its images.

@@ -11,6 +11,11 @@ mod table;
 
 pub use table::{ToolSpec, ToolTable};
 
+use crate::session::Name;
+
+/// A longer name, in bytes, is no skill's.
+const LONGEST_SKILL: usize = 128;
+
 const TABLES: [&ToolTable; 6] =
     [&claude_code::TOOLS, &codex::TOOLS, &pi::TOOLS, &gemini_cli::TOOLS, &copilot_cli::TOOLS, &opencode::TOOLS];
 
@@ -32,6 +37,17 @@ pub fn captured_prompt(text: &str) -> String {
         return String::new();
     }
     claude_code::prompts::typed_in_request(&codex::as_typed(text))
+}
+
+/// Whether an agent tells its model that the person stopped it, which is all that a capture can see of that.
+pub fn announces_interrupts(agent: &str) -> bool {
+    [claude_code::NAME, codex::NAME].contains(&agent)
+}
+
+/// A skill or slash command as `/name`, so that it is one row whichever agent ran it.
+pub fn skill_named(name: &str) -> Option<Name> {
+    let name = name.trim().trim_start_matches('/');
+    (!name.is_empty() && name.len() <= LONGEST_SKILL && !name.contains('\n')).then(|| format!("/{name}").into())
 }
 
 pub fn resume_command(agent: &str) -> Option<&'static str> {

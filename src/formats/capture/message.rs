@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use crate::formats::agents::claude_code::markers::{self, Notice};
-use crate::formats::agents::claude_code::prompts::Cue;
+use crate::formats::agents::claude_code::prompts::{self, Cue};
+use crate::formats::agents::codex;
 use crate::formats::shared::hash::{hash, hash_with};
 use crate::formats::shared::strings::finder;
-use crate::session::{Intake, Role, Text};
+use crate::session::{Intake, Name, Role, Text};
 
 pub struct Message {
     pub role: Role,
@@ -20,6 +21,11 @@ pub struct Message {
     /// The title that the message would give its session, if a person wrote it.
     pub title: Option<Text>,
     pub cue: Cue,
+    pub skill: Option<Name>,
+    /// The message says that the person stopped the agent.
+    pub is_interrupt: bool,
+    /// The message is what a built-in command printed.
+    pub is_command_output: bool,
     pub notices: Vec<Notice>,
     /// The text, if it is wanted. It is split around the lines that change, so that all requests can share the rest.
     parts: Vec<Text>,
@@ -54,6 +60,7 @@ impl MessageMaker {
         let stripped = (!passing.is_empty()).then(|| without(text, &passing));
         let steady = stripped.as_deref().map_or(text, str::trim);
         let has_notices = self.intake.wants_spans() && role != "assistant";
+        let from_user = if role == "user" { text } else { "" };
         Message {
             role: Role::named(role),
             hash: hash_with(hash(role), steady),
@@ -61,6 +68,9 @@ impl MessageMaker {
             is_empty: steady.is_empty(),
             title: None,
             cue: Cue::None,
+            skill: prompts::skill(from_user).or_else(|| codex::skill(from_user)),
+            is_interrupt: prompts::is_interruption(from_user) || codex::is_interruption(from_user),
+            is_command_output: prompts::is_command_output(from_user),
             notices: if has_notices { markers::notices(text) } else { Vec::new() },
             parts: if self.intake.wants_bodies() { self.parts(text, &passing) } else { Vec::new() },
         }

@@ -8,7 +8,7 @@ use crate::formats::agents::claude_code::markers::{self, ResultMarks};
 use crate::formats::index::Spawn;
 use crate::formats::shared::hash::hash;
 use crate::input::{Json, with_json};
-use crate::session::{Action, Intake, Name};
+use crate::session::{Action, Intake, Name, Role};
 
 #[derive(Default)]
 pub struct Sent {
@@ -21,6 +21,23 @@ pub struct Sent {
 impl Sent {
     pub fn has_instructions_of(&self, other: &Sent) -> bool {
         self.instructions.iter().map(|message| message.hash).eq(other.instructions.iter().map(|message| message.hash))
+    }
+
+    /// The messages since the model last spoke, the latest first, each with its position.
+    fn unanswered(&self) -> impl Iterator<Item = (usize, &Message)> {
+        self.body.tail(0).rev().take_while(|(_, message)| message.role != Role::Assistant)
+    }
+
+    /// The skill or slash command that the request asks the model to carry out.
+    pub fn skill(&self) -> Option<Name> {
+        let is_telling =
+            |message: &Message| message.skill.is_some() || message.is_interrupt || message.is_command_output;
+        self.unanswered().find(|(_, message)| is_telling(message))?.1.skill.clone()
+    }
+
+    /// If the request says that the person has just stopped the agent: a key that is the same when it says so again.
+    pub fn interrupt(&self) -> Option<(usize, u64)> {
+        self.unanswered().find(|(_, message)| message.is_interrupt).map(|(position, message)| (position, message.hash))
     }
 
     pub fn has_messages(&self) -> bool {

@@ -23,6 +23,10 @@ impl Event {
         self.extra.as_ref().map_or(&[], |extra| &extra.marks)
     }
 
+    pub fn is_interrupt(&self) -> bool {
+        self.marks().iter().any(|mark| matches!(mark, Mark::Interrupt))
+    }
+
     pub fn response(&self) -> Option<&Response> {
         if let Kind::Response(response) = &self.kind { Some(response) } else { None }
     }
@@ -99,7 +103,12 @@ pub enum Mark {
     Prompt {
         title: Option<Text>,
         parent: Option<u64>,
+        skill: Option<Name>,
     },
+    /// The line holds what a built-in command printed.
+    CommandOutput,
+    /// The person stopped the agent.
+    Interrupt,
     /// A hash of a subagent's prompt.
     Briefing(u64),
     Title {

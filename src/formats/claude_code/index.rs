@@ -2,6 +2,7 @@
 
 use super::calls::add_calls;
 use super::event::{Event, Kind, Mark};
+use super::interrupts::Interrupts;
 use super::log::Log;
 use super::sidecars::Sidecars;
 use super::totals::{Account, Fork, Process, Reading};
@@ -20,6 +21,7 @@ pub fn build<'a>(
     logs: &[Log<'a>],
     fragments: &[Fragment<'a, Event>],
     sidecars: &Sidecars<'a>,
+    interrupts: &Interrupts,
 ) -> Option<(Resolved, Vec<Account<'a>>)> {
     let mut main = None;
     let mut model_calls = Vec::new();
@@ -65,6 +67,11 @@ pub fn build<'a>(
     let main_account =
         |main: &Transcript<'_, 'a>| account(main.log, &main_lines, process(session, MAIN), builder.next_event());
     let mut accounts = Vec::from_iter(main.as_ref().map(main_account));
+    for ((line, _), number) in main_lines.iter().zip(EventNo::all()) {
+        if interrupts.counts(line.place, line.event) {
+            builder.add_interrupt(number);
+        }
+    }
     add_lines(&mut builder, main_lines, MAIN, Purpose::Work, &abandoned_lines, fragments);
     for (agent, transcript) in AgentNo::subagents().zip(&subagents) {
         if transcript.is_teammate() {

@@ -38,6 +38,7 @@ mod desktop;
 mod envelope;
 mod event;
 mod index;
+mod interrupts;
 mod limits;
 mod load;
 mod log;

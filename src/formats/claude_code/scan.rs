@@ -309,6 +309,7 @@ impl ClaudeCode {
         let attached = attachments(content);
         let from = sender(about, &text, attached > 0);
         if !matches!(from, Sender::Person | Sender::Command) {
+            self.mark_program_text(&text);
             self.add_notices(&text, true);
             self.add_message(Role::User, &text, true);
             return from;
@@ -316,7 +317,8 @@ impl ClaudeCode {
         if is_main {
             let title = if self.has_title { None } else { self.intake.title(&prompts::as_typed(&text)) };
             self.has_title |= from == Sender::Person && title.is_some();
-            self.extra.marks.push(Mark::Prompt { title, parent: line.get("parentUuid").str().map(hash) });
+            let skill = if from == Sender::Command { prompts::skill(&text) } else { None };
+            self.extra.marks.push(Mark::Prompt { title, parent: line.get("parentUuid").str().map(hash), skill });
         } else {
             self.extra.marks.push(Mark::Briefing(hash(text.trim())));
         }
@@ -327,6 +329,7 @@ impl ClaudeCode {
     /// Text that the program sends in the user's name.
     fn injected(&mut self, content: Json<'_>) -> Kind {
         let text = text_of(content);
+        self.mark_program_text(&text);
         if text.starts_with("Your response above was cut off") {
             self.extra.marks.push(Mark::CutOff);
         }
@@ -335,6 +338,14 @@ impl ClaudeCode {
         }
         self.add_message(Role::User, &text, true);
         Kind::Other
+    }
+
+    fn mark_program_text(&mut self, text: &str) {
+        if prompts::is_command_output(text) {
+            self.extra.marks.push(Mark::CommandOutput);
+        } else if prompts::opens_with_interruption(text) {
+            self.extra.marks.push(Mark::Interrupt);
+        }
     }
 
     fn add_notices(&mut self, text: &str, is_delivered: bool) {

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::event::{Event, Kind, Mark};
+use super::interrupts::Interrupts;
 use super::response::IdKind;
 use super::sidecars::Sidecars;
 use super::stretch::stretches;
@@ -80,9 +81,10 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) ->
     report.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
     report.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
     teammates::join(&mut logs, fragments);
+    let interrupts = Interrupts::settle(&logs, fragments);
     let by_session = logs.par_chunk_by(|a, b| a.session() == b.session());
     let (mut sessions, accounts): (Vec<_>, Vec<_>) =
-        by_session.filter_map(|logs| index::build(logs, fragments, &sidecars)).unzip();
+        by_session.filter_map(|logs| index::build(logs, fragments, &sidecars, &interrupts)).unzip();
     settle_totals(&mut sessions, &accounts);
     sessions
 }

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 
 use super::event::{Event, Kind, Mark, Sender};
 use super::transcript::TranscriptLine;
+use crate::formats::agents::claude_code::prompts::works_after_printing;
 use crate::formats::index::{IndexBuilder, Turns};
-use crate::session::{Span, Text, Turn};
+use crate::session::{Name, Span, Text, Turn};
 
 /// The positions of the lines that start a turn. A command does so only if the model answers it.
 pub fn prompt_lines(lines: &[TranscriptLine<'_, '_>]) -> Vec<usize> {
@@ -36,10 +37,19 @@ pub fn turns(lines: &[TranscriptLine<'_, '_>], prompts: &[usize]) -> (Turns, Vec
         is_abandoned[start..end].fill(abandoned);
         if !lines[start].is_inherited {
             let next_own = prompts[number + 1..].iter().copied().find(|prompt| !lines[*prompt].is_inherited);
-            turns.push((start, Turn { span: span(&lines[start..next_own.unwrap_or(lines.len())]), abandoned }));
+            let span = span(&lines[start..next_own.unwrap_or(lines.len())]);
+            turns.push((start, Turn { span, abandoned, skill: skill(&lines[start..end]) }));
         }
     }
     (Turns::new(turns), is_abandoned)
+}
+
+/// The command that opens a turn's lines. One that printed something was not what the model then answered.
+fn skill(lines: &[TranscriptLine<'_, '_>]) -> Option<Name> {
+    let Some(Mark::Prompt { skill: Some(skill), .. }) = lines[0].event.marks().first() else { return None };
+    let unanswered = lines.iter().take_while(|line| line.event.response().is_none());
+    let has_printed = unanswered.flat_map(|line| line.event.marks()).any(|mark| matches!(mark, Mark::CommandOutput));
+    (!has_printed || works_after_printing(skill)).then(|| skill.clone())
 }
 
 /// A second prompt under the same parent is a rewind, which abandons the prompts from the first one on.

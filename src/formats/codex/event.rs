@@ -20,6 +20,10 @@ pub struct Event {
 pub struct Rare {
     pub link: Option<Link>,
     pub limit_signs: Vec<LimitSign>,
+    /// The skill or command that the latest prompt called for.
+    pub skill: Option<Name>,
+    /// The person stopped the agent.
+    pub is_interrupt: bool,
 }
 
 pub enum Kind {

@@ -98,6 +98,9 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
         });
         if !is_inherited && let Some(rare) = &event.rare {
             builder.session.limit_signs.extend_from_slice(&rare.limit_signs);
+            if rare.is_interrupt && agent == MAIN {
+                builder.add_interrupt(number);
+            }
         }
         if !is_inherited && matches!(event.kind, Kind::Compacted { .. }) {
             builder.add_compaction(Compaction::new(number, event.at));

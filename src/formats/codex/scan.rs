@@ -8,7 +8,7 @@ use super::line::{Line, LineType, is_injected, small_number, text_of};
 use super::links::LinkScanner;
 use super::rollouts::thread_in_name;
 use super::usage::{self, RawUsage};
-use crate::formats::agents::codex;
+use crate::formats::agents::{codex, skill_named};
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::hash::hash;
 use crate::formats::shared::intern::Names;
@@ -77,21 +77,34 @@ impl Codex {
         }
         self.previous = if kind.is_any_header() { PreviousLine::Header } else { PreviousLine::Other };
         let piece = if self.intake.wants_spans() { body::piece(line, self.intake) } else { None };
+        let rare = self.rare(line, &kind, at);
         Event {
             at,
             ordinal: line.ordinal,
             names_own_thread: self.names_own_thread(line.payload),
             kind,
-            rare: self.rare(line, at),
+            rare,
             piece: piece.map(Box::new),
         }
     }
 
-    fn rare(&mut self, line: Line<'_>, at: Option<Time>) -> Option<Box<Rare>> {
+    fn rare(&mut self, line: Line<'_>, kind: &Kind, at: Option<Time>) -> Option<Box<Rare>> {
         let link = self.links.scan(line);
         let limit_signs =
             if matches!(line.kind, LineType::EventMsg) { self.limits.scan(line.payload, at) } else { Vec::new() };
-        (link.is_some() || !limit_signs.is_empty()).then(|| Box::new(Rare { link, limit_signs }))
+        let skill = match kind {
+            Kind::Prompt(_) if self.review == Review::Prompted => skill_named("review"),
+            Kind::OtherMessage if line.payload.get("role").text() == "user" => {
+                codex::skill(&text_of(line.payload.get("content")))
+            }
+            _ => None,
+        };
+        // A task is also aborted when another replaces it, or when a review ends.
+        let is_interrupt = matches!(kind, Kind::TaskEnd)
+            && line.payload.get("type").text() == "turn_aborted"
+            && matches!(line.payload.get("reason").text(), "interrupted" | "");
+        let is_rare = link.is_some() || !limit_signs.is_empty() || skill.is_some() || is_interrupt;
+        is_rare.then(|| Box::new(Rare { link, limit_signs, skill, is_interrupt }))
     }
 
     fn check_first_line(&self, kind: &Kind, remarks: &mut Remarks) {

@@ -3,7 +3,7 @@
 use super::copied::Origin;
 use super::event::{Event, Header, Kind};
 use crate::formats::index::Turns;
-use crate::session::{Span, Text, Time, Turn};
+use crate::session::{Name, Span, Text, Time, Turn};
 
 /// Which lines of a thread are its prompts.
 #[derive(Clone, Copy)]
@@ -57,6 +57,9 @@ pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
         } else {
             finder.add_line(line);
         }
+        if let Some(skill) = event.rare.as_ref().and_then(|rare| rare.skill.as_ref()) {
+            finder.add_skill(skill);
+        }
     }
     Turns::new(finder.turns)
 }
@@ -80,7 +83,7 @@ impl TurnFinder<'_> {
     fn start_turn(&mut self, prompt_line: usize) {
         let first_line = self.next_first_line.take().unwrap_or(prompt_line);
         let span = Span::new(self.events[first_line].at, self.events[prompt_line].at);
-        self.turns.push((first_line, Turn { span, abandoned: false }));
+        self.turns.push((first_line, Turn { span, ..Turn::default() }));
         self.is_open = true;
         self.awaits_task = !self.is_in_task;
     }
@@ -104,6 +107,15 @@ impl TurnFinder<'_> {
             Kind::RolledBack { tasks } => self.abandon_latest_tasks(*tasks as usize),
             Kind::Header(header) => self.abandon_reverted(header),
             _ => {}
+        }
+    }
+
+    /// Of several skills that a prompt names, the first counts.
+    fn add_skill(&mut self, skill: &Name) {
+        if self.is_open
+            && let Some((_, turn)) = self.turns.last_mut()
+        {
+            turn.skill.get_or_insert_with(|| skill.clone());
         }
     }
 

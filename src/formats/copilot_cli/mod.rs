@@ -33,7 +33,6 @@ const BOOKKEEPING: &[&str] = &[
     "model.",
     "hook.",
     "permission.",
-    "abort",
     "assistant.turn_end",
     "assistant.reasoning",
     "session.info",
@@ -188,7 +187,12 @@ impl CopilotCli {
             }
             "user.message" => contents.typed(data.get("content").text(), data.get("attachments").len() as u32),
             "system.message" => contents.injected(Role::System, data.get("content")),
-            "system.notification" | "skill.invoked" => contents.injected(Role::User, data.get("content")),
+            "system.notification" => contents.injected(Role::User, data.get("content")),
+            "skill.invoked" => {
+                contents.skill(data.get("name").text());
+                contents.injected(Role::User, data.get("content"));
+            }
+            "abort" => contents.interrupt(),
             "assistant.turn_start" => state.began = heading.at,
             "session.usage_record" => self.read_usage_record(data.get("usage"), heading, contents),
             "assistant.message" => self.read_message(data, heading, contents),

@@ -1,11 +1,12 @@
 //! Builds one session's index from its exchanges.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::event::{Event, ExportedTool, Form, Holding, Record};
 use super::exchange::Exchange;
 use super::exported::Askers;
 use super::{calls, turns};
+use crate::formats::agents::announces_interrupts;
 use crate::formats::agents::claude_code::prompts::Cue;
 use crate::formats::capture::history::Lineage;
 use crate::formats::capture::roster::Roster;
@@ -71,7 +72,23 @@ pub fn build(session: &Captured<'_>, fragments: &[Fragment<'_, Record>], lineage
     if builder.session.agents.len() > 1 && previous_work[MAIN].is_none() {
         builder.session.blind_spots.insert(BlindSpot::MainAgent);
     }
+    add_interrupts(&mut builder, &session.exchanges);
     builder.finish()
+}
+
+/// A request tells of an interrupt, which belongs to the request before it.
+fn add_interrupts(builder: &mut IndexBuilder, exchanges: &[Exchange<'_>]) {
+    if !announces_interrupts(&builder.session.agent) {
+        builder.session.interrupts = None;
+    }
+    let mut seen = HashSet::default();
+    let mut previous = None;
+    for exchange in exchanges.iter().filter(|exchange| exchange.is_work && exchange.subagent().is_none()) {
+        let stopped = previous.replace(exchange.first_number).unwrap_or(exchange.first_number);
+        if exchange.sent().interrupt().is_some_and(|key| seen.insert(key)) {
+            builder.add_interrupt(stopped);
+        }
+    }
 }
 
 fn roster<'a>(exchanges: &[Exchange<'a>]) -> Roster<'a> {

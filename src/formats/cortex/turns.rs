@@ -15,7 +15,8 @@ pub fn turns(exchanges: &[Exchange<'_>]) -> (Turns, Option<Text>) {
     for exchange in work.iter().filter(|exchange| exchange.subagent().is_none()) {
         if let Some(prompt) = new_prompt(exchange, previous) {
             title.get_or_insert_with(|| prompt.clone());
-            turns.push(Turn { span: Span::new(exchange.first.at, exchange.first.at), abandoned: false });
+            let span = Span::new(exchange.first.at, exchange.first.at);
+            turns.push(Turn { span, abandoned: false, skill: exchange.sent().skill() });
         }
         previous = Some(*exchange);
     }

@@ -78,6 +78,7 @@ impl IndexBuilder {
             agents: team.agents,
             missing_subagents: team.missing,
             turns: turns.take_list(),
+            interrupts: Some(Vec::new()),
             ..SessionIndex::default()
         };
         IndexBuilder {
@@ -145,6 +146,11 @@ impl IndexBuilder {
         self.session.compactions.push(compaction);
     }
 
+    /// The person stopped the main agent. A reader whose source cannot tell sets the session's list to `None`.
+    pub fn add_interrupt(&mut self, event: EventNo) {
+        self.session.interrupts.iter_mut().for_each(|interrupts| interrupts.push(event));
+    }
+
     pub fn finish(self) -> Resolved {
         let mut session = self.session;
         for (first, Run { mut placement, awaits_spawn_turn }) in self.runs {
@@ -161,6 +167,9 @@ impl IndexBuilder {
         session.compactions.shared_sort_by_key(|compaction| compaction.event);
         measure_compactions(&mut session);
         session.events = self.places.count;
+        if session.lacks(BlindSpot::MainAgent) || session.lacks(BlindSpot::Bodies) {
+            session.interrupts = None;
+        }
         // A copy that did nothing of its own is still dated, by what it copied.
         if session.span.start.is_none() {
             session.span = self.inherited_span;

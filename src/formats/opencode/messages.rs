@@ -77,7 +77,12 @@ pub fn read_version_2(kind: &str, message: Json<'_>, created: Option<Time>, cont
             return add_call(Response { purpose: Purpose::Compaction, ..call }, error, contents);
         }
         "system" => contents.injected(Role::System, text),
-        "synthetic" | "skill" => contents.injected(Role::User, text),
+        "synthetic" => contents.injected(Role::User, text),
+        "skill" => {
+            contents.skill(message.get("name").or(message.get("skill")).text());
+            contents.injected(Role::User, text);
+        }
+        "idle" if message.get("outcome").text() == "interrupted" => contents.interrupt(),
         "shell" => contents.composed(Role::User, true, || {
             format!("!{}\n{}", message.get("command").text(), message.get("output").text())
         }),
@@ -120,6 +125,8 @@ fn add_call(mut call: Response, error: Json<'_>, contents: &mut Contents<'_>) ->
         let details = error.get("data").or(error);
         let status = http_status(details.get("statusCode").or(details.get("status")));
         contents.failure(call.start, call.end, status, details.get("message").nonempty().unwrap_or(name));
+    } else if error.is_some() {
+        contents.interrupt();
     }
     let has_usage = call.usage.is_some();
     contents.call(call);

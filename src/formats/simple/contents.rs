@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::entry::{Child, Ending, Entry, Fact, Heading, Piece, Response, Speaker, Total};
 use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
-use crate::formats::agents::{ToolSpec, ToolTable};
+use crate::formats::agents::{ToolSpec, ToolTable, skill_named};
 use crate::formats::index::Spawn;
 use crate::formats::remarks::Remarks;
 use crate::formats::shared::intern::Names;
@@ -131,6 +131,17 @@ impl<'a> Contents<'a> {
         self.count_one();
         self.facts.push(Fact::Prompt(self.intake.title(text)));
         self.add_text(Role::User, text, false, attachments);
+    }
+
+    /// A skill or slash command was invoked, by this record's prompt or after it.
+    pub fn skill(&mut self, name: &str) {
+        self.facts.extend(skill_named(name).map(Fact::Skill));
+    }
+
+    /// The person stopped the agent. Several records may tell of one such stop.
+    pub fn interrupt(&mut self) {
+        self.count_one();
+        self.facts.push(Fact::Interrupt);
     }
 
     pub fn message(&mut self, role: Role, content: Json<'_>) {

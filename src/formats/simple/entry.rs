@@ -58,6 +58,10 @@ pub enum Fact {
     Version(Name),
     /// A person typed something, which may serve as a title.
     Prompt(Option<Text>),
+    /// A skill or slash command was invoked. It counts for a turn in which the model has not answered yet.
+    Skill(Name),
+    /// The person stopped the agent.
+    Interrupt,
     /// A tool answered.
     Input,
     Call(Box<Response>),

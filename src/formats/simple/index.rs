@@ -9,7 +9,7 @@ use super::line::Line;
 use super::walk::{Owners, Walk};
 use crate::formats::index::{Clue, IndexBuilder, Links, Resolved, Subagent, Team, Turns};
 use crate::formats::reader::ResolveReport;
-use crate::session::{AgentNo, BlindSpot, Evidence, MAIN, Name, Span, Turn};
+use crate::session::{AgentNo, BlindSpot, Evidence, MAIN, Name, Purpose, Span, Turn};
 
 /// Builds every session's index. `sessions` are earliest first, so a call that several claim as their own goes to the
 /// earliest.
@@ -116,15 +116,24 @@ fn describe(subagent: &mut Subagent<'_>, child: &Child) {
 /// A turn lasts from a person's prompt to the main agent's last work before the next.
 fn turns(lines: &[Line<'_>]) -> Turns {
     let mut turns: Vec<(usize, Turn)> = Vec::new();
+    let mut is_unanswered = false;
     for (position, line) in lines.iter().enumerate() {
         if line.is_inherited || line.agent.is_some() {
             continue;
         }
         if line.is_prompt() {
             let at = line.at();
-            turns.push((position, Turn { span: Span::new(at, at), abandoned: line.is_abandoned }));
+            turns.push((
+                position,
+                Turn { span: Span::new(at, at), abandoned: line.is_abandoned, skill: line.skill().cloned() },
+            ));
+            is_unanswered = true;
         } else if let Some((_, turn)) = turns.last_mut() {
             turn.span = Span::new(turn.span.start, turn.span.end.max(line.end_of_work()));
+            if is_unanswered && turn.skill.is_none() {
+                turn.skill = line.skill().cloned();
+            }
+            is_unanswered &= line.calls().all(|call| call.purpose != Purpose::Work);
         }
     }
     Turns::new(turns)

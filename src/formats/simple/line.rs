@@ -39,6 +39,10 @@ impl Line<'_> {
         self.facts.iter().any(|fact| matches!(fact, Fact::Prompt(_)))
     }
 
+    pub fn skill(&self) -> Option<&Name> {
+        self.facts.iter().find_map(|fact| if let Fact::Skill(skill) = fact { Some(skill) } else { None })
+    }
+
     /// When the agent's work in this line ended, if the line tells of any work and is not mere bookkeeping.
     pub fn end_of_work(&self) -> Option<Time> {
         let end = |fact: &Fact| match fact {

@@ -31,6 +31,8 @@ struct AgentState {
     clock: StartClock,
     /// The agent's last request failed, and nobody has asked anything since.
     is_retrying: bool,
+    /// The person stopped the agent, and it has been given nothing to do since.
+    is_stopped: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -104,9 +106,16 @@ impl<'a> Walk<'a> {
             Fact::Prompt(title) => {
                 self.agents[agent].clock.saw_input(at);
                 self.agents[agent].is_retrying = false;
+                self.agents[agent].is_stopped = false;
                 let first = if line.is_inherited { &mut self.first_inherited_prompt } else { &mut self.first_prompt };
                 if first.is_none() && line.agent.is_none() {
                     first.clone_from(title);
+                }
+            }
+            Fact::Interrupt if line.agent.is_none() => {
+                let was_stopped = std::mem::replace(&mut self.agents[agent].is_stopped, true);
+                if !was_stopped && !line.is_inherited {
+                    self.builder.add_interrupt(event);
                 }
             }
             Fact::Input => self.agents[agent].clock.saw_input(line.entry.until),

@@ -155,6 +155,9 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("repo", |(session, _)| session.repo.as_ref())
         .data("folder", |(session, _)| session.folder.as_ref())
         .data("version", |(session, _)| session.version())
+        .both("interrupts", "Interrupts", Need::Low, |(session, _)| {
+            Cell::maybe(session.interrupts.as_ref(), |interrupts| Cell::Exception(interrupts.len() as u64))
+        })
         .table();
     Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
 }

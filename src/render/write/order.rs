@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use anyhow::{Result, bail};
 
 use super::cell::Cell;
-use super::table::{Column, Table};
+use super::table::{Column, Need, Table};
 use crate::session::{SharedSort, as_written};
 
 /// Each short name with the columns that it can mean, the likeliest first.
@@ -58,6 +58,15 @@ impl<'a> Table<'a> {
             rows[..known].reverse();
         }
         Ok(rows)
+    }
+
+    /// Keeps the column that the rows are sorted by, however narrow the terminal is.
+    pub fn keep_column(&mut self, name: &str) {
+        let Ok(key) = self.column_named(name).map(|column| column.key) else { return };
+        let column = self.columns.iter_mut().find(|column| key.is_some() && column.key == key);
+        if let Some((_, need)) = column.and_then(|column| column.heading.as_mut()) {
+            *need = Need::Always;
+        }
     }
 
     /// Finds a column by its key, a short name, or its heading.

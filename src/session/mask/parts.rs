@@ -91,6 +91,7 @@ impl Mask {
             [&mut agent.id].into_iter().chain(&mut agent.spawn_tool).for_each(|id| self.id(id));
             agent.kind.iter_mut().for_each(|kind| self.name(kind));
         }
+        index.turns.iter_mut().flat_map(|turn| &mut turn.skill).for_each(|skill| self.name(skill));
         let mut masked: HashMap<Arc<Labels>, Arc<Labels>> = HashMap::default();
         for call in &mut index.calls {
             call.labels = masked.entry(call.labels.clone()).or_insert_with(|| self.labels(&call.labels)).clone();

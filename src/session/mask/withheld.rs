@@ -6,6 +6,7 @@ use crate::session::{Activity, Agent, Body, Item, MAIN, Name, SessionIndex, Text
 pub fn withhold(index: &mut SessionIndex) {
     index.title = None;
     index.device = None;
+    index.turns.iter_mut().for_each(|turn| turn.skill = None);
     for (position, agent) in index.agents.iter_mut().enumerate() {
         let is_main = position == MAIN.position();
         agent.label = if is_main { Agent::main().label } else { Text::stand_in(&format!("subagent {position}")) };

@@ -7,7 +7,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::formats::agents::skill_named;
 use crate::formats::shared::strings::finder;
+use crate::session::Name;
+
+const INTERRUPTION: &str = "[Request interrupted";
+
+/// The built-in commands that start work although they print something, which others do in place of any work.
+const PRINTING_AND_WORKING: [&str; 2] = ["/goal", "/plan"];
 
 /// Who a text is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,7 @@ const ELEMENTS: [(&str, Author); 12] = [
 
 /// The openings of the lines that the program writes without markup.
 const PROGRAM_LINES: [&str; 5] = [
-    "[Request interrupted",
+    INTERRUPTION,
     "[Image:",
     "<local-command-",
     "Another Claude session sent a message",
@@ -126,6 +133,36 @@ pub fn typed_in_request(text: &str) -> String {
 /// Whether the person broke off the agent's work, so that what they typed next stands beside a tool's result.
 pub fn has_interruption(text: &str) -> bool {
     finder!("[Request interrupted").find(text.as_bytes()).is_some()
+}
+
+/// Whether the program says in this text that the person stopped the agent. Words that only quote it do not.
+pub fn is_interruption(text: &str) -> bool {
+    has_interruption(text) && parts(text).any(|part| part.text.starts_with(INTERRUPTION))
+}
+
+/// Like [`is_interruption`], for a single message. A summary or a subagent's report may quote a whole line.
+pub fn opens_with_interruption(text: &str) -> bool {
+    text.trim_start().starts_with(INTERRUPTION)
+}
+
+/// Whether a text opens with what a built-in command printed.
+pub fn is_command_output(text: &str) -> bool {
+    text.trim_start().starts_with("<local-command-std")
+}
+
+pub fn works_after_printing(skill: &str) -> bool {
+    PRINTING_AND_WORKING.contains(&skill)
+}
+
+/// The last slash command in a text, unless it only printed something or was broken off.
+pub fn skill(text: &str) -> Option<Name> {
+    finder!("<command-name>").find(text.as_bytes())?;
+    parts(text).fold(None, |skill, part| match part.text.strip_prefix("<command-name>") {
+        Some(name) => skill_named(name.strip_suffix("</command-name>")?),
+        None if is_command_output(part.text) => skill.filter(|skill| works_after_printing(skill)),
+        None if part.text.starts_with(INTERRUPTION) => None,
+        None => skill,
+    })
 }
 
 /// A prompt as the person typed it.
