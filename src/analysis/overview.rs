@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::commits::{self, Commit, PullRequest};
+use super::commits::{self, PullRequest};
 use super::diff::{self, Line};
 use super::spend::{Amount, Shares};
 use super::summary::Spend;
 use crate::session::text::headline;
 use crate::session::{
-    Action, Activity, Cause, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort, Text,
-    Tool, Turn, TurnNo, Window,
+    Action, Activity, Cause, Commit, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort,
+    Text, Tool, Turn, TurnNo, Window, as_written,
 };
+use crate::shell;
 
 const NOTABLE_COMMANDS: usize = 8;
 
@@ -32,7 +33,7 @@ pub struct Overview<'a> {
     /// The few of them that failed most or took longest, in the same order.
     pub notable_commands: Vec<CommandUse<'a>>,
     pub commits: Vec<Commit>,
-    pub pull_requests: Vec<PullRequest>,
+    pub pull_requests: Vec<PullRequest<'a>>,
     pub failed_requests: usize,
     /// Why the money went, the costliest first.
     pub causes: Vec<(Cause, Amount)>,
@@ -83,9 +84,8 @@ impl<'a> Overview<'a> {
         let mut tools: Vec<&Tool> = activity.operations().filter(|tool| window.overlaps(tool.span)).collect();
         tools.shared_sort_by_key(|tool| (tool.span.start, tool.event));
         let is_shown = |event: EventNo| window.is_unbounded() || tools.iter().any(|tool| tool.event == event);
-        let mut commits = commits::commits(activity, items);
-        commits.retain(|commit| is_shown(commit.event));
-        let mut pull_requests = commits::pull_requests(activity, items);
+        let commits = commits::commits(activity.commits.iter().filter(|commit| is_shown(commit.event)));
+        let mut pull_requests = commits::pull_requests(activity);
         pull_requests.retain(|request| request.event.is_none_or(is_shown));
         let outside = index.calls.iter().filter(|call| call.turn.is_none() && window.contains(call.at));
         let commands = commands(&tools, index.is_timed());
@@ -95,7 +95,7 @@ impl<'a> Overview<'a> {
             asked: prompts(items).find_map(|item| item.plain_text().filter(|text| !text.trim().is_empty())),
             turns: turns(index, items, window),
             outside_turns: Spend::of(outside),
-            files: files(&tools),
+            files: files(&tools, index.project.as_deref().map(as_written)),
             notable_commands: notable(&commands),
             commands,
             commits,
@@ -147,18 +147,20 @@ fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<Tur
     turns
 }
 
-fn files<'a>(tools: &[&'a Tool]) -> Vec<FileUse<'a>> {
-    let mut files: BTreeMap<&Text, FileUse<'a>> = BTreeMap::new();
+/// A file is one row whether tools name it by its whole path or from the project's folder.
+fn files<'a>(tools: &[&'a Tool], project: Option<&str>) -> Vec<FileUse<'a>> {
+    let key = |path: &Text| shell::resolve(project, path.as_written()).unwrap_or_else(|| path.as_written().to_string());
+    let mut files: BTreeMap<String, FileUse<'a>> = BTreeMap::new();
     for tool in tools {
         if let (Action::Read, Some(path)) = (tool.action, &tool.argument) {
-            files.entry(path).or_insert_with(|| FileUse::new(path)).reads += 1;
+            files.entry(key(path)).or_insert_with(|| FileUse::new(path)).reads += 1;
         }
         if !tool.has_taken_effect() {
             continue;
         }
         for of_file in tool.edits.chunk_by(|a, b| a.path == b.path) {
             let path = &of_file[0].path;
-            files.entry(path).or_insert_with(|| FileUse::new(path)).add_edit(of_file);
+            files.entry(key(path)).or_insert_with(|| FileUse::new(path)).add_edit(of_file);
         }
     }
     let mut files: Vec<FileUse<'a>> = files.into_values().collect();

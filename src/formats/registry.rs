@@ -4,7 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use super::Ties;
-use super::activity::separate_waits;
+use super::activity::{find_shell_patches, separate_waits};
 use super::index::Resolved;
 use super::info::FormatInfo;
 use super::places::Fragment;
@@ -105,6 +105,7 @@ impl<R: Reader> Format for Erased<R> {
         let typed =
             events.into_iter().map(|(number, event)| (number, *event.downcast().expect("scanned by this format")));
         let mut activity = R::load(index, typed.collect(), intake);
+        find_shell_patches(index, &mut activity, intake);
         separate_waits(index, &mut activity);
         activity
     }

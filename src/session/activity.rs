@@ -12,7 +12,7 @@ use super::numbers::{AgentNo, EventNo};
 use super::text::{Name, headline};
 use super::time::{Span, Time};
 use super::tool::{Awaited, Tool};
-use super::{Addition, ContextEntry};
+use super::{Addition, Commit, ContextEntry};
 
 pub struct Session<'a> {
     pub index: &'a SessionIndex,
@@ -44,6 +44,11 @@ pub struct Activity {
     /// The addresses of pull requests that the program itself links to the session.
     #[serde(skip)]
     pub pull_requests: Vec<Text>,
+    /// The addresses of pull requests that commands opened. This and `commits` are filled only when text was asked for.
+    #[serde(skip)]
+    pub opened_requests: Vec<(EventNo, Text)>,
+    #[serde(skip)]
+    pub commits: Vec<Commit>,
     /// For each agent, what came into its context, in order. It is measured only when text was asked for.
     pub context: Vec<Vec<ContextEntry>>,
     /// The conversation. It is filled only when text was asked for.

@@ -4,6 +4,7 @@ mod activity;
 mod addition;
 mod agent;
 mod call;
+mod commit;
 mod context;
 mod diagnostics;
 mod event_summary;
@@ -24,6 +25,7 @@ pub use activity::{Activity, Denial, Failure, Host, HostKind, Interlude, Interlu
 pub use addition::{Addition, AdditionKind};
 pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
+pub use commit::Commit;
 pub use context::{Cause, ContextEntry, Label, Nature};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
 pub use event_summary::{Counters, EventSummary, Outlined};

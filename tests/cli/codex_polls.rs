@@ -114,3 +114,11 @@ fn a_script_that_only_polls_is_part_of_the_script_that_began_the_command() {
     assert_eq!(scratch.rows("tools", "tool count errors"), json!([["exec_command", 1, 1]]));
     assert_eq!(commands(&scratch), json!([["go test", 1, 1, 7000]]));
 }
+
+#[test]
+fn the_excerpt_of_a_failed_test_run_starts_at_its_failure() {
+    let printed = format!("{}--- FAIL: TestCoupon (0.00s)\nFAIL\n", "ok  \tshop/tax\t0.3s\n".repeat(9));
+    let scratch = started(&[poll(5, "p", ""), answer(6, "p", "exited with code 1", &printed)]);
+    let text = scratch.run("trajectory --failed .").stdout;
+    assert!(text.contains("--- FAIL: TestCoupon") && !text.contains("shop/tax"), "{text}");
+}

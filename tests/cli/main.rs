@@ -15,6 +15,7 @@ mod claude_timeline;
 mod claude_totals;
 mod codex;
 mod codex_polls;
+mod commit_commands;
 mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;

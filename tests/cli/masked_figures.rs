@@ -153,3 +153,18 @@ fn files_and_commands_that_look_alike_under_a_mask_stay_apart() {
         assert_same_figures(&scratch, line);
     }
 }
+
+#[test]
+fn a_mask_loses_no_commit_and_no_pull_request() {
+    let scratch = crate::commit_commands::ran(&[
+        ("git commit -m 'Serve acme'", "[acme 1abcdef] Serve acme"),
+        ("cd acme && git commit -qm 'Bill acme'", ""),
+        ("cd acme && git commit -q --amend --no-edit", ""),
+        ("gh pr create --fill", "https://example.org/acme/shop/pull/7"),
+    ]);
+    let shown = scratch.view("show --redact-pattern [a-z]{3}");
+    assert_eq!(pluck(&shown["commits"], "event amended"), json!([[2, false], [6, true]]));
+    assert_eq!(pluck(&shown["pull_requests"], "event"), json!([8]));
+    assert!(!shown.to_string().contains("acme"), "{shown}");
+    assert_same_figures(&scratch, "show .");
+}

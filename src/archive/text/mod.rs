@@ -223,6 +223,8 @@ impl<'a> Loading<'a> {
             loaded.activity = FORMATS[format].load(&index, events, Intake::new(self.detail));
             facts::measure(&index, &mut loaded.activity);
             self.fill_saved(&mut loaded.activity.items, saved);
+            // Git tells of a commit after its hooks' output, and so often in the part that was saved.
+            facts::commits::fill(&index, &mut loaded.activity);
         }
         (self.build)(slot, loaded);
     }

@@ -6,6 +6,7 @@ mod tests;
 mod wording;
 
 use foldhash::HashMap;
+pub use lines::telling as telling_line;
 
 use crate::session::{Action, Activity, Item, Outcome, Text};
 

@@ -57,8 +57,14 @@ fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     match list[..] {
         [] => words(command),
         [_shell, "-lc" | "-c", script] => Some(script.into()),
-        _ => Some(list.join(" ").into()),
+        _ => Some(list.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ").into()),
     }
+}
+
+/// A word as a shell would have to be given it.
+fn quoted(word: &str) -> Cow<'_, str> {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@%+,".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
 }
 
 /// The openings of the context that the program sends with the role `user`. It never announces these as prompts.

@@ -48,6 +48,28 @@ pub fn of_patch(patch: &str, intake: Intake) -> Vec<Edit> {
             lines.push(line);
         }
     }
+    of_diffs(files, intake)
+}
+
+/// A unified diff names each file in a `---` and a `+++` line. `stripped` folders are taken off the start of its path.
+pub fn of_unified_diff(diff: &str, stripped: usize, intake: Intake) -> Vec<Edit> {
+    let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut lines = diff.lines().peekable();
+    while let Some(line) = lines.next() {
+        if let Some(old) = line.strip_prefix("--- ")
+            && let Some(new) = lines.next_if(|next| next.starts_with("+++ ")).and_then(|next| next.strip_prefix("+++ "))
+        {
+            // A time can follow the path, after a tab.
+            let path = if new.starts_with("/dev/null") { old } else { new }.split('\t').next().unwrap_or_default();
+            files.push((path.splitn(stripped.saturating_add(1), '/').last().unwrap_or(path), Vec::new()));
+        } else if let Some((_, lines)) = files.last_mut().filter(|_| line.starts_with(['+', '-', ' ', '@'])) {
+            lines.push(line);
+        }
+    }
+    of_diffs(files, intake)
+}
+
+fn of_diffs(files: Vec<(&str, Vec<&str>)>, intake: Intake) -> Vec<Edit> {
     let edit = |(path, lines): (&str, Vec<&str>)| {
         // The patch of a deleted file does not say what it held.
         let diff = if lines.is_empty() { None } else { intake.body(&lines.join("\n")) };

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use super::envelope::Envelope;
 use super::{session, spend, usage};
-use crate::analysis::commits::Commit;
 use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
 use crate::analysis::spend::Amount;
 use crate::analysis::summary::Spend;
@@ -16,7 +15,7 @@ use crate::render::write::look::{Look, shell_quoted};
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
 use crate::session::text::{counted, prefix};
-use crate::session::{Cause, Money, SessionIndex, SharedSort, sorted_names};
+use crate::session::{Cause, Commit, Money, SessionIndex, SharedSort, sorted_names};
 
 /// People get this many rows of each table. Programs get all.
 const LISTED: usize = 8;
@@ -52,7 +51,7 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
         .data("tokens", |(_, amount)| amount.tokens)
         .data("cost_usd", |(_, amount)| spend::cost(*amount));
     let pull_requests = Columns::of(&overview.pull_requests)
-        .data("url", |request| &*request.url)
+        .data("url", |request| &**request.url)
         .data("event", |request| request.event);
     fields![
         "turns" => Node::Rows(turn_columns(Columns::of(turns)).table()),
@@ -123,7 +122,7 @@ pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary
         blocks.extend([Block::Heading(heading), Block::Table(commits(first(&overview.commits)))]);
     }
     if !overview.pull_requests.is_empty() {
-        let urls = overview.pull_requests.iter().map(|request| request.url.clone());
+        let urls = overview.pull_requests.iter().map(|request| request.url.to_string());
         blocks.extend([Block::Heading("Pull requests".to_owned()), Block::List(urls.collect())]);
     }
     if let Some(command) = resume(index) {
@@ -247,5 +246,8 @@ fn commits(commits: &[Commit]) -> Table<'_> {
         .both("branch", "Branch", Need::Low, |commit| commit.branch.as_deref())
         .both("subject", "Subject", Need::Always, |commit| commit.subject.as_deref())
         .both("event", "Event", Need::Medium, |commit| commit.event)
+        .data("at", |commit| commit.at)
+        .data("folder", |commit| commit.folder.as_deref())
+        .data("amended", |commit| commit.is_amend)
         .table()
 }

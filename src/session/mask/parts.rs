@@ -10,8 +10,8 @@ use super::withheld::withhold;
 use super::{Mask, stand_for, tags};
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
-    Activity, Body, Change, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign, Name, Problem,
-    Role, SessionIndex, Text, Tool,
+    Activity, Body, Change, Commit, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign, Name,
+    Problem, Role, SessionIndex, Text, Tool,
 };
 
 /// The length of an outline's preview, in characters.
@@ -127,6 +127,8 @@ impl Mask {
             hosts,
             failures,
             pull_requests,
+            opened_requests,
+            commits,
             items,
             additions,
             context,
@@ -157,6 +159,10 @@ impl Mask {
                 denial.path.iter_mut().chain(&mut denial.reason).for_each(|text| self.whole(text));
             }
         }
+        for Commit { folder, subject, hash, branch, .. } in commits {
+            [folder, subject, hash, branch].into_iter().flatten().for_each(|text| self.whole(text));
+        }
+        opened_requests.iter_mut().for_each(|(_, address)| self.target(address));
         let targets = additions.iter_mut().flat_map(|addition| &mut addition.target);
         targets.chain(pull_requests).for_each(|target| self.target(target));
     }

@@ -23,6 +23,8 @@ impl Activity {
             hosts,
             failures,
             pull_requests,
+            opened_requests,
+            commits,
             items,
             additions,
             context,
@@ -54,6 +56,8 @@ impl Activity {
         failures.iter_mut().for_each(|failure| failure.message = None);
         items.iter_mut().for_each(empty);
         pull_requests.clear();
+        opened_requests.clear();
+        commits.clear();
         additions.clear();
         context.clear();
     }
