@@ -22,7 +22,13 @@ thread_local! {
 pub fn parse(text: &str) -> Option<Tree> {
     // The grammar's scanner passes characters to C's `isdigit`, which may crash beyond ASCII. To a shell they are all
     // parts of words, and the tree holds only positions.
-    let bytes: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
+    let mut bytes: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
+    // The scanner also drops a lone `-` before a here-document, as in `git commit -F - <<EOF`.
+    for arrow in memchr::memmem::find_iter(text.as_bytes(), "<<") {
+        if let Some(before) = text[..arrow].trim_end_matches([' ', '\t']).strip_suffix(" -") {
+            bytes[before.len() + 1] = b'x';
+        }
+    }
     let pieces_left = Cell::new(MAX_READINGS * (bytes.len() / PIECE_BYTES + 64));
     let mut read = |at: usize, _| {
         pieces_left.set(pieces_left.get().saturating_sub(1));
