@@ -26,6 +26,8 @@ pub struct ToolStats {
     pub result_bytes: Option<u64>,
     /// The durations of the calls that ended in a session with real latencies. They are sorted in a finished row.
     durations_ms: Vec<u64>,
+    /// Calls that failed only because another had.
+    cancelled: u64,
     pub sessions: u64,
     pub example: Option<Example>,
     /// In a row of one error, the number of calls that the row would have if it were not divided by error.
@@ -74,6 +76,7 @@ impl AddAssign for ToolStats {
         self.unknown_outcomes += other.unknown_outcomes;
         add_known(&mut self.result_bytes, other.result_bytes);
         self.durations_ms.extend(other.durations_ms);
+        self.cancelled += other.cancelled;
         self.sessions += other.sessions;
         let weight = |example: &Option<Example>| example.as_ref().map(|example| example.weight);
         if weight(&other.example) > weight(&self.example) {
@@ -168,6 +171,7 @@ impl<'a> ToolUse<'a> {
                         event: tool.event,
                         weight: (has_failed, duration),
                     }),
+                    cancelled: tool.was_cancelled.into(),
                     sessions: 0,
                     undivided_count: None,
                 };
@@ -189,7 +193,7 @@ impl<'a> ToolUse<'a> {
     }
 
     /// A row for each tool in each group, those that took longest in all first. Grouped by error, only failures get
-    /// rows, and those that hit the most sessions come first.
+    /// rows, and those that hit the most sessions come first. Cancellations come last, since they are no cause.
     pub fn take_rows(&mut self, grouping: &Grouping<'_>) -> Vec<Row<'a, ToolStats>> {
         let by_error = grouping.dimensions.contains(&Dimension::Error);
         if by_error {
@@ -197,7 +201,7 @@ impl<'a> ToolUse<'a> {
         }
         let rows = self.groups.drain().map(|(group, mut value)| {
             value.durations_ms.sort_unstable();
-            let weight = if by_error { Some(value.sessions) } else { value.total_ms() };
+            let weight = if by_error { (value.cancelled == 0).then_some(value.sessions) } else { value.total_ms() };
             ((weight, value.count), Row { keys: group.into_keys(grouping), value })
         });
         let mut rows: Vec<_> = rows.collect();

@@ -17,6 +17,8 @@ pub struct Header {
     pub project: Option<Name>,
     pub remote: Option<Name>,
     pub is_on_branch: bool,
+    /// The project's path ends in the name of a branch such as `ana/pay`, so it is the top of a worktree.
+    pub is_named_after_branch: bool,
     pub folder: Option<Name>,
     pub span: Span,
     /// The session's span together with the times of all its calls.
@@ -52,6 +54,9 @@ impl Header {
                 labels.push(filterable);
             }
         }
+        let project = index.project.as_deref().unwrap_or_default().replace('\\', "/");
+        let mut branches = index.calls.iter().filter_map(|call| call.labels.branch.as_deref());
+        let is_named_after_branch = branches.any(|branch| project.ends_with(branch) && branch.contains('/'));
         let mut extent = index.span;
         index.calls.iter().for_each(|call| extent.include(call.at));
         Header {
@@ -62,6 +67,7 @@ impl Header {
             // An address can have a token before its host.
             remote: index.remote.as_deref().and_then(|address| address.rsplit('@').next()).map(Name::from),
             is_on_branch: index.is_on_branch,
+            is_named_after_branch,
             folder: index.folder.clone(),
             span: index.span,
             extent,

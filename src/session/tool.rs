@@ -49,6 +49,8 @@ pub struct Tool {
     pub outcome: Outcome,
     /// Why the tool failed: one short line of its output, without secrets, paths, numbers, ids or quoted values.
     pub error: Option<Text>,
+    /// The tool failed only because another that was called with it had.
+    pub was_cancelled: bool,
     pub input_bytes: u64,
     pub result: Option<ToolResult>,
     /// For a step, the id of the script tool that ran it.

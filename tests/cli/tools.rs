@@ -119,6 +119,23 @@ fn a_file_is_one_row_in_every_kind_of_checkout() {
 }
 
 #[test]
+fn a_branchs_name_shows_where_its_worktree_starts() {
+    let scratch = Scratch::new();
+    let lines = [tool(1, "t1", "Read", json!({"file_path": "web/a.ts"})), result(2, "t1", "done")];
+    let place = json!({"cwd": "/src/shop/.worktrees/ana/pay", "gitBranch": "ana/pay"});
+    scratch.write("s1.jsonl", jsonl(&each_with(&lines, place)));
+    add_session(&scratch, "s2", "/src/shop/.worktrees/ana/tax/web", &[read("a.ts", None)]);
+    assert_eq!(scratch.rows("tools --by target", "target count"), json!([["web/a.ts", 2]]));
+}
+
+#[test]
+fn calls_that_another_failure_cancelled_come_last() {
+    let (scratch, cancelled) = (Scratch::new(), "Sibling tool call errored");
+    add_session(&scratch, "s1", "/src/shop", &[make(Some("boom")), make(Some(cancelled)), make(Some(cancelled))]);
+    assert_eq!(scratch.rows("tools --by error", "error count"), json!([["boom", 1], [cancelled, 2]]));
+}
+
+#[test]
 fn a_file_of_another_repository_keeps_its_whole_path() {
     let scratch = Scratch::new();
     add_session(&scratch, "s1", "/src/shop", &[read("../shop2/a.go", None), read("/src/shop2/a.go", None)]);

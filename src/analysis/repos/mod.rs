@@ -106,9 +106,16 @@ pub fn name_repos(sessions: &mut [Header], map: &RepoMap) -> PlainFolders {
 fn set_checkouts(sessions: &mut [Header], top_of: &dyn Fn(&Name) -> Vec<String>) {
     let mut tops: HashMap<Name, Arc<BTreeSet<Vec<String>>>> = HashMap::default();
     let projects: BTreeSet<_> = sessions.iter().filter_map(|it| it.repo.as_ref().zip(it.project.as_ref())).collect();
+    // A worktree for the branch `ana/pay` shows that the folder `ana` holds worktrees, and is none itself.
+    let named = sessions.iter().filter(|it| it.is_named_after_branch).filter_map(|it| it.project.as_deref());
+    let holders: BTreeSet<Vec<String>> =
+        named.filter_map(|project| Some(place::parts_from_home(project).split_last()?.1.to_vec())).collect();
     for (repo, project) in projects {
         let parts = place::parts_from_home(project);
-        let worktree = place::worktree_top(&parts).map(|length| parts[..length].to_vec());
+        let worktree = place::worktree_top(&parts).filter(|length| *length <= parts.len()).map(|length| {
+            let holder = (length..parts.len()).rev().find(|length| holders.contains(&parts[..*length]));
+            parts[..holder.map_or(length, |holder| holder + 1)].to_vec()
+        });
         let own = worktree.into_iter().chain([top_of(project)]).filter(|top| !place::is_home_or_root(top));
         Arc::make_mut(tops.entry(repo.clone()).or_default()).extend(own);
     }

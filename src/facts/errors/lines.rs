@@ -78,10 +78,13 @@ const PATTERNS: &[(Kind, &str)] = &[
     (Kind::Error, r"(?i)command not found|no such file or directory|permission denied|no matches found|is a directory"),
     (
         Kind::Error,
-        r"(?i)(syntax|parse) error|\(HTTP \d{3}\)|operation not permitted|connection refused|cycle not allowed|exec format error",
+        r"(?i)(syntax|parse) error|\(HTTP \d{3}\)|operation not permitted|connection refused|^level=(error|fatal) |cycle not allowed|exec format error",
     ),
     (Kind::Complaint, r"(?i)\b(errors?|fail(s|ed|ure)?|cannot|can't|could not|couldn't|unable to|not found|denied)\b"),
-    (Kind::Complaint, r"(?i)\b(invalid|illegal|unknown|unrecognized|unexpected|missing|refused|timed out|no such)\b"),
+    (
+        Kind::Complaint,
+        r"(?i)\b(invalid|illegal|unknown|unrecognized|unexpected|missing|refused|timed out|no such|please)\b",
+    ),
     (
         Kind::Complaint,
         r"(?i)\b(does not exist|already exists|needs? to be|nothing to commit|not defined|is not|are ignored)\b",

@@ -10,6 +10,9 @@ pub use lines::telling as telling_line;
 
 use crate::session::{Action, Activity, Item, Outcome, Text};
 
+/// How agents say that they gave up a call because another in the same response had failed.
+const CANCELLED: [&str; 2] = ["Sibling tool call errored", "Cancelled: parallel tool call"];
+
 pub fn fill(activity: &mut Activity) {
     let Activity { tools, steps, items, .. } = activity;
     let mut failed = tools.iter_mut().chain(steps).filter(|tool| tool.outcome == Outcome::Failed).peekable();
@@ -25,6 +28,7 @@ pub fn fill(activity: &mut Activity) {
         let is_program = matches!(tool.action, Action::Run | Action::Script | Action::Wait) || tool.within.is_some();
         let mut outputs = item.plain.as_deref().into_iter().chain(item.output_text());
         tool.error = outputs.find_map(|output| error_of(output, is_program)).map(|error| Text::stand_in(&error));
+        tool.was_cancelled = tool.error.as_ref().is_some_and(|error| CANCELLED.iter().any(|it| error.starts_with(it)));
     }
 }
 

@@ -43,6 +43,7 @@ static IN_DIAGNOSTICS: LazyLock<Rewrites> = LazyLock::new(|| {
 
 static EVERYWHERE: LazyLock<Rewrites> = LazyLock::new(|| {
     rewrites(&[
+        (r#"^(time=\S+ )?level=\w+ msg="(.*)"$"#, "$2"),
         // Shells name themselves and the line, each in its own way.
         (r"^(\(eval\)|(/\S+/)?(ba|z|da)?sh)(:[a-z]+)?:( ?(-c: )?(line )?\d+:)? ", ""),
         (r"^(\S+): (command )?not found$", "command not found: $1"),
@@ -76,7 +77,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
 
 static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^(\.[a-z][\w.-]+|[\w.*-]+\.[a-z][a-z0-9]{0,4})(:\d+)*$"));
 /// The code of a compiler's or a linter's rule, such as `E0308` or `TS2345`.
-static RULE_CODE: LazyLock<Regex> = LazyLock::new(|| regex(r"^[A-Z]{1,3}\d{3,4}$"));
+static RULE_CODE: LazyLock<Regex> = LazyLock::new(|| regex(r"^[A-Z]{1,3}\d{3,5}$"));
 
 /// The line without its secrets, paths, numbers, ids and quoted values. `None` if nothing is left.
 pub fn general(line: &str) -> Option<String> {
