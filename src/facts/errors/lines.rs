@@ -55,6 +55,10 @@ const PATTERNS: &[(Kind, &str)] = &[
         r"^(ok\s|PASS\b|--- (PASS|SKIP)|\(pass\)|✓|✔|at \S+.*:\d+$|i )|\.\.\. ok$|\bPASSED\b|\b0 (fail|error|issue)",
     ),
     (Kind::Noise, r"^[^A-Za-z\x80-\x{10FFFF}]*$|^[─━\s]+$|^(\S+ ){0,2}\[?(INFO|DEBUG|WARN)\b"),
+    // Quoted source code and help text have the words of errors, and so does what a Go test logs.
+    (Kind::Noise, r#"^[\w.]+\(.*\)[;,]?$|^(if|for|func|fn|return|\}) .*[{;]$|^"[^"]*": |^--[a-z-]+ .*  "#),
+    (Kind::Complaint, r"^\S+_test\.go:\d+: .*[^)]$"),
+    (Kind::Diagnostic, r"^\S+\.\w+:\d+: .* \([a-z]+\)$"),
     (
         Kind::Verdict,
         r"^ERROR task failed|^error: (script .* exited|could not compile|test failed|aborting due|recipe )",
