@@ -22,6 +22,8 @@ pub struct Needs<'a> {
     pub activity: bool,
     /// The command loads sessions, with this much detail.
     pub loads: Option<Detail>,
+    /// The command uses the facts of the sessions that it loads, such as the targets of tools.
+    pub facts: bool,
     pub prefilter: Option<&'a Prefilter>,
     /// The command's formats besides the common ones.
     pub formats: &'a [Format],
@@ -38,6 +40,7 @@ impl Needs<'_> {
             titles: unit != FilterUnit::Calls,
             activity: false,
             loads: None,
+            facts: true,
             prefilter: None,
             formats: &[],
             as_model: None,

@@ -109,6 +109,7 @@ impl Invocation {
         let loaded = self.archive.load(
             &records(chosen),
             detail,
+            self.with_facts,
             &self.progress,
             &|slot, loaded| {
                 let result = build(self.masked(chosen[slot], loaded));

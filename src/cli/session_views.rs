@@ -55,6 +55,8 @@ pub struct ViewKind {
     pub command: &'static str,
     /// The detail that the command needs for anything but a page, which always holds the conversation.
     pub detail: Detail,
+    /// The command uses facts, such as the targets of tools. A page always does.
+    pub facts: bool,
     /// The command's formats besides the common ones.
     pub formats: &'static [Format],
     pub envelope: fn(Format) -> Envelope,
@@ -104,7 +106,11 @@ impl ViewArgs {
         let clip = clock.clip(self.from.as_deref(), self.to.as_deref())?;
         let is_page = self.output.format(kind.formats)? == Format::Html;
         let detail = if is_page { Detail::Text } else { kind.detail };
-        let needs = Needs { formats: kind.formats, ..Needs::loading(FilterUnit::Sessions, detail) };
+        let needs = Needs {
+            formats: kind.formats,
+            facts: is_page || kind.facts,
+            ..Needs::loading(FilterUnit::Sessions, detail)
+        };
         let (mut invocation, mut sink) = Invocation::open_in(window, &clock, global, &self.input, &self.output, needs)?;
         invocation.read_indexes(&invocation.headers_in(window));
         invocation.look.has_color &= self.out_dir.is_none();

@@ -14,7 +14,7 @@ use crate::session::{Activity, SessionIndex};
 
 /// Fills in the fields of an activity that readers leave empty: the tools' targets, and what entered each context.
 pub fn measure(index: &SessionIndex, activity: &mut Activity) {
-    targets::fill(activity);
+    targets::fill(index, activity);
     errors::fill(activity);
     activity.context = context::entries(index, activity);
 }

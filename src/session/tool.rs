@@ -25,7 +25,7 @@ pub struct Tool {
     /// The folder that the call started in, where the source records one. It is never stored.
     #[serde(skip)]
     pub folder: Option<Name>,
-    /// What calls are grouped by: the file, the command's program or the host.
+    /// What calls are grouped by: the file, what a command does (`go test`), the host, the skill or the subagent's type.
     pub target: Option<Text>,
     /// For a command that failed, a number that it shares with the session's other failures of the very same command.
     pub failed_command: Option<u32>,

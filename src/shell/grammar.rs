@@ -78,7 +78,7 @@ impl<'t> Flattener<'t> {
             "file_redirect" | "herestring_redirect" => {
                 let Some(operator) = children.iter().position(|child| !child.is_named()) else { return };
                 self.emit(Token::Redirect(range.start..children[operator].end_byte()));
-                self.visit_all(&children[operator + 1..], Place::Word);
+                self.words(children[operator].end_byte(), &children[operator + 1..]);
             }
             "heredoc_redirect" => self.document(range, &children),
             "variable_assignment" if place != Place::Statement => self.visit_all(&children, Place::Word),
@@ -91,7 +91,10 @@ impl<'t> Flattener<'t> {
                 if place == Place::Statement {
                     self.emit(Token::Start(Purpose::Command));
                 }
-                self.visit_all(&children, Place::Word);
+                match kind {
+                    "test_command" => self.visit_all(&children, Place::Word),
+                    _ => self.words(range.start, &children),
+                }
             }
             "redirected_statement" => {
                 if place == Place::Statement && node.child_by_field_name("body").is_none() {
@@ -142,6 +145,18 @@ impl<'t> Flattener<'t> {
 
     fn visit_all(&mut self, nodes: &[Node<'t>], place: Place) {
         self.next.extend(nodes.iter().map(|node| Task::Visit(*node, place)));
+    }
+
+    /// The words of a command, from `at` on. After a long pipeline the grammar may take the next lines for more words.
+    fn words(&mut self, mut at: usize, nodes: &[Node<'t>]) {
+        for node in nodes {
+            let gap = self.text.get(at..self.range(*node).start).unwrap_or_default();
+            if gap.split_inclusive('\n').any(|line| line.ends_with('\n') && !line.contains('\\')) {
+                self.emit(Token::Start(Purpose::Command));
+            }
+            self.visit_all(&[*node], Place::Word);
+            at = node.end_byte();
+        }
     }
 
     fn group(&mut self, group: Group, range: Range<usize>, children: &[Node<'t>]) {

@@ -22,6 +22,7 @@ fn quotes_comments_and_documents_are_data() {
     assert_eq!(words("cat > f <<'EOF'\nrm -rf $(x)\nEOF\nls"), ["cat", "ls"]);
     assert_eq!(words("go test \\\n  ./... 2>&1 -v é"), ["go·test·./...·-v·é"]);
     assert_eq!(words("case $1 in a|b) ls;; *) pwd;; esac; f() { id; }"), ["ls", "pwd", "id"]);
+    assert_eq!(words("a | b | c\nd $x\ne 2>&1 | f"), ["a", "b", "c", "d·$x", "e", "f"]);
     assert_eq!(words("if [ -f a ] && ! ls; then id; fi"), ["[·-f·a·]", "ls", "id"]);
 }
 
@@ -101,4 +102,126 @@ fn wrappers_are_looked_through() {
     for command in ["command -v rm", "bash -n -c ls", "bash run.sh", "ssh -G db ls", "env", "sudo -i"] {
         assert_eq!(words(command), [command.replace(' ', "·")]);
     }
+}
+
+/// Seeded scripts, each of up to `length` of the pieces.
+fn random_scripts(pieces: &[&str], length: usize, count: usize) -> Vec<String> {
+    let mut random = fastrand::Rng::with_seed(24);
+    (0..count).map(|_| (0..random.usize(1..=length)).map(|_| pieces[random.usize(..pieces.len())]).collect()).collect()
+}
+
+#[test]
+fn the_shortcut_for_plain_commands_reads_them_as_the_grammar_does() {
+    let pieces = [
+        "git ",
+        "cd ",
+        "ls ",
+        "export ",
+        "-n ",
+        "a",
+        "1",
+        "../é ",
+        "~/x ",
+        "*.rs ",
+        "A=b ",
+        "--a=",
+        "'b; c' ",
+        "\"\" ",
+        "\"d \\\" e\" ",
+        " && ",
+        " || ",
+        " | ",
+        "; ",
+        "\n",
+        " 2>&1 ",
+        " > f ",
+        " >>f ",
+        "sudo ",
+        "sh -c ",
+    ];
+    let mut compared = 0;
+    for text in random_scripts(&pieces, 9, 6000) {
+        let (Some(plain), by_grammar @ (_, true)) = (plain::tokens(&text), grammar::tokens(&text)) else { continue };
+        assert_eq!(walk::script_from(&text, None, (plain, true)), walk::script_from(&text, None, by_grammar), "{text}");
+        compared += 1;
+    }
+    assert!(compared > 1000, "{compared}");
+}
+
+#[test]
+fn any_text_gives_commands_whose_positions_hold() {
+    let pieces: Vec<&str> =
+        "a· ·\n·\r\n·\t·;·&·&&·|·(·)·{ ·}·{·$(·`·<(·$((·))·${·$a·$·\"·'·$'·\\·<<E·<<-'E'·\nE\n·<<<·>·\
+        2>&-·#·=·a=·~·é·\u{10ffff}·\0·[ · ]·[[ ·for a in b c; do ·; done·if ·; then ·; fi·case a in ·;;·esac·cd ·cat ·\
+        echo ·git -C ·sudo ·ssh ·env ·sh -c ·su ·eval ·docker exec ·pwsh -c ·timeout ·-é ·-u ·-- "
+            .split('·')
+            .collect();
+    for text in random_scripts(&pieces, 24, 8000) {
+        let commands = parse(&text, Some("/home/ana")).commands;
+        for (position, command) in commands.iter().enumerate() {
+            assert!(!command.source().is_empty(), "{text:?}");
+            assert!(command.substituted_in.is_none_or(|outer| outer > position && outer < commands.len()), "{text:?}");
+            assert!(!matches!(command.input, Input::Pipe(from) if from >= position), "{text:?}");
+            assert!(command.words.iter().flat_map(|word| &word.substitutions).all(|it| *it < position), "{text:?}");
+        }
+    }
+}
+
+#[test]
+fn twenty_thousand_levels_of_nesting_fit_a_small_stack() {
+    let nest = |(open, close): (&str, &str)| format!("{}rm x{}", open.repeat(20_000), close.repeat(20_000));
+    let check = move || {
+        for pair in [("( ", " )"), ("a \"$(", ")\""), ("{ ", "; } >f"), ("for a in b c; do ", "; done"), ("a && ", "")]
+        {
+            let commands = parse(&nest(pair), None).commands;
+            assert!(commands.iter().any(|command| command.program() == "rm"), "{pair:?}");
+            assert!(commands.len() <= 20_001, "{pair:?}");
+        }
+        for open in ["eval ", "sudo ", "sh <<E\n", "$(", "${a:-", "((", "\"`", "a | "] {
+            assert!(parse(&nest((open, "")), None).commands.len() <= 20_001, "{open}");
+        }
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn values_and_inner_scripts_cannot_grow_without_end() {
+    let doubling = parse(&format!("a=x; {} rm $a", "a=$a$a; ".repeat(100)), None);
+    assert!(!doubling.is_clean && doubling.commands.last().unwrap().words[1].is_partial);
+    let endless = parse("export a='sh -c \"$a\"; sh -c \"$a\"'; sh -c \"$a\"", None);
+    assert!(!endless.is_clean && endless.commands.len() < 10_000);
+    let quoted = (0..6).fold("rm x".to_owned(), |inner, _| format!("sh -c '{}'", inner.replace('\'', r"'\''")));
+    assert_eq!(words(&quoted), ["rm·x"]);
+}
+
+// TEMP
+#[test]
+#[ignore]
+fn temp_teams() {
+    let all: Vec<String> =
+        serde_json::from_str(&std::fs::read_to_string(std::env::var("CMDS").unwrap()).unwrap()).unwrap();
+    let (mut bad, mut plain_n) = (0, 0);
+    let (mut tg, mut tp) = (std::time::Duration::ZERO, std::time::Duration::ZERO);
+    for text in &all {
+        let t = std::time::Instant::now();
+        let s = parse(text, None);
+        let e = t.elapsed();
+        if e.as_millis() > 100 {
+            println!("SLOW {e:?} {} {:?}", text.len(), crate::session::text::prefix(text, 40));
+        }
+        if !s.is_clean {
+            bad += 1;
+            println!("BAD {:?}", crate::session::text::prefix(text, 400));
+        }
+        if plain::tokens(text).is_some() {
+            plain_n += 1;
+            tp += e;
+            if all.len() > 100 && walk::script_from(text, None, grammar::tokens(text)) != s {
+                println!("DIFF {:?}", crate::session::text::prefix(text, 300));
+            }
+        } else {
+            tg += e;
+        }
+    }
+    println!("{} bad {bad} plain {plain_n} {tp:?} grammar {tg:?}", all.len());
 }

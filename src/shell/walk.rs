@@ -12,6 +12,9 @@ use super::{Command, Input, Joint, Redirection, Script, Variable, Word, grammar,
 /// How often the loops of one command may be repeated in all. A loop beyond that is read once, with an unknown value.
 const MAX_REPEATS: usize = 64;
 
+/// A long command gets fewer repeats, so that they cover no more text than this.
+const MAX_REPEATED_BYTES: usize = 1 << 18;
+
 /// Values, inner scripts and inherited redirections may add this many times the command's length, and the minimum.
 const GROWTH: usize = 8;
 const MIN_GROWTH_BYTES: usize = 1 << 16;
@@ -27,7 +30,7 @@ pub fn script_from(text: &str, folder: Option<&str>, tokens: (Vec<Token>, bool))
     let mut output = Output {
         script: Script { commands: Vec::new(), is_clean: true, home },
         bytes_left: text.len() * GROWTH + MIN_GROWTH_BYTES,
-        repeats_left: MAX_REPEATS,
+        repeats_left: MAX_REPEATS.min(MAX_REPEATED_BYTES / text.len().max(1)),
     };
     Walk::new(text, scope, Level::default(), &mut output).run(tokens);
     output.script

@@ -50,6 +50,7 @@ type Build<'b> = &'b (dyn Fn(usize, Loaded) + Sync);
 struct Loading<'a> {
     archive: &'a Archive,
     detail: Detail,
+    with_facts: bool,
     progress: &'a dyn Progress,
     build: Build<'a>,
     plan: Plan,
@@ -63,11 +64,13 @@ impl Archive {
         &self,
         records: &[RecordNo],
         detail: Detail,
+        with_facts: bool,
         progress: &dyn Progress,
         build: Build<'_>,
         built: &mut dyn FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        Loading::new(self, records, detail, detail == Detail::Text, progress, build).run(built)
+        Loading { with_facts, ..Loading::new(self, records, detail, detail == Detail::Text, progress, build) }
+            .run(built)
     }
 
     /// Loads the text that the models saw, without the output that was saved beside it.
@@ -137,7 +140,7 @@ impl<'a> Loading<'a> {
         let plan = Plan::new(archive, records, &|slot| kept[slot].is_some(), with_saved, progress);
         let parts =
             kept.into_iter().map(|events| Some(Parts { events: events.unwrap_or_default(), ..Parts::default() }));
-        Loading { archive, detail, progress, build, plan, parts: parts.map(Mutex::new).collect() }
+        Loading { archive, detail, with_facts: true, progress, build, plan, parts: parts.map(Mutex::new).collect() }
     }
 
     fn run(&self, built: &mut dyn FnMut(Range<usize>) -> Result<()>) -> Result<()> {
@@ -221,7 +224,9 @@ impl<'a> Loading<'a> {
             let format = stored.format();
             let index = stored.into_index(self.archive.members(self.archive.group_of(session.record)));
             loaded.activity = FORMATS[format].load(&index, events, Intake::new(self.detail));
-            facts::measure(&index, &mut loaded.activity);
+            if self.with_facts {
+                facts::measure(&index, &mut loaded.activity);
+            }
             self.fill_saved(&mut loaded.activity.items, saved);
             // Git tells of a commit after its hooks' output, and so often in the part that was saved.
             facts::commits::fill(&index, &mut loaded.activity);

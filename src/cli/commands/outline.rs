@@ -7,8 +7,13 @@ use crate::cli::status::Status;
 use crate::render::views;
 use crate::session::Detail;
 
-const KIND: ViewKind =
-    ViewKind { command: "outline", detail: Detail::Outline, formats: &[], envelope: views::outline::envelope };
+const KIND: ViewKind = ViewKind {
+    command: "outline",
+    detail: Detail::Outline,
+    facts: false,
+    formats: &[],
+    envelope: views::outline::envelope,
+};
 
 /// A session's events without their bodies
 ///

@@ -70,7 +70,8 @@ impl Search {
         let query = Query::new(&self.terms, self.regex, scope)?;
         // A mask's marker is in no file, so the prefilter could not find it.
         let prefilter = Prefilter::new(if sharing::mask().is_on() { &[] } else { &query.phrases });
-        let needs = Needs { prefilter: Some(&prefilter), ..Needs::loading(FilterUnit::Text, Detail::Text) };
+        let needs =
+            Needs { facts: false, prefilter: Some(&prefilter), ..Needs::loading(FilterUnit::Text, Detail::Text) };
         let (invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = invocation.whole_sessions();
         chosen.retain(|session| invocation.archive.may_match(session.record));

@@ -15,8 +15,13 @@ use crate::session::Detail;
 
 const FORMATS: &[Format] = &[Format::Html];
 
-const KIND: ViewKind =
-    ViewKind { command: "show", detail: Detail::Text, formats: FORMATS, envelope: views::overview::envelope };
+const KIND: ViewKind = ViewKind {
+    command: "show",
+    detail: Detail::Text,
+    facts: true,
+    formats: FORMATS,
+    envelope: views::overview::envelope,
+};
 
 /// What a session did, on one screen
 ///

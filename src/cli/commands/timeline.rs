@@ -12,8 +12,13 @@ use crate::session::Detail;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Perfetto];
 
-const KIND: ViewKind =
-    ViewKind { command: "timeline", detail: Detail::Spans, formats: FORMATS, envelope: views::timeline::envelope };
+const KIND: ViewKind = ViewKind {
+    command: "timeline",
+    detail: Detail::Spans,
+    facts: false,
+    formats: FORMATS,
+    envelope: views::timeline::envelope,
+};
 
 /// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
 ///

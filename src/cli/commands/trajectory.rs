@@ -13,8 +13,13 @@ use crate::session::TurnNo;
 
 const FORMATS: &[Format] = &[Format::Html, Format::Atif];
 
-const KIND: ViewKind =
-    ViewKind { command: "trajectory", detail: Detail::Text, formats: FORMATS, envelope: views::trajectory::envelope };
+const KIND: ViewKind = ViewKind {
+    command: "trajectory",
+    detail: Detail::Text,
+    facts: false,
+    formats: FORMATS,
+    envelope: views::trajectory::envelope,
+};
 
 /// The conversation, each piece once, tools paired with their results
 ///

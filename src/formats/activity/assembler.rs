@@ -231,6 +231,7 @@ impl<'a> Assembler<'a> {
             name: call.name,
             action: call.action,
             argument: call.argument,
+            target: call.target,
             folder: call.folder,
             edits: call.edits,
             span,

@@ -10,6 +10,8 @@ pub struct ToolCall {
     pub name: Name,
     pub action: Action,
     pub argument: Option<Text>,
+    /// The skill or the type of subagent that the call names.
+    pub target: Option<Text>,
     pub folder: Option<Name>,
     pub edits: Vec<Edit>,
     pub timeout_ms: Option<u64>,
@@ -31,6 +33,7 @@ impl ToolCall {
                 name: name.into(),
                 action: spec.action,
                 argument: spec.main_argument(parsed).map(|argument| intake.whole(&argument)),
+                target: spec.named(parsed).map(|name| intake.whole(name)),
                 folder: spec.folder(parsed).map(Name::from),
                 edits: spec.edits(parsed, intake),
                 timeout_ms: spec.timeout_ms(parsed),

@@ -18,6 +18,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("glob", ToolSpec::new(Action::Search, "pattern")),
         ("web_search", ToolSpec::new(Action::Search, "query")),
         ("web_fetch", ToolSpec::new(Action::Fetch, "url")),
+        ("skill", ToolSpec::skill("skill")),
         ("task", ToolSpec::new(Action::Spawn, "description")),
         ("read_agent", ToolSpec::new(Action::Wait, "agent_id")),
         ("exit_plan_mode", ToolSpec::new(Action::Ask, "summary")),

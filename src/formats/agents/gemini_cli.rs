@@ -23,6 +23,6 @@ pub const TOOLS: ToolTable = ToolTable {
         ("invoke_agent", ToolSpec::new(Action::Spawn, "prompt")),
         ("exit_plan_mode", ToolSpec::new(Action::Ask, "")),
         ("ask_user", ToolSpec::new(Action::Ask, "")),
-        ("activate_skill", ToolSpec::new(Action::Other, "name")),
+        ("activate_skill", ToolSpec::skill("name")),
     ],
 };

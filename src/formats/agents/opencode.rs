@@ -26,6 +26,6 @@ pub const TOOLS: ToolTable = ToolTable {
         ("subagent", ToolSpec::new(Action::Spawn, "description")),
         ("question", ToolSpec::new(Action::Ask, "")),
         ("invalid", ToolSpec::new(Action::Other, "tool")),
-        ("skill", ToolSpec::new(Action::Other, "name")),
+        ("skill", ToolSpec::skill("name")),
     ],
 };

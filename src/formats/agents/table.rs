@@ -13,6 +13,9 @@ const TELLING_ARGUMENTS: [&str; 9] =
 /// The arguments in which agents name the folder that a command runs in.
 const FOLDER_ARGUMENTS: [&str; 5] = ["workdir", "working_directory", "cwd", "dir_path", "directory"];
 
+/// The arguments in which agents name the type of a subagent.
+const SUBAGENT_ARGUMENTS: [&str; 4] = ["subagent_type", "agent_type", "agent_name", "agent"];
+
 pub struct ToolTable {
     /// The program, such as `claude-code`.
     pub agent: &'static str,
@@ -39,6 +42,7 @@ pub struct ToolSpec {
     editing: Option<Editing>,
     timeout: Option<Timeout>,
     is_quick: bool,
+    is_skill: bool,
 }
 
 /// How long a tool may run.
@@ -63,12 +67,18 @@ impl ToolSpec {
 
     /// For a tool whose main argument is stored under the key `argument`.
     pub const fn new(action: Action, argument: &'static str) -> ToolSpec {
-        ToolSpec { action, main_argument: Lookup::Key(argument), editing: None, timeout: None, is_quick: false }
+        let main_argument = Lookup::Key(argument);
+        ToolSpec { action, main_argument, editing: None, timeout: None, is_quick: false, is_skill: false }
     }
 
     /// For a tool whose main argument has to be worked out by `find`.
     pub const fn with(action: Action, find: for<'a> fn(Json<'a>) -> Option<Cow<'a, str>>) -> ToolSpec {
-        ToolSpec { action, main_argument: Lookup::Found(find), editing: None, timeout: None, is_quick: false }
+        ToolSpec { action, main_argument: Lookup::Found(find), ..ToolSpec::new(action, "") }
+    }
+
+    /// For a tool that loads the skill that the argument `name` names.
+    pub const fn skill(name: &'static str) -> ToolSpec {
+        ToolSpec { is_skill: true, ..ToolSpec::new(Action::Other, name) }
     }
 
     /// For a tool that replaces one text by another in the file `path`. All three are names of arguments.
@@ -105,9 +115,20 @@ impl ToolSpec {
         given.map(|units| (units * timeout.unit_ms as f64) as u64).or(timeout.default_ms)
     }
 
+    /// The skill or the type of subagent that a call names. What may follow the name is free text.
+    pub fn named<'a>(self, arguments: Json<'a>) -> Option<&'a str> {
+        match self.main_argument {
+            Lookup::Key(key) if self.is_skill => {
+                arguments.get(key).or(arguments.get("command")).text().split_whitespace().next()
+            }
+            _ if self.action == Action::Spawn => SUBAGENT_ARGUMENTS.iter().find_map(|it| arguments.get(it).nonempty()),
+            _ => None,
+        }
+    }
+
     pub fn folder<'a>(self, arguments: Json<'a>) -> Option<&'a str> {
-        let keys = FOLDER_ARGUMENTS.iter().filter(|_| self.action == Action::Run);
-        keys.filter_map(|key| arguments.get(key).nonempty()).next()
+        let mut keys = FOLDER_ARGUMENTS.iter().filter(|_| self.action == Action::Run);
+        keys.find_map(|key| arguments.get(key).nonempty())
     }
 
     pub fn edits(self, arguments: Json<'_>, intake: Intake) -> Vec<Edit> {

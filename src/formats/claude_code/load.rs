@@ -91,6 +91,10 @@ impl<'a> Loader<'a> {
             match piece {
                 Piece::Message(_) if repeats_text => {}
                 Piece::Message(said) if response.is_some() => self.add_response_text(said.role, said.text),
+                Piece::ToolCall(mut call) => {
+                    call.folder = call.folder.or_else(|| event.context.cwd.clone());
+                    self.add_piece(Piece::ToolCall(call));
+                }
                 piece => self.add_piece(piece),
             }
         }

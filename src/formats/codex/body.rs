@@ -209,6 +209,7 @@ fn completed_item(payload: Json<'_>, intake: Intake) -> Option<Piece> {
         id: id.clone(),
         action: TOOLS.spec(&name).action,
         argument: edits.first().map(|edit| edit.path.clone()).or_else(|| argument_of(item, intake)),
+        folder: item.get("cwd").nonempty().map(|folder| folder.strip_prefix("file://").unwrap_or(folder).into()),
         name: name.into(),
         edits,
         span: Span::new(started.int().map(Time::from_millis), completed.int().map(Time::from_millis)),

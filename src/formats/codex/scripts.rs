@@ -49,6 +49,8 @@ impl Script {
                 name: call.name,
                 action: call.action,
                 argument: call.argument,
+                target: call.target,
+                folder: call.folder,
                 edits: call.edits,
                 span: if is_alone || script.span.lost { script.span } else { Span::new(script.span.start, None) },
                 outcome,

@@ -39,7 +39,7 @@ pub const TOOLS: ToolTable = ToolTable {
         ("TodoWrite", ToolSpec::UNLISTED.quick()),
         ("TaskCreate", ToolSpec::UNLISTED.quick()),
         ("TaskUpdate", ToolSpec::UNLISTED.quick()),
-        ("Skill", ToolSpec::new(Action::Other, "skill")),
+        ("Skill", ToolSpec::skill("skill")),
         ("SendMessage", ToolSpec::with(Action::Other, recipient)),
     ],
 };
