@@ -124,6 +124,7 @@ impl<'t> Flattener<'t> {
             "&&" => self.emit(Token::Join(Joint::And)),
             "||" => self.emit(Token::Join(Joint::Or)),
             "|" | "|&" => self.emit(Token::Join(Joint::Pipe)),
+            ";" if self.text.as_bytes()[range.start] == b'|' => self.emit(Token::Join(Joint::Pipe)),
             ";" | "&" => self.emit(Token::Join(Joint::Sequence)),
             _ => {}
         }

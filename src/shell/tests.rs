@@ -185,6 +185,13 @@ fn twenty_thousand_levels_of_nesting_fit_a_small_stack() {
 }
 
 #[test]
+fn a_pipeline_of_any_length_stays_one() {
+    let commands = read(&format!("{}wc", "cat $a | ".repeat(2000)));
+    assert_eq!((commands.len(), &commands[2000].input), (2001, &Input::Pipe(1999)));
+    assert!(!parse(&format!("{})", "a | ".repeat(20_000)), None).is_clean);
+}
+
+#[test]
 fn values_and_inner_scripts_cannot_grow_without_end() {
     let doubling = parse(&format!("a=x; {} rm $a", "a=$a$a; ".repeat(100)), None);
     assert!(!doubling.is_clean && doubling.commands.last().unwrap().words[1].is_partial);
@@ -192,36 +199,4 @@ fn values_and_inner_scripts_cannot_grow_without_end() {
     assert!(!endless.is_clean && endless.commands.len() < 10_000);
     let quoted = (0..6).fold("rm x".to_owned(), |inner, _| format!("sh -c '{}'", inner.replace('\'', r"'\''")));
     assert_eq!(words(&quoted), ["rm·x"]);
-}
-
-// TEMP
-#[test]
-#[ignore]
-fn temp_teams() {
-    let all: Vec<String> =
-        serde_json::from_str(&std::fs::read_to_string(std::env::var("CMDS").unwrap()).unwrap()).unwrap();
-    let (mut bad, mut plain_n) = (0, 0);
-    let (mut tg, mut tp) = (std::time::Duration::ZERO, std::time::Duration::ZERO);
-    for text in &all {
-        let t = std::time::Instant::now();
-        let s = parse(text, None);
-        let e = t.elapsed();
-        if e.as_millis() > 100 {
-            println!("SLOW {e:?} {} {:?}", text.len(), crate::session::text::prefix(text, 40));
-        }
-        if !s.is_clean {
-            bad += 1;
-            println!("BAD {:?}", crate::session::text::prefix(text, 400));
-        }
-        if plain::tokens(text).is_some() {
-            plain_n += 1;
-            tp += e;
-            if all.len() > 100 && walk::script_from(text, None, grammar::tokens(text)) != s {
-                println!("DIFF {:?}", crate::session::text::prefix(text, 300));
-            }
-        } else {
-            tg += e;
-        }
-    }
-    println!("{} bad {bad} plain {plain_n} {tp:?} grammar {tg:?}", all.len());
 }

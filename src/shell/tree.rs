@@ -10,6 +10,9 @@ const PIECE_BYTES: usize = 256;
 /// How often the parser may read the text. Some broken input makes it read to the end from every token.
 const MAX_READINGS: usize = 64;
 
+/// A pipeline that ends in an error takes quadratic time and memory. So the parser sees later pipes as `;`.
+const MAX_PIPES: usize = 256;
+
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new({
         let mut parser = Parser::new();
@@ -20,15 +23,7 @@ thread_local! {
 
 /// `None` if the text takes more than linear work.
 pub fn parse(text: &str) -> Option<Tree> {
-    // The grammar's scanner passes characters to C's `isdigit`, which may crash beyond ASCII. To a shell they are all
-    // parts of words, and the tree holds only positions.
-    let mut bytes: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
-    // The scanner also drops a lone `-` before a here-document, as in `git commit -F - <<EOF`.
-    for arrow in memchr::memmem::find_iter(text.as_bytes(), "<<") {
-        if let Some(before) = text[..arrow].trim_end_matches([' ', '\t']).strip_suffix(" -") {
-            bytes[before.len() + 1] = b'x';
-        }
-    }
+    let bytes = defused(text);
     let pieces_left = Cell::new(MAX_READINGS * (bytes.len() / PIECE_BYTES + 64));
     let mut read = |at: usize, _| {
         pieces_left.set(pieces_left.get().saturating_sub(1));
@@ -41,4 +36,26 @@ pub fn parse(text: &str) -> Option<Tree> {
         let options = ParseOptions::new().progress_callback(&mut is_spent);
         parser.parse_with_options(&mut read, None, Some(options)).filter(|_| pieces_left.get() > 0)
     })
+}
+
+/// The text, at the same positions, without what the grammar cannot bear. Words are taken from the text itself.
+fn defused(text: &str) -> Vec<u8> {
+    // The grammar's scanner passes characters to C's `isdigit`, which may crash beyond ASCII. To a shell they are all
+    // parts of words.
+    let mut bytes: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
+    // The scanner also drops a lone `-` before a here-document, as in `git commit -F - <<EOF`.
+    for arrow in memchr::memmem::find_iter(text.as_bytes(), "<<") {
+        if let Some(before) = text[..arrow].trim_end_matches([' ', '\t']).strip_suffix(" -") {
+            bytes[before.len() + 1] = b'x';
+        }
+    }
+    let is_bar = |at: usize| text.as_bytes().get(at) == Some(&b'|');
+    let pipes = memchr::memchr_iter(b'|', text.as_bytes()).filter(|at| !is_bar(at + 1) && !is_bar(at.wrapping_sub(1)));
+    for at in pipes.skip(MAX_PIPES) {
+        bytes[at] = b';';
+        if let Some(next @ b'&') = bytes.get_mut(at + 1) {
+            *next = b' ';
+        }
+    }
+    bytes
 }

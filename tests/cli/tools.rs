@@ -172,3 +172,18 @@ fn an_error_is_masked_like_any_text() {
     let rows = team().rows("tools --by error --redact-pattern exist", "error count");
     assert!(rows[0][0].as_str().unwrap().starts_with("File does not [redacted:custom]") && rows[0][1] == 2, "{rows}");
 }
+
+#[test]
+fn commands_go_by_what_they_do_skills_by_name_and_subagents_by_type() {
+    let scratch = Scratch::new();
+    let uses = [
+        ("Bash", json!({"command": "cd api && go test ./cart 2>&1 | tail -5"}), None),
+        ("Bash", json!({"command": "go test -run Pay \"$PACKAGE\""}), None),
+        ("Skill", json!({"skill": "review", "args": "the last commit"}), None),
+        ("Agent", json!({"subagent_type": "Explore", "description": "Find the cart"}), None),
+    ];
+    add_session(&scratch, "ana", "/home/ana/shop", &uses);
+    for (tool, target, count) in [("Bash", "go test", 2), ("Skill", "review", 1), ("Agent", "Explore", 1)] {
+        assert_eq!(scratch.rows(&format!("tools --by target --tool {tool}"), "target count"), json!([[target, count]]));
+    }
+}
