@@ -16,6 +16,17 @@ pub struct Script {
     pub home: Option<String>,
 }
 
+impl Script {
+    /// The text that a command reads: its here-document or here-string, or what `cat` or `echo` pipes into it.
+    pub fn input_of<'a>(&'a self, command: &'a Command) -> Option<&'a Word> {
+        match &command.input {
+            Input::Text(text) => Some(text),
+            Input::Pipe(from) => self.commands.get(*from)?.printed(),
+            Input::Inherited => None,
+        }
+    }
+}
+
 /// A simple command, without the wrappers that it ran through.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
@@ -69,20 +80,7 @@ impl Command {
     pub fn path(&self, word: &Word) -> Option<String> {
         paths::resolve(self.folder.as_deref(), word.known()?)
     }
-}
 
-impl Script {
-    /// The text that a command reads: its here-document or here-string, or what `cat` or `echo` pipes into it.
-    pub fn input_of<'a>(&'a self, command: &'a Command) -> Option<&'a Word> {
-        match &command.input {
-            Input::Text(text) => Some(text),
-            Input::Pipe(from) => self.commands.get(*from)?.printed(),
-            Input::Inherited => None,
-        }
-    }
-}
-
-impl Command {
     /// The text that the command prints, if it does nothing else.
     pub(super) fn printed(&self) -> Option<&Word> {
         match (self.program(), self.arguments(), &self.input) {

@@ -31,7 +31,7 @@ fn each_piece_carries_the_cost_of_every_call_that_sent_it() {
         ["tool_result", "Read", "schema.sql", 60_000, 0.1215],
         ["instructions", null, null, 29_700, 0.043065],
         ["output", null, null, 800, 0.012],
-        ["tool_result", "Bash", "make", 1000, 0.00375],
+        ["tool_result", "Bash", "make test", 1000, 0.00375],
         ["response", null, null, 500, 0.001185],
         ["prompt", null, null, 300, 0.000435],
     ]);
@@ -51,7 +51,7 @@ fn a_window_takes_its_calls_from_the_whole_sessions_attribution() {
 fn the_costliest_pieces_name_the_event_to_open() {
     let rows =
         Scratch::of(&reading("schema.sql")).rows("spend --top 2", "event tool target size_tokens calls cost_usd");
-    assert_eq!(rows, json!([[3, "Read", "schema.sql", 30_000, 2, 0.1215], [5, "Bash", "make", 1000, 1, 0.00375]]));
+    assert_eq!(rows, json!([[3, "Read", "schema.sql", 30_000, 2, 0.1215], [5, "Bash", "make test", 1000, 1, 0.00375]]));
 }
 
 #[test]

@@ -4,10 +4,10 @@ use super::programs;
 use crate::shell::{self, Command, Joint};
 
 /// Programs that prepare for the work, or report on it. They are the target only if nothing else runs.
-const INCIDENTAL: [&str; 34] = [
+const INCIDENTAL: [&str; 35] = [
     "cd", "pushd", "popd", "export", "set", "unset", "source", ".", "local", "declare", "readonly", "shopt", "trap",
     "umask", "ulimit", "read", "shift", "echo", "printf", "pwd", "date", "sleep", "wait", "true", "false", ":", "[",
-    "[[", "test", "exit", "return", "break", "continue", "mktemp",
+    "[[", "test", "exit", "return", "break", "continue", "mktemp", "time",
 ];
 
 /// Programs that, after a pipe, only choose from another's output or rearrange it.

@@ -148,15 +148,12 @@ fn a_key_in_a_title_label_remote_command_path_or_output_is_not_stored_with_or_wi
 }
 
 #[test]
-fn of_a_command_only_the_program_is_stored() {
+fn of_a_command_only_its_target_and_its_error_are_stored() {
     let command = json!({"command": "terraform destroy --target billing"});
     let lines = [user(0, "go"), tool(1, "t", "Bash", command), failure(2, "t", "fatal: no\nSee policy")];
     let scratch = Scratch::with(&[("in/s1.jsonl", &lines)]);
     assert!(scratch.run("report --json --catalog catalog in").exits(0).stdout.contains("destroy"));
-    assert_eq!(
-        ["terraform", "destroy", "billing", "policy"].map(|it| holds(&scratch, it)),
-        [true, false, false, false]
-    );
+    assert_eq!(["terraform", "destroy", "billing", "policy"].map(|it| holds(&scratch, it)), [true, true, false, true]);
 }
 
 #[test]
