@@ -23,6 +23,7 @@ fn quotes_comments_and_documents_are_data() {
     assert_eq!(words("go test \\\n  ./... 2>&1 -v é"), ["go·test·./...·-v·é"]);
     assert_eq!(words("case $1 in a|b) ls;; *) pwd;; esac; f() { id; }"), ["ls", "pwd", "id"]);
     assert_eq!(words("a | b | c\nd $x\ne 2>&1 | f"), ["a", "b", "c", "d·$x", "e", "f"]);
+    assert_eq!(words("cat - 2>&1 $((3 - 1)); cat - <<E\nE"), ["cat·-·$(…)", "cat·-"]);
     assert_eq!(words("if [ -f a ] && ! ls; then id; fi"), ["[·-f·a·]", "ls", "id"]);
 }
 
@@ -112,33 +113,10 @@ fn random_scripts(pieces: &[&str], length: usize, count: usize) -> Vec<String> {
 
 #[test]
 fn the_shortcut_for_plain_commands_reads_them_as_the_grammar_does() {
-    let pieces = [
-        "git ",
-        "cd ",
-        "ls ",
-        "export ",
-        "-n ",
-        "a",
-        "1",
-        "../é ",
-        "~/x ",
-        "*.rs ",
-        "A=b ",
-        "--a=",
-        "'b; c' ",
-        "\"\" ",
-        "\"d \\\" e\" ",
-        " && ",
-        " || ",
-        " | ",
-        "; ",
-        "\n",
-        " 2>&1 ",
-        " > f ",
-        " >>f ",
-        "sudo ",
-        "sh -c ",
-    ];
+    let pieces: Vec<&str> = "git ·cd ·ls ·export ·-n ·- ·-- ·a·1·../é ·~/x ·*.rs ·A=b ·--a=·'b; c' ·\"\" ·\
+        \"d \\\" e\" · && · || · | ·; ·\n· 2>&1 · > f · >>f ·sudo ·sh -c "
+        .split('·')
+        .collect();
     let mut compared = 0;
     for text in random_scripts(&pieces, 9, 6000) {
         let (Some(plain), by_grammar @ (_, true)) = (plain::tokens(&text), grammar::tokens(&text)) else { continue };

@@ -43,10 +43,12 @@ fn defused(text: &str) -> Vec<u8> {
     // The grammar's scanner passes characters to C's `isdigit`, which may crash beyond ASCII. To a shell they are all
     // parts of words.
     let mut bytes: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() && byte != 0 { byte } else { b'x' }).collect();
-    // The scanner also drops a lone `-` before a here-document, as in `git commit -F - <<EOF`.
-    for arrow in memchr::memmem::find_iter(text.as_bytes(), "<<") {
-        if let Some(before) = text[..arrow].trim_end_matches([' ', '\t']).strip_suffix(" -") {
-            bytes[before.len() + 1] = b'x';
+    // The scanner also drops a lone `-` before some tokens, as in `git commit -F - <<EOF`. A `+` is valid wherever
+    // that is, in arithmetic too.
+    for at in memchr::memchr_iter(b'-', text.as_bytes()) {
+        let ends_word = |at: usize| bytes.get(at).is_none_or(|byte| b" \t\n;|(".contains(byte));
+        if ends_word(at.wrapping_sub(1)) && (ends_word(at + 1) || bytes[at + 1] == b'<') {
+            bytes[at] = b'+';
         }
     }
     let is_bar = |at: usize| text.as_bytes().get(at) == Some(&b'|');
