@@ -227,7 +227,7 @@ fn dated_at(tool: &Tool) -> Option<Time> {
     tool.span.end.or(tool.span.start)
 }
 
-fn is_chosen(tool: &Tool, index: &SessionIndex, filter: &Filter) -> bool {
+pub fn is_chosen(tool: &Tool, index: &SessionIndex, filter: &Filter) -> bool {
     filter.window.contains(dated_at(tool)) && filter.admits_model(index.call_at(tool.agent, tool.event))
 }
 

@@ -113,8 +113,7 @@ impl<'a> Report<'a> {
 
     /// The tool calls whose arguments the report shows.
     pub fn quoted_tools(&mut self) -> Vec<(&'a SessionIndex, &mut Tool)> {
-        let examples = self.findings.iter_mut().filter_map(|finding| finding.examples.first_mut());
-        let commands = examples.filter_map(|example| Some((example.session, example.costliest.command.as_mut()?)));
+        let commands = self.findings.iter_mut().filter_map(Finding::quoted_tool);
         self.slowest_calls.iter_mut().map(|(session, tool)| (*session, tool)).chain(commands).collect()
     }
 

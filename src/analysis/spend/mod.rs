@@ -11,6 +11,7 @@ mod sums;
 mod surcharges;
 
 pub use attribution::{Attribution, ContextSize};
+pub use bill::Bill;
 pub use stack::Piece;
 pub use sums::{Amount, Shares, TopPieces, sessions_with_calls};
 pub use surcharges::Surcharges;

@@ -9,6 +9,8 @@ pub enum Block<'a> {
     Note(String),
     /// Entries that are never cut or wrapped, so that a path can be copied.
     List(Vec<String>),
+    /// An entry of a numbered list: its number, its title, and paragraphs that each start on a new line.
+    Numbered(usize, String, Vec<String>),
     /// Lines that are laid out already, and hold no control characters.
     Drawing(String),
     Table(Table<'a>),

@@ -55,6 +55,9 @@ pub fn blocks<'a>(blocks: impl IntoIterator<Item = Block<'a>>, look: &Look) -> M
                 Block::Text(text) => p { (inert::line(&text)) },
                 Block::Note(text) => p.note { (inert::line(&text)) },
                 Block::List(lines) => ul { @for line in lines { li { (inert::line(&line)) } } },
+                Block::Numbered(number, title, paragraphs) => ol start=(number) {
+                    li { b { (inert::line(&title)) } @for each in paragraphs { p { (inert::line(&each)) } } }
+                },
                 Block::Drawing(lines) => pre { (lines) },
                 Block::Table(rows) => (table(&rows, look)),
             }

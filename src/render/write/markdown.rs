@@ -14,6 +14,13 @@ pub fn blocks(blocks: Vec<Block<'_>>, look: &Look) -> String {
         Block::Title(title) => format!("## {}\n", escape(&title)),
         Block::Heading(heading) => format!("### {}\n", escape(&heading)),
         Block::Text(text) | Block::Note(text) => escape(&text) + "\n",
+        Block::Numbered(number, title, paragraphs) => {
+            format!(
+                "{number}. **{}**\\\n   {}\n",
+                escape(&title),
+                prose(&paragraphs.join("\n")).trim_end().replace('\n', "\n   ")
+            )
+        }
         Block::Drawing(lines) => fenced(&lines),
         Block::List(lines) => lines.iter().map(|line| format!("- {}\n", escape(line))).collect(),
         Block::Table(rows) => table(&rows, look),

@@ -27,6 +27,7 @@ pub fn blocks(blocks: Vec<Block<'_>>, look: &Look) -> String {
             Block::Title(text) | Block::Heading(text) => paragraph(text, BOLD, look),
             Block::Text(text) => paragraph(text, anstyle::Style::new(), look),
             Block::Note(note) => paragraph(note, DIM, look),
+            Block::Numbered(number, title, paragraphs) => numbered(*number, title, paragraphs, look),
             Block::Drawing(lines) => lines.clone(),
             Block::List(lines) => lines.iter().map(|line| format!("{}\n", inert::line(line))).collect(),
             Block::Table(rows) => table(rows, look),
@@ -37,6 +38,17 @@ pub fn blocks(blocks: Vec<Block<'_>>, look: &Look) -> String {
 
 pub fn paragraph(text: &str, style: anstyle::Style, look: &Look) -> String {
     width::wrap(&inert::line(text), look.width).into_iter().map(|line| look.paint(style, line) + "\n").collect()
+}
+
+fn numbered(number: usize, title: &str, paragraphs: &[String], look: &Look) -> String {
+    const INDENT: &str = "   ";
+    let mut text = paragraph(&format!("{number}. {title}"), BOLD, look);
+    for each in paragraphs {
+        for line in width::wrap(&inert::line(each), look.width.saturating_sub(INDENT.len())) {
+            text.extend([INDENT, line, "\n"]);
+        }
+    }
+    text
 }
 
 pub fn table(table: &Table<'_>, look: &Look) -> String {

@@ -67,15 +67,17 @@ fn finding(finding: &Finding<'_>, look: &Look, is_site: bool) -> Markup {
     let words = findings::words(finding, look);
     html! {
         li {
-            b { (words.title) ": " (human::dollars(finding.cost, false)) }
+            b { (words.heading()) }
             p { (inert::line(&words.evidence)) }
+            @for quote in &words.quotes { p.quote { code { (inert::line(quote)) } } }
             p { em { (words.action) } }
+            @if let Some(command) = &words.command { p.note { "More: " code { (inert::line(command)) } } }
             p.note {
                 "Look at "
-                @for (position, example) in finding.examples.iter().enumerate() {
-                    @let text = findings::example(example, look);
+                @for (position, example) in words.examples.iter().enumerate() {
+                    @let text = example.text(look);
                     @if position > 0 { ", " }
-                    @match addresses::session(example.session, Some(example.costliest.event)).filter(|_| is_site) {
+                    @match addresses::session(example.session, Some(example.event)).filter(|_| is_site) {
                         Some(address) => a href=(address) { (inert::line(&text)) },
                         None => (inert::line(&text)),
                     }

@@ -1,22 +1,25 @@
-//! What to change: the few habits that cost most, each with its evidence. They overlap, so they are never added up.
+//! The few habits that cost most.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cache::{MissCause, misses_in};
-use super::filter::Filter;
-use super::pricing::Prices;
-use super::spend::{Attribution, Piece, Surcharges};
+use super::EXAMPLES;
+use crate::analysis::cache::{MissCause, misses_in};
+use crate::analysis::filter::Filter;
+use crate::analysis::pricing::{Prices, Quoter};
+use crate::analysis::spend::{Attribution, Bill, Piece, Surcharges};
 use crate::session::{
-    Addition, AgentNo, Call, Cause, EventNo, Money, Session, SessionIndex, SharedSort, Text, Tool, as_written,
+    Addition, AgentNo, Call, Cause, EventNo, Money, Name, Session, SessionIndex, SharedSort, Text, Tool, as_written,
 };
 
 const MOST_FINDINGS: usize = 5;
-const EXAMPLES: usize = 3;
 
 /// A finding is worth a reader's time only above both of these.
 const SMALLEST_SHARE: f64 = 0.03;
 const SMALLEST_USD: f64 = 0.25;
+
+/// The context that most models held before windows grew, and at which agents compacted by themselves.
+pub const LONG_SESSION_TOKENS: u64 = 200_000;
 
 /// A tool result of this size is outsized. It is about a thousand lines of code: more than anyone asks to see at once.
 pub const OUTSIZED_TOKENS: u64 = 10_000;
@@ -30,6 +33,7 @@ const REPEATED_FAILURES: usize = 3;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Habit {
+    LongSessions,
     LongContext,
     FastTier,
     CacheMisses(MissCause),
@@ -42,6 +46,7 @@ pub enum Habit {
 impl Habit {
     pub fn name(&self) -> &'static str {
         match self {
+            Habit::LongSessions => "long_sessions",
             Habit::LongContext => "long_context",
             Habit::FastTier => "fast_tier",
             Habit::CacheMisses(MissCause::Idle) => "idle_cache_misses",
@@ -63,13 +68,16 @@ pub struct Instance {
     pub cost: Money,
     /// The size in tokens, or how often a command failed.
     pub measure: u64,
-    /// The tool, file or server.
+    /// The tool that returned the result.
+    pub tool: Option<Name>,
+    /// The file, command or server.
     pub subject: Option<Text>,
     /// The first run of a command that kept failing.
     pub command: Option<Tool>,
 }
 
 /// What a habit cost in one session.
+#[derive(Clone)]
 pub struct Occurrence<'a> {
     pub session: &'a SessionIndex,
     pub cost: Money,
@@ -77,7 +85,7 @@ pub struct Occurrence<'a> {
     pub costliest: Instance,
 }
 
-pub struct Finding<'a> {
+pub struct CostlyHabit<'a> {
     pub habit: Habit,
     pub cost: Money,
     /// The number of the habit's instances, and of the sessions that have any.
@@ -85,24 +93,27 @@ pub struct Finding<'a> {
     pub sessions: usize,
     /// The sessions in which the habit cost most.
     pub examples: Vec<Occurrence<'a>>,
+    /// The session with the costliest single instance, which need not be among the examples.
+    pub worst: Occurrence<'a>,
 }
 
 #[derive(Default)]
-pub struct Evidence<'a> {
+pub struct Costs<'a> {
     occurrences: BTreeMap<Habit, Vec<Occurrence<'a>>>,
     /// What each MCP server's definitions cost. A server counts as used if any session called it.
     servers: BTreeMap<Text, Vec<Occurrence<'a>>>,
     called_servers: BTreeSet<String>,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn of(session: &Session<'a>, attribution: &Attribution<'a>, filter: &Filter, prices: &Prices) -> Evidence<'a> {
+impl<'a> Costs<'a> {
+    pub fn of(session: &Session<'a>, attribution: &Attribution<'a>, filter: &Filter, prices: &Prices) -> Costs<'a> {
         let index = session.index;
-        let mut evidence = Evidence::default();
-        let mut add = |habit, instance| note(evidence.occurrences.entry(habit).or_default(), index, instance);
+        let mut costs = Costs::default();
+        let mut add = |habit, instance| note(costs.occurrences.entry(habit).or_default(), index, instance);
         let mut quoter = prices.quoter(index);
         for call in filter.calls(index) {
             let surcharges = Surcharges::of_call(call, &mut quoter);
+            add(Habit::LongSessions, of_call(call, beyond_the_limit(call, &mut quoter), call.context_tokens));
             add(Habit::LongContext, of_call(call, surcharges.long_context, call.context_tokens));
             add(Habit::FastTier, of_call(call, surcharges.tier, call.context_tokens));
         }
@@ -126,12 +137,12 @@ impl<'a> Evidence<'a> {
             if let Some(server) =
                 piece.label.target.clone().filter(|target| target.as_written().starts_with(Addition::MCP))
             {
-                note(evidence.servers.entry(server).or_default(), index, of_piece(piece));
+                note(costs.servers.entry(server).or_default(), index, of_piece(piece));
             }
         }
         let called = session.activity.operations().filter_map(|tool| Addition::server_of(as_written(&tool.name)));
-        evidence.called_servers = called.map(str::to_owned).collect();
-        evidence
+        costs.called_servers = called.map(str::to_owned).collect();
+        costs
     }
 
     pub fn merged(mut self, other: Self) -> Self {
@@ -145,31 +156,49 @@ impl<'a> Evidence<'a> {
         self
     }
 
-    /// The findings, costliest first. `total` is what all matching calls cost.
-    pub fn findings(mut self, total: Money) -> Vec<Finding<'a>> {
+    /// `total` is what all matching calls cost.
+    pub fn costliest(mut self, total: Money) -> Vec<CostlyHabit<'a>> {
         self.servers.retain(|server, _| !self.called_servers.contains(&**server.as_written()));
-        self.occurrences.insert(Habit::UnusedServers, self.servers.into_values().flatten().collect());
+        self.occurrences.insert(Habit::UnusedServers, by_session(self.servers.into_values().flatten()));
         // Nothing can be advised about a miss whose cause is unknown.
         self.occurrences.remove(&Habit::CacheMisses(MissCause::Other));
-        let mut findings: Vec<Finding<'a>> =
-            self.occurrences.into_iter().map(|(habit, all)| finding(habit, all)).collect();
-        findings.retain(|finding| finding.cost.units() >= SMALLEST_USD.max(total.units() * SMALLEST_SHARE));
-        findings.shared_sort_by_key(|finding| Reverse(finding.cost));
-        findings.truncate(MOST_FINDINGS);
-        findings
+        let mut habits: Vec<_> = self.occurrences.into_iter().filter_map(|(habit, all)| sum_up(habit, all)).collect();
+        habits.retain(|habit| habit.cost.units() >= SMALLEST_USD.max(total.units() * SMALLEST_SHARE));
+        habits.shared_sort_by_key(|habit| Reverse(habit.cost));
+        habits.truncate(MOST_FINDINGS);
+        habits
     }
 }
 
-fn finding(habit: Habit, mut occurrences: Vec<Occurrence<'_>>) -> Finding<'_> {
+impl Occurrence<'_> {
+    fn add(&mut self, other: Self) {
+        self.cost += other.cost;
+        self.count += other.count;
+        if other.costliest.cost > self.costliest.cost {
+            self.costliest = other.costliest;
+        }
+    }
+}
+
+/// Joins the occurrences of each session, which can have loaded several servers.
+fn by_session<'a>(occurrences: impl Iterator<Item = Occurrence<'a>>) -> Vec<Occurrence<'a>> {
+    let mut sessions: BTreeMap<_, Occurrence<'a>> = BTreeMap::new();
+    for each in occurrences {
+        let key = (as_written(&each.session.agent), as_written(&each.session.id));
+        sessions.entry(key).and_modify(|sum| sum.add(each.clone())).or_insert(each);
+    }
+    sessions.into_values().collect()
+}
+
+fn sum_up(habit: Habit, mut occurrences: Vec<Occurrence<'_>>) -> Option<CostlyHabit<'_>> {
     let mut cost = Money::default();
     occurrences.iter().for_each(|occurrence| cost += occurrence.cost);
     let count = occurrences.iter().map(|occurrence| occurrence.count).sum();
     occurrences.shared_sort_by_key(|occurrence| Reverse(occurrence.cost));
-    // A session can have loaded several servers.
-    let mut sessions = BTreeSet::new();
-    occurrences.retain(|occurrence| sessions.insert((&occurrence.session.agent, &occurrence.session.id)));
+    let worst = occurrences.iter().min_by_key(|occurrence| Reverse(occurrence.costliest.cost))?.clone();
+    let sessions = occurrences.len();
     occurrences.truncate(EXAMPLES);
-    Finding { habit, cost, count, sessions: sessions.len(), examples: occurrences }
+    Some(CostlyHabit { habit, cost, count, sessions, examples: occurrences, worst })
 }
 
 /// Adds an instance to a session's occurrence. `occurrences` is empty, or holds only that one.
@@ -177,31 +206,36 @@ fn note<'a>(occurrences: &mut Vec<Occurrence<'a>>, session: &'a SessionIndex, in
     if instance.cost == Money::default() {
         return;
     }
-    let Some(occurrence) = occurrences.last_mut() else {
-        return occurrences.push(Occurrence { session, cost: instance.cost, count: 1, costliest: instance });
-    };
-    occurrence.cost += instance.cost;
-    occurrence.count += 1;
-    if instance.cost > occurrence.costliest.cost {
-        occurrence.costliest = instance;
+    let occurrence = Occurrence { session, cost: instance.cost, count: 1, costliest: instance };
+    match occurrences.last_mut() {
+        Some(sum) => sum.add(occurrence),
+        None => occurrences.push(occurrence),
     }
 }
 
 fn of_call(call: &Call, cost: Money, measure: u64) -> Instance {
-    Instance { event: call.event, cost, measure, subject: None, command: None }
+    Instance { event: call.event, cost, measure, tool: None, subject: None, command: None }
 }
 
 fn of_piece(piece: &Piece) -> Instance {
-    let tool = piece.label.tool.as_deref().map(Text::stand_in);
-    let names: Vec<Text> = tool.into_iter().chain(piece.label.target.clone()).collect();
-    let subject = (!names.is_empty()).then(|| Text::join(&names, " of "));
     Instance {
         event: piece.event,
         cost: piece.amount.cost.unwrap_or_default(),
         measure: piece.size,
-        subject,
+        tool: piece.label.tool.clone(),
+        subject: piece.label.target.clone(),
         command: None,
     }
+}
+
+/// The share of a prompt's cost that its tokens beyond the limit bear. Output costs the same in a short session.
+fn beyond_the_limit(call: &Call, quoter: &mut Quoter<'_>) -> Money {
+    if call.context_tokens <= LONG_SESSION_TOKENS || call.is_unitemised {
+        return Money::default();
+    }
+    let bill = Bill::of(call, quoter);
+    let share = (call.context_tokens - LONG_SESSION_TOKENS) as f64 / call.context_tokens as f64;
+    Money::from_billionths(((bill.cache_reads + bill.fresh_prompt) as f64 * share).round() as u64)
 }
 
 /// For each agent, the share of its instructions' cost that lies above the plain size, and the largest named part.
@@ -216,14 +250,16 @@ fn heavy_instructions(pieces: &[Piece]) -> Vec<Instance> {
         let parts: BTreeSet<(u64, &Option<Text>)> = opening.map(|piece| (piece.size, &piece.label.target)).collect();
         let size: u64 = parts.iter().map(|(size, _)| size).sum();
         let usd: f64 = pieces.iter().filter_map(|piece| piece.amount.cost).map(Money::units).sum();
-        let cost = Money::from_units(usd * size.saturating_sub(PLAIN_INSTRUCTIONS) as f64 / size as f64);
-        // The program's own system prompt is nothing that a team could remove.
+        let excess = size.saturating_sub(PLAIN_INSTRUCTIONS);
+        let cost = Money::from_units(usd * excess as f64 / size as f64);
+        // A team cannot remove the program's own system prompt, and a part under a quarter of the excess is no answer.
         let subject = parts
             .iter()
             .rev()
+            .filter(|(size, _)| *size >= excess / 4)
             .filter_map(|(_, target)| (*target).clone())
             .find(|part| &**part.as_written() != Addition::SYSTEM);
-        Instance { event: pieces[0].event, cost, measure: size, subject, command: None }
+        Instance { event: pieces[0].event, cost, measure: size, tool: None, subject, command: None }
     };
     by_agent.into_values().map(excess).collect()
 }
@@ -247,7 +283,8 @@ fn failing_commands(session: &Session<'_>, filter: &Filter) -> Vec<Instance> {
             event: runs[0].0.event,
             cost,
             measure: runs.len() as u64,
-            subject: None,
+            tool: None,
+            subject: runs[0].0.target.clone(),
             command: Some(runs[0].0.clone()),
         }
     };

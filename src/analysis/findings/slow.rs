@@ -1,0 +1,90 @@
+//! The command for which agents waited longest in all.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{EXAMPLES, FEWEST_SESSIONS, commands_in, is_among};
+use crate::session::{Action, EventNo, SessionIndex, SharedSort, Text, Tool};
+
+const SHORTEST_TOTAL_MS: u64 = 10 * 60_000;
+
+/// A command that is usually quicker than this is not slow. Its total comes from many runs, or from a few waits for
+/// permission that the source does not record.
+const SHORTEST_MEDIAN_MS: u64 = 5000;
+
+/// Commands that take a moment. When they seem slow, the agent was waiting for permission, which few sources record.
+const QUICK: &str = "cat,cd,chmod,cp,echo,grep,head,ln,ls,mkdir,mv,printf,rm,rmdir,sed,awk,tail,touch,wc,git add,git branch,\
+                     git checkout,git diff,git log,git reset,git restore,git rm,git show,git stash,git status,git switch";
+
+/// The runs of one command in one session.
+pub struct RanIn<'a> {
+    pub session: &'a SessionIndex,
+    pub durations_ms: Vec<u64>,
+    /// The longest run, and how long it took.
+    pub longest: (EventNo, u64),
+}
+
+pub struct SlowCommand<'a> {
+    pub command: Text,
+    pub count: usize,
+    pub sessions: usize,
+    pub total_ms: u64,
+    pub median_ms: u64,
+    /// The sessions that waited longest.
+    pub examples: Vec<RanIn<'a>>,
+}
+
+#[derive(Default)]
+pub struct Durations<'a>(BTreeMap<Text, Vec<RanIn<'a>>>);
+
+impl<'a> Durations<'a> {
+    pub fn of(session: &'a SessionIndex, tools: &[&Tool]) -> Self {
+        let mut commands: BTreeMap<&Text, RanIn<'a>> = BTreeMap::new();
+        for tool in tools.iter().filter(|tool| tool.action == Action::Run && session.is_timed()) {
+            let (Some(command), Some(ms)) = (&tool.target, tool.duration_ms()) else { continue };
+            let run = (tool.event, ms);
+            let runs = commands.entry(command).or_insert(RanIn { session, durations_ms: Vec::new(), longest: run });
+            runs.durations_ms.push(ms);
+            if ms > runs.longest.1 {
+                runs.longest = run;
+            }
+        }
+        Durations(commands.into_iter().map(|(command, runs)| (command.clone(), vec![runs])).collect())
+    }
+
+    pub fn merged(mut self, other: Self) -> Self {
+        for (command, sessions) in other.0 {
+            self.0.entry(command).or_default().extend(sessions);
+        }
+        self
+    }
+
+    pub fn slowest(self) -> Option<SlowCommand<'a>> {
+        let shared = self.0.into_iter().filter(|(_, sessions)| sessions.len() >= FEWEST_SESSIONS);
+        shared
+            .filter(|(target, _)| !commands_in(target).all(|command| is_among(command, QUICK)))
+            .map(|(command, sessions)| sum_up(command, sessions))
+            .filter(|slow| slow.total_ms >= SHORTEST_TOTAL_MS && slow.median_ms >= SHORTEST_MEDIAN_MS)
+            .min_by_key(|slow| Reverse(slow.total_ms))
+    }
+}
+
+impl RanIn<'_> {
+    pub fn total_ms(&self) -> u64 {
+        total(&self.durations_ms)
+    }
+}
+
+fn total(durations_ms: &[u64]) -> u64 {
+    durations_ms.iter().copied().fold(0, u64::saturating_add)
+}
+
+fn sum_up(command: Text, mut sessions: Vec<RanIn<'_>>) -> SlowCommand<'_> {
+    let mut all: Vec<u64> = sessions.iter().flat_map(|session| &session.durations_ms).copied().collect();
+    all.sort_unstable();
+    let reached = sessions.len();
+    sessions.shared_sort_by_key(|session| Reverse(session.total_ms()));
+    sessions.truncate(EXAMPLES);
+    let median_ms = all[(all.len() - 1) / 2];
+    SlowCommand { command, count: all.len(), sessions: reached, total_ms: total(&all), median_ms, examples: sessions }
+}
