@@ -32,7 +32,7 @@ fn a_growing_list_of_paths_and_other_names_for_it_keep_one_copy() {
         let lines = of_session(&format!("s{night}"), &[answer(night, &format!("m{night}"), 1)]);
         scratch.write(&format!("in/p{night}/s{night}.jsonl"), jsonl(&lines) + "{damaged\n");
         paths += &format!(" in/p{night}");
-        scratch.run(&format!("summary --catalog catalog {paths}")).exits(0);
+        scratch.run(&format!("tools --catalog catalog {paths}")).exits(0);
     }
     let after_twenty = stored(&scratch);
     assert_eq!(after_twenty.0, 20);

@@ -150,10 +150,11 @@ fn a_key_in_a_title_label_remote_command_path_or_output_is_not_stored_with_or_wi
 #[test]
 fn of_a_command_only_its_target_and_its_error_are_stored() {
     let command = json!({"command": "terraform destroy --target billing"});
-    let lines = [user(0, "go"), tool(1, "t", "Bash", command), failure(2, "t", "fatal: no\nSee policy")];
+    let lines = [user(0, "go"), tool(1, "t", "Bash", command), failure(2, "t", "fatal: locked\nSee policy")];
     let scratch = Scratch::with(&[("in/s1.jsonl", &lines)]);
     assert!(scratch.run("report --json --catalog catalog in").exits(0).stdout.contains("destroy"));
-    assert_eq!(["terraform", "destroy", "billing", "policy"].map(|it| holds(&scratch, it)), [true, true, false, true]);
+    let words = ["terraform", "destroy", "billing", "locked", "policy"];
+    assert_eq!(words.map(|it| holds(&scratch, it)), [true, true, false, true, false]);
 }
 
 #[test]
