@@ -24,7 +24,7 @@ const EXAMPLES: usize = 3;
 const FEWEST_SESSIONS: usize = 3;
 
 pub enum Finding<'a> {
-    Costly(CostlyHabit<'a>),
+    Costly(Box<CostlyHabit<'a>>),
     Failure(RecurringFailure<'a>),
     Slow(SlowCommand<'a>),
 }
@@ -32,7 +32,8 @@ pub enum Finding<'a> {
 impl<'a> Finding<'a> {
     /// The tool call whose command line the finding quotes.
     pub fn quoted_tool(&mut self) -> Option<(&'a SessionIndex, &mut Tool)> {
-        let Finding::Costly(CostlyHabit { worst, .. }) = self else { return None };
+        let Finding::Costly(habit) = self else { return None };
+        let worst = &mut habit.worst;
         Some((worst.session, worst.costliest.command.as_mut()?))
     }
 }
@@ -68,7 +69,7 @@ impl<'a> Evidence<'a> {
 
     /// The costly habits, then the recurring failures, then the slow command. `total` is what all matching calls cost.
     pub fn findings(self, total: Money) -> Vec<Finding<'a>> {
-        let costly = self.costs.costliest(total).into_iter().map(Finding::Costly);
+        let costly = self.costs.costliest(total).into_iter().map(|habit| Finding::Costly(habit.into()));
         let failures = self.failures.recurring().into_iter().map(Finding::Failure);
         costly.chain(failures).chain(self.durations.slowest().map(Finding::Slow)).collect()
     }

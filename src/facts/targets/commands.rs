@@ -42,7 +42,7 @@ pub fn target_of(command: &str) -> Option<String> {
 
 fn is_work(command: &Command) -> bool {
     let program = command.program();
-    !INCIDENTAL.contains(&program) && !(command.joint == Joint::Pipe && FILTERS.contains(&program))
+    !(INCIDENTAL.contains(&program) || command.joint == Joint::Pipe && FILTERS.contains(&program))
 }
 
 /// Each program once. Programs that run one after another are joined alike, however that was written.

@@ -172,7 +172,7 @@ pub fn add_commands<'a>(listing: &mut Listing<'a>, ran: &'a [Ran]) {
     };
     let columns = Columns::of(ran)
         .data("command", |ran| &*ran.command)
-        .shown("Command", Need::Always, move |ran| from_match(ran))
+        .shown("Command", Need::Always, from_match)
         .both("command_event", "Event", Need::High, |ran| ran.event);
     listing.table.columns.extend(columns.table().columns);
 }
