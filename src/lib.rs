@@ -16,6 +16,8 @@ mod files;
 
 mod archive;
 
+mod git;
+
 mod pack;
 
 mod analysis;

@@ -40,6 +40,7 @@ mod reading;
 mod real;
 mod recorded;
 mod report;
+mod repos;
 mod selecting;
 mod shared_ids;
 mod sharing;
