@@ -155,10 +155,7 @@ fn files<'a>(tools: &[&'a Tool], project: Option<&str>) -> Vec<FileUse<'a>> {
         if let (Action::Read, Some(path)) = (tool.action, &tool.argument) {
             files.entry(key(path)).or_insert_with(|| FileUse::new(path)).reads += 1;
         }
-        if !tool.has_taken_effect() {
-            continue;
-        }
-        for of_file in tool.edits.chunk_by(|a, b| a.path == b.path) {
+        for of_file in tool.made_edits().chunk_by(|a, b| a.path == b.path) {
             let path = &of_file[0].path;
             files.entry(key(path)).or_insert_with(|| FileUse::new(path)).add_edit(of_file);
         }
@@ -178,7 +175,7 @@ impl<'a> FileUse<'a> {
     }
 
     /// Adds the edits that one call made to the file.
-    fn add_edit(&mut self, edits: &[Edit]) {
+    fn add_edit(&mut self, edits: &[&Edit]) {
         // A file without edits has zero changed lines. From its first edit on, the numbers are unknown unless an edit
         // has its change.
         if self.edits == 0 {

@@ -39,7 +39,7 @@ impl WorkFilter<'_> {
 
     fn has_edited(&self, tool: &Tool, project: &str) -> bool {
         let is_wanted = |path: &str| self.edited.iter().any(|end| ends_with(path, project, end));
-        tool.has_taken_effect() && tool.edits.iter().any(|edit| is_wanted(edit.path.as_written()))
+        tool.made_edits().iter().any(|edit| is_wanted(edit.path.as_written()))
     }
 
     fn has_run(&self, tool: &Tool) -> bool {

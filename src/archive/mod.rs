@@ -4,8 +4,9 @@
 //! records. `store` holds the records' sections, in memory or in the catalog. `text` reads a session's files again.
 //!
 //! [`Archive::open`] returns every session's header. The rest of a record is fetched with [`Archive::indexes`] and
-//! [`Archive::activities`], which make a section if it is missing. [`Archive::load`] is for what no record holds.
+//! [`Archive::derived`], which make a section if it is missing. [`Archive::load`] is for what no record holds.
 
+mod derived;
 mod group;
 mod open;
 mod record;
@@ -17,11 +18,13 @@ mod text;
 
 use std::sync::Mutex;
 
+pub use derived::Derived;
 use foldhash::{HashMap, HashSet};
 use group::Group;
 pub use open::Opened;
 pub use request::{Progress, Request};
 pub use scan::prefilter::Prefilter;
+pub use sections::Stored;
 use store::Store;
 pub use text::Loaded;
 
@@ -41,6 +44,8 @@ pub struct Archive {
     store: Store,
     /// The only format that is read, if the user named one.
     format: Option<String>,
+    /// The sections that the command has said it will ask for.
+    wanted: &'static [Derived],
     /// The titles and projects that one file gives to the sessions of others, by key.
     hints: HashMap<u64, Text>,
     /// The sessions whose files lack a word of the request's prefilter.

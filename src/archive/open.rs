@@ -67,6 +67,7 @@ impl Archive {
             groups: Vec::new(),
             store,
             format: request.format.map(str::to_owned),
+            wanted: request.derived,
             hints: HashMap::default(),
             ruled_out: HashSet::default(),
             kept: Mutex::default(),

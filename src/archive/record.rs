@@ -24,6 +24,8 @@ pub enum Section {
     Sources,
     /// An `Activity`, with the facts that were measured of its text, and without that text.
     Activity,
+    /// `Changes`: hashes of the edited lines, and the commit commands.
+    Changes,
 }
 
 /// What every run reads of a group: what became of its files, and the headers of its sessions.

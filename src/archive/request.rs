@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Prefilter;
+use super::{Derived, Prefilter};
 use crate::session::Detail;
 
 /// Apart from `format`, a request changes only how much the scan prepares. Whatever turns out to be missing is made
@@ -15,8 +15,10 @@ pub struct Request<'a> {
     pub catalog: Option<&'a Path>,
     /// Titles will be asked for.
     pub titles: bool,
-    /// The activity of nearly every session will be asked for, so the scan should read their text and make it.
-    pub activity: bool,
+    /// These sections will be asked for. A session that is read for one of them gets all.
+    pub derived: &'static [Derived],
+    /// Nearly every session will be asked about, so the scan should read their text and make those sections.
+    pub derives_in_scan: bool,
     /// Sessions may be loaded, with this much detail.
     pub loads: Option<Detail>,
     /// The words that `Archive::may_match` is about.

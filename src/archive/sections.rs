@@ -5,19 +5,21 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::group::{Group, GroupScanner, Members};
 use super::record::{IndexSection, Section, Sources, Titles};
-use super::store::{Bytes, decode, encode};
-use super::{Archive, Progress, Request};
-use crate::session::{Activity, Header, Name, RecordNo, SessionIndex, lock};
+use super::store::{Bytes, decode};
+use super::{Archive, Derived, Progress, Request};
+use crate::session::{Header, Name, RecordNo, SessionIndex, lock};
 
-/// A session's activity, which stays encoded until it is used, since that takes a fraction of the memory.
-pub struct StoredActivity(Option<Bytes>);
+/// A section, which stays encoded until it is used, since that takes a fraction of the memory.
+pub struct Stored(Option<Bytes>);
 
-impl StoredActivity {
-    pub fn decode(&self) -> Activity {
+impl Stored {
+    /// `T` is the type that the section's definition names.
+    pub fn decode<T: DeserializeOwned + Default>(&self) -> T {
         self.0.as_deref().map(decode).unwrap_or_default()
     }
 }
@@ -47,29 +49,40 @@ impl Archive {
         index.agents.iter_mut().zip(titles.agents).for_each(|(agent, label)| agent.label = label);
     }
 
-    /// The activity of some sessions. Those that have none yet are loaded for it, and it is then stored.
-    pub fn activities(&self, records: &[RecordNo], progress: &dyn Progress) -> Result<Vec<StoredActivity>> {
-        let mut found = self.stored(records, Section::Activity);
-        let missing: Vec<usize> = (0..records.len()).filter(|position| found[*position].is_none()).collect();
+    /// One section of some sessions. Those that have none yet are loaded for it, and it is then stored.
+    pub fn derived(&self, derived: Derived, records: &[RecordNo], progress: &dyn Progress) -> Result<Vec<Stored>> {
+        let mut found = self.stored(records, derived.section);
+        let missing = records.iter().zip(&found).filter(|(_, bytes)| bytes.is_none());
+        let missing: Vec<RecordNo> = missing.map(|(record, _)| *record).collect();
+        if !missing.is_empty() {
+            let is_lacking =
+                |other: &&Derived| **other != derived && self.stored(&missing, other.section).contains(&None);
+            let lacking: Vec<Derived> = self.wanted.iter().filter(is_lacking).copied().chain([derived]).collect();
+            self.derive(&lacking, &missing, progress)?;
+            let gaps = found.iter_mut().filter(|bytes| bytes.is_none());
+            gaps.zip(self.stored(&missing, derived.section)).for_each(|(gap, bytes)| *gap = bytes);
+        }
+        Ok(found.into_iter().map(Stored).collect())
+    }
+
+    /// Loads sessions once, and stores all these sections of them.
+    fn derive(&self, wanted: &[Derived], records: &[RecordNo], progress: &dyn Progress) -> Result<()> {
         let made = Mutex::new(Vec::new());
         let problems_before = lock(&self.late_problems).len();
-        self.load_unsaved(
-            &Vec::from_iter(missing.iter().map(|position| records[*position])),
-            progress,
-            &|slot, loaded| {
-                let encoded = encode(&loaded.activity, self.store.has_catalog());
-                lock(&made).push((missing[slot], encoded));
-            },
-        )?;
+        self.load_for(wanted, records, progress, &|slot, loaded| lock(&made).push((records[slot], loaded.sections)))?;
         let made = std::mem::take(&mut *lock(&made));
         // Facts of a file that changed under the reading must not outlive this run.
         if lock(&self.late_problems).len() == problems_before {
-            let located =
-                |(position, encoded): &(usize, _)| Some((self.key_of(records[*position])?, Clone::clone(encoded)));
-            self.store.save_sections(Section::Activity, made.iter().filter_map(located).collect());
+            for Derived { section, .. } in wanted {
+                let located = made.iter().filter_map(|(record, sections)| {
+                    let (_, encoded) = sections.iter().find(|(own, _)| own == section)?;
+                    Some((self.key_of(*record)?, encoded.clone()))
+                });
+                self.store.save_sections(*section, located.collect());
+            }
         }
-        made.into_iter().for_each(|(position, encoded)| found[position] = Some(encoded.bytes));
-        Ok(found.into_iter().map(StoredActivity).collect())
+        made.into_iter().for_each(|(record, sections)| self.store.keep(record, sections));
+        Ok(())
     }
 
     /// The path of the first file that holds a session's events.
@@ -83,7 +96,7 @@ impl Archive {
         Members { files: &self.files, members: &group.members }
     }
 
-    pub(super) fn fetch_one<T: serde::de::DeserializeOwned>(
+    pub(super) fn fetch_one<T: DeserializeOwned>(
         &self,
         record: RecordNo,
         section: Section,
@@ -102,8 +115,16 @@ impl Archive {
             return found;
         }
         let format = self.format.as_deref();
-        let request =
-            Request { format, catalog: None, titles: true, activity: false, loads: None, prefilter: None, progress };
+        let request = Request {
+            format,
+            catalog: None,
+            titles: true,
+            derived: &[],
+            derives_in_scan: false,
+            loads: None,
+            prefilter: None,
+            progress,
+        };
         let scanner = GroupScanner { files: &self.files, request: &request, keeps_events: false };
         let scanned = scanner.scan_batches(groups.values().map(|group| group.members.to_vec()).collect());
         let mut scanned: BTreeMap<_, _> = scanned.into_iter().map(|group| (group.members.clone(), group)).collect();

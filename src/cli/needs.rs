@@ -1,6 +1,6 @@
 //! What a command needs of its input, which it says once.
 
-use crate::archive::Prefilter;
+use crate::archive::{Derived, Prefilter};
 use crate::render::write::format::Format;
 use crate::session::Detail;
 
@@ -18,8 +18,8 @@ pub struct Needs<'a> {
     pub unit: FilterUnit,
     /// The command shows the titles of sessions or of subagents.
     pub titles: bool,
-    /// The command reads the activity of the sessions that it chooses.
-    pub activity: bool,
+    /// The sections that the command reads, of those that are made from text.
+    pub derived: &'static [Derived],
     /// The command loads sessions, with this much detail.
     pub loads: Option<Detail>,
     /// The command uses the facts of the sessions that it loads, such as the targets of tools.
@@ -38,7 +38,7 @@ impl Needs<'_> {
         Needs {
             unit,
             titles: unit != FilterUnit::Calls,
-            activity: false,
+            derived: &[],
             loads: None,
             facts: true,
             prefilter: None,
@@ -48,9 +48,17 @@ impl Needs<'_> {
         }
     }
 
-    /// Activity that is missing from a record is made from the session's text.
     pub fn activity() -> Self {
-        Needs { activity: true, ..Needs::loading(FilterUnit::Calls, Detail::Text) }
+        Needs::deriving(&[Derived::ACTIVITY])
+    }
+
+    pub fn changes() -> Self {
+        Needs::deriving(&[Derived::CHANGES])
+    }
+
+    /// A section that is missing from a record is made from the session's text.
+    pub fn deriving(derived: &'static [Derived]) -> Self {
+        Needs { derived, ..Needs::loading(FilterUnit::Calls, Detail::Text) }
     }
 
     pub fn loading(unit: FilterUnit, detail: Detail) -> Self {

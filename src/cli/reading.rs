@@ -12,9 +12,9 @@ use super::needs::FilterUnit;
 use super::{sharing, status};
 use crate::analysis::overflow::GrandTotal;
 use crate::analysis::repos::name_files;
-use crate::archive::Loaded;
+use crate::archive::{Derived, Loaded, Stored};
 use crate::render::views::caveats::CaveatTally;
-use crate::session::{EventNo, Header, Outlined, RecordNo, Session, SessionIndex, Tool, Window, lock};
+use crate::session::{Changes, EventNo, Header, Outlined, RecordNo, Session, SessionIndex, Tool, Window, lock};
 
 /// Records are decoded in parallel, this many at a time.
 const RECORDS_AT_ONCE: usize = 256;
@@ -80,9 +80,7 @@ impl Invocation {
         analyse: &(dyn Fn(Session<'a>) -> T + Sync),
         merge: impl Fn(T, T) -> T,
     ) -> Result<T> {
-        let stored = self.archive.activities(&records(chosen), &self.progress)?;
-        self.take_late_problems();
-        self.progress.clear();
+        let stored = self.derived(Derived::ACTIVITY, chosen)?;
         let mut sum = T::default();
         for (sessions, stored) in chosen.chunks(RECORDS_AT_ONCE).zip(stored.chunks(RECORDS_AT_ONCE)) {
             let parts: Vec<Mutex<T>> = sessions.iter().map(|_| Mutex::default()).collect();
@@ -95,6 +93,24 @@ impl Invocation {
             sum = parts.iter().map(|part| std::mem::take(&mut *lock(part))).fold(sum, &merge);
         }
         Ok(sum)
+    }
+
+    /// The edits and commit commands of each session.
+    pub fn changes(&self, chosen: &[&SessionIndex]) -> Result<Vec<Changes>> {
+        let stored = self.derived(Derived::CHANGES, chosen)?;
+        let masked = |stored: Stored| {
+            let mut changes = stored.decode();
+            sharing::mask().changes(&mut changes);
+            changes
+        };
+        Ok(stored.into_iter().map(masked).collect())
+    }
+
+    fn derived(&self, section: Derived, chosen: &[&SessionIndex]) -> Result<Vec<Stored>> {
+        let stored = self.archive.derived(section, &records(chosen), &self.progress);
+        self.take_late_problems();
+        self.progress.clear();
+        stored
     }
 
     /// Loads sessions from their files. `consume` gets what `build` makes of each, in order.
@@ -157,7 +173,7 @@ impl Invocation {
         text.map(|text| sharing::mask().record(text))
     }
 
-    fn masked<'a>(&self, index: &'a SessionIndex, Loaded { mut activity, outline, paths }: Loaded) -> Session<'a> {
+    fn masked<'a>(&self, index: &'a SessionIndex, Loaded { mut activity, outline, paths, .. }: Loaded) -> Session<'a> {
         // A page lists the problems of its own files.
         self.take_late_problems();
         let mask = sharing::mask();

@@ -12,7 +12,7 @@ use super::sharing;
 use super::status::{note, warn};
 use crate::analysis::pricing::Prices;
 use crate::analysis::repos::RepoMap;
-use crate::archive::{Archive, Opened, Request};
+use crate::archive::{Archive, Derived, Opened, Request};
 use crate::formats;
 use crate::render::views;
 use crate::render::views::caveats::Caveats;
@@ -49,13 +49,15 @@ pub fn open_archive(
     progress: &Bar,
 ) -> Result<Opened> {
     let format = input.input_format.as_deref();
+    // Commits are linked with all sessions, whatever the filters choose.
+    let is_about_all = needs.derived.contains(&Derived::CHANGES) || (window.from.is_none() && input.session.is_empty());
     let request = Request {
         format,
         // An empty variable is one that was not set.
         catalog: input.catalog.as_ref().filter(|path| !path.is_empty() && !needs.ignores_catalog).map(Path::new),
         titles: needs.titles,
-        // Scanning text pays only if nearly every session will be asked about.
-        activity: needs.activity && window.from.is_none() && input.session.is_empty(),
+        derived: needs.derived,
+        derives_in_scan: !needs.derived.is_empty() && is_about_all,
         loads: needs.loads,
         prefilter: needs.prefilter,
         progress,

@@ -3,11 +3,13 @@
 //! Facts come from the text as it was written, before any mask. They depend on no flag, price or zone, so they can be
 //! stored.
 
+mod changes;
 pub mod commits;
 mod context;
 mod errors;
 mod targets;
 
+pub use changes::changes;
 pub use errors::telling_line;
 
 use crate::session::{Activity, SessionIndex};

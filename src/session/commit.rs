@@ -13,6 +13,8 @@ pub struct Commit {
     /// Where git ran, after any `cd` or `-C`.
     pub folder: Option<Text>,
     pub subject: Option<Text>,
+    /// If the subject is unknown, that of the newest commit in a log that the same call printed.
+    pub logged_subject: Option<Text>,
     /// The hash and the branch are known only if they were printed.
     pub hash: Option<Text>,
     pub branch: Option<Text>,

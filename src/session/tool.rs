@@ -68,6 +68,13 @@ impl Tool {
         self.outcome == Outcome::Succeeded || (self.outcome == Outcome::Unknown && !self.span.lost)
     }
 
+    /// The edits that took effect.
+    pub fn made_edits(&self) -> Vec<&Edit> {
+        let is_made =
+            |edit: &&Edit| self.has_taken_effect() || (edit.outlives_failure && self.outcome == Outcome::Failed);
+        self.edits.iter().filter(is_made).collect()
+    }
+
     /// The tool's argument on one short line. Of a long path that is the end, which names the file.
     pub fn preview(&self) -> Option<String> {
         let target = self.argument.as_deref()?;
@@ -111,6 +118,14 @@ pub struct Edit {
     pub path: Text,
     /// Kept only when text was asked for, and the source has it.
     pub change: Option<Change>,
+    /// A script wrote the file and went on to other commands, so that its failure is most likely theirs.
+    pub outlives_failure: bool,
+}
+
+impl Edit {
+    pub fn new(path: Text, change: Option<Change>) -> Edit {
+        Edit { path, change, outlives_failure: false }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -105,7 +105,7 @@ impl GroupScanner<'_> {
         batch.sort_unstable_by_key(|file| Reverse(self.files[*file].size));
         let detail = match self.request.loads {
             Some(detail) if self.keeps_events => detail,
-            _ if self.request.activity && fits_with_text(self.files, &batch) => Detail::Text,
+            _ if self.request.derives_in_scan && fits_with_text(self.files, &batch) => Detail::Text,
             _ => Detail::Index,
         };
         let scanned = batch.into_iter().par_bridge().map(|file| scan(self.files, file, detail, self.request));

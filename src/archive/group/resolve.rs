@@ -11,7 +11,6 @@ use crate::archive::scan::prefilter::WordSet;
 use crate::archive::scan::verdict::Verdict;
 use crate::archive::scan::{ScannedFile, ScannedText};
 use crate::archive::store::encode;
-use crate::facts;
 use crate::formats::{self, AnyEvent, EventRange, Events, FORMATS, FormatNo, ResolveReport, Resolved};
 use crate::session::{Detail, EventNo, FormatTally, Header, Intake, Name, SessionIndex};
 
@@ -93,8 +92,8 @@ impl GroupScanner<'_> {
         }
         if let Some(events) = events.take_if(|_| !self.keeps_events) {
             let mut activity = FORMATS[format].load(&index, events, Intake::new(Detail::Text));
-            facts::measure(&index, &mut activity);
-            sections.push((Section::Activity, encode(&activity, for_catalog)));
+            let possible = self.request.derived.iter().filter(|it| !it.reads_saved || sources.saved.is_empty());
+            sections.extend(possible.map(|derived| derived.make(&index, &mut activity, for_catalog)));
         }
         sections.push((Section::Index, encode(&IndexSection::new(index, format), for_catalog)));
         ScannedSession { sections, events, is_ruled_out: false }

@@ -14,12 +14,14 @@ use rayon::prelude::*;
 use super::record::{IndexSection, Section, Sources};
 use super::scan::dispatch::{Digest, Dispatcher, Observer};
 use super::scan::text_path;
-use super::{Archive, FileNo, Progress};
+use super::store::Encoded;
+use super::{Archive, Derived, FileNo, Progress};
 use crate::facts;
 use crate::formats::{AnyEvent, FORMATS, FormatNo, ScannedEvent};
 use crate::input::{self, Record};
 use crate::session::{
-    Activity, Detail, EventNo, Intake, Item, Name, Outlined, Problem, ProblemKind, RecordNo, SharedSort, Text, lock,
+    Activity, Detail, EventNo, Intake, Item, Name, Outlined, Problem, ProblemKind, RecordNo, SessionIndex, SharedSort,
+    Text, lock,
 };
 
 /// Results are handed over, and their memory freed, after about this many events.
@@ -33,6 +35,8 @@ pub struct Loaded {
     pub outline: Vec<Outlined>,
     /// The paths of the files that hold its events.
     pub paths: BTreeSet<Name>,
+    /// The sections that it was loaded for.
+    pub(super) sections: Vec<(Section, Encoded)>,
 }
 
 /// What has arrived of one session.
@@ -47,10 +51,19 @@ struct Parts {
 /// Is given a session's position among those that were asked for, and the session.
 type Build<'b> = &'b (dyn Fn(usize, Loaded) + Sync);
 
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    /// A command uses the session itself.
+    Show {
+        with_facts: bool,
+    },
+    Derive(&'a [Derived]),
+}
+
 struct Loading<'a> {
     archive: &'a Archive,
     detail: Detail,
-    with_facts: bool,
+    purpose: Purpose<'a>,
     progress: &'a dyn Progress,
     build: Build<'a>,
     plan: Plan,
@@ -69,13 +82,18 @@ impl Archive {
         build: Build<'_>,
         built: &mut dyn FnMut(Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        Loading { with_facts, ..Loading::new(self, records, detail, detail == Detail::Text, progress, build) }
-            .run(built)
+        Loading::new(self, records, detail, Purpose::Show { with_facts }, progress, build).run(built)
     }
 
-    /// Loads the text that the models saw, without the output that was saved beside it.
-    pub(super) fn load_unsaved(&self, records: &[RecordNo], progress: &dyn Progress, build: Build<'_>) -> Result<()> {
-        Loading::new(self, records, Detail::Text, false, progress, build).run(&mut |_| Ok(()))
+    /// Loads sessions to make these sections of them.
+    pub(super) fn load_for(
+        &self,
+        wanted: &[Derived],
+        records: &[RecordNo],
+        progress: &dyn Progress,
+        build: Build<'_>,
+    ) -> Result<()> {
+        Loading::new(self, records, Detail::Text, Purpose::Derive(wanted), progress, build).run(&mut |_| Ok(()))
     }
 
     /// The text of one event as its file has it, or `None` if the session or its file has no such event.
@@ -130,17 +148,21 @@ impl<'a> Loading<'a> {
         archive: &'a Archive,
         records: &[RecordNo],
         detail: Detail,
-        with_saved: bool,
+        purpose: Purpose<'a>,
         progress: &'a dyn Progress,
         build: Build<'a>,
     ) -> Self {
         let kept =
             records.iter().map(|record| lock(&archive.kept).remove(record).filter(|_| detail != Detail::Outline));
         let kept: Vec<Option<Vec<(EventNo, AnyEvent)>>> = kept.collect();
+        let with_saved = match purpose {
+            Purpose::Show { .. } => detail == Detail::Text,
+            Purpose::Derive(wanted) => wanted.iter().any(|derived| derived.reads_saved),
+        };
         let plan = Plan::new(archive, records, &|slot| kept[slot].is_some(), with_saved, progress);
         let parts =
             kept.into_iter().map(|events| Some(Parts { events: events.unwrap_or_default(), ..Parts::default() }));
-        Loading { archive, detail, with_facts: true, progress, build, plan, parts: parts.map(Mutex::new).collect() }
+        Loading { archive, detail, purpose, progress, build, plan, parts: parts.map(Mutex::new).collect() }
     }
 
     fn run(&self, built: &mut dyn FnMut(Range<usize>) -> Result<()>) -> Result<()> {
@@ -224,14 +246,30 @@ impl<'a> Loading<'a> {
             let format = stored.format();
             let index = stored.into_index(self.archive.members(self.archive.group_of(session.record)));
             loaded.activity = FORMATS[format].load(&index, events, Intake::new(self.detail));
-            if self.with_facts {
-                facts::measure(&index, &mut loaded.activity);
-            }
-            self.fill_saved(&mut loaded.activity.items, saved);
-            // Git tells of a commit after its hooks' output, and so often in the part that was saved.
-            facts::commits::fill(&index, &mut loaded.activity);
+            self.add_facts(&index, &mut loaded, saved);
         }
         (self.build)(slot, loaded);
+    }
+
+    /// What the models saw is measured before the saved output takes its place.
+    fn add_facts(&self, index: &SessionIndex, loaded: &mut Loaded, saved: Vec<(Name, Result<Text, Problem>)>) {
+        let Loaded { activity, sections, .. } = loaded;
+        match self.purpose {
+            Purpose::Show { with_facts } => {
+                if with_facts {
+                    facts::measure(index, activity);
+                }
+                self.fill_saved(&mut activity.items, saved);
+                facts::commits::fill(index, activity);
+            }
+            Purpose::Derive(wanted) => {
+                let for_catalog = self.archive.store.has_catalog();
+                let (later, first): (Vec<&Derived>, Vec<&Derived>) = wanted.iter().partition(|it| it.reads_saved);
+                sections.extend(first.iter().map(|derived| derived.make(index, activity, for_catalog)));
+                self.fill_saved(&mut activity.items, saved);
+                sections.extend(later.iter().map(|derived| derived.make(index, activity, for_catalog)));
+            }
+        }
     }
 
     /// Gives results their whole output, of which the model saw only the start.

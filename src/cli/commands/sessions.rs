@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use crate::analysis::friction::Friction;
 use crate::analysis::summary::Spend;
 use crate::analysis::work_filter::WorkFilter;
+use crate::archive::Derived;
 use crate::cli::flags::{Global, Output, Selection};
 use crate::cli::invocation::Invocation;
 use crate::cli::needs::{FilterUnit, Needs};
@@ -47,7 +48,8 @@ impl Sessions {
         let sorts_by_tools = self.paging.sort.as_deref().is_some_and(views::friction::has_column);
         let shows_tools = sorts_by_tools || !matches!(self.output.format(&[])?, Format::Table | Format::Markdown);
         let activity = work.is_empty() && (sorts_by_tools || (shows_tools && self.paging.shows_all()));
-        let needs = Needs { activity, loads: needs.loads.or(shows_tools.then_some(Detail::Text)), ..needs };
+        let derived: &[Derived] = if activity { &[Derived::ACTIVITY] } else { &[] };
+        let needs = Needs { derived, loads: needs.loads.or(shows_tools.then_some(Detail::Text)), ..needs };
         let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
         let mut chosen = invocation.whole_sessions();
         let mut matches = HashMap::default();

@@ -90,6 +90,7 @@ impl<'a> Evidence<'a> {
                 at: tool.span.start,
                 folder: attempt.folder.as_deref().map(Text::stand_in),
                 subject: attempt.subject.as_deref().map(Text::stand_in),
+                logged_subject: None,
                 hash: None,
                 branch: None,
                 is_amend: attempt.is_amend,
@@ -102,6 +103,7 @@ impl<'a> Evidence<'a> {
                 let has_taken_effect = self.has_committed(tool, attempt, hash.is_some()) && made.insert(key);
                 commits.push(Commit {
                     hash: hash.filter(|_| has_taken_effect).map(Text::stand_in),
+                    logged_subject: self.printed.first_logged.filter(|_| commit.subject.is_none()).map(Text::stand_in),
                     has_taken_effect,
                     ..commit
                 });

@@ -43,6 +43,8 @@ pub struct Printed<'a> {
     pub summaries: Vec<Summary<'a>>,
     /// The hashes in lines of `git log --oneline`, by the start of their subjects.
     logged: HashMap<&'a str, &'a str>,
+    /// The subject in the first of those lines.
+    pub first_logged: Option<&'a str>,
     /// There is a line like those that follow a summary.
     pub has_statistics: bool,
     pub nothing_staged: usize,
@@ -76,6 +78,7 @@ impl<'a> Printed<'a> {
                 printed.summaries.push(Summary { branch: part(1), hash, subject });
             } else if let Some((_, [hash, subject])) = LOGGED.captures(line).map(|found| found.extract()) {
                 printed.logged.entry(prefix(subject, COMPARED_CHARS)).or_insert(hash);
+                printed.first_logged.get_or_insert(subject);
             }
             printed.has_statistics |= STATISTICS.is_match(line);
             printed.nothing_staged += usize::from(NOTHING_STAGED.iter().any(|words| line.starts_with(words)));

@@ -20,7 +20,7 @@ pub(super) fn of_replacements(path: &str, arguments: Json<'_>, before: &str, aft
             let before = intake.whole(arguments.get(before).text());
             change = Some(Change::Replacement { before, after: intake.whole(after) });
         }
-        Edit { path: intake.whole(path), change }
+        Edit::new(intake.whole(path), change)
     };
     let listed: Vec<Edit> = arguments.get("edits").items().map(edit).collect();
     if listed.is_empty() { vec![edit(arguments)] } else { listed }
@@ -73,7 +73,7 @@ fn of_diffs(files: Vec<(&str, Vec<&str>)>, intake: Intake) -> Vec<Edit> {
     let edit = |(path, lines): (&str, Vec<&str>)| {
         // The patch of a deleted file does not say what it held.
         let diff = if lines.is_empty() { None } else { intake.body(&lines.join("\n")) };
-        Edit { path: intake.whole(path), change: diff.map(Change::Patch) }
+        Edit::new(intake.whole(path), diff.map(Change::Patch))
     };
     files.into_iter().map(edit).collect()
 }

@@ -122,7 +122,7 @@ fn recorded_edit(details: Json<'_>, intake: Intake) -> Option<Edit> {
         lines.push("@@");
         lines.extend(hunk.get("lines").items().map(Json::text));
     }
-    Some(Edit { path: intake.whole(path.nonempty()?), change: Some(Change::Patch(intake.whole(&lines.join("\n")))) })
+    Some(Edit::new(intake.whole(path.nonempty()?), Some(Change::Patch(intake.whole(&lines.join("\n"))))))
 }
 
 /// What older versions put in the queue about a task, as JSON. Without a status it only tells that the task began.

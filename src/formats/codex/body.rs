@@ -258,8 +258,8 @@ fn file_changes(changes: Json<'_>, intake: Intake) -> Vec<Edit> {
             "delete" => content.map(|before| Change::Replacement { before, after: Text::default() }),
             _ => diff.str().and_then(|diff| intake.body(diff)).map(Change::Patch),
         };
-        let left = moved_to.nonempty().map(|_| Edit { path: intake.whole(path), change: None });
-        left.into_iter().chain([Edit { path: intake.whole(moved_to.nonempty().unwrap_or(path)), change }])
+        let left = moved_to.nonempty().map(|_| Edit::new(intake.whole(path), None));
+        left.into_iter().chain([Edit::new(intake.whole(moved_to.nonempty().unwrap_or(path)), change)])
     };
     changes.entries().flat_map(edit).collect()
 }

@@ -10,8 +10,8 @@ use super::withheld::withhold;
 use super::{Mask, stand_for, tags};
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
-    Activity, Body, Change, Commit, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign, Name,
-    Problem, Role, SessionIndex, Text, Tool,
+    Activity, Body, Change, Changes, Commit, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign,
+    Name, Problem, Role, SessionIndex, Text, Tool,
 };
 
 /// The length of an outline's preview, in characters.
@@ -159,12 +159,25 @@ impl Mask {
                 denial.path.iter_mut().chain(&mut denial.reason).for_each(|text| self.whole(text));
             }
         }
-        for Commit { folder, subject, hash, branch, .. } in commits {
-            [folder, subject, hash, branch].into_iter().flatten().for_each(|text| self.whole(text));
+        for Commit { folder, subject, logged_subject, hash, branch, .. } in commits {
+            [folder, subject, logged_subject, hash, branch].into_iter().flatten().for_each(|text| self.whole(text));
         }
         opened_requests.iter_mut().for_each(|(_, address)| self.target(address));
         let targets = additions.iter_mut().flat_map(|addition| &mut addition.target);
         targets.chain(pull_requests).for_each(|target| self.target(target));
+    }
+
+    pub fn changes(&self, Changes { edits, commits, requests }: &mut Changes) {
+        let of_commits = commits.iter_mut().flat_map(|command| [&mut command.folder, &mut command.hash]).flatten();
+        let paths = edits.iter_mut().map(|edit| &mut edit.path);
+        for text in paths.chain(of_commits).chain(requests.iter_mut().map(|(_, address)| address)) {
+            // Commits are linked by the text as it was written, so it cannot be left out.
+            if self.withholds_text {
+                *text = text.shown_as("(withheld)".into());
+            } else if self.is_on() {
+                self.target(text);
+            }
+        }
     }
 
     fn tool(&self, tool: &mut Tool) {
