@@ -18,6 +18,7 @@ pub mod rates;
 pub mod report;
 pub mod repos;
 pub mod search;
+pub mod shipping;
 pub mod spend;
 pub mod states;
 pub mod summary;
