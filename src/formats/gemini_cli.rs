@@ -314,6 +314,7 @@ fn read_tool(tool: Json<'_>, message: Json<'_>, contents: &mut Contents<'_>) {
     };
     let ending = contents.remarks.time(tool.get("timestamp")).map_or(Ending::WithRecord, Ending::At);
     contents.tool_result(id, output, outcome, ending);
+    contents.recorded_diff(tool.get("resultDisplay").get("fileDiff"));
 }
 
 /// Whether a command failed. Its status is `success` even then, so only the lines around its output tell.

@@ -334,6 +334,7 @@ fn read_result(result: Json<'_>, contents: &mut Contents<'_>) {
     let ending = duration.map_or(Ending::WithRecord, |ms| Ending::After { ms });
     let outcome = Outcome::of_failure(result.get("isError").bool());
     contents.tool_result(result.get("toolCallId").text(), result.get("content"), outcome, ending);
+    contents.recorded_diff(result.get("details").get("patch"));
     contents.steps(result.get("toolCallId").text(), result.get("nestedCalls").get("calls").items().map(step));
 }
 

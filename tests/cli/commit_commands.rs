@@ -107,10 +107,34 @@ fn a_patch_sent_through_the_shell_is_an_edit_in_the_commands_folder() {
 }
 
 #[test]
-fn a_patch_that_is_only_checked_or_saved_is_no_edit() {
-    for (program, patch) in [("git apply --check", DIFF), ("cat > saved", PATCH), ("ssh db apply_patch", PATCH)] {
+fn a_patch_that_is_only_checked_or_saved_does_not_edit_its_files() {
+    for (program, patch) in [("git apply --check", DIFF), ("ssh db apply_patch", PATCH)] {
         assert_eq!(files(&ran(&[(&format!("{program} <<'EOF'\n{patch}\nEOF"), "")])), json!([]), "{program}");
     }
+    let saved = ran(&[(&format!("cat > saved <<'EOF'\n{PATCH}\nEOF"), "")]);
+    assert_eq!(files(&saved), json!([["/src/shop/saved", 1, 7, 0]]));
+}
+
+#[test]
+fn what_cat_or_tee_writes_from_a_here_document_is_an_edit() {
+    let written =
+        |opening: &str, rest: &str, output| files(&ran(&[(&format!("{opening}\none\ntwo\nEOF{rest}"), output)]));
+    let edit = json!([["/src/shop/api/a.py", 1, 2, 0]]);
+    for opening in [
+        "cat > api/a.py <<'EOF'",
+        "mkdir -p api && cd api && cat <<EOF >> a.py",
+        "cat > api/a.py \\\n  <<EOF",
+        "sudo tee -a api/a.py >/dev/null <<EOF",
+        "F=api/a.py; cat <<EOF | tee \"$F\"",
+    ] {
+        assert_eq!(written(opening, "", ""), edit, "{opening}");
+    }
+    for opening in ["cat <<EOF >&2", "cat <<EOF 2>log", "python3 <<EOF >out", "cat b >a <<EOF", "ssh db 'cat >a' <<EOF"]
+    {
+        assert_eq!(written(opening, "", ""), json!([]), "{opening}");
+    }
+    assert_eq!(written("cat > api/a.py <<EOF", "\npytest", "Exit code 1"), edit);
+    assert_eq!(written("cat > api/a.py <<EOF", "", "Exit code 1"), json!([]));
 }
 
 #[test]

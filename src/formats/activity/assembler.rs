@@ -5,9 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::tools::{Answer, ToolCall};
 use super::{Said, additions};
 use crate::session::{
-    Activity, Addition, AgentNo, BlindSpot, Body, Clues, EventNo, Failure, Host, HostKind, Intake, Interlude,
-    InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span, Text, Time, Tool,
-    ToolResult,
+    Activity, Addition, AgentNo, BlindSpot, Body, Change, Clues, Edit, EventNo, Failure, Host, HostKind, Intake,
+    Interlude, InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span, Text,
+    Time, Tool, ToolResult,
 };
 
 /// The positions that a tool call was given, for its answer to follow.
@@ -290,6 +290,10 @@ impl<'a> Assembler<'a> {
         tool.result = Some(ToolResult { event, bytes: answer.bytes });
         if !answer.edits.is_empty() {
             tool.edits = answer.edits;
+        } else if let (Some(hunks), [first, others @ ..]) = (answer.hunks, &tool.edits[..])
+            && others.iter().all(|edit| edit.path == first.path)
+        {
+            tool.edits = vec![Edit::new(first.path.clone(), Some(Change::Patch(hunks)))];
         }
         if let Some(host) = positions.host {
             let host = &mut self.activity.hosts[host];

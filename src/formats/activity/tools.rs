@@ -63,6 +63,8 @@ pub struct Answer {
     pub attachments: u32,
     /// What the program recorded of the changes that were made. It replaces what the call asked for.
     pub edits: Vec<Edit>,
+    /// The same as the hunks of a diff, for a call that changes one file.
+    pub hunks: Option<Text>,
     /// The output without the program's wrapper, if it has one.
     pub plain: Option<Text>,
     /// The file that holds all of the output, if this is only its start.

@@ -372,6 +372,7 @@ fn read_result(data: Json<'_>, contents: &mut Contents<'_>) {
         outcome = Outcome::Failed;
     }
     contents.tool_result(data.get("toolCallId").text(), output, outcome, Ending::WithRecord);
+    contents.recorded_diff(data.get("result").get("detailedContent"));
 }
 
 /// A command that fails still counts as a success. Older releases give its code only in the result's last line.

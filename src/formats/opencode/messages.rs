@@ -159,6 +159,8 @@ fn read_tool(tool: Json<'_>, start: Option<Time>, end: Json<'_>, contents: &mut 
     };
     let ending = contents.remarks.time_in_millis(end).map_or(Ending::WithRecord, Ending::At);
     contents.tool_result(id, error.get("message").or(error).or(output).or(content), outcome, ending);
+    let first_file = metadata.get("files").items().next().unwrap_or_default();
+    contents.recorded_diff(metadata.get("diff").or(first_file.get("patch")));
 }
 
 /// A command that fails or is killed is still completed. So is a call that named no tool or had unreadable arguments.

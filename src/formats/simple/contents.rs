@@ -278,6 +278,17 @@ impl<'a> Contents<'a> {
         }
     }
 
+    /// Follows a tool's result, with the unified diff of the file that it edited. Unlike the call, a diff has whole
+    /// lines, and tells what a written file held.
+    pub fn recorded_diff(&mut self, diff: Json<'_>) {
+        if self.intake.wants_bodies()
+            && let Some(Piece::ToolResult { answer, .. }) = self.pieces.last_mut()
+        {
+            let diff = diff.text();
+            answer.hunks = diff.find("\n@@ -").map(|end| self.intake.whole(&diff[end + 1..]));
+        }
+    }
+
     pub fn compaction(&mut self, summary: Json<'_>, tokens_before: Option<u64>) {
         self.count_one();
         self.facts.push(Fact::Compaction { tokens_before });
