@@ -43,6 +43,7 @@ pub struct Commit {
     pub unread_files: u32,
 }
 
+/// A file whose lines are left out or unread is listed without any.
 pub struct FileChange {
     pub path: Name,
     /// The path before a rename.
@@ -51,12 +52,20 @@ pub struct FileChange {
     pub removed: Vec<LineHash>,
 }
 
+pub struct Blame {
+    /// The file's path in the repository.
+    pub path: Name,
+    pub lines: Vec<BlamedLine>,
+    /// What this clone cannot tell, in sentences for the user.
+    pub notes: Vec<String>,
+}
+
 pub struct BlamedLine {
     /// From 1.
     pub line: u32,
     pub text: String,
-    /// The id of the commit that last changed the line.
-    pub commit: Name,
+    /// The id of the commit that last changed the line. `None` if a shallow or partial clone cannot tell.
+    pub commit: Option<Name>,
     /// The file's path in that commit.
     pub path: Name,
 }

@@ -78,11 +78,16 @@ impl LineHash {
 
 /// The lines that `after` has more of than `before`, and those that it has fewer of. Each list is in its text's order.
 pub fn changed_lines(before: &[u8], after: &[u8]) -> (Vec<LineHash>, Vec<LineHash>) {
-    let mut removed: Vec<LineHash> = LineHash::all(before).collect();
+    changed_hashes(LineHash::all(before).collect(), LineHash::all(after))
+}
+
+/// Like [`changed_lines`], for texts that are hashed already.
+pub fn changed_hashes(before: Vec<LineHash>, after: impl Iterator<Item = LineHash>) -> (Vec<LineHash>, Vec<LineHash>) {
+    let mut removed = before;
     let mut unmatched: HashMap<LineHash, usize> = HashMap::default();
     removed.iter().for_each(|line| *unmatched.entry(*line).or_default() += 1);
     let mut take = |line: &LineHash| unmatched.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    let added = LineHash::all(after).filter(|line| !take(line)).collect();
+    let added = after.filter(|line| !take(line)).collect();
     removed.retain(take);
     (added, removed)
 }

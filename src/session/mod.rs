@@ -26,7 +26,7 @@ pub use activity::{Activity, Denial, Failure, Host, HostKind, Interlude, Interlu
 pub use addition::{Addition, AdditionKind};
 pub use agent::{Agent, Evidence};
 pub use call::{Call, Cost, Labels, Purpose};
-pub use changes::{Changes, CommitCommand, FileEdit, LineHash, SubjectHash, changed_lines};
+pub use changes::{Changes, CommitCommand, FileEdit, LineHash, SubjectHash, changed_hashes, changed_lines};
 pub use commit::Commit;
 pub use context::{Cause, ContextEntry, Label, Nature};
 pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
