@@ -12,8 +12,9 @@ use super::status::{Status, warn};
 use super::when::Clock;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, last_activity, previous_period};
+use crate::archive::Derived;
 use crate::render::views;
-use crate::render::views::report::Page;
+use crate::render::views::report::{Page, Purchases};
 use crate::render::write::format::Format;
 use crate::session::{Money, Window};
 
@@ -60,7 +61,11 @@ impl ReportArgs {
         let bounds = window.from.zip(window.to.or(now).or(latest)).filter(|(from, to)| from < to);
         let previous = bounds.map(|(from, to)| previous_period(from, to, clock.zone()));
         let both_periods = Window { from: previous.and_then(|previous| previous.from).or(window.from), ..window };
-        invocation.read_indexes(&invocation.headers_in(both_periods));
+        if needs.derived.contains(&Derived::CHANGES) {
+            invocation.read_all_indexes();
+        } else {
+            invocation.read_indexes(&invocation.headers_in(both_periods));
+        }
         Ok((invocation, sink, previous))
     }
 
@@ -70,6 +75,7 @@ impl ReportArgs {
         invocation: &'a Invocation,
         brief: &'a Brief<'a>,
         activities: Activities<'a>,
+        purchases: Option<&Purchases<'_>>,
         mut sink: Sink,
         write: impl FnOnce(&Page<'_>, &mut Sink) -> Result<()>,
     ) -> Result<Status> {
@@ -85,7 +91,7 @@ impl ReportArgs {
         let blind_spots = views::time::blind_spots(
             invocation.sessions.iter().filter(|session| invocation.filter.admits_whole(session)),
         );
-        let page = Page { report: &report, blind_spots, context: &invocation.context() };
+        let page = Page { report: &report, purchases, blind_spots, context: &invocation.context() };
         write(&page, &mut sink)?;
         let is_verdict_in_view = invocation.format == Format::Table && !sink.is_file;
         let status = invocation.finish(sink)?;

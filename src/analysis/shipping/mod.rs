@@ -11,6 +11,7 @@ mod outcome;
 mod requests;
 mod rows;
 mod survival;
+mod tally;
 
 use foldhash::{HashMap, HashSet};
 
@@ -21,6 +22,7 @@ pub use outcome::{CommitRef, Destination, Outcome, OutcomeRow};
 pub use requests::RequestRow;
 pub use rows::{CommitRow, CommitSession};
 pub use survival::paths_at_tip;
+pub use tally::Tally;
 
 use super::filter::Filter;
 use super::summary::Spend;

@@ -18,6 +18,8 @@ pub struct RequestRow<'a> {
     pub number: u64,
     /// Known if a session opened the request.
     pub url: Option<&'a Text>,
+    /// The oldest of its commits that were chosen, whose subject stands in for a title.
+    pub first_commit: &'a Commit,
     pub is_shipped: bool,
     pub commits: u64,
     pub added_lines: Option<u64>,
@@ -77,6 +79,7 @@ impl<'a> Requests<'a> {
                     repo: commit.repo,
                     number,
                     url: self.urls.get(&key).copied(),
+                    first_commit: commit.commit,
                     is_shipped: false,
                     commits: 0,
                     added_lines: None,
@@ -87,6 +90,7 @@ impl<'a> Requests<'a> {
             }
             let row = &mut rows[position];
             row.is_shipped |= commit.commit.is_on_default;
+            row.first_commit = commit.commit;
             row.commits += 1;
             add_known(&mut row.added_lines, commit.added_lines);
             add_known(&mut row.agent_lines, commit.agent_lines);

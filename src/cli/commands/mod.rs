@@ -3,6 +3,7 @@
 mod cache;
 mod calls;
 mod check;
+mod commits;
 mod event;
 mod limits;
 mod manual;
@@ -30,6 +31,7 @@ use crate::cli::status::Status;
 pub enum Command {
     Summary(summary::Summary),
     Spend(spend::Spend),
+    Commits(commits::Commits),
     Sessions(sessions::Sessions),
     Calls(calls::Calls),
     Show(show::Show),
@@ -64,6 +66,7 @@ impl Command {
         match self {
             Command::Summary(command) => command.run(global),
             Command::Spend(command) => command.run(global),
+            Command::Commits(command) => command.run(global),
             Command::Limits(command) => command.run(global),
             Command::Sessions(command) => command.run(global),
             Command::Calls(command) => command.run(global),

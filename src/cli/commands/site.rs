@@ -67,7 +67,7 @@ impl Site {
                 Ok(())
             },
         )?;
-        self.report.finish(&invocation, &brief, activities, sink, |report, _| {
+        self.report.finish(&invocation, &brief, activities, None, sink, |report, _| {
             out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &invocation.filter, report.context)])?;
             out_dir.write(REPORT, &[&report.with_links()])?;
             out_dir.remove_less_masked()?;

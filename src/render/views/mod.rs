@@ -5,6 +5,7 @@ pub mod anchors;
 pub mod authorship;
 pub mod cache;
 pub mod caveats;
+pub mod commits;
 pub mod context;
 pub mod diagnostics;
 pub mod envelope;

@@ -43,7 +43,7 @@ impl Mask {
         }
     }
 
-    fn whole(&self, text: &mut Text) {
+    pub fn whole(&self, text: &mut Text) {
         if let Cow::Owned(masked) = self.text(text) {
             *text = text.shown_as(masked.into());
         }

@@ -47,7 +47,7 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
     let causes = grouped_listing(sections::causes(&report.causes, &rows.all_causes), &brief.by_cause);
     let causes = spend::with_surcharges(causes, report.surcharges, report.total.spend.unpriced_calls);
     let findings = Node::List(report.findings.iter().map(|finding| findings::node(finding, look)).collect());
-    page.context.document(fields![
+    let mut document = fields![
         "window" => window_node(brief.filter.window),
         "filters" => Node::Object(filters.collect()),
         "total" => totals(&report.total),
@@ -55,7 +55,7 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
         "budget" => budget(page),
         "spend" => Node::Object(causes.into_fields()),
         "findings" => Node::Object(fields!["rows" => findings]),
-        "by_day" => section(breakdown(&report.by_day)),
+        "by_day" => section(by_day(page)),
         "by_model" => section(breakdown(&report.by_model)),
         "by_project" => section(breakdown(&report.by_project)),
         "by_repo" => section(breakdown(&report.by_repo)),
@@ -67,7 +67,16 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
         "slowest_tool_calls" => section(slowest_table(&report.slowest_calls, look.has_text)),
         "failing_tools" => section(tools_table(&report.failing_tools, &brief.by_target, look.has_text)),
         "cache" => section(cache_table(&report.cache.rows, &report.cache.total, &report.by_model.grouping)),
-    ])
+    ];
+    document.extend(page.purchases.map(|purchases| ("commits", purchases.node(look))));
+    page.context.document(document)
+}
+
+pub fn by_day<'a>(page: &Page<'a>) -> Table<'a> {
+    let days = &page.report.by_day;
+    let mut table = breakdown(days);
+    table.columns.extend(page.purchases.into_iter().flat_map(|purchases| purchases.day_columns(days).columns));
+    table
 }
 
 fn totals(totals: &Totals) -> Node<'_> {
@@ -86,7 +95,7 @@ fn budget<'a>(page: &Page<'a>) -> Node<'a> {
     ])
 }
 
-pub fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
+fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
     let mut columns =
         Columns::grouped(&by.all.rows, &by.grouping).totalled(&by.all.total).totals(Need::Low, |row| &row.value.totals);
     if by.dimension() != Dimension::Day {

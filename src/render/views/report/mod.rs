@@ -1,6 +1,7 @@
 //! The nightly report. `data` is what programs get. People get the `answer`, the `findings` and a few `sections`.
 
 mod answer;
+mod bought;
 mod data;
 mod findings;
 mod page;
@@ -8,6 +9,8 @@ mod sections;
 mod verdict;
 
 use std::io::{self, Write};
+
+pub use bought::Purchases;
 
 use super::context::Context;
 use super::diagnostics;
@@ -20,6 +23,7 @@ use crate::session::text::counted;
 
 pub struct Page<'a> {
     pub report: &'a Report<'a>,
+    pub purchases: Option<&'a Purchases<'a>>,
     pub blind_spots: Vec<String>,
     pub context: &'a Context<'a>,
 }
@@ -29,9 +33,7 @@ impl<'a> Page<'a> {
         let look = self.context.look;
         match format {
             Format::Json => json::write_pretty(&data::document(self, &data::DataRows::of(self.report)), out),
-            Format::Jsonl | Format::Csv => {
-                Listing::new(data::breakdown(&self.report.by_day)).write(format, self.context, out)
-            }
+            Format::Jsonl | Format::Csv => Listing::new(data::by_day(self)).write(format, self.context, out),
             Format::Html => out.write_all(page::render(self, false).as_bytes()),
             Format::Table => {
                 out.write_all(terminal::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
@@ -55,7 +57,7 @@ impl<'a> Page<'a> {
         blocks.extend(answer::sentences(self.report).map(Block::Text));
         blocks.push(Block::Table(answer::table(&rows.headlines)));
         blocks.extend(findings::blocks(&self.report.findings, look));
-        for section in sections::all(self.report, rows, look, false) {
+        for section in sections::all(self, rows, false) {
             blocks.extend([Block::Heading(section.heading.to_owned()), Block::Table(section.table)]);
             blocks.extend(section.note.map(Block::Note));
         }

@@ -40,7 +40,7 @@ pub fn render(page: &Page<'_>, is_site: bool) -> String {
                 p.note { (findings::NOTE) }
             }
         }
-        @for each in sections::all(report, &rows, look, is_site) { (section(each, report, look, is_site)) }
+        @for each in sections::all(page, &rows, is_site) { (section(each, report, look, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
     html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[])

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::Page;
 use super::answer::{self, Headline};
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
@@ -62,7 +63,8 @@ impl<'a> SectionRows<'a> {
 }
 
 /// The sections that have any rows. In a site their names are links.
-pub fn all<'a>(report: &'a Report<'a>, rows: &'a SectionRows<'a>, look: &Look, is_site: bool) -> Vec<Section<'a>> {
+pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, is_site: bool) -> Vec<Section<'a>> {
+    let (report, look) = (page.report, page.context.look);
     let brief = report.brief;
     let section = |heading, table| Section { heading, table, chart: None, note: None };
     let link = |table: Table<'a>, heading, links: Vec<Option<String>>| {
@@ -88,16 +90,17 @@ pub fn all<'a>(report: &'a Report<'a>, rows: &'a SectionRows<'a>, look: &Look, i
         link(link(slowest_table(slowest, look.has_text), "Event", event_links.clone()), "Session", event_links);
     let has_folders = report.by_folder.all.rows.iter().any(|row| row.keys[0] != Key::Unknown);
 
-    let mut sections = vec![
-        Section {
-            chart: Some(Chart::Flame),
-            note: spend::surcharge_note(report.surcharges),
-            ..section("Where the money went", causes(&report.causes, &rows.all_causes))
-        },
+    let mut sections = vec![Section {
+        chart: Some(Chart::Flame),
+        note: spend::surcharge_note(report.surcharges),
+        ..section("Where the money went", causes(&report.causes, &rows.all_causes))
+    }];
+    sections.extend(page.purchases.into_iter().flat_map(|purchases| purchases.sections(look)));
+    sections.extend([
         Section { chart: Some(Chart::Days), ..by("By day", &report.by_day) },
         by("By model", &report.by_model),
         by("By repository", &report.by_repo),
-    ];
+    ]);
     sections.extend(
         has_folders
             .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By folder", &report.by_folder) }),

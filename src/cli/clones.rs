@@ -1,0 +1,106 @@
+//! Opens clones, reads their histories, and links them to the sessions.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use foldhash::HashSet;
+
+use super::invocation::Invocation;
+use super::sharing;
+use crate::analysis::shipping::link::{Work, link};
+use crate::analysis::shipping::{Linked, paths_at_tip};
+use crate::git::{History, Repository};
+use crate::session::Name;
+use crate::session::text::counted;
+
+/// The clones that a command was given, each with its commits in `--range`.
+pub struct Clones(Vec<(Repository, Option<HashSet<Name>>)>);
+
+impl Clones {
+    /// Comes before the sessions are read, so that a wrong path or range costs no time. No path means the current folder.
+    pub fn open(paths: &[PathBuf], range: Option<&str>) -> Result<Clones> {
+        let repositories = match paths {
+            [] => vec![Repository::open(Path::new(".")).context("no --git REPO was given")?],
+            _ => paths.iter().map(|path| Repository::open(path)).collect::<Result<_>>()?,
+        };
+        let with_range = |repository: Repository| {
+            let range = range.map(|range| repository.range(range)).transpose()?;
+            Ok((repository, range))
+        };
+        repositories.into_iter().map(with_range).collect::<Result<_>>().map(Clones)
+    }
+
+    pub fn link(self, invocation: &mut Invocation, work: &[Work<'_>]) -> Result<Vec<Linked>> {
+        let mut all: Vec<Linked> = Vec::new();
+        for (repository, range) in self.0 {
+            let history = read_history(&repository, work)?;
+            if all.iter().any(|earlier| holds_all_of(&earlier.history, &history)) {
+                continue;
+            }
+            let name = distinct_name(&repository.name, &all);
+            let links = link(&history, work);
+            let tip_lines = repository.lines_at_tip(&history, paths_at_tip(&history, &links))?;
+            let linked = Linked { name, web_address: repository.web_address.clone(), history, links, tip_lines, range };
+            let notes = linked.history.notes.iter().map(|note| format!("{}: {note}", linked.name));
+            invocation.diagnostics.notes.extend(notes);
+            invocation.diagnostics.notes.extend(all.iter().filter_map(|earlier| overlap_note(earlier, &linked)));
+            all.push(linked);
+        }
+        Ok(all)
+    }
+}
+
+impl Invocation {
+    /// Reads every index, whatever the filters choose, since a commit would otherwise go to a session that did not
+    /// make it.
+    pub fn read_all_indexes(&mut self) {
+        self.read_indexes(&Vec::from_iter(self.headers));
+    }
+
+    /// The sessions that have been read, each with its edits and commit commands.
+    pub fn work(&self) -> Result<Vec<Work<'static>>> {
+        let changes = self.changes(&Vec::from_iter(self.sessions))?;
+        Ok(self.sessions.iter().zip(changes).map(|(session, changes)| Work { session, changes }).collect())
+    }
+}
+
+/// The history with the changes from the first session on, and with its subjects and notes masked.
+pub fn read_history(repository: &Repository, work: &[Work<'_>]) -> Result<History> {
+    let mut history = repository.history(work.iter().filter_map(|work| work.session.span.start).min())?;
+    let mask = sharing::mask();
+    history.commits.iter_mut().for_each(|commit| mask.whole(&mut commit.subject));
+    history.notes.iter_mut().for_each(|note| *note = mask.text(note).into_owned());
+    Ok(history)
+}
+
+/// Whether a second clone adds nothing to the first, as one of its worktrees does.
+fn holds_all_of(first: &History, second: &History) -> bool {
+    let ids: HashSet<&Name> = first.commits.iter().map(|commit| &commit.id).collect();
+    !second.commits.is_empty() && second.commits.iter().all(|commit| ids.contains(&commit.id))
+}
+
+fn overlap_note(first: &Linked, second: &Linked) -> Option<String> {
+    let read = first.history.commits.iter().filter(|commit| commit.files.is_some());
+    let ids: HashSet<&Name> = read.map(|commit| &commit.id).collect();
+    let shared = second.history.commits.iter().filter(|commit| ids.contains(&commit.id)).count();
+    (shared > 0).then(|| {
+        format!(
+            "{} and {} share {}. Each lists them and counts their lines, but their cost counts once.",
+            first.name,
+            second.name,
+            counted(shared, "commit")
+        )
+    })
+}
+
+/// The masked name, with a number if an earlier clone has it too.
+fn distinct_name(name: &Name, earlier: &[Linked]) -> Name {
+    let mut name = name.clone();
+    sharing::mask().name(&mut name);
+    let (mut distinct, mut number) = (name.clone(), 1);
+    while earlier.iter().any(|linked| linked.name == distinct) {
+        number += 1;
+        distinct = format!("{name} ({number})").into();
+    }
+    distinct
+}

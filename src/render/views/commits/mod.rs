@@ -1,0 +1,180 @@
+//! What the money bought: `commits`. Every form of it has the outcomes, and then one list.
+
+pub(super) mod tables;
+pub(super) mod words;
+
+use std::io::{self, Write};
+
+use tables::Outcomes;
+
+use super::context::{Context, window_node};
+use super::listing::Listing;
+use super::usage::grouped_listing;
+use crate::analysis::dimension::Grouping;
+use crate::analysis::shipping::{Bought, Outcome, SessionRow, Shipping, Tally};
+use crate::analysis::summary::Grouped;
+use crate::render::write::block::Block;
+use crate::render::write::cell::Cell;
+use crate::render::write::format::Format;
+use crate::render::write::json::{self, Node, fields};
+use crate::render::write::table::Table;
+use crate::render::write::{human, markdown, terminal};
+
+/// What is listed under the outcomes.
+pub enum Rows<'a> {
+    Commits,
+    Requests,
+    Groups(&'a Grouping<'a>, Grouped<'a, Bought>),
+    Sessions(Outcome, Vec<SessionRow<'a>>),
+}
+
+pub struct Page<'a> {
+    shipping: &'a Shipping<'a>,
+    outcomes: Outcomes<'a>,
+    rows: Rows<'a>,
+    range: Option<&'a str>,
+    /// Whether rows say which repository they are of.
+    names_repos: bool,
+    context: &'a Context<'a>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(
+        shipping: &'a Shipping<'a>,
+        rows: Rows<'a>,
+        range: Option<&'a str>,
+        names_repos: bool,
+        context: &'a Context<'a>,
+    ) -> Self {
+        Page { shipping, outcomes: Outcomes::of(shipping), rows, range, names_repos, context }
+    }
+
+    pub fn listing(&self) -> Listing<'_> {
+        let shipping = self.shipping;
+        match &self.rows {
+            Rows::Commits => Listing::new(tables::commits(&shipping.rows, self.names_repos, self.context.look)),
+            Rows::Requests => Listing {
+                fields: fields!["group_by" => Cell::List(vec!["pull_request"])],
+                ..Listing::new(tables::requests(&shipping.pull_requests, self.names_repos))
+            },
+            Rows::Groups(grouping, groups) => grouped_listing(tables::groups(groups, grouping), grouping),
+            Rows::Sessions(outcome, sessions) => {
+                Listing { fields: fields!["outcome" => outcome.name()], ..Listing::new(tables::sessions(sessions)) }
+            }
+        }
+    }
+
+    /// Writes the rows of [`Page::listing`] that are at the positions `shown`.
+    pub fn write<'b>(
+        &'b self,
+        listing: Listing<'b>,
+        shown: &[usize],
+        format: Format,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let listing = Listing { table: listing.table.select(shown), ..listing };
+        let look = self.context.look;
+        match format {
+            Format::Json => json::write_pretty(&self.document(listing, shown), out),
+            Format::Jsonl => {
+                self.nodes(&listing.table, shown).iter().try_for_each(|row| writeln!(out, "{}", json::compact(row)))
+            }
+            Format::Csv => listing.write(format, self.context, out),
+            Format::Table => out.write_all(terminal::blocks(self.blocks(listing), look).as_bytes()),
+            Format::Markdown => {
+                let blocks = match (self.range, &self.rows) {
+                    (Some(range), Rows::Commits) => self.comment(range, listing),
+                    _ => self.blocks(listing),
+                };
+                out.write_all(markdown::blocks(blocks, look).as_bytes())
+            }
+            Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
+        }
+    }
+
+    fn nodes<'b>(&'b self, table: &Table<'b>, shown: &[usize]) -> Vec<Node<'b>> {
+        let node = |(position, row): (usize, &usize)| match self.rows {
+            Rows::Commits => tables::commit_node(table.fields(Some(position)), &self.shipping.rows[*row]),
+            _ => Node::Object(table.fields(Some(position))),
+        };
+        shown.iter().enumerate().map(node).collect()
+    }
+
+    fn document<'b>(&'b self, listing: Listing<'b>, shown: &[usize]) -> Node<'b> {
+        let table = listing.table;
+        let total = if table.has_total { table.fields(None) } else { tables::total(&self.shipping.total) };
+        let mut document = listing.fields;
+        document.extend(fields![
+            "window" => window_node(self.context.window),
+            "rows" => Node::List(self.nodes(&table, shown)),
+            "pull_requests" => Node::Rows(tables::requests(&self.shipping.pull_requests, self.names_repos)),
+            "outcomes" => Node::Rows(self.outcomes.table()),
+            "total" => Node::Object(total),
+        ]);
+        self.context.document(document)
+    }
+
+    fn blocks<'b>(&'b self, listing: Listing<'b>) -> Vec<Block<'b>> {
+        let shipping = self.shipping;
+        let mut blocks = Vec::from_iter(self.window().map(Block::Text));
+        let outcomes = self.outcomes.with_calls();
+        if outcomes.rows == 0 && listing.table.rows == 0 {
+            blocks.push(Block::Text("Nothing matches.".to_owned()));
+            blocks.extend(listing.notes.into_iter().map(Block::Note));
+            return blocks;
+        }
+        if outcomes.rows > 0 {
+            let of_range = self.range.map(|range| format!(" of {range}")).unwrap_or_default();
+            blocks.extend([Block::Heading(format!("Where the cost{of_range} went")), Block::Table(outcomes)]);
+            blocks.extend(words::shipped(&shipping.rows).map(Block::Text));
+        }
+        let (heading, if_empty, note) = match &self.rows {
+            Rows::Commits => {
+                ("Commits".to_owned(), "No commit matches.", words::commits(words::SHARES, &shipping.rows))
+            }
+            Rows::Requests => (
+                "Pull requests".to_owned(),
+                "No commit belongs to a known pull request.",
+                words::requests(&shipping.rows),
+            ),
+            Rows::Groups(grouping, _) => {
+                let names: Vec<&str> = grouping.dimensions.iter().map(|dimension| dimension.name()).collect();
+                (format!("By {}", names.join(" and ")), "No call matches.", words::GROUPS.to_owned())
+            }
+            Rows::Sessions(outcome, _) => {
+                (format!("Sessions behind {}", outcome.name()), "No call had this outcome.", words::SESSIONS.to_owned())
+            }
+        };
+        let has_rows = listing.table.rows > 0;
+        if has_rows {
+            blocks.extend([Block::Heading(heading), Block::Table(listing.table)]);
+        } else if listing.notes.is_empty() {
+            blocks.push(Block::Text(if_empty.to_owned()));
+        }
+        let notes = listing.notes.into_iter().chain(has_rows.then_some(note)).chain(words::outcomes(shipping));
+        blocks.extend(notes.chain([self.context.price_note()]).map(Block::Note));
+        blocks
+    }
+
+    /// A comment for a pull request. Its readers never see standard error, so it says itself what is unknown.
+    fn comment<'b>(&'b self, range: &str, listing: Listing<'b>) -> Vec<Block<'b>> {
+        let mut blocks = vec![Block::Heading(format!("What {range} cost"))];
+        let mut table = listing.table;
+        if table.rows == 0 {
+            blocks.push(Block::Text("Nothing matches.".to_owned()));
+        } else {
+            table.columns.retain(|column| column.heading.is_none_or(|(it, _)| !tables::AFTER_MERGING.contains(&it)));
+            let tally = Tally::of(self.shipping.rows.iter().filter(|row| row.landed_as.is_none()));
+            blocks.extend([Block::Text(words::range(&tally, &self.shipping.total)), Block::Table(table)]);
+            let notes = [words::commits(words::AGENT_SHARE, &self.shipping.rows), self.context.price_note()];
+            blocks.push(Block::Note(notes.join(" ")));
+        }
+        let window = self.window().map(|window| format!("{window}."));
+        blocks.extend(listing.notes.into_iter().chain(window).chain(words::gaps(self.context)).map(Block::Note));
+        blocks
+    }
+
+    fn window(&self) -> Option<String> {
+        human::window(self.context.window, &self.context.look.zone)
+    }
+}

@@ -1,0 +1,79 @@
+//! What the period bought, which a report says if it is given clones.
+
+use std::cmp::Reverse;
+
+use super::sections::Section;
+use crate::analysis::dimension::{Dimension, Grouping, Key};
+use crate::analysis::report::{Breakdown, Brief, LISTED};
+use crate::analysis::shipping::{Bought, Shipping};
+use crate::analysis::summary::Grouped;
+use crate::render::views::commits::tables::{self, Outcomes};
+use crate::render::views::commits::words;
+use crate::render::write::cell::Cell;
+use crate::render::write::json::{Node, fields};
+use crate::render::write::look::Look;
+use crate::render::write::table::{Columns, Table};
+use crate::session::SharedSort;
+
+/// The number of commits that people see.
+const COMMIT_ROWS: usize = 5;
+
+pub struct Purchases<'a> {
+    shipping: &'a Shipping<'a>,
+    outcomes: Outcomes<'a>,
+    /// Positions in `shipping.rows`.
+    costliest: Vec<usize>,
+    days: Grouping<'a>,
+    by_day: Grouped<'a, Bought>,
+    names_repos: bool,
+}
+
+impl<'a> Purchases<'a> {
+    pub fn new(shipping: &'a Shipping<'a>, brief: &Brief<'a>, names_repos: bool) -> Self {
+        let cost = |row: &usize| shipping.rows[*row].spend.cost.unwrap_or_default().billionths();
+        let mut costliest: Vec<usize> = (0..shipping.rows.len()).filter(|row| cost(row) > 0).collect();
+        costliest.shared_sort_by_key(|row| Reverse(cost(row)));
+        costliest.truncate(LISTED);
+        let days = Grouping::new(&[Dimension::Day], brief.zone);
+        let by_day = shipping.groups(&days);
+        Purchases { shipping, outcomes: Outcomes::of(shipping), costliest, days, by_day, names_repos }
+    }
+
+    pub(super) fn sections<'b>(&'b self, look: &'b Look) -> [Section<'b>; 2] {
+        let section = |heading, table, note| Section { heading, table, chart: None, note: Some(note) };
+        let sentences =
+            Vec::from_iter(words::shipped(&self.shipping.rows).into_iter().chain(words::outcomes(self.shipping)));
+        let commits = self.commits(look).select(&self.costliest[..self.costliest.len().min(COMMIT_ROWS)]);
+        [
+            section("What the money bought", self.outcomes.with_calls(), sentences.join(" ")),
+            section("Costliest commits", commits, words::SHARES.to_owned()),
+        ]
+    }
+
+    fn commits<'b>(&'b self, look: &'b Look) -> Table<'b> {
+        tables::commits(&self.shipping.rows, self.names_repos, look)
+    }
+
+    pub(super) fn node<'b>(&'b self, look: &'b Look) -> Node<'b> {
+        let commits = self.commits(look);
+        let commit = |row: &usize| tables::commit_node(commits.fields(Some(*row)), &self.shipping.rows[*row]);
+        Node::Object(fields![
+            "rows" => Node::List(self.costliest.iter().map(commit).collect()),
+            "outcomes" => Node::Rows(self.outcomes.table()),
+            "total" => Node::Object(tables::groups(&self.by_day, &self.days).fields(None)),
+        ])
+    }
+
+    /// The columns that the table by day gains.
+    pub(super) fn day_columns<'b>(&'b self, days: &'b Breakdown<'b>) -> Table<'b> {
+        let of = |keys: &[Key<'_>]| match keys {
+            [] => Some(&self.by_day.total.value),
+            _ => self.by_day.rows.iter().find(|row| row.keys == keys).map(|row| &row.value),
+        };
+        Columns::of(&days.all.rows)
+            .totalled(&days.all.total)
+            .data("shipped_cost_usd", move |row| Cell::maybe(of(&row.keys), tables::shipped_cost))
+            .data("shipped_commits", move |row| of(&row.keys).map(|bought| bought.shipped_commits))
+            .table()
+    }
+}
