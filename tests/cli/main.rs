@@ -19,6 +19,7 @@ mod commit_commands;
 mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;
+mod edits;
 mod explaining;
 mod exports;
 mod findings;

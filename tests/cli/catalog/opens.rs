@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::build::claude::*;
 use crate::build::each_with;
 use crate::harness::*;
+use crate::repos::Repo;
 
 /// How often a command that succeeds opens each file of `in/`.
 fn opens(scratch: &Scratch, line: &str) -> BTreeMap<String, usize> {
@@ -17,7 +18,8 @@ fn opens(scratch: &Scratch, line: &str) -> BTreeMap<String, usize> {
     let watcher = inotify::init(CreateFlags::NONBLOCK).unwrap();
     // Equal events in a row are merged, so closing is watched too.
     inotify::add_watch(&watcher, scratch.path("in"), WatchFlags::OPEN | WatchFlags::CLOSE_NOWRITE).unwrap();
-    let ran = scratch.run_cold(&format!("{line} in")).exits(0);
+    let mut command = scratch.command(&format!("{line} in"));
+    let ran = finished(command.env_remove("ABYSS_CATALOG").env("PATH", std::env::var_os("PATH").unwrap())).exits(0);
     assert!(!ran.stderr.contains("catalog"), "{}", ran.stderr);
     let mut buffer = [MaybeUninit::uninit(); 4096];
     let mut events = inotify::Reader::new(&watcher, &mut buffer);
@@ -73,6 +75,23 @@ fn activity_that_a_run_had_to_load_is_stored() {
         lines.map(|line| opened_with_catalog(&scratch, line)),
         ["a.jsonl b.jsonl", "b.jsonl", "", "a.jsonl", ""]
     );
+}
+
+#[test]
+fn commits_opens_each_file_once_and_none_with_a_warm_catalog() {
+    let scratch = two_sessions();
+    Repo::new(&scratch, "shop").commit(5, "Start", &[("cart.py", "total = 0\n")]);
+    let lines = ["summary", "commits --git shop", "commits --git shop"];
+    assert_eq!(lines.map(|line| opened_with_catalog(&scratch, line)), ["a.jsonl b.jsonl", "a.jsonl b.jsonl", ""]);
+    // An input of this size keeps no events, so only the scan can make the section without a second reading.
+    for number in 0..100 {
+        let lines = of_session(&format!("more{number}"), &[user(number, "word ".repeat(10_000))]);
+        scratch.write(&format!("in/{number}.jsonl"), jsonl(&lines));
+    }
+    for line in ["commits --git shop", "commits --git shop --since 2027-01-01"] {
+        let counts = opens(&scratch, line);
+        assert_eq!([counts["a.jsonl"], counts["b.jsonl"]], [1, 1], "{line}");
+    }
 }
 
 /// A tar file of sessions that each saved one output. `order` says where the outputs lie among the transcripts.
