@@ -10,14 +10,15 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
-use crate::floor;
 use crate::generate::{Format, Script, Shape, opencode};
+use crate::{floor, team};
 
 /// About 1 GB of transcripts.
 const CORPUS_SESSIONS: u64 = 3000;
 /// The others are dated years back.
 const RECENT_SESSIONS: u64 = 90;
 const SESSIONS_IN_EACH_FORMAT: u64 = 200;
+pub const TEAM_SESSIONS: u64 = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Input {
@@ -37,6 +38,10 @@ pub enum Input {
     Database,
     /// A Cortex session whose requests re-send a `short` history, and the same with a `long` one.
     Cortex,
+    /// Sessions, and the repository that they made.
+    Team,
+    /// The same with ten times the sessions and commits.
+    TenfoldTeam,
 }
 
 impl Input {
@@ -55,6 +60,8 @@ impl Input {
                 Ok(tar.finish()?)
             }
             Input::OneFile => join(&corpus.context("no corpus to join")?.join("plain"), path),
+            Input::Team => team::make(path, TEAM_SESSIONS),
+            Input::TenfoldTeam => team::make(path, TEAM_SESSIONS * 10),
             Input::Formats => in_each_format(path),
             Input::Database => {
                 let scripts: Vec<Script> = (0..SESSIONS_IN_EACH_FORMAT).map(typical).collect();

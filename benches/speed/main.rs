@@ -5,6 +5,7 @@ mod floor;
 mod generate;
 mod inputs;
 mod measure;
+mod team;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,9 @@ struct Args {
     /// A folder with only those sessions of --corpus and --tenfold that are dated since 2025
     #[arg(long, requires = "corpus")]
     recent: Option<PathBuf>,
+    /// A folder with a team's sessions in `archive` and its clone in `repo`, for `commits` and `blame`
+    #[arg(long, value_name = "DIR")]
+    team: Option<PathBuf>,
     /// The ccusage binary, to compare with
     #[arg(long)]
     ccusage: Option<PathBuf>,
@@ -63,7 +67,7 @@ enum Chore {
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: [(&str, Group); 9] = [
+const GROUPS: [(&str, Group); 10] = [
     ("summary", Bench::summary),
     ("commands", Bench::commands),
     ("catalog", Bench::catalog),
@@ -73,6 +77,7 @@ const GROUPS: [(&str, Group); 9] = [
     ("tenfold", Bench::tenfold),
     ("formats", Bench::formats),
     ("cortex", Bench::cortex),
+    ("commits", Bench::commits),
 ];
 
 fn main() -> Result<()> {
@@ -120,6 +125,17 @@ fn ensure_tokens(path: &Path, expected: u64) -> Result<()> {
 fn tokens(path: &Path) -> Result<u64> {
     let summary: serde_json::Value = serde_json::from_slice(&abyss("summary --json", path).output()?.stdout)?;
     summary["total"]["total_tokens"].as_u64().context("a summary has a total")
+}
+
+fn commits(line: &str, team: &Path) -> Command {
+    let mut command = abyss(line, &team.join("archive"));
+    command.arg("--git").arg(team.join("repo"));
+    command
+}
+
+fn commit_rows(team: &Path) -> Result<Vec<serde_json::Value>> {
+    let mut result: serde_json::Value = serde_json::from_str(&team::output(&mut commits("commits --json", team))?)?;
+    Ok(serde_json::from_value(result["rows"].take())?)
 }
 
 const SUMMARY: &str = "summary --by day,model";
@@ -296,6 +312,43 @@ impl Bench {
         ensure_tokens(&database, inputs::tokens_in_each_format())?;
         let work = Work::of("`summary`, seeded opencode database", abyss(SUMMARY, &database));
         self.table.compare(work, Work::of("selecting its rows", chore("select", &database)?), Some(2.0))
+    }
+
+    fn commits(&self) -> Result<()> {
+        let (small, large) = (self.made(Input::Team)?, self.made(Input::TenfoldTeam)?);
+        let linked = commit_rows(&large)?.iter().filter(|row| row["agent_lines"].as_u64() > Some(0)).count() as u64;
+        let made = inputs::TEAM_SESSIONS * 10 * team::COMMITS_PER_SESSION;
+        ensure!(linked == made, "{linked} of {made} seeded commits have agent lines");
+        let work = Work::of("`commits`, ten times the commits and sessions", commits("commits", &large));
+        self.table.compare(work, Work::of("`commits`", commits("commits", &small)), Some(12.0))?;
+        self.args.team.as_ref().map_or(Ok(()), |team| self.real_team(&fs::canonicalize(team)?))
+    }
+
+    fn real_team(&self, team: &Path) -> Result<()> {
+        let (archive, repo, ids) = (team.join("archive"), team.join("repo"), self.scratch.join("commit-ids"));
+        let rows = commit_rows(team)?;
+        fs::write(
+            &ids,
+            rows.iter().filter_map(|row| row["commit"].as_str()).flat_map(|id| [id, "\n"]).collect::<String>(),
+        )?;
+        let allowance = Work::of("`summary`", abyss(SUMMARY, &archive)).times(4);
+        self.table.compare(
+            Work::of("`commits`, a team", commits("commits", team)).within_mib(200.0),
+            allowance.plus(Work::of("git's own time", team::reading(&repo, &ids))),
+            Some(1.0),
+        )?;
+        let file = team::busiest_file(&repo)?;
+        let mut git_blame = team::git(&repo);
+        git_blame.args(["blame", "--no-textconv", "--porcelain", "HEAD", "--", &file]);
+        let (mut blame, mut summary) = (abyss("blame", &repo.join(&file)), abyss(SUMMARY, &archive));
+        let catalog = self.scratch.join("team-catalog");
+        blame.arg(&archive).arg("--catalog").arg(&catalog);
+        summary.arg("--catalog").arg(&catalog);
+        self.table.compare(
+            Work::of("`blame` of its most changed file, warm catalog", blame),
+            Work::of("`git blame`", git_blame).times(3).plus(Work::of("a warm `summary`", summary)),
+            Some(1.0),
+        )
     }
 
     fn cortex(&self) -> Result<()> {

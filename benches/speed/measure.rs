@@ -49,6 +49,13 @@ impl Work {
         Work { run: Box::new(run), ..self }
     }
 
+    /// The work is run once, and its time counted `factor` times.
+    pub fn times(mut self, factor: u8) -> Work {
+        let name = format!("{factor} times {}", self.name);
+        let run = move || (self.run)().map(|own| Sample { seconds: own.seconds * f64::from(factor), ..own });
+        Work { name, run: Box::new(run), most_mib: None }
+    }
+
     pub fn plus(mut self, mut other: Work) -> Work {
         let name = format!("{}, plus {}", self.name, other.name);
         let run = move || {
