@@ -45,6 +45,7 @@ mod repos;
 mod selecting;
 mod shared_ids;
 mod sharing;
+mod shipping;
 mod showing;
 mod site;
 mod spend;
