@@ -308,3 +308,15 @@ fn a_commit_by_an_unpriced_model_has_no_cost() {
     assert_eq!(pluck(&result["rows"], "cost_usd unpriced_calls sessions/0/cost_usd"), json!([[null, 2, null]]));
     assert_eq!(pluck(&result["outcomes"], "outcome calls cost_usd share")[0], json!(["shipped", 2, null, null]));
 }
+
+#[test]
+fn survival_is_unknown_in_a_file_that_has_grown_too_large_to_read() {
+    let (scratch, repo) = shop();
+    let cart = lines("cart", 5);
+    Session::new("s", 100).prompt().write("cart.rs", &cart).save(&scratch, "ana");
+    repo.commit(200, "Add a cart", &[("cart.rs", &cart)]);
+    repo.commit(300, "Generate", &[("cart.rs", &lines("cart", 50_000))]);
+    for flags in ["--session s", "--by agent"] {
+        assert_eq!(pluck(&commits(&scratch, flags)["rows"], "agent_lines surviving_lines"), json!([[5, null]]));
+    }
+}

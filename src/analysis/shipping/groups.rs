@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Shipping;
 use super::outcome::{CommitRef, Outcome};
+use super::survival::add_surviving;
 use crate::analysis::dimension::{Grouping, Key, Subject};
 use crate::analysis::summary::{Grouped, Row, Spend};
 use crate::session::{EventNo, Money, SessionIndex, SharedSort, Time, as_written};
@@ -21,7 +22,7 @@ pub struct Bought {
     pub shipped_commits: u64,
     /// The lines that these calls' edits added to the default branch.
     pub agent_lines: u64,
-    pub surviving_lines: u64,
+    pub surviving_lines: Option<u64>,
 }
 
 impl Bought {
@@ -69,7 +70,7 @@ impl<'a> Shipping<'a> {
         for edit in &self.shipped_edits {
             for sum in [sums.entry(keyer.keys(edit.by).collect()).or_default(), &mut total] {
                 sum.bought.agent_lines += edit.lines;
-                sum.bought.surviving_lines += edit.surviving_lines;
+                add_surviving(&mut sum.bought.surviving_lines, edit.surviving_lines);
             }
         }
         let mut rows: Vec<_> = sums.into_iter().map(|(keys, sum)| Row { keys, value: sum.finish() }).collect();
@@ -94,10 +95,15 @@ impl<'a> Shipping<'a> {
     }
 }
 
-#[derive(Default)]
 struct Sum {
     bought: Bought,
     commits: HashSet<CommitRef>,
+}
+
+impl Default for Sum {
+    fn default() -> Sum {
+        Sum { bought: Bought { surviving_lines: Some(0), ..Bought::default() }, commits: HashSet::default() }
+    }
 }
 
 impl Sum {

@@ -35,7 +35,7 @@ pub struct Linked {
     pub web_address: Option<Name>,
     pub history: History,
     pub links: Links,
-    /// The lines of the files that [`paths_at_tip`] names. A file that is absent has none left.
+    /// The lines of the files that [`paths_at_tip`] names. One that could not be read is absent.
     pub tip_lines: HashMap<Name, Vec<LineHash>>,
     /// The ids of the chosen commits, if only some are. Only the calls that led to them are then counted.
     pub range: Option<HashSet<Name>>,

@@ -7,6 +7,7 @@ use super::homes::Anchor;
 use super::link::Work;
 use super::outcome::{CommitRef, Outcome};
 use super::rows::CommitRow;
+use super::survival::add_surviving;
 use crate::analysis::filter::project_name;
 use crate::analysis::summary::{Spend, add_known};
 use crate::git::{Commit, CommitNo, History};
@@ -84,7 +85,7 @@ impl<'a> Requests<'a> {
                     commits: 0,
                     added_lines: None,
                     agent_lines: None,
-                    surviving_lines: None,
+                    surviving_lines: Some(0),
                     spend: Spend::default(),
                 });
             }
@@ -94,7 +95,7 @@ impl<'a> Requests<'a> {
             row.commits += 1;
             add_known(&mut row.added_lines, commit.added_lines);
             add_known(&mut row.agent_lines, commit.agent_lines);
-            add_known(&mut row.surviving_lines, commit.surviving_lines);
+            add_surviving(&mut row.surviving_lines, commit.surviving_lines);
             row.spend += commit.spend.clone();
         }
         rows

@@ -10,7 +10,7 @@ use super::cost::Charge;
 use super::link::{CommitLinks, Committed, Work};
 use super::outcome::CommitRef;
 use super::requests::Requests;
-use super::survival::survivors;
+use super::survival::{add_surviving, survivors};
 use crate::analysis::dimension::Subject;
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::Spend;
@@ -29,7 +29,7 @@ pub struct CommitRow<'a> {
     pub added_lines: Option<u64>,
     /// A lower bound.
     pub agent_lines: Option<u64>,
-    /// Unknown off the default branch.
+    /// Unknown off the default branch, and if one of the files cannot be read at the tip.
     pub surviving_lines: Option<u64>,
     /// The sum over `sessions`. Without a session the cost is unknown.
     pub spend: Spend,
@@ -49,7 +49,7 @@ pub struct CommitSession<'a> {
 pub(super) struct ShippedEdit<'a> {
     pub by: Subject<'a>,
     pub lines: u64,
-    pub surviving_lines: u64,
+    pub surviving_lines: Option<u64>,
 }
 
 pub(super) fn rows<'a>(
@@ -97,7 +97,7 @@ pub(super) fn rows<'a>(
                 agent_lines: files.map(|_| links.lines.iter().filter(|line| line.is_added).count() as u64),
                 surviving_lines: files
                     .filter(|_| commit.is_on_default)
-                    .map(|_| survivors.iter().filter(|survives| **survives).count() as u64),
+                    .and_then(|_| survivors.iter().map(|survives| survives.map(u64::from)).sum()),
                 spend,
                 sessions,
             });
@@ -181,14 +181,14 @@ fn sessions<'a>(
 fn shipped_edits<'a>(
     work: &[Work<'a>],
     links: &CommitLinks,
-    survivors: &[bool],
+    survivors: &[Option<bool>],
     filter: &Filter,
 ) -> Vec<ShippedEdit<'a>> {
-    let mut counts: HashMap<(usize, usize), (u64, u64)> = HashMap::default();
+    let mut counts: HashMap<(usize, usize), (u64, Option<u64>)> = HashMap::default();
     for (line, survives) in links.lines.iter().zip(survivors).filter(|(line, _)| line.is_added) {
-        let (lines, surviving_lines) = counts.entry((line.edit.session, line.edit.edit)).or_default();
+        let (lines, surviving_lines) = counts.entry((line.edit.session, line.edit.edit)).or_insert((0, Some(0)));
         *lines += 1;
-        *surviving_lines += u64::from(*survives);
+        add_surviving(surviving_lines, survives.map(u64::from));
     }
     let edits = counts.into_iter().filter_map(|((session, edit), (lines, surviving_lines))| {
         let (session, edit) = (work[session].session, &work[session].changes.edits[edit]);

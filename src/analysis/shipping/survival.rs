@@ -30,8 +30,9 @@ pub fn paths_at_tip(history: &History, links: &Links) -> Vec<Name> {
 }
 
 /// For each commit of the default branch, whether each of its matched lines is an added one that survives.
+/// That is unknown if the file cannot be read at the tip.
 /// A line at the tip is credited once, to the newest commit that added it, whoever wrote that commit.
-pub(super) fn survivors(repo: &Linked) -> Vec<Vec<bool>> {
+pub(super) fn survivors(repo: &Linked) -> Vec<Vec<Option<bool>>> {
     let mut unclaimed: HashMap<&Name, HashMap<LineHash, usize>> = HashMap::default();
     for (path, lines) in &repo.tip_lines {
         let counts = unclaimed.entry(path).or_default();
@@ -46,10 +47,18 @@ pub(super) fn survivors(repo: &Linked) -> Vec<Vec<bool>> {
                 *claimed.entry((number, *line)).or_default() += 1;
             }
         }
-        let survives = |line: &MatchedLine| line.is_added && take(claimed.get_mut(&(line.file, line.hash)));
+        let survives = |line: &MatchedLine| match line.is_added {
+            true => unclaimed.contains_key(paths[line.file]).then(|| take(claimed.get_mut(&(line.file, line.hash)))),
+            false => Some(false),
+        };
         survivors[commit] = repo.links.commits[commit].lines.iter().map(survives).collect();
     });
     survivors
+}
+
+/// Adds to a count of surviving lines. One unknown part makes it unknown, since the rest would pass for lost.
+pub(super) fn add_surviving(sum: &mut Option<u64>, part: Option<u64>) {
+    *sum = sum.zip(part).map(|(sum, part)| sum + part);
 }
 
 /// Takes one from a count, if any is left.

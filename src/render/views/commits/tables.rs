@@ -158,7 +158,7 @@ pub fn groups<'a>(groups: &'a Grouped<'a, Bought>, grouping: &'a Grouping<'a>) -
         })
         .both("agent_lines", "Agent lines", Need::Medium, |row| row.value.agent_lines)
         .data("surviving_lines", |row| row.value.surviving_lines)
-        .shown("Survives", Need::Medium, |row| share(Some(row.value.surviving_lines), Some(row.value.agent_lines)))
+        .shown("Survives", Need::Medium, |row| share(row.value.surviving_lines, Some(row.value.agent_lines)))
         .table()
 }
 

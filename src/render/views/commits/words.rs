@@ -60,11 +60,12 @@ pub fn shipped(rows: &[CommitRow<'_>]) -> Option<String> {
     }
     text += ".";
     if tally.agent_lines > 0 {
+        let survival = |lines| format!(", and {} of what they wrote survives", percent(lines, tally.agent_lines));
         text += &format!(
-            " Agents wrote at least {} of the {}, and {} of what they wrote survives.",
+            " Agents wrote at least {} of the {}{}.",
             percent(tally.agent_lines, tally.added_lines),
             counted(tally.added_lines, "added line"),
-            percent(tally.surviving_lines, tally.agent_lines)
+            tally.surviving_lines.map(survival).unwrap_or_default()
         );
     }
     Some(text)
