@@ -10,8 +10,8 @@ use super::sharing;
 use crate::analysis::shipping::link::{Work, link};
 use crate::analysis::shipping::{Linked, paths_at_tip};
 use crate::git::{History, Repository};
-use crate::session::Name;
 use crate::session::text::counted;
+use crate::session::{Name, Time};
 
 /// The clones that a command was given, each with its commits in `--range`.
 pub struct Clones(Vec<(Repository, Option<HashSet<Name>>)>);
@@ -33,7 +33,7 @@ impl Clones {
     pub fn link(self, invocation: &mut Invocation, work: &[Work<'_>]) -> Result<Vec<Linked>> {
         let mut all: Vec<Linked> = Vec::new();
         for (repository, range) in self.0 {
-            let history = read_history(&repository, work)?;
+            let history = read_history(work, &|since| repository.history(since))?;
             if all.iter().any(|earlier| holds_all_of(&earlier.history, &history)) {
                 continue;
             }
@@ -65,8 +65,8 @@ impl Invocation {
 }
 
 /// The history with the changes from the first session on, and with its subjects and notes masked.
-pub fn read_history(repository: &Repository, work: &[Work<'_>]) -> Result<History> {
-    let mut history = repository.history(work.iter().filter_map(|work| work.session.span.start).min())?;
+pub fn read_history(work: &[Work<'_>], read: &dyn Fn(Option<Time>) -> Result<History>) -> Result<History> {
+    let mut history = read(work.iter().filter_map(|work| work.session.span.start).min())?;
     let mask = sharing::mask();
     history.commits.iter_mut().for_each(|commit| mask.whole(&mut commit.subject));
     history.notes.iter_mut().for_each(|note| *note = mask.text(note).into_owned());

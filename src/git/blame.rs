@@ -35,11 +35,12 @@ impl Repository {
             |(line, text): (u32, &str)| BlamedLine { line, text: text.into(), commit: None, path: path.clone() };
         let mut lines: Vec<BlamedLine> = (1..=last).zip(text.lines()).skip(first as usize - 1).map(unknown).collect();
         let mut notes = if lines.is_empty() { Vec::new() } else { self.find_commits(&git, below, &mut lines)? };
-        if has_changed(file, &text) {
+        let has_changed = has_changed(file, &text);
+        if has_changed {
             notes
                 .push(format!("{} has uncommitted changes: lines and their numbers are those of HEAD", file.display()));
         }
-        Ok(Blame { path, lines, notes })
+        Ok(Blame { path, text: text.into_owned(), has_changed, lines, notes })
     }
 
     /// The file's path in the repository, and its content in `HEAD`.

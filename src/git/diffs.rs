@@ -43,6 +43,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn is_new(&self) -> bool {
+        self.before.is_none()
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.after.is_none()
+    }
+
     /// The two blobs, if there are lines to compare.
     fn compared(&self) -> Option<[Option<&str>; 2]> {
         let is_generated = GENERATED_ENDINGS.iter().any(|ending| self.path.ends_with(ending));

@@ -14,16 +14,15 @@ use crate::session::{LineHash, Name, Time};
 impl Repository {
     /// Every commit, with the changes of those that were committed from `since` on.
     pub fn history(&self, since: Option<Time>) -> Result<History> {
-        self.read_history(since, &|_| true)
+        self.read_history(since, None)
     }
 
-    /// Like `history`, but only the commits that changed one of `paths` get their changes. They get those of all their
-    /// files, so that a session's share of such a commit is the same as in the whole history.
-    pub fn history_touching(&self, since: Option<Time>, paths: &HashSet<Name>) -> Result<History> {
-        self.read_history(since, &|entry| paths.contains(&entry.path))
+    /// Like `history`, but with only the changes that decide the links of the commits with these ids.
+    pub fn history_behind(&self, since: Option<Time>, ids: &HashSet<Name>) -> Result<History> {
+        self.read_history(since, Some(ids))
     }
 
-    fn read_history(&self, since: Option<Time>, is_wanted: &dyn Fn(&Entry) -> bool) -> Result<History> {
+    fn read_history(&self, since: Option<Time>, wanted: Option<&HashSet<Name>>) -> Result<History> {
         let mut history = graph::read(&self.git, &self.name)?;
         history.paths.extend(self.files_at_tip(&history)?.into_iter().flatten().map(|(path, _)| path));
         let History { commits, paths, notes, .. } = &mut history;
@@ -50,8 +49,8 @@ impl Repository {
         let mut entries =
             diffs::entries(&self.git, &recent.iter().map(|commit| &*commit.id).collect::<Vec<_>>(), paths)?;
         let without_trees = entries.iter().filter(|entries| entries.is_none()).count();
-        for entries in &mut entries {
-            entries.take_if(|entries| !entries.is_empty() && !entries.iter().any(is_wanted));
+        if let Some(wanted) = wanted {
+            keep_leading_to(&mut entries, |at| wanted.contains(&recent[at].id));
         }
         let mut blobs = Blobs::new(&self.git, entries.iter().flatten().flat_map(|entries| diffs::blob_ids(entries)))?;
         for (commit, entries) in recent.into_iter().zip(&entries) {
@@ -90,5 +89,21 @@ impl Repository {
 
     fn files_at_tip(&self, history: &History) -> Result<Option<Vec<(Name, Name)>>> {
         history.tip.map_or(Ok(None), |tip| objects::files_of(&self.git, &history.commits[tip].id))
+    }
+}
+
+/// Keeps the wanted commits whole, and of each earlier commit the files that a wanted one changes again. A line that
+/// such a commit has brought in is no longer its edit's to give.
+fn keep_leading_to(commits: &mut [Option<Vec<Entry>>], is_wanted: impl Fn(usize) -> bool) {
+    let mut paths: HashSet<Name> = HashSet::default();
+    for (at, commit) in commits.iter_mut().enumerate().rev() {
+        let Some(entries) = commit else { continue };
+        // A new file may be a renamed one, which only the deleted files can tell.
+        let adds_one = entries.iter().any(|entry| entry.is_new() && paths.contains(&entry.path));
+        if !is_wanted(at) {
+            entries.retain(|entry| paths.contains(&entry.path) || (adds_one && entry.is_deleted()));
+        }
+        paths.extend(entries.iter().flat_map(|entry| entry.old_path.iter().chain([&entry.path])).cloned());
+        commit.take_if(|entries| entries.is_empty());
     }
 }

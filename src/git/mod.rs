@@ -11,4 +11,5 @@ mod renames;
 mod repository;
 
 pub use model::{Blame, BlamedLine, Commit, CommitNo, FileChange, History};
+pub use program::path_of;
 pub use repository::Repository;

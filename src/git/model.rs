@@ -55,6 +55,10 @@ pub struct FileChange {
 pub struct Blame {
     /// The file's path in the repository.
     pub path: Name,
+    /// The whole file in `HEAD`.
+    pub text: String,
+    /// The working file differs from `text`.
+    pub has_changed: bool,
     pub lines: Vec<BlamedLine>,
     /// What this clone cannot tell, in sentences for the user.
     pub notes: Vec<String>,

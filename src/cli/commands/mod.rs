@@ -1,5 +1,6 @@
 //! The commands, a file each: help, flags, and the few lines that join an analysis to its rendering.
 
+mod blame;
 mod cache;
 mod calls;
 mod check;
@@ -45,6 +46,7 @@ pub enum Command {
     Cache(cache::Cache),
     Limits(limits::Limits),
     Report(report::Report),
+    Blame(blame::Blame),
     Site(site::Site),
     Pack(pack::Pack),
     Check(check::Check),
@@ -82,6 +84,7 @@ impl Command {
             Command::Report(command) => command.run(global),
             Command::Site(command) => command.run(global),
             Command::Pack(command) => command.run(global),
+            Command::Blame(command) => command.run(global),
             Command::Check(command) => command.run(global),
             Command::Man(command) => command.run(definition()),
             Command::Completions(command) => command.run(definition()),

@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod anchors;
 pub mod authorship;
+pub mod blame;
 pub mod cache;
 pub mod caveats;
 pub mod commits;

@@ -96,6 +96,20 @@ impl Mask {
         self.replace(text, |tags, kind, value| tags.number(kind, value))
     }
 
+    /// A text's lines, masked as a whole, since one line of a private key matches no pattern. Each line of a secret
+    /// gets a marker, so that all lines keep their numbers.
+    pub fn lines(&self, text: &str) -> Vec<String> {
+        let scanner = self.learnt.get().map(|learnt| &learnt.scanner).or(self.scanner.as_ref());
+        let mut masked = String::with_capacity(text.len());
+        let mut end = 0;
+        for Secret { kind, range } in scanner.map(|scanner| scanner.find(text)).unwrap_or_default() {
+            let markers = vec![format!("[{MARKER}{kind}]"); text[range.clone()].split('\n').count()];
+            masked.extend([&text[end..range.start], &markers.join("\n")]);
+            end = range.end;
+        }
+        (masked + &text[end..]).lines().map(str::to_owned).collect()
+    }
+
     /// For text that rows are grouped or compared by: what differs before still differs after.
     pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
         // The same names and paths come up again and again, and a run has only one mask.
