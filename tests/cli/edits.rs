@@ -105,6 +105,23 @@ fn cortex_edit() -> Vec<Value> {
     ]
 }
 
+fn collected_edit() -> Vec<Value> {
+    let event = |second: i32, kind: &str, response: &str, segments: Value| {
+        let names = json!({"session_id": "e", "turn_id": "p", "stream_id": "e", "response_id": response, "agent": {"name": "claude-code"}});
+        let usage =
+            json!({"llm": {"provider": "anthropic", "model": "claude-opus-5"}, "token_usage": {"input_tokens": 9}});
+        let own = json!({"event_id": format!("e{second}"), "observed_at": at(second), "event_type": kind, "metadata": {"content_segments": segments}});
+        own.with(names).with(usage)
+    };
+    let input = json!({"file_path": "/src/shop/cart.py", "old_string": BEFORE, "new_string": AFTER}).to_string();
+    vec![
+        event(0, "request", "a", json!([])),
+        event(1, "response", "a", json!([{"type": "tool_call", "call_id": "t", "name": "Edit", "input": input}])),
+        event(2, "request", "b", json!([{"type": "tool_result", "call_id": "t", "output": "ok"}])),
+        event(3, "response", "b", json!([])),
+    ]
+}
+
 #[test]
 fn an_edit_links_to_its_commit_in_every_format() {
     for (format, records) in [
@@ -116,6 +133,7 @@ fn an_edit_links_to_its_commit_in_every_format() {
         ("opencode 1", opencode_edit(json!({"diff": diff()}))),
         ("opencode 2", opencode_edit(json!({"files": [{"patch": diff()}]}))),
         ("cortex", cortex_edit()),
+        ("abyss-events", collected_edit()),
     ] {
         assert_eq!(agent_lines(&of(&records), AFTER), 1, "{format}");
     }
