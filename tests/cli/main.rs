@@ -29,6 +29,7 @@ mod gemini_cli;
 mod hardening;
 mod input;
 mod limits;
+mod linking;
 mod manual;
 mod masked_figures;
 mod opencode;
