@@ -320,3 +320,16 @@ fn survival_is_unknown_in_a_file_that_has_grown_too_large_to_read() {
         assert_eq!(pluck(&commits(&scratch, flags)["rows"], "agent_lines surviving_lines"), json!([[5, null]]));
     }
 }
+
+#[test]
+fn a_fork_has_the_links_of_the_address_that_its_history_agrees_with() {
+    let (scratch, repo) = shop();
+    let (cart, pay) = (lines("cart", 5), lines("pay", 5));
+    repo.git(0, "remote add origin git@github.com:ana/fork.git");
+    repo.commit(200, "Add a cart (#7)", &[("cart.rs", &cart)]);
+    repo.commit(300, "Add pay (#8)", &[("pay.rs", &pay)]);
+    let (other, upstream) = ("https://github.com/bo/shop/pull/8", "https://github.com/acme/store/pull/7");
+    let session = Session::new("s", 100).prompt().write("cart.rs", &cart);
+    session.run("gh pr create --fill", other).run("gh pr create --fill", upstream).save(&scratch, "ana");
+    assert_eq!(pluck(&commits(&scratch, "")["pull_requests"], "number url"), json!([[8, null], [7, upstream]]));
+}

@@ -11,7 +11,7 @@ use super::survival::add_surviving;
 use crate::analysis::filter::project_name;
 use crate::analysis::summary::{Spend, add_known};
 use crate::git::{Commit, CommitNo, History};
-use crate::session::{Text, as_written};
+use crate::session::{Name, Text, as_written};
 
 /// The sum of a request's rows, without the copies.
 pub struct RequestRow<'a> {
@@ -43,10 +43,11 @@ impl<'a> Requests<'a> {
             let mut numbers = numbers_in(&linked.history);
             let on_default = numbers.iter().zip(&linked.history.commits).filter(|(_, commit)| commit.is_on_default);
             let merged: HashSet<u64> = on_default.filter_map(|(number, _)| *number).collect();
+            let addresses = own_addresses(linked, repo, &numbers, work, anchors);
             for (work, anchors) in work.iter().zip(anchors) {
                 let mut opened = Vec::new();
                 for (event, url) in &work.changes.requests {
-                    let Some(number) = number_at(url.as_written(), linked) else { continue };
+                    let Some((_, number)) = split_url(url).filter(|(at, _)| addresses.contains(at)) else { continue };
                     requests.urls.entry((repo, number)).or_insert(url);
                     opened.push((*event, number));
                 }
@@ -133,13 +134,35 @@ fn leading_number(text: &str) -> Option<u64> {
     text.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }
 
-/// The number in a request's address, if the request is this repository's. A clone without an address goes by its name.
-fn number_at(url: &str, repo: &Linked) -> Option<u64> {
+/// The repository's address in lower case, and the request's number.
+fn split_url(url: &Text) -> Option<(String, u64)> {
     let markers = ["/pull/", "/pulls/", "/pull-requests/", "/-/merge_requests/"];
-    let (address, rest) = markers.iter().find_map(|marker| url.rsplit_once(marker))?;
-    let is_here = match repo.web_address.as_deref() {
-        Some(own) => as_written(own).eq_ignore_ascii_case(address),
-        None => project_name(as_written(&repo.name)).eq_ignore_ascii_case(project_name(address)),
-    };
-    leading_number(rest).filter(|_| is_here)
+    let (address, rest) = markers.iter().find_map(|marker| url.as_written().rsplit_once(marker))?;
+    Some((address.to_lowercase(), leading_number(rest)?))
+}
+
+/// The addresses at which requests are this repository's. Beside its remote, that is any where a session opened the
+/// very request that the history has the session's commit in, as a fork's upstream or a former name. A clone without a
+/// remote also goes by its name, and by the name that its commits' sessions give their repository.
+fn own_addresses(
+    linked: &Linked,
+    repo: usize,
+    numbers: &[Option<u64>],
+    work: &[Work<'_>],
+    anchors: &[Vec<Anchor>],
+) -> HashSet<String> {
+    let mut addresses: HashSet<String> = linked.web_address.iter().map(|own| as_written(own).to_lowercase()).collect();
+    for (work, anchors) in work.iter().zip(anchors).filter(|(work, _)| !work.changes.requests.is_empty()) {
+        let commits = anchors.iter().filter_map(|anchor| anchor.to.commit).filter(|to| to.repo == repo);
+        let contributed: HashSet<Option<u64>> = commits.map(|to| numbers[to.commit.position()]).collect();
+        let names = [Some(&linked.name), work.session.repo.as_ref().filter(|_| !contributed.is_empty())];
+        let names = names.into_iter().flatten().filter(|_| linked.web_address.is_none());
+        for (address, number) in work.changes.requests.iter().filter_map(|(_, url)| split_url(url)) {
+            let is_named = |name: &Name| project_name(as_written(name)).eq_ignore_ascii_case(project_name(&address));
+            if contributed.contains(&Some(number)) || names.clone().any(is_named) {
+                addresses.insert(address);
+            }
+        }
+    }
+    addresses
 }
