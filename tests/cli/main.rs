@@ -14,6 +14,7 @@ mod chart;
 mod claude_counting;
 mod claude_timeline;
 mod claude_totals;
+mod clones;
 mod codex;
 mod codex_polls;
 mod commit_commands;
