@@ -41,8 +41,7 @@ impl Clones {
             let links = link(&history, work);
             let tip_lines = repository.lines_at_tip(&history, paths_at_tip(&history, &links))?;
             let linked = Linked { name, web_address: repository.web_address.clone(), history, links, tip_lines, range };
-            let notes = linked.history.notes.iter().map(|note| format!("{}: {note}", linked.name));
-            invocation.diagnostics.notes.extend(notes);
+            invocation.diagnostics.notes.extend(linked.history.notes.iter().cloned());
             invocation.diagnostics.notes.extend(all.iter().filter_map(|earlier| overlap_note(earlier, &linked)));
             all.push(linked);
         }
