@@ -1,7 +1,7 @@
 //! Finds a clone, and names it.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashSet;
@@ -12,8 +12,6 @@ use crate::session::Name;
 pub struct Repository {
     /// The last part of its web address, or else the name of its folder.
     pub name: Name,
-    /// The top of the working tree, or the folder of a bare repository.
-    pub root: PathBuf,
     /// Such as `https://github.com/owner/name`, if `origin` is on a server.
     pub web_address: Option<Name>,
     pub(super) git: Git,
@@ -48,7 +46,7 @@ impl Repository {
             // A linked worktree goes by the clone that it belongs to.
             None => folder_name(&root.join(path_of(&git.line("rev-parse --git-common-dir")?.unwrap_or_default()))),
         };
-        Ok(Repository { name, root, web_address, git })
+        Ok(Repository { name, web_address, git })
     }
 
     /// The ids of the commits that revisions such as `main..HEAD` choose.
