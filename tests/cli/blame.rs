@@ -176,6 +176,15 @@ fn a_changed_working_file_is_told_and_the_commit_is_blamed() {
 }
 
 #[test]
+fn a_shallow_clone_gives_no_commit_to_lines_from_before_its_start() {
+    let (scratch, repo, [.., third]) = shop();
+    repo.git(0, &format!("clone -q --depth 2 'file://{}' ../shallow", repo.root.display()));
+    assert_eq!(rows(&scratch, "shallow/cart.rs:6-7", "commit evidence"), json!([[null, null], [third, null]]));
+    let ran = run_with_git(&scratch, "blame shallow/cart.rs:1 archive").exits(0);
+    assert!(ran.stdout.contains("Session  unknown") && ran.stderr.contains("shallow clone"), "{}", ran.stdout);
+}
+
+#[test]
 fn bad_input_exits_with_its_cause() {
     let (scratch, repo, _) = shop();
     repo.write("new.rs", "fn main() {}\n");

@@ -166,7 +166,8 @@ fn edit_details<'a>(author: Author<'_>, prompt: Option<&'a Prompt>, is_new: bool
 fn commit_details(group: &[Line<'_>], look: &Look) -> Vec<Detail<'static>> {
     let sessions = &group[0].sessions;
     if sessions.is_empty() {
-        return vec![Detail::Fact("Session", "none found".to_owned())];
+        let outcome = if group[0].commit.is_some() { "none found" } else { "unknown" };
+        return vec![Detail::Fact("Session", outcome.to_owned())];
     }
     let why = if group.iter().all(|line| line.is_short) { "too short to match" } else { "none found" };
     let sessions = sessions.iter().map(|session| Detail::Fact("Session", session_facts(session, look)));
