@@ -333,3 +333,23 @@ fn a_fork_has_the_links_of_the_address_that_its_history_agrees_with() {
     session.run("gh pr create --fill", other).run("gh pr create --fill", upstream).save(&scratch, "ana");
     assert_eq!(pluck(&commits(&scratch, "")["pull_requests"], "number url"), json!([[8, null], [7, upstream]]));
 }
+
+#[test]
+fn a_subagents_work_counts_when_it_happened_although_its_records_come_last() {
+    let (scratch, repo) = shop();
+    let (cart, pay) = (lines("cart", 5), lines("pay", 5));
+    let main = Session::new("s", 100).prompt().answer();
+    let main = main.prompt_at(200).answer().prompt_at(300).write("pay.rs", &pay).prompt_at(400).answer();
+    main.save(&scratch, "ana");
+    let reviewer = Session::new("s", 110).prompt().run("ls", "").answer();
+    let writer = Session::new("s", 210).prompt().write("cart.rs", &cart);
+    for (name, subagent) in [("reviewer", reviewer), ("writer", writer)] {
+        let records = claude::of_agent(name, &subagent.records);
+        scratch.write(&format!("archive/ana/s/subagents/agent-{name}.jsonl"), jsonl(&records));
+    }
+    repo.commit(250, "Add a cart", &[("cart.rs", &cart)]);
+    repo.commit(350, "Add pay", &[("pay.rs", &pay)]);
+    let result = commits(&scratch, "");
+    assert_eq!(with_calls(&result, "rows", "subject"), json!([["Add pay", 1], ["Add a cart", 5]]));
+    assert_eq!(outcomes(&result), json!({"shipped": 6, "after_edits": 1}));
+}

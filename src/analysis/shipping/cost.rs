@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::Linked;
 use super::homes::Anchor;
 use super::link::Work;
+use super::order::Order;
 use super::outcome::{Destination, Outcome};
 use crate::analysis::filter::{Filter, project_name};
 use crate::analysis::summary::counted_calls;
@@ -65,26 +66,28 @@ fn in_other_repos(repos: &[Linked], work: &[Work<'_>]) -> Vec<bool> {
 
 /// A session's anchors, as a whole and by turn.
 struct Route<'a> {
+    order: Order<'a>,
     anchors: &'a [Anchor],
     by_turn: HashMap<Option<TurnNo>, Vec<&'a Anchor>>,
 }
 
 impl<'a> Route<'a> {
-    fn new(session: &SessionIndex, anchors: &'a [Anchor]) -> Self {
+    fn new(session: &'a SessionIndex, anchors: &'a [Anchor]) -> Self {
         let mut by_turn: HashMap<_, Vec<_>> = HashMap::default();
         for anchor in anchors {
-            by_turn.entry(session.placements.of(anchor.event).turn).or_default().push(anchor);
+            by_turn.entry(session.placements.of(anchor.moment.event()).turn).or_default().push(anchor);
         }
-        Route { anchors, by_turn }
+        Route { order: Order::new(session), anchors, by_turn }
     }
 
     /// A call goes with the next anchor of its turn, else the turn's last, else the session's next. So reading and
     /// planning count towards what they led to, and so does the answer that closes a turn.
     fn destination(&self, call: &Call) -> Destination {
+        let moment = self.order.of_call(call);
         let in_turn = self.by_turn.get(&call.turn).and_then(|anchors| {
-            anchors.get(anchors.partition_point(|anchor| anchor.event < call.event)).or(anchors.last()).copied()
+            anchors.get(anchors.partition_point(|anchor| anchor.moment < moment)).or(anchors.last()).copied()
         });
-        let next = || self.anchors.get(self.anchors.partition_point(|anchor| anchor.event < call.event));
+        let next = || self.anchors.get(self.anchors.partition_point(|anchor| anchor.moment < moment));
         match in_turn.or_else(next) {
             Some(anchor) => anchor.to,
             None if self.anchors.is_empty() => Outcome::NoEdits.into(),

@@ -4,20 +4,21 @@ use foldhash::{HashMap, HashSet};
 
 use super::Linked;
 use super::link::Work;
+use super::order::{Moment, Order};
 use super::outcome::{CommitRef, Destination, Outcome};
 use crate::git::CommitNo;
-use crate::session::{CommitCommand, EventNo, Time, as_written};
+use crate::session::{CommitCommand, Time, as_written};
 
 /// Git cuts its times to whole seconds, and a tool's start is recorded a little late.
 const CLOCK_SLACK_MS: i64 = 5000;
 
 /// An edit or a commit command, which draws the calls before it to its destination.
 pub struct Anchor {
-    pub event: EventNo,
+    pub moment: Moment,
     pub to: Destination,
 }
 
-/// Each session's anchors, in the order of their events.
+/// Each session's anchors, the earliest first.
 pub fn anchors(repos: &[Linked], work: &[Work<'_>]) -> Vec<Vec<Anchor>> {
     let homes = Homes::new(repos, work);
     (0..work.len()).map(|session| homes.anchors(session)).collect()
@@ -96,10 +97,11 @@ impl<'a> Homes<'a> {
     }
 
     /// Each edit's home. One that was overwritten goes to its session's next commit of that file.
-    fn of_edits(&self, session: usize) -> Vec<Option<Destination>> {
+    fn of_edits(&self, session: usize, in_order: &[(Moment, usize)]) -> Vec<Option<Destination>> {
         let mut homes = self.by_lines[session].clone();
         let mut next_homes: HashMap<&str, Destination> = HashMap::default();
-        for (number, edit) in self.work[session].changes.edits.iter().enumerate().rev() {
+        for &(_, number) in in_order.iter().rev() {
+            let edit = &self.work[session].changes.edits[number];
             let path: &str = edit.path.as_written();
             let next_commit = |file| {
                 let (commits, at) = (self.file_commits.get(&file)?, edit.at?);
@@ -134,32 +136,35 @@ impl<'a> Homes<'a> {
 
     /// The session's edits, without its plans and notes, which would make planning look like waste. Those are the edits
     /// outside the checkout, and of files that git never had although the session committed later.
-    fn edit_anchors(&self, session: usize) -> Vec<Anchor> {
+    fn edit_anchors(&self, session: usize, order: &Order<'_>) -> Vec<Anchor> {
         let changes = &self.work[session].changes;
-        let homes = self.of_edits(session);
+        let in_order = order.sorted(changes.edits.iter().map(|edit| edit.event));
+        let homes = self.of_edits(session, &in_order);
         let checkouts = self.checkouts(session);
-        let last_committed = changes.edits.iter().zip(&homes).rfind(|(_, home)| home.is_some());
-        let last_command = changes.commits.iter().rfind(|command| has_committed(command));
-        let last_event = last_committed.map(|(edit, _)| edit.event).max(last_command.map(|command| command.event));
-        let anchors = changes.edits.iter().zip(&homes).enumerate().filter_map(|(number, (edit, home))| {
+        let last_edit = in_order.iter().rfind(|(_, number)| homes[*number].is_some()).map(|(moment, _)| *moment);
+        let commands = changes.commits.iter().filter(|command| has_committed(command));
+        let last_committed = commands.map(|command| order.of_event(command.event)).chain(last_edit).max();
+        let anchors = in_order.iter().filter_map(|&(moment, number)| {
+            let (edit, home) = (&changes.edits[number], homes[number]);
             let commits_later =
-                Some(edit.event) <= last_event || edit.at.is_some_and(|at| Some(at) <= self.last_commits[session]);
+                Some(moment) <= last_committed || edit.at.is_some_and(|at| Some(at) <= self.last_commits[session]);
             let is_work = home.is_some()
                 || self.files(session, number).next().is_some()
                 || (!commits_later && is_inside(edit.path.as_written(), &checkouts));
-            is_work.then(|| Anchor { event: edit.event, to: home.unwrap_or(Outcome::Uncommitted.into()) })
+            is_work.then(|| Anchor { moment, to: home.unwrap_or(Outcome::Uncommitted.into()) })
         });
         anchors.collect()
     }
 
     fn anchors(&self, session: usize) -> Vec<Anchor> {
-        let mut edits = self.edit_anchors(session).into_iter().peekable();
+        let (order, commands) = (Order::new(self.work[session].session), &self.work[session].changes.commits);
+        let mut edits = self.edit_anchors(session, &order).into_iter().peekable();
         let mut anchors: Vec<Anchor> = Vec::new();
         // The position of the first anchor after the previous commit.
         let mut since = 0;
-        for (number, command) in self.work[session].changes.commits.iter().enumerate() {
-            anchors.extend(std::iter::from_fn(|| edits.next_if(|edit| edit.event <= command.event)));
-            let made = self.of_command(session, number);
+        for (moment, number) in order.sorted(commands.iter().map(|command| command.event)) {
+            anchors.extend(std::iter::from_fn(|| edits.next_if(|edit| edit.moment <= moment)));
+            let (command, made) = (&commands[number], self.of_command(session, number));
             if made.is_none() && !has_committed(command) {
                 continue;
             }
@@ -171,7 +176,7 @@ impl<'a> Homes<'a> {
             if to.outcome == Outcome::NotInClone {
                 recent.iter_mut().for_each(|edit| edit.to = to);
             }
-            anchors.push(Anchor { event: command.event, to });
+            anchors.push(Anchor { moment, to });
             since = anchors.len();
         }
         anchors.extend(edits);

@@ -7,6 +7,7 @@ mod cost;
 mod groups;
 mod homes;
 pub mod link;
+mod order;
 mod outcome;
 mod requests;
 mod rows;

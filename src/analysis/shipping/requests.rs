@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::Linked;
 use super::homes::Anchor;
 use super::link::Work;
+use super::order::Order;
 use super::outcome::{CommitRef, Outcome};
 use super::rows::CommitRow;
 use super::survival::add_surviving;
@@ -44,17 +45,18 @@ impl<'a> Requests<'a> {
             let on_default = numbers.iter().zip(&linked.history.commits).filter(|(_, commit)| commit.is_on_default);
             let merged: HashSet<u64> = on_default.filter_map(|(number, _)| *number).collect();
             let addresses = own_addresses(linked, repo, &numbers, work, anchors);
-            for (work, anchors) in work.iter().zip(anchors) {
-                let mut opened = Vec::new();
-                for (event, url) in &work.changes.requests {
+            for (work, anchors) in work.iter().zip(anchors).filter(|(work, _)| !work.changes.requests.is_empty()) {
+                let (mut opened, urls) = (Vec::new(), &work.changes.requests);
+                for (moment, position) in Order::new(work.session).sorted(urls.iter().map(|(event, _)| *event)) {
+                    let url = &urls[position].1;
                     let Some((_, number)) = split_url(url).filter(|(at, _)| addresses.contains(at)) else { continue };
                     requests.urls.entry((repo, number)).or_insert(url);
-                    opened.push((*event, number));
+                    opened.push((moment, number));
                 }
                 for anchor in anchors.iter().filter(|anchor| anchor.to.outcome == Outcome::Unmerged) {
                     let Some(to) = anchor.to.commit.filter(|to| to.repo == repo) else { continue };
                     // A commit is in the request that its session opened next, or else was pushed to the last one.
-                    let next = opened.get(opened.partition_point(|(event, _)| *event < anchor.event));
+                    let next = opened.get(opened.partition_point(|(moment, _)| *moment < anchor.moment));
                     let number = next.or(opened.last()).map(|(_, number)| *number);
                     let known = &mut numbers[to.commit.position()];
                     *known = known.or(number.filter(|number| !merged.contains(number)));
