@@ -20,7 +20,10 @@ impl Clones {
     /// Comes before the sessions are read, so that a wrong path or range costs no time. No path means the current folder.
     pub fn open(paths: &[PathBuf], range: Option<&str>) -> Result<Clones> {
         let repositories = match paths {
-            [] => vec![Repository::open(Path::new(".")).context("no --git REPO was given")?],
+            [] => vec![
+                Repository::open(Path::new("."))
+                    .context("without --git REPO, the current folder must be in a clone")?,
+            ],
             _ => paths.iter().map(|path| Repository::open(path)).collect::<Result<_>>()?,
         };
         let with_range = |repository: Repository| {

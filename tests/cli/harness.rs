@@ -160,6 +160,7 @@ impl Scratch {
     pub fn command(&self, line: &str) -> Command {
         let (mut command, testdata) = (self.isolated(BINARY), repository("testdata"));
         command.args(words(line).iter().map(|word| word.replace(TESTDATA, testdata.to_str().unwrap())));
+        command.envs(std::env::var_os("PATH").filter(|_| line.contains("--git ")).map(|path| ("PATH", path)));
         command
     }
 

@@ -18,6 +18,7 @@ mod clones;
 mod codex;
 mod codex_polls;
 mod commit_commands;
+mod commits;
 mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;

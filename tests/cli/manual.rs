@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use crate::exports::python;
 use crate::harness::{Scratch, files_under, gunzip, list, pluck, repository};
+use crate::repos::{Repo, run_with_git};
 
 const COMMANDS: &str = "summary spend sessions calls show timeline trajectory outline event search time tools cache limits report site pack \
-    check man completions";
+    commits check man completions";
 
 fn page(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
@@ -61,13 +62,16 @@ fn every_command_has_examples_and_they_run() {
     let session = "archive/ana/claude-code/projects/-home-ana-src-shop/7f3a9c1e-52d4-4b8a-9e61-0c2d7b5a4f10.jsonl.gz";
     scratch.write("session.jsonl.gz", fs::read(scratch.path(session)).unwrap());
     scratch.write("home/.claude/projects/shop/session.jsonl", gunzip(&scratch.path(session)));
+    for folder in [".", "shop", "api"] {
+        Repo::new(&scratch, folder).git(0, &format!("commit -q --allow-empty -m {folder}"));
+    }
     for command in COMMANDS.split(' ') {
         let help = scratch.run(&format!("{command} --help")).exits(0).stdout;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  abyss ")).collect();
         assert!(!examples.is_empty(), "{command}");
         for example in examples {
             let own_part = example.split(['|', '>']).next().unwrap().replace('~', "home").replace(" /", " ");
-            let ran = scratch.run(&format!("{own_part} --now 2026-10-26"));
+            let ran = run_with_git(&scratch, &format!("{own_part} --now 2026-10-26"));
             assert!(ran.code == Some(0) || (command, ran.code) == ("search", Some(1)), "{example}: {}", ran.stderr);
         }
     }

@@ -19,6 +19,7 @@ pub fn commands() -> Vec<String> {
     let with_arguments = |name| match name {
         "help" | "man" | "completions" | "pack" | "event" | "site" => None,
         "summary" => Some("summary --by session,project".to_owned()),
+        "commits" => Some(format!("commits --by session,project --git '{}'", crate::repos::empty().display())),
         "search" => Some("search a".to_owned()),
         _ => Some(name.to_owned()),
     };

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::build::millis;
 use crate::harness::{Ran, Scratch, finished, words};
@@ -60,6 +61,17 @@ impl Repo {
     pub fn head(&self) -> String {
         self.git(0, "rev-parse HEAD")
     }
+}
+
+/// A repository without commits, for the tests that run every command.
+pub fn empty() -> &'static PathBuf {
+    static EMPTY: LazyLock<Repo> = LazyLock::new(|| {
+        let repo = Repo { root: PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("empty") };
+        fs::create_dir_all(&repo.root).unwrap();
+        repo.git(0, "init -q -b main");
+        repo
+    });
+    &EMPTY.root
 }
 
 /// Runs abyss where it can find git, which `Scratch::run` does not promise.

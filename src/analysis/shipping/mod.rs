@@ -19,9 +19,9 @@ use foldhash::{HashMap, HashSet};
 pub use cost::Charge;
 pub use groups::{Bought, SessionRow};
 use link::{Links, Work};
-pub use outcome::{CommitRef, Destination, Outcome, OutcomeRow};
+pub use outcome::{Outcome, OutcomeRow};
 pub use requests::RequestRow;
-pub use rows::{CommitRow, CommitSession};
+pub use rows::CommitRow;
 pub use survival::paths_at_tip;
 pub use tally::Tally;
 

@@ -11,7 +11,7 @@ use super::context::{Context, window_node};
 use super::listing::Listing;
 use super::usage::grouped_listing;
 use crate::analysis::dimension::Grouping;
-use crate::analysis::shipping::{Bought, Outcome, SessionRow, Shipping, Tally};
+use crate::analysis::shipping::{Bought, Outcome, SessionRow, Shipping};
 use crate::analysis::summary::Grouped;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
@@ -164,13 +164,19 @@ impl<'a> Page<'a> {
             blocks.push(Block::Text("Nothing matches.".to_owned()));
         } else {
             table.columns.retain(|column| column.heading.is_none_or(|(it, _)| !tables::AFTER_MERGING.contains(&it)));
-            let tally = Tally::of(self.shipping.rows.iter().filter(|row| row.landed_as.is_none()));
-            blocks.extend([Block::Text(words::range(&tally, &self.shipping.total)), Block::Table(table)]);
+            blocks.extend([Block::Text(words::range(self.shipping)), Block::Table(table)]);
             let notes = [words::commits(words::AGENT_SHARE, &self.shipping.rows), self.context.price_note()];
             blocks.push(Block::Note(notes.join(" ")));
         }
         let window = self.window().map(|window| format!("{window}."));
-        blocks.extend(listing.notes.into_iter().chain(window).chain(words::gaps(self.context)).map(Block::Note));
+        blocks.extend(
+            listing
+                .notes
+                .into_iter()
+                .chain(window)
+                .chain(words::gaps(&self.shipping.rows, self.context))
+                .map(Block::Note),
+        );
         blocks
     }
 

@@ -5,6 +5,7 @@ use crate::analysis::dimension::Grouping;
 use crate::analysis::shipping::link::Committed;
 use crate::analysis::shipping::{Bought, CommitRow, Outcome, RequestRow, SessionRow, Shipping};
 use crate::analysis::summary::{Grouped, Spend};
+use crate::git::Commit;
 use crate::render::views::usage::cost;
 use crate::render::write::cell::Cell;
 use crate::render::write::json::{Fields, Node, fields};
@@ -59,6 +60,10 @@ pub(super) fn total<'a>(spend: &Spend) -> Fields<'a> {
     fields!["calls" => spend.calls, "cost_usd" => cost(spend), "unpriced_calls" => spend.unpriced_calls]
 }
 
+pub(super) fn short_hash(commit: &Commit) -> &str {
+    prefix(&commit.id, SHORT_HASH)
+}
+
 fn share<'a>(part: Option<u64>, whole: Option<u64>) -> Cell<'a> {
     let both = part.zip(whole.filter(|whole| *whole > 0));
     Cell::maybe(both, |(part, whole)| Cell::Ratio(part as f64 / whole as f64))
@@ -81,7 +86,7 @@ pub fn commits<'a>(rows: &'a [CommitRow<'a>], names_repos: bool, look: &'a Look)
     let subject_need = if look.has_text { Need::Always } else { Need::Low };
     Columns::of(rows)
         .data("commit", |row| &row.commit.id)
-        .shown("Commit", Need::Always, |row| prefix(&row.commit.id, SHORT_HASH))
+        .shown("Commit", Need::Always, |row| short_hash(row.commit))
         .add(None, names_repos.then_some(("Repo", Need::Always)), |row| &row.repo.name)
         .both("subject", "Subject", subject_need, |row| look.has_text.then_some(&row.commit.subject))
         .data("authored_at", |row| row.commit.authored_at)

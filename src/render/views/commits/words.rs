@@ -1,5 +1,8 @@
 //! The sentences around the tables. They claim no more than a match of lines can show.
 
+use std::collections::BTreeSet;
+
+use super::tables::short_hash;
 use crate::analysis::shipping::{CommitRow, Outcome, Shipping, Tally};
 use crate::analysis::summary::Spend;
 use crate::render::views::context::Context;
@@ -40,6 +43,10 @@ pub(super) fn commits(opening: &str, rows: &[CommitRow<'_>]) -> String {
     Vec::from_iter([opening].into_iter().chain(no_session).chain(copy)).join(" ")
 }
 
+fn added_lines(tally: &Tally) -> String {
+    format!("{} added {}", human::count(tally.added_lines), if tally.added_lines == 1 { "line" } else { "lines" })
+}
+
 fn percent(part: u64, whole: u64) -> String {
     human::percent(part as f64 / whole as f64)
 }
@@ -64,14 +71,27 @@ pub fn shipped(rows: &[CommitRow<'_>]) -> Option<String> {
         text += &format!(
             " Agents wrote at least {} of the {}{}.",
             percent(tally.agent_lines, tally.added_lines),
-            counted(tally.added_lines, "added line"),
+            added_lines(&tally),
             tally.surviving_lines.map(survival).unwrap_or_default()
         );
     }
     Some(text)
 }
 
-pub(super) fn range(tally: &Tally, total: &Spend) -> String {
+/// What the commits of a range come to, and where the cost of those that have landed is.
+pub(super) fn range(shipping: &Shipping<'_>) -> String {
+    let tally = Tally::of(shipping.rows.iter().filter(|row| row.landed_as.is_none()));
+    let landed = shipping.rows.iter().filter_map(|row| row.landed_as);
+    let ids = BTreeSet::from_iter(landed.clone().map(short_hash));
+    let copies = (!ids.is_empty()).then(|| {
+        let ids = Vec::from_iter(ids).join(", ");
+        format!("{} already landed as {ids}, where the cost is counted.", counted(landed.count(), "commit"))
+    });
+    let own = (tally.commits > 0).then(|| paid_for(&tally, &shipping.total));
+    Vec::from_iter(own.into_iter().chain(copies)).join(" ")
+}
+
+fn paid_for(tally: &Tally, total: &Spend) -> String {
     let commits = counted(tally.commits, "commit");
     if tally.linked_commits == 0 {
         return format!("No session was found for the {commits}, so the cost is unknown.");
@@ -85,7 +105,7 @@ pub(super) fn range(tally: &Tally, total: &Spend) -> String {
         human::count(tally.linked_commits)
     );
     if tally.agent_lines > 0 {
-        let lines = counted(tally.added_lines, "added line");
+        let lines = added_lines(tally);
         text += &format!(" Agents wrote at least {} of the {lines}.", percent(tally.agent_lines, tally.added_lines));
     }
     text
@@ -120,11 +140,14 @@ pub fn outcomes(shipping: &Shipping<'_>) -> Option<String> {
 }
 
 /// What makes the figures too low, without the paths that the warnings name.
-pub(super) fn gaps(context: &Context<'_>) -> Vec<String> {
+pub(super) fn gaps(rows: &[CommitRow<'_>], context: &Context<'_>) -> Vec<String> {
     let counts = [
         (context.diagnostics.damaged_files() as u64, "damaged file"),
         (context.caveats.unpriced_calls, "unpriced call"),
     ];
     let gaps = counts.into_iter().filter(|(count, _)| *count > 0);
-    gaps.map(|(count, noun)| format!("The input has {}, so the cost may be too low.", counted(count, noun))).collect()
+    let gaps = gaps.map(|(count, noun)| format!("The input has {}, so the cost may be too low.", counted(count, noun)));
+    let unread = rows.iter().filter(|row| row.added_lines.is_none() || row.commit.unread_files > 0).count();
+    let unread = (unread > 0).then(|| format!("The lines of {} are not all known.", counted(unread, "commit")));
+    gaps.chain(unread).collect()
 }
