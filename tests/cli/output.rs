@@ -17,7 +17,7 @@ pub fn commands() -> Vec<String> {
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next().filter(|name| !name.is_empty()));
     let with_arguments = |name| match name {
-        "help" | "man" | "completions" | "pack" | "event" | "site" => None,
+        "help" | "man" | "completions" | "pack" | "event" | "site" | "blame" => None,
         "summary" => Some("summary --by session,project".to_owned()),
         "commits" => Some(format!("commits --by session,project --git '{}'", crate::repos::empty().display())),
         "search" => Some("search a".to_owned()),

@@ -7,7 +7,7 @@ use super::link::Work;
 use super::order::{Moment, Order};
 use super::outcome::{CommitRef, Destination, Outcome};
 use crate::git::CommitNo;
-use crate::session::{CommitCommand, Time, as_written};
+use crate::session::{CommitCommand, Time};
 
 /// Git cuts its times to whole seconds, and a tool's start is recorded a little late.
 const CLOCK_SLACK_MS: i64 = 5000;
@@ -130,7 +130,8 @@ impl<'a> Homes<'a> {
             let path: &str = edit.path.as_written();
             self.files(session, number).filter_map(|(.., inner)| path.get(..path.len().checked_sub(inner.len())?))
         });
-        let project = index.project.as_deref().map(as_written);
+        // Without text, the project goes by the name of its repository, so it cannot serve as a path.
+        let project = index.checkouts.as_ref().map(|checkouts| &*checkouts.working_folder);
         roots.chain(project).map(|root| root.trim_end_matches(['/', '\\'])).filter(|root| !root.is_empty()).collect()
     }
 
