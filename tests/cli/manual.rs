@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::exports::python;
 use crate::harness::{Scratch, files_under, gunzip, list, pluck, repository};
-use crate::repos::{Repo, run_with_git};
+use crate::repos::{Repo, lines, run_with_git};
 
 const COMMANDS: &str = "summary spend sessions calls show timeline trajectory outline event search time tools cache limits report site pack \
-    commits check man completions";
+    commits blame check man completions";
 
 fn page(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
@@ -65,6 +65,10 @@ fn every_command_has_examples_and_they_run() {
     for folder in [".", "shop", "api"] {
         Repo::new(&scratch, folder).git(0, &format!("commit -q --allow-empty -m {folder}"));
     }
+    let cart = Repo { root: scratch.path(".") };
+    cart.write("src/cart.rs", lines("cart", 3));
+    cart.git(0, "add src");
+    cart.git(0, "commit -q -m cart");
     for command in COMMANDS.split(' ') {
         let help = scratch.run(&format!("{command} --help")).exits(0).stdout;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  abyss ")).collect();
