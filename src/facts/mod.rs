@@ -7,6 +7,7 @@ mod changes;
 pub mod commits;
 mod context;
 mod errors;
+pub mod risks;
 mod targets;
 
 pub use changes::changes;
