@@ -8,8 +8,7 @@ use anyhow::{Context, Result, ensure};
 use regex::{Regex, RegexBuilder};
 
 use super::choice::Choice;
-use super::trajectory::unescaped;
-use crate::session::text::{prefix, suffix};
+use crate::session::text::{prefix, suffix, unescaped};
 use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, SharedSort, Time, TurnNo};
 
 const CHARS_BEFORE: usize = 40;

@@ -1,7 +1,5 @@
 //! A session's conversation: the chosen items, and the order in which people read them.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 
 use super::choice::Choice;
@@ -101,27 +99,4 @@ impl<'a> Trajectory<'a> {
 
 fn thread(item: &Item) -> Thread {
     if item.place.is_side { Thread::Side(item.place.stream) } else { Thread::Agent(item.place.agent) }
-}
-
-/// A tool's input as people read it: if it is JSON, with its escapes undone.
-pub fn unescaped(input: &str) -> Cow<'_, str> {
-    if !input.starts_with(['{', '[']) || !input.contains('\\') {
-        return Cow::Borrowed(input);
-    }
-    let mut text = String::with_capacity(input.len());
-    let mut rest = input;
-    while let Some(at) = rest.find('\\') {
-        text += &rest[..at];
-        rest = &rest[at..];
-        let coded =
-            |length| Some((serde_json::from_str::<char>(&format!("\"{}\"", rest.get(..length)?)).ok()?, length));
-        let (c, length) = match rest.as_bytes().get(1) {
-            Some(b'n') => ('\n', 2),
-            Some(c @ (b'"' | b'\\' | b'/')) => (char::from(*c), 2),
-            _ => [2, 6, 12].into_iter().find_map(coded).unwrap_or(('\\', 1)),
-        };
-        text.push(c);
-        rest = &rest[length..];
-    }
-    Cow::Owned(text + rest)
 }

@@ -8,6 +8,7 @@ pub mod commits;
 mod context;
 mod errors;
 pub mod risks;
+pub mod secrets;
 mod targets;
 
 pub use changes::changes;

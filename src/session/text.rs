@@ -1,5 +1,7 @@
 //! Names, and short forms of long text.
 
+use std::borrow::Cow;
+
 /// An identifier that many values share: an id, a model, a path. What was said is a `Text`.
 pub type Name = std::sync::Arc<str>;
 
@@ -50,4 +52,27 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
     }
+}
+
+/// A tool's input as people read it: if it is JSON, with its escapes undone.
+pub fn unescaped(input: &str) -> Cow<'_, str> {
+    if !input.starts_with(['{', '[']) || !input.contains('\\') {
+        return Cow::Borrowed(input);
+    }
+    let mut text = String::with_capacity(input.len());
+    let mut rest = input;
+    while let Some(at) = rest.find('\\') {
+        text += &rest[..at];
+        rest = &rest[at..];
+        let coded =
+            |length| Some((serde_json::from_str::<char>(&format!("\"{}\"", rest.get(..length)?)).ok()?, length));
+        let (c, length) = match rest.as_bytes().get(1) {
+            Some(b'n') => ('\n', 2),
+            Some(c @ (b'"' | b'\\' | b'/')) => (char::from(*c), 2),
+            _ => [2, 6, 12].into_iter().find_map(coded).unwrap_or(('\\', 1)),
+        };
+        text.push(c);
+        rest = &rest[length..];
+    }
+    Cow::Owned(text + rest)
 }

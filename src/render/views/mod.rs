@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod anchors;
+pub mod audit;
 pub mod authorship;
 pub mod blame;
 pub mod cache;

@@ -39,6 +39,11 @@ pub fn holds_secret(text: &str) -> bool {
     !CREDENTIALS.find(text).is_empty()
 }
 
+/// The credentials that the built-in rules find in a text, in its order.
+pub fn find_secrets(text: &str) -> Vec<Secret> {
+    CREDENTIALS.find(text)
+}
+
 /// The text with `stand_in` in place of each credential that the built-in rules find.
 pub fn without_secrets(text: &str, stand_in: &str) -> String {
     let mut clean = String::with_capacity(text.len());

@@ -11,7 +11,7 @@ use super::{Mask, stand_for, tags};
 use crate::session::text::{headline, prefix, suffix};
 use crate::session::{
     Activity, Body, Change, Changes, Commit, Diagnostics, EventSummary, Gauge, Header, Hit, Item, Labels, LimitSign,
-    Name, Problem, Role, SessionIndex, Text, Tool,
+    Name, Problem, Role, SessionIndex, Sighting, Text, Tool,
 };
 
 /// The length of an outline's preview, in characters.
@@ -177,6 +177,13 @@ impl Mask {
             } else if self.is_on() {
                 self.target(text);
             }
+        }
+    }
+
+    pub fn sightings(&self, sightings: &mut [Sighting]) {
+        for sighting in sightings {
+            sighting.name.take_if(|_| self.withholds_text);
+            sighting.name.iter_mut().for_each(|name| self.name(name));
         }
     }
 

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::passage::{Entry, placeholder};
-use crate::analysis::trajectory::unescaped;
 use crate::facts::telling_line;
 use crate::render::write::{human, inert};
+use crate::session::text::unescaped;
 use crate::session::text::{counted, prefix};
 use crate::session::{Action, ItemKind, Outcome, Text};
 

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::analysis::trajectory::{Reading, Trajectory, unescaped};
+use crate::analysis::trajectory::{Reading, Trajectory};
 use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
 use crate::session::text::headline;
+use crate::session::text::unescaped;
 use crate::session::{Action, Agent, EventNo, Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
 
 pub enum Passage<'t> {
