@@ -54,7 +54,7 @@ impl Entry {
     /// The two blobs, if there are lines to compare.
     fn compared(&self) -> Option<[Option<&str>; 2]> {
         let is_generated = GENERATED_ENDINGS.iter().any(|ending| self.path.ends_with(ending));
-        (self.before != self.after && !is_generated).then(|| [self.before.as_deref(), self.after.as_deref()])
+        (self.before != self.after && !is_generated).then_some([self.before.as_deref(), self.after.as_deref()])
     }
 }
 

@@ -1,11 +1,14 @@
 //! Public transcripts with totals that an independent script worked out. They are not part of the repository:
 //! `ABYSS_REAL` names their folder.
 
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
+use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use crate::harness::{Scratch, list, plain_copy, read_json};
+use crate::harness::{Scratch, files_under, list, plain_copy, read_json};
 
 pub fn real() -> PathBuf {
     std::env::var_os("ABYSS_REAL").expect("ABYSS_REAL names the folder of real transcripts").into()
@@ -15,8 +18,18 @@ pub fn on_real(command: &str) -> Value {
     Scratch::new().json(&format!("{command} '{}'", real().display()))
 }
 
+/// The script counts Codex's polls of a running command as tools, while abyss joins them to that command.
 fn expected() -> Vec<(String, Value)> {
-    read_json(&real().join("expected.json")).as_object().unwrap().clone().into_iter().collect()
+    let mut expected = read_json(&real().join("expected.json"));
+    let rollouts = files_under(&real().join("codex"));
+    for session in expected["codex"]["sessions"].as_array_mut().unwrap() {
+        let id = session["session_id"].as_str().unwrap();
+        let own = rollouts.iter().filter(|path| path.to_str().unwrap().contains(id));
+        let texts = own.map(|path| io::read_to_string(GzDecoder::new(File::open(path).unwrap())).unwrap());
+        let polls: usize = texts.map(|text| text.matches(r#""name":"write_stdin""#).count()).sum();
+        session["tools"] = (session["tools"].as_u64().unwrap() - polls as u64).into();
+    }
+    expected.as_object().unwrap().clone().into_iter().collect()
 }
 
 #[track_caller]

@@ -3,14 +3,12 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Linked;
+use super::link::CLOCK_SLACK_MS;
 use super::link::Work;
 use super::order::{Moment, Order};
 use super::outcome::{CommitRef, Destination, Outcome};
 use crate::git::CommitNo;
 use crate::session::{CommitCommand, Time};
-
-/// Git cuts its times to whole seconds, and a tool's start is recorded a little late.
-const CLOCK_SLACK_MS: i64 = 5000;
 
 /// An edit or a commit command, which draws the calls before it to its destination.
 pub struct Anchor {

@@ -85,7 +85,7 @@ impl Commits {
             (Some(outcome), _) => Rows::Sessions(outcome, shipping.sessions_behind(outcome)),
             (None, []) => Rows::Commits,
             (None, [By::PullRequest, ..]) => Rows::Requests,
-            (None, _) => Rows::Groups(&grouping, shipping.groups(&grouping)),
+            (None, _) => Rows::Groups(&grouping, shipping.groups(&grouping).into()),
         };
         let is_on_screen = sink.is_terminal && invocation.format == Format::Table;
         let is_long = matches!(rows, Rows::Commits) && self.range.is_none();

@@ -19,7 +19,7 @@ use crate::git::{Commit, CommitNo, History};
 use crate::session::{Changes, LineHash, Name, SessionIndex, SharedSort, SubjectHash, as_written};
 
 /// How far a session's clock may be ahead of a commit's time, which git also cuts to whole seconds.
-const CLOCK_SLACK_MS: i64 = 5_000;
+pub(super) const CLOCK_SLACK_MS: i64 = 5_000;
 
 /// A session needs one in this many of a commit's lines, or else `ENOUGH_LINES`. Fewer often match by chance.
 const ENOUGH_ONE_IN: u64 = 5;

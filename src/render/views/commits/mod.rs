@@ -24,7 +24,7 @@ use crate::render::write::{human, markdown, terminal};
 pub enum Rows<'a> {
     Commits,
     Requests,
-    Groups(&'a Grouping<'a>, Grouped<'a, Bought>),
+    Groups(&'a Grouping<'a>, Box<Grouped<'a, Bought>>),
     Sessions(Outcome, Vec<SessionRow<'a>>),
 }
 

@@ -141,10 +141,8 @@ pub fn outcomes(shipping: &Shipping<'_>) -> Option<String> {
 
 /// What makes the figures too low, without the paths that the warnings name.
 pub(super) fn gaps(rows: &[CommitRow<'_>], context: &Context<'_>) -> Vec<String> {
-    let counts = [
-        (context.diagnostics.damaged_files() as u64, "damaged file"),
-        (context.caveats.unpriced_calls, "unpriced call"),
-    ];
+    let counts =
+        [(context.diagnostics.damaged_files(), "damaged file"), (context.caveats.unpriced_calls, "unpriced call")];
     let gaps = counts.into_iter().filter(|(count, _)| *count > 0);
     let gaps = gaps.map(|(count, noun)| format!("The input has {}, so the cost may be too low.", counted(count, noun)));
     let unread = rows.iter().filter(|row| row.added_lines.is_none() || row.commit.unread_files > 0).count();
