@@ -91,7 +91,7 @@ impl fmt::Display for EventNo {
 pub type TurnNo = NonZeroU32;
 
 /// A session's record in the open archive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordNo(u32);
 
 impl RecordNo {
