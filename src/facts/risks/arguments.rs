@@ -21,7 +21,8 @@ struct Flag<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// `valued` lists the options that take a value. `-abc` is three options, and `-chdir=x` is `--chdir=x`.
+    /// `valued` lists the options that take a value, with `-u?` for one whose value can only be attached.
+    /// `-abc` is three options, and `-chdir=x` is `--chdir=x`.
     pub fn read(words: &'a [Word], valued: &str) -> Self {
         Arguments::default().with(words, valued)
     }
@@ -65,6 +66,9 @@ impl<'a> Arguments<'a> {
                 return;
             }
             self.options.push(flag);
+            if valued.split(' ').any(|it| it.strip_prefix('-').and_then(|it| it.strip_suffix('?')) == Some(name)) {
+                return;
+            }
         }
     }
 

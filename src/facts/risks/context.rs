@@ -1,9 +1,12 @@
 //! What a rule is shown: one simple command, and its surroundings.
 
 use super::arguments::Arguments;
-use crate::shell::{Command, Script};
+use crate::shell::{self, Command, Script, Word};
 
 const TEMP_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/var/folders", "$env:TEMP"];
+
+/// How far a rule looks back. Looking at every earlier command would be quadratic.
+const MAX_EARLIER_COMMANDS: usize = 64;
 
 pub struct Context<'a> {
     pub script: &'a Script,
@@ -17,6 +20,26 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The program's name, without the version that `npx` may be given.
+    pub fn program(&self) -> &'a str {
+        self.command.program().split('@').next().unwrap_or_default()
+    }
+
+    /// The value that the script gave the command for an environment variable.
+    pub fn variable(&self, name: &str) -> Option<&'a str> {
+        self.command.variables.iter().rfind(|variable| variable.name == name).map(|variable| &*variable.value.text)
+    }
+
+    /// The commands before this one, nearest first.
+    pub fn earlier_commands(&self) -> impl Iterator<Item = &'a Command> {
+        self.script.commands[..self.position].iter().rev().take(MAX_EARLIER_COMMANDS)
+    }
+
+    /// The path that a word names, if its start is known: `/tmp/$NAME` lies in `/tmp`, whatever the name.
+    pub fn path_so_far(&self, word: &Word) -> Option<String> {
+        shell::resolve(self.command.folder.as_deref(), &word.text).filter(|_| !word.text.starts_with('$'))
+    }
+
     /// The command's options and operands. `valued` lists the options that take a value, separated by spaces.
     pub fn arguments(&self, valued: &str) -> Arguments<'a> {
         Arguments::read(self.command.arguments(), valued)

@@ -4,7 +4,15 @@
 
 mod arguments;
 mod context;
+mod discard;
+mod git;
+mod publish;
+mod rewrite_remote;
 mod rules;
+mod runners;
+mod skip_checks;
+#[cfg(test)]
+mod tests;
 
 use context::Context;
 
@@ -42,7 +50,11 @@ pub fn judge(tool: &Tool, item: Option<&Item>, project: Option<&str>) -> Judgeme
     match tool.action {
         Action::Run => {
             let output = item.and_then(Item::output).map_or("", |output| &**output.text.as_written());
-            judge_command(argument, folder, project, output)
+            let mut judgement = judge_command(argument, folder, project, output);
+            if item.and_then(Item::given).is_some_and(|input| skip_checks::leaves_sandbox(input.as_written())) {
+                judgement.add(RiskKind::SkipChecks, Severity::Medium, || argument.into());
+            }
+            judgement
         }
         _ => Judgement::default(),
     }
@@ -52,10 +64,14 @@ fn judge_command(text: &str, folder: Option<&str>, project: Option<&str>, output
     let script = shell::parse(text, folder);
     let mut judgement = Judgement { risks: Vec::new(), is_command: true, is_unparsed: !script.is_clean };
     for (position, command) in script.commands.iter().enumerate().filter(|(_, command)| !is_rehearsal(command)) {
-        let context = Context { script: &script, command, position, project, output };
-        for rule in rules::all().filter(|rule| rule.applies_to(command.program())) {
-            if let Some(severity) = (rule.check)(&context) {
-                judgement.add(rule.kind, severity, || command.source().into());
+        let inner = runners::inner(command);
+        for command in std::iter::once(command).chain(&inner) {
+            let context = Context { script: &script, command, position, project, output };
+            let program = context.program();
+            for rule in rules::all().filter(|rule| rule.applies_to(program)) {
+                if let Some(severity) = (rule.check)(&context) {
+                    judgement.add(rule.kind, severity, || command.source().into());
+                }
             }
         }
     }

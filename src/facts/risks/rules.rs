@@ -1,6 +1,6 @@
 //! The table of rules. To add one, put an entry in the `RULES` of its kind: a test holds it to its example.
 
-use super::Context;
+use super::{Context, discard, publish, rewrite_remote, skip_checks};
 use crate::session::{RiskKind, Severity};
 
 pub struct Rule {
@@ -20,7 +20,7 @@ impl Rule {
     }
 }
 
-const TABLE: &[&[Rule]] = &[];
+const TABLE: &[&[Rule]] = &[discard::RULES, rewrite_remote::RULES, skip_checks::RULES, publish::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     TABLE.iter().copied().flatten()
