@@ -214,6 +214,11 @@ impl Bench {
         let share = catalog.metadata()?.len() as f64 / corpus_bytes as f64;
         let verdict = if share > 0.1 { ", **missed**" } else { "" };
         println!("| the catalog's size, with all sections | the gzipped corpus | {share:.3} | 0.1{verdict} | | | |");
+        self.table.repeated(3).compare(
+            with_catalog("`audit` of the recent 3%, warm catalog", "audit --since 2025-01-01", &gzip),
+            with_catalog("`report` of the same", REPORT, &gzip),
+            Some(2.0),
+        )?;
         let recent = match (&self.args.corpus, &self.args.recent) {
             (_, Some(recent)) => recent.clone(),
             (None, None) => self.made(Input::Recent)?.join("gzip"),
@@ -260,6 +265,7 @@ impl Bench {
             ("timeline --format jsonl", 3.0),
             ("spend", 2.5),
             ("report", 2.0),
+            ("audit", 4.0),
             ("search zyzzyva", 1.5),
             ("search the", 4.0),
         ];

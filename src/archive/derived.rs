@@ -34,6 +34,13 @@ impl Derived {
         make: |index, activity, for_catalog| encode(&facts::changes(index, activity), for_catalog),
     };
 
+    /// `Risks`. A secret has reached the archive even if it is only in the part of an output that was saved.
+    pub const RISKS: Derived = Derived {
+        section: Section::Risks,
+        reads_saved: true,
+        make: |index, activity, for_catalog| encode(&facts::examine(index, activity), for_catalog),
+    };
+
     pub(super) fn make(&self, index: &SessionIndex, activity: &mut Activity, for_catalog: bool) -> (Section, Encoded) {
         (self.section, (self.make)(index, activity, for_catalog))
     }

@@ -26,6 +26,8 @@ pub enum Section {
     Activity,
     /// `Changes`: hashes of the edited lines, and the commit commands.
     Changes,
+    /// `Risks`: when commands ran, which of them a rule flags, and where secrets were seen.
+    Risks,
 }
 
 /// What every run reads of a group: what became of its files, and the headers of its sessions.

@@ -14,7 +14,9 @@ use crate::analysis::overflow::GrandTotal;
 use crate::analysis::repos::name_files;
 use crate::archive::{Derived, Loaded, Stored};
 use crate::render::views::caveats::CaveatTally;
-use crate::session::{Changes, EventNo, Header, Outlined, RecordNo, Session, SessionIndex, Tool, Window, lock};
+use crate::session::{
+    Activity, Changes, Detail, EventNo, Header, Outlined, RecordNo, Risks, Session, SessionIndex, Tool, Window, lock,
+};
 
 /// Records are decoded in parallel, this many at a time.
 const RECORDS_AT_ONCE: usize = 256;
@@ -80,7 +82,7 @@ impl Invocation {
         analyse: &(dyn Fn(Session<'a>) -> T + Sync),
         merge: impl Fn(T, T) -> T,
     ) -> Result<T> {
-        let stored = self.derived(Derived::ACTIVITY, chosen)?;
+        let stored = self.derived(Derived::ACTIVITY, &records(chosen))?;
         let mut sum = T::default();
         for (sessions, stored) in chosen.chunks(RECORDS_AT_ONCE).zip(stored.chunks(RECORDS_AT_ONCE)) {
             let parts: Vec<Mutex<T>> = sessions.iter().map(|_| Mutex::default()).collect();
@@ -97,7 +99,7 @@ impl Invocation {
 
     /// The edits and commit commands of each session.
     pub fn changes(&self, chosen: &[&SessionIndex]) -> Result<Vec<Changes>> {
-        let stored = self.derived(Derived::CHANGES, chosen)?;
+        let stored = self.derived(Derived::CHANGES, &records(chosen))?;
         let masked = |stored: Stored| {
             let mut changes = stored.decode();
             sharing::mask().changes(&mut changes);
@@ -106,8 +108,18 @@ impl Invocation {
         Ok(stored.into_iter().map(masked).collect())
     }
 
-    fn derived(&self, section: Derived, chosen: &[&SessionIndex]) -> Result<Vec<Stored>> {
-        let stored = self.archive.derived(section, &records(chosen), &self.progress);
+    /// What `audit` keeps of each session.
+    pub fn risks(&self, records: &[RecordNo]) -> Result<Vec<Risks>> {
+        let masked = |stored: Stored| {
+            let mut risks: Risks = stored.decode();
+            sharing::mask().sightings(&mut risks.sightings);
+            risks
+        };
+        Ok(self.derived(Derived::RISKS, records)?.into_iter().map(masked).collect())
+    }
+
+    fn derived(&self, section: Derived, records: &[RecordNo]) -> Result<Vec<Stored>> {
+        let stored = self.archive.derived(section, records, &self.progress);
         self.take_late_problems();
         self.progress.clear();
         stored
@@ -150,6 +162,20 @@ impl Invocation {
         })?;
         self.progress.clear();
         Ok(results)
+    }
+
+    /// Like [`Invocation::map`], but no mask has touched the activity, so `analyse` must mask all that it keeps.
+    pub fn map_as_written<'a, T: Send + Default>(
+        &self,
+        chosen: &[&'a SessionIndex],
+        analyse: &(dyn Fn(&'a SessionIndex, &Activity) -> T + Sync),
+    ) -> Result<Vec<T>> {
+        let results: Vec<Mutex<T>> = chosen.iter().map(|_| Mutex::default()).collect();
+        let build = |slot: usize, loaded: Loaded| *lock(&results[slot]) = analyse(chosen[slot], &loaded.activity);
+        self.archive.load(&records(chosen), Detail::Text, false, &self.progress, &build, &mut |_| Ok(()))?;
+        self.take_late_problems();
+        self.progress.clear();
+        Ok(results.iter().map(|result| std::mem::take(&mut *lock(result))).collect())
     }
 
     /// Gives tools from stored activity their arguments, such as command lines, which takes loading their sessions.

@@ -11,6 +11,7 @@ use crate::render::write::inert;
 pub enum Status {
     Done = 0,
     NothingFound = 1,
+    /// A report is over its budget, or an audit fails its gate.
     OverBudget = 3,
     Unreliable = 4,
 }

@@ -7,12 +7,14 @@ mod changes;
 pub mod commits;
 mod context;
 mod errors;
+mod examined;
 pub mod risks;
 pub mod secrets;
 mod targets;
 
 pub use changes::changes;
 pub use errors::telling_line;
+pub use examined::{examine, judged};
 
 use crate::session::{Activity, SessionIndex};
 

@@ -63,6 +63,11 @@ impl Tool {
         self.within.as_deref().unwrap_or(&self.id)
     }
 
+    /// When the tool began, or else when it ended.
+    pub fn started_at(&self) -> Option<Time> {
+        self.span.start.or(self.span.end)
+    }
+
     /// Whether the tool ended, and nothing says that it failed. Some sources never say that a tool succeeded.
     pub fn has_taken_effect(&self) -> bool {
         self.outcome == Outcome::Succeeded || (self.outcome == Outcome::Unknown && !self.span.lost)

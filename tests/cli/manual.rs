@@ -10,7 +10,7 @@ use crate::harness::{Scratch, files_under, gunzip, list, pluck, repository};
 use crate::repos::{Repo, lines, run_with_git};
 
 const COMMANDS: &str = "summary spend sessions calls show timeline trajectory outline event search time tools cache limits report site pack \
-    commits blame check man completions";
+    commits blame audit check man completions";
 
 fn page(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()

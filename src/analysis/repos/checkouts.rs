@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::place::{self, Place};
-use crate::session::{Activity, Cause, Checkouts, SessionIndex, Text};
+use crate::session::{Activity, Cause, Checkouts, SessionIndex, Text, as_written};
 
 /// Rewrites the targets that are files. This comes before any mask, which would hide the start of a path.
 pub fn name_files(index: &SessionIndex, activity: &mut Activity) {
@@ -25,6 +25,20 @@ pub fn name_files(index: &SessionIndex, activity: &mut Activity) {
             *target = known.clone();
         }
     }
+}
+
+/// The top of the checkout that a session began in, or else the folder itself, as it was written.
+pub fn repository_root(index: &SessionIndex) -> Option<&str> {
+    let Some(Checkouts { working_folder, tops }) = &index.checkouts else {
+        return index.project.as_deref().map(as_written);
+    };
+    let parts = place::parts_from_home(working_folder);
+    let top = (1..=parts.len()).find(|length| tops.contains(&parts[..*length])).unwrap_or(parts.len());
+    let mut root = &**working_folder;
+    for _ in top..parts.len() {
+        root = root.trim_end_matches(['/', '\\']).rsplit_once(['/', '\\']).map_or(root, |(parent, _)| parent);
+    }
+    Some(root)
 }
 
 fn is_absolute(path: &str) -> bool {

@@ -11,7 +11,7 @@ mod spellings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use checkouts::name_files;
+pub use checkouts::{name_files, repository_root};
 use foldhash::HashMap;
 pub use map::RepoMap;
 use place::Place;

@@ -1,5 +1,6 @@
 //! The commands, a file each: help, flags, and the few lines that join an analysis to its rendering.
 
+mod audit;
 mod blame;
 mod cache;
 mod calls;
@@ -33,6 +34,7 @@ pub enum Command {
     Summary(summary::Summary),
     Spend(spend::Spend),
     Commits(commits::Commits),
+    Audit(audit::Audit),
     Sessions(sessions::Sessions),
     Calls(calls::Calls),
     Show(show::Show),
@@ -69,6 +71,7 @@ impl Command {
             Command::Summary(command) => command.run(global),
             Command::Spend(command) => command.run(global),
             Command::Commits(command) => command.run(global),
+            Command::Audit(command) => command.run(global),
             Command::Limits(command) => command.run(global),
             Command::Sessions(command) => command.run(global),
             Command::Calls(command) => command.run(global),

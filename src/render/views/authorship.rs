@@ -32,6 +32,8 @@ const OPENINGS: &[&str] = &[
     // A session, by the facts below its title
     r"\A([^\n]*\n){1,2}[^\n]* · [^\n]* · ",
     r"\A[^\n]*Agent usage report",
+    // An audit, which may name its window
+    r"\A([^\n]*\n){0,4}Examined [0-9,]+ commands? in\s",
     // Folded stacks
     r"\A([a-z][^\n]* [0-9]+\n)+[a-z][^\n]* [0-9]+\z",
     // The list of a folder's masked files

@@ -115,6 +115,27 @@ impl Mask {
         (masked + &text[end..]).lines().map(str::to_owned).collect()
     }
 
+    /// A text without credentials, even if this mask is off. It also loses those that only `sources` show to be such.
+    pub fn excerpt(&self, text: &str, sources: &mut dyn Iterator<Item = &str>) -> String {
+        let mut secrets = CREDENTIALS.find(text);
+        for source in sources {
+            for Secret { kind, range } in CREDENTIALS.find(source) {
+                let places = text.match_indices(&source[range]);
+                secrets.extend(places.map(|(start, value)| Secret { kind, range: start..start + value.len() }));
+            }
+        }
+        secrets.shared_sort_by_key(|secret| secret.range.start);
+        let mut masked = String::with_capacity(text.len());
+        let mut end = 0;
+        for Secret { kind, range } in secrets {
+            if range.start >= end {
+                masked.extend([&text[end..range.start], "[", MARKER, kind, "]"]);
+            }
+            end = end.max(range.end);
+        }
+        self.text(&(masked + &text[end..])).into_owned()
+    }
+
     /// For text that rows are grouped or compared by: what differs before still differs after.
     pub fn label<'t>(&self, text: &'t str) -> Cow<'t, str> {
         // The same names and paths come up again and again, and a run has only one mask.

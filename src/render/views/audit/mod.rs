@@ -1,1 +1,143 @@
+//! What the agents did that someone should see: `audit`.
+
 pub mod secrets;
+mod words;
+
+use std::io::{self, Write};
+
+use super::context::{Context, window_node};
+use super::listing::Listing;
+use crate::analysis::audit::gate::Gate;
+use crate::analysis::audit::secrets::SecretRow;
+use crate::analysis::audit::{Coverage, Line, Row};
+use crate::render::write::block::Block;
+use crate::render::write::cell::Cell;
+use crate::render::write::format::Format;
+use crate::render::write::json::{self, Node, fields};
+use crate::render::write::look::{DIM, Look};
+use crate::render::write::table::{Columns, Need, Table};
+use crate::render::write::{human, markdown, terminal};
+use crate::session::{Outcome, Severity};
+pub use words::verdict;
+
+/// The heading of the commands that open the rows' events.
+const OPEN_WITH: &str = "Open with";
+
+pub struct Page<'a> {
+    /// All rows of the chosen kinds, shown or not.
+    pub rows: &'a [Row<'a>],
+    /// The least severity that is shown.
+    pub least: Severity,
+    pub lines: &'a [Line<'a>],
+    pub secrets: &'a [SecretRow<'a>],
+    /// No kind of action was asked for, so the secrets are the rows of CSV and JSON Lines.
+    pub has_only_secrets: bool,
+    pub coverage: &'a Coverage,
+    pub gate: Option<&'a Gate<'a>>,
+    pub context: &'a Context<'a>,
+}
+
+fn outcome_name(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Succeeded => "ran",
+        Outcome::Failed => "failed",
+        Outcome::Denied => "refused",
+        Outcome::Unknown => "unknown",
+    }
+}
+
+fn opening_command(row: &Row<'_>, look: &Look) -> String {
+    format!("abyss event {} {}", row.event, look.arguments_for(row.session))
+}
+
+impl<'a> Page<'a> {
+    pub fn listing(&self) -> Listing<'a> {
+        let look = self.context.look;
+        let outcomes = |line: &Line<'_>| Vec::from_iter(line.outcomes.iter().copied().map(outcome_name)).join(", ");
+        let columns = Columns::of(self.lines)
+            .shown("Severity", Need::Always, |line| line.row.severity.name())
+            .both("kind", "Kind", Need::Always, |line| line.row.kind.name())
+            .data("severity", |line| line.row.severity.name())
+            .shown("Count", Need::Always, |line| line.count)
+            .both("outcome", "Outcome", Need::Always, outcomes)
+            .data("agent", |line| &line.row.session.agent)
+            .data("session_id", |line| Cell::SessionId(&line.row.session.id))
+            .data("agent_id", |line| line.row.session.agent_id(line.row.agent))
+            .data("event", |line| line.row.event)
+            .data("tool_id", |line| &line.row.tool_id)
+            .both("at", "When", Need::High, |line| line.row.at)
+            .both("repo", "Repo", Need::Low, |line| line.row.session.repo.as_ref())
+            .both("folder", "Folder", Need::Medium, |line| line.row.session.folder.as_ref())
+            .both("command", "Command", Need::Always, |line| &*line.row.command)
+            .wide();
+        Listing::new(columns.shown(OPEN_WITH, Need::Always, |line| opening_command(line.row, look)).table())
+    }
+
+    /// Writes the rows of [`Page::listing`] that are at the positions `shown`.
+    pub fn write(&self, listing: Listing<'a>, shown: &[usize], format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let listing = Listing { table: listing.table.select(shown), ..listing };
+        let look = self.context.look;
+        match format {
+            Format::Json => json::write_pretty(&self.document(listing.table), out),
+            Format::Jsonl | Format::Csv if self.has_only_secrets => {
+                Listing::new(secrets::table(self.secrets, look)).write(format, self.context, out)
+            }
+            Format::Jsonl | Format::Csv => listing.write(format, self.context, out),
+            Format::Table => {
+                let rows = with_commands(listing.table, look);
+                let secrets = with_commands(secrets::table(self.secrets, look), look);
+                let blocks = self.blocks((!shown.is_empty()).then_some(rows), listing.notes, secrets);
+                out.write_all(terminal::blocks(blocks, look).as_bytes())
+            }
+            Format::Markdown => {
+                let rows = (!shown.is_empty()).then_some(Block::Table(listing.table));
+                let mut blocks = self.blocks(rows, listing.notes, Block::Table(secrets::table(self.secrets, look)));
+                // The readers of a job's summary never see standard error.
+                blocks.extend(self.gate.map(verdict).map(Block::Text));
+                blocks.extend(super::diagnostics::damage(self.context.diagnostics).into_iter().map(Block::Note));
+                out.write_all(markdown::blocks(blocks, look).as_bytes())
+            }
+            Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
+        }
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        self.rows.iter().filter(|row| row.severity == severity).count()
+    }
+
+    fn document(&self, rows: Table<'a>) -> Node<'a> {
+        let look = self.context.look;
+        let mut total = fields!["commands" => self.coverage.commands, "unparsed" => self.coverage.unparsed];
+        total.extend(Severity::ALL.into_iter().rev().map(|it| (it.name(), Node::from(self.count(it)))));
+        self.context.document(fields![
+            "window" => window_node(self.context.window),
+            "rows" => Node::Rows(rows),
+            "secrets" => Node::Rows(secrets::table(self.secrets, look)),
+            "total" => Node::Object(total),
+        ])
+    }
+
+    fn blocks(&self, rows: Option<Block<'a>>, notes: Vec<String>, secrets: Block<'a>) -> Vec<Block<'a>> {
+        let mut blocks = Vec::from_iter(human::window(self.context.window, &self.context.look.zone).map(Block::Text));
+        blocks.push(Block::Text(words::summary(self)));
+        blocks.extend(rows);
+        blocks.extend(notes.into_iter().chain(words::footer(self)).map(Block::Note));
+        if !self.secrets.is_empty() {
+            blocks.extend([Block::Heading("Secrets".to_owned()), secrets]);
+        }
+        blocks
+    }
+}
+
+/// A table for a terminal. Each row's opening command goes under it, where it is never cut and can be copied.
+fn with_commands<'a>(mut table: Table<'_>, look: &Look) -> Block<'a> {
+    let position = table.columns.iter().position(|column| column.heading.is_some_and(|(it, _)| it == OPEN_WITH));
+    let commands = table.columns.remove(position.expect("both tables have the column"));
+    let drawn = terminal::table(&table, look);
+    let mut lines = drawn.split_inclusive('\n');
+    let mut text: String = lines.by_ref().take(2).collect();
+    for (line, row) in lines.zip(0..table.rows) {
+        text.extend([line, "  ", &look.paint(DIM, &commands.cell(Some(row)).for_people(look)), "\n"]);
+    }
+    Block::Drawing(text)
+}

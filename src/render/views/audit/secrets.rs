@@ -16,15 +16,13 @@ pub fn table<'a>(rows: &'a [SecretRow<'a>], look: &'a Look) -> Table<'a> {
         .both("last_seen", "Last seen", Need::Low, |row| row.last_seen)
         .both("count", "Count", Need::Medium, |row| row.count)
         .both("sessions", "Sessions", Need::Low, |row| row.sessions)
-        .data("agent", |row| &row.session.agent)
-        .both("session_id", "Session", Need::Always, |row| Cell::SessionId(&row.session.id))
-        .both("event", "Event", Need::Always, |row| row.event)
-        .data("severity", |row| row.severity.name())
-        .data("open", move |row| opening_command(row, look))
+        .data("session_id", |row| Cell::SessionId(&row.session.id))
+        .data("event", |row| row.event)
+        .shown(super::OPEN_WITH, Need::Always, move |row| opening_command(row, look))
         .table()
 }
 
 /// The command that opens the event in which a secret first appeared, with the secret masked.
-pub fn opening_command(row: &SecretRow<'_>, look: &Look) -> String {
+fn opening_command(row: &SecretRow<'_>, look: &Look) -> String {
     format!("abyss event {} --redact {}", row.event, look.arguments_for(row.session))
 }
