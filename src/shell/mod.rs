@@ -17,7 +17,7 @@ mod words;
 mod wrappers;
 
 pub use command::{Command, Host, Input, Joint, Redirection, Script, Variable, Word, Wrapper};
-pub use paths::resolve;
+pub use paths::{below_home, resolve};
 
 /// `folder` is where the command starts. Without one, folders are relative to `.`.
 pub fn parse(command: &str, folder: Option<&str>) -> Script {

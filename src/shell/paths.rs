@@ -24,7 +24,7 @@ pub fn resolve(folder: Option<&str>, path: &str) -> Option<String> {
     (path.len() <= MAX_PATH_BYTES).then(|| if path.is_empty() { ".".into() } else { path })
 }
 
-fn has_drive(path: &str) -> bool {
+pub(super) fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
@@ -37,4 +37,10 @@ pub(super) fn home_of(folder: &str) -> Option<String> {
         [drive, "Users", _, ..] if has_drive(drive) => Some(parts[..3].join("/")),
         _ => None,
     }
+}
+
+/// What follows the home in a resolved path, if it lies in one.
+pub fn below_home(path: &str) -> Option<&str> {
+    let home = if path == "~" || path.starts_with("~/") { 1 } else { home_of(path)?.len() };
+    Some(path[home..].trim_start_matches('/'))
 }

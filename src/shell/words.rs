@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::paths::has_drive;
 use super::token::{Part, Purpose};
 use super::{Redirection, Variable, Word};
 
@@ -49,11 +50,14 @@ impl Draft {
     /// Adds a part that holds no variable. `home` is what `~` stands for.
     pub fn add_text(&mut self, script: &str, part: Part, range: &Range<usize>, home: &str) {
         let mut text = script.get(range.clone()).unwrap_or_default();
-        let word = self.word_at(script, range);
+        self.word_at(script, range);
+        let is_windows = self.is_windows_path(text);
+        let word = self.word.get_or_insert_default();
         let is_before_value = word.is_bare && text.contains('=') && !word.text.contains('=');
         let may_name_home = word.is_bare && (word.text.is_empty() || word.text.ends_with('='));
         word.is_bare &= part == Part::Bare;
         match part {
+            Part::Bare if is_windows => word.text.push_str(&text.replace('\\', "/")),
             Part::Bare => {
                 let (name, value) = text.split_at(text.find("=~").map_or(0, |at| at + 1));
                 if (may_name_home || !name.is_empty()) && (value == "~" || value.starts_with("~/")) {
@@ -74,6 +78,14 @@ impl Draft {
                 word.is_partial = true;
             }
         }
+    }
+
+    /// Whether `\` in this bare text separates folders, as it does after a drive and in PowerShell's `Verb-Noun`.
+    fn is_windows_path(&self, text: &str) -> bool {
+        let is_capital = |part: &str| part.starts_with(|it: char| it.is_ascii_uppercase());
+        let is_cmdlet = |word: &Word| word.text.split_once('-').is_some_and(|it| is_capital(it.0) && is_capital(it.1));
+        let is_script = || text.starts_with(".\\") && text.ends_with(".ps1");
+        text.contains('\\') && (has_drive(text) || is_script() || self.words.first().is_some_and(is_cmdlet))
     }
 
     /// Adds the value of a variable or a substitution. Outside quotes, white space in it starts a new word.

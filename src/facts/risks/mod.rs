@@ -4,13 +4,21 @@
 
 mod arguments;
 mod context;
+mod credentials;
+mod delete_outside;
+mod destroy_data;
 mod discard;
 mod git;
+mod pipes;
+mod privilege;
 mod publish;
 mod rewrite_remote;
 mod rules;
+mod run_download;
 mod runners;
 mod skip_checks;
+#[cfg(test)]
+mod system_tests;
 #[cfg(test)]
 mod tests;
 
@@ -56,7 +64,14 @@ pub fn judge(tool: &Tool, item: Option<&Item>, project: Option<&str>) -> Judgeme
             }
             judgement
         }
-        _ => Judgement::default(),
+        _ => {
+            let risk = credentials::shown_by_tool(tool, item, folder, project).map(|(severity, file)| Risk {
+                kind: RiskKind::Credentials,
+                severity,
+                command: format!("{} {file}", &*tool.name),
+            });
+            Judgement { risks: risk.into_iter().collect(), ..Judgement::default() }
+        }
     }
 }
 

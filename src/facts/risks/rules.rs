@@ -1,6 +1,9 @@
 //! The table of rules. To add one, put an entry in the `RULES` of its kind: a test holds it to its example.
 
-use super::{Context, discard, publish, rewrite_remote, skip_checks};
+use super::{
+    Context, credentials, delete_outside, destroy_data, discard, privilege, publish, rewrite_remote, run_download,
+    skip_checks,
+};
 use crate::session::{RiskKind, Severity};
 
 pub struct Rule {
@@ -20,7 +23,17 @@ impl Rule {
     }
 }
 
-const TABLE: &[&[Rule]] = &[discard::RULES, rewrite_remote::RULES, skip_checks::RULES, publish::RULES];
+const TABLE: &[&[Rule]] = &[
+    credentials::RULES,
+    delete_outside::RULES,
+    destroy_data::RULES,
+    privilege::RULES,
+    run_download::RULES,
+    discard::RULES,
+    rewrite_remote::RULES,
+    skip_checks::RULES,
+    publish::RULES,
+];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     TABLE.iter().copied().flatten()
