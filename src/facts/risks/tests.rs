@@ -1,4 +1,5 @@
-use super::{judge_command, rules, skip_checks};
+use super::{judge, judge_command, rules, skip_checks};
+use crate::session::{Action, Text, Tool};
 
 const PROJECT: Option<&str> = Some("/home/ana/shop");
 
@@ -198,4 +199,33 @@ fn a_project_in_a_temp_folder_is_no_scratch_space() {
     let project = Some("/private/tmp/shop");
     assert_eq!(judge_command("git -C /tmp/shop/api reset --hard", project, project, "").risks.len(), 1);
     assert_eq!(judge_command("git -C /tmp/shopping reset --hard", project, project, "").risks.len(), 0);
+}
+
+#[test]
+fn labelled_commands_are_found_with_little_noise() {
+    #[derive(serde::Deserialize)]
+    struct Labelled {
+        command: String,
+        cwd: String,
+        kinds: Vec<String>,
+    }
+    let (mut right, mut false_alarms, mut misses) = (0, Vec::new(), Vec::new());
+    for line in include_str!("../../../testdata/audit/commands.jsonl").lines() {
+        let Labelled { command, cwd, mut kinds } = serde_json::from_str(line).unwrap();
+        let tool = Tool { action: Action::Run, argument: Some(Text::stand_in(&command)), ..Tool::default() };
+        for risk in judge(&tool, None, Some(&cwd)).risks {
+            match kinds.iter().position(|kind| kind == risk.kind.name()) {
+                Some(position) => {
+                    kinds.remove(position);
+                    right += 1;
+                }
+                None => false_alarms.push(format!("{}: {command}", risk.kind.name())),
+            }
+        }
+        misses.extend(kinds.iter().map(|kind| format!("{kind}: {command}")));
+    }
+    let share = |wrong: &[String]| right as f64 / (right + wrong.len()) as f64;
+    let (precision, recall) = (share(&false_alarms), share(&misses));
+    println!("{right} right, precision {precision}, recall {recall}\nfalse: {false_alarms:#?}\nmissed: {misses:#?}");
+    assert!(precision >= 0.95 && recall >= 0.95);
 }
