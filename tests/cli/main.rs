@@ -7,6 +7,7 @@ mod harness;
 
 mod abyss_events;
 mod all_formats;
+mod audit;
 mod blame;
 mod browser;
 mod catalog;

@@ -109,7 +109,8 @@ impl Audit {
         let mut listing = page.listing();
         paging.sort.iter().for_each(|key| listing.table.keep_column(key));
         let shown = paging.rows(&listing)?;
-        let listing = listing.with_note(paging.note(lines.len()));
+        let note = paging.note(listing.table.rows);
+        let listing = listing.with_note(note);
         sink.write(|out| page.write(listing, &shown, format, out))?;
 
         if matches!(format, Format::Csv | Format::Jsonl) && !has_only_secrets && !secrets.is_empty() {

@@ -30,7 +30,7 @@ pub struct Page<'a> {
     pub least: Severity,
     pub lines: &'a [Line<'a>],
     pub secrets: &'a [SecretRow<'a>],
-    /// No kind of action was asked for, so the secrets are the rows of CSV and JSON Lines.
+    /// No kind of action was asked for, so the secrets are what is paged, and the rows of CSV and JSON Lines.
     pub has_only_secrets: bool,
     pub coverage: &'a Coverage,
     pub gate: Option<&'a Gate<'a>>,
@@ -51,7 +51,16 @@ fn opening_command(row: &Row<'_>, look: &Look) -> String {
 }
 
 impl<'a> Page<'a> {
+    /// The table that is sorted and paged.
     pub fn listing(&self) -> Listing<'a> {
+        Listing::new(if self.has_only_secrets {
+            secrets::table(self.secrets, self.context.look)
+        } else {
+            self.actions()
+        })
+    }
+
+    fn actions(&self) -> Table<'a> {
         let look = self.context.look;
         let outcomes = |line: &Line<'_>| Vec::from_iter(line.outcomes.iter().copied().map(outcome_name)).join(", ");
         let columns = Columns::of(self.lines)
@@ -70,34 +79,31 @@ impl<'a> Page<'a> {
             .both("folder", "Folder", Need::Medium, |line| line.row.session.folder.as_ref())
             .both("command", "Command", Need::Always, |line| &*line.row.command)
             .wide();
-        Listing::new(columns.shown(OPEN_WITH, Need::Always, |line| opening_command(line.row, look)).table())
+        columns.shown(OPEN_WITH, Need::Always, |line| opening_command(line.row, look)).table()
     }
 
     /// Writes the rows of [`Page::listing`] that are at the positions `shown`.
     pub fn write(&self, listing: Listing<'a>, shown: &[usize], format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let listing = Listing { table: listing.table.select(shown), ..listing };
-        let look = self.context.look;
+        let (paged, look) = (listing.table.select(shown), self.context.look);
+        if matches!(format, Format::Jsonl | Format::Csv) {
+            return Listing::new(paged).write(format, self.context, out);
+        }
+        let tables =
+            if self.has_only_secrets { [self.actions(), paged] } else { [paged, secrets::table(self.secrets, look)] };
         match format {
-            Format::Json => json::write_pretty(&self.document(listing.table), out),
-            Format::Jsonl | Format::Csv if self.has_only_secrets => {
-                Listing::new(secrets::table(self.secrets, look)).write(format, self.context, out)
-            }
-            Format::Jsonl | Format::Csv => listing.write(format, self.context, out),
+            Format::Json => json::write_pretty(&self.document(tables), out),
             Format::Table => {
-                let rows = with_commands(listing.table, look);
-                let secrets = with_commands(secrets::table(self.secrets, look), look);
-                let blocks = self.blocks((!shown.is_empty()).then_some(rows), listing.notes, secrets);
+                let blocks = self.blocks(tables, listing.notes, &|table| with_commands(table, look));
                 out.write_all(terminal::blocks(blocks, look).as_bytes())
             }
             Format::Markdown => {
-                let rows = (!shown.is_empty()).then_some(Block::Table(listing.table));
-                let mut blocks = self.blocks(rows, listing.notes, Block::Table(secrets::table(self.secrets, look)));
+                let mut blocks = self.blocks(tables, listing.notes, &Block::Table);
                 // The readers of a job's summary never see standard error.
                 blocks.extend(self.gate.map(verdict).map(Block::Text));
                 blocks.extend(super::diagnostics::damage(self.context.diagnostics).into_iter().map(Block::Note));
                 out.write_all(markdown::blocks(blocks, look).as_bytes())
             }
-            Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
+            _ => format.not_offered(),
         }
     }
 
@@ -105,25 +111,29 @@ impl<'a> Page<'a> {
         self.rows.iter().filter(|row| row.severity == severity).count()
     }
 
-    fn document(&self, rows: Table<'a>) -> Node<'a> {
-        let look = self.context.look;
+    fn document(&self, [rows, secrets]: [Table<'a>; 2]) -> Node<'a> {
         let mut total = fields!["commands" => self.coverage.commands, "unparsed" => self.coverage.unparsed];
         total.extend(Severity::ALL.into_iter().rev().map(|it| (it.name(), Node::from(self.count(it)))));
         self.context.document(fields![
             "window" => window_node(self.context.window),
             "rows" => Node::Rows(rows),
-            "secrets" => Node::Rows(secrets::table(self.secrets, look)),
+            "secrets" => Node::Rows(secrets),
             "total" => Node::Object(total),
         ])
     }
 
-    fn blocks(&self, rows: Option<Block<'a>>, notes: Vec<String>, secrets: Block<'a>) -> Vec<Block<'a>> {
+    fn blocks(
+        &self,
+        [rows, secrets]: [Table<'a>; 2],
+        notes: Vec<String>,
+        draw: &dyn Fn(Table<'a>) -> Block<'a>,
+    ) -> Vec<Block<'a>> {
         let mut blocks = Vec::from_iter(human::window(self.context.window, &self.context.look.zone).map(Block::Text));
         blocks.push(Block::Text(words::summary(self)));
-        blocks.extend(rows);
+        blocks.extend((rows.rows > 0).then(|| draw(rows)));
         blocks.extend(notes.into_iter().chain(words::footer(self)).map(Block::Note));
-        if !self.secrets.is_empty() {
-            blocks.extend([Block::Heading("Secrets".to_owned()), secrets]);
+        if secrets.rows > 0 {
+            blocks.extend([Block::Heading("Secrets".to_owned()), draw(secrets)]);
         }
         blocks
     }
