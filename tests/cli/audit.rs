@@ -105,6 +105,18 @@ fn a_command_is_masked_before_it_is_cut_and_is_never_stored() {
 }
 
 #[test]
+fn a_call_that_a_rule_or_a_hook_stopped_is_refused() {
+    for (output, outcome) in [
+        ("Permission to use Bash with command git clean -fd has been denied.", "refused"),
+        ("PreToolUse:Bash hook error: [guard.sh]: not here", "refused"),
+        ("Exit code 1\nwarning: failed to remove build: Permission denied", "failed"),
+    ] {
+        let scratch = Scratch::of(&[user(0, "go"), bash(1, "t1", "git clean -fd"), failure(2, "t1", output)]);
+        assert_eq!(scratch.rows("audit", "outcome"), json!([outcome]), "{output}");
+    }
+}
+
+#[test]
 fn a_mask_changes_no_verdict() {
     let keys = "tool_id kind severity";
     let scratch = morning();

@@ -14,8 +14,8 @@ use super::filter::Filter;
 use super::repos::repository_root;
 use crate::facts::judged;
 use crate::session::{
-    Activity, AgentNo, BlindSpot, EventNo, Mask, Name, Outcome, RiskKind, Risks, SessionIndex, Severity, SharedSort,
-    Time,
+    Activity, AgentNo, BlindSpot, EventNo, Item, Mask, Name, Outcome, RiskKind, Risks, SessionIndex, Severity,
+    SharedSort, Time, Tool,
 };
 
 /// One kind of action in one tool call.
@@ -71,11 +71,21 @@ pub fn rows<'a>(session: &'a SessionIndex, activity: &Activity, filter: &Filter,
             let mut tool_id = tool.id.clone();
             mask.id(&mut tool_id);
             let command = command::shown(&risk.command, tool, activity, mask);
-            let (kind, severity, outcome) = (risk.kind, risk.severity, tool.outcome);
+            let (kind, severity, outcome) = (risk.kind, risk.severity, outcome(tool, activity));
             rows.push(Row { session, kind, severity, outcome, agent, event, tool_id, at, command });
         }
     }
     rows
+}
+
+/// A call that a permission rule or a hook stopped never ran, though older transcripts record it as any other failure.
+fn outcome(tool: &Tool, activity: &Activity) -> Outcome {
+    const REFUSALS: [&str; 5] =
+        ["Permission to use ", "Permission for this ", "PreToolUse:", "Hook PreToolUse:", "<tool_use_error>Blocked:"];
+    let results = activity.items.iter().filter(|item| item.tool_id() == Some(&tool.id));
+    let mut outputs = results.filter_map(Item::output_text);
+    let is_refusal = |output: &str| REFUSALS.iter().any(|start| output.starts_with(start));
+    if tool.outcome == Outcome::Failed && outputs.any(is_refusal) { Outcome::Denied } else { tool.outcome }
 }
 
 /// Orders rows by severity, and then from the latest.
