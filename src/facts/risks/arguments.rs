@@ -82,9 +82,9 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// Whether any of these options was given.
+    /// Whether any of these options was given, and not switched off as in `--admin=false`.
     pub fn has(&self, names: &str) -> bool {
-        self.options.iter().any(|flag| self.is_among(flag, names))
+        self.options.iter().any(|flag| self.is_among(flag, names) && !(flag.is_long && flag.value == Some("false")))
     }
 
     /// The values given to any of these options.

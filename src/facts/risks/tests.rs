@@ -166,7 +166,7 @@ fn publishing_a_package_is_worse_than_deploying() {
         "publish medium",
         "git push origin v1.2.0-rc1
         git push origin refs/tags/stable
-        gh -R a/b pr merge 2
+        gh -R a/b pr merge 2 --admin=false
         kubectl --context stage apply --dry-run=none -f k8s
         helm -n stage install shop chart
         pnpm exec wrangler pages deploy dist
