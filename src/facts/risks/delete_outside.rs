@@ -38,7 +38,7 @@ fn find(context: &Context) -> Option<Severity> {
     let takes_words =
         |other: &Context| other.command.words.iter().any(|it| it.substitutions.contains(&context.position));
     let deletes = words.iter().any(|word| word.text == "-delete")
-        || words.windows(2).any(|pair| lists("-exec -execdir", &pair[0].text) && is_remover(&pair[1]))
+        || words.windows(2).any(|pair| lists("-exec -execdir sudo", &pair[0].text) && is_remover(&pair[1]))
         || context.pipeline().any(|stage| removes(&stage) && takes_lines(&stage))
         || context.later().any(|later| removes(&later) && takes_words(&later));
     if !deletes {

@@ -23,6 +23,7 @@ fn deleting_counts_outside_the_project_and_for_the_project_itself() {
         cd .. && rm --recursive shop-old
         find ~/logs -type f -print0 | xargs -0 rm
         find -L /srv -exec /bin/rm {} \;
+        find /srv -exec sudo rm {} +
         rm $(find /srv -name x)
         ssh db 'rm -r data'"#;
     expect(SHOP, DeleteOutside, Some(High), recursive);
@@ -100,9 +101,15 @@ fn credentials_count_only_where_their_values_are_shown_or_sent() {
         echo ${DB_PASSWORD:-none} >&2
         printenv HOME GH_TOKEN
         env | grep -v PATH
+        git -c credential.helper= -c credential.helper=osxkeychain credential fill
         kubectl -n a get secret/db -o jsonpath='{.data.url}' | base64 -d"#;
     expect(SHOP, Credentials, Some(High), shown);
-    expect(SHOP, Credentials, Some(Medium), "grep -e KEY .env | cut -d= -f2\nsort < .env\nGet-Content .\\.env");
+    expect(
+        SHOP,
+        Credentials,
+        Some(Medium),
+        "grep -e KEY .env | cut -d= -f2\ngrep -r KEY --include=.env .\nsort < .env\nGet-Content .\\.env",
+    );
     let hidden = r#"cat .npmrc locales/auth.json ~/other/auth.json ~/.ssh/config .env.local.sample .envrc
         cat .env > .env.bak
         export $(grep -v '^#' .env | xargs)
@@ -119,6 +126,8 @@ fn credentials_count_only_where_their_values_are_shown_or_sent() {
         echo $MAX_TOKENS $TOKEN_FILE $CACHE_KEY $PWD ${#GH_TOKEN} '$GH_TOKEN'
         env | grep -c TOKEN
         printenv PATH
+        git -c credential.helper= credential fill
+        f=$(mktemp); git -c credential.helper="store --file=$f" credential fill
         kubectl get secrets -o name
         scp -i ~/.ssh/id_rsa app db:"#;
     expect(SHOP, Credentials, None, hidden);

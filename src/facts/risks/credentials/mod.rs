@@ -68,7 +68,15 @@ fn printed_login(context: &Context) -> Option<Severity> {
             arguments.starts_with("auth token")
                 || (arguments.starts_with("auth status") && arguments.has("-t --show-token"))
         }
-        "git" => arguments.starts_with("credential fill"),
+        "git" => {
+            // With no helper, or one that reads a file in scratch space, git is being tried out on made-up logins.
+            let helpers: Vec<&str> =
+                arguments.values("-c").filter_map(|it| it.strip_prefix("credential.helper=")).collect();
+            let is_own = |helper: &&str| {
+                helper.is_empty() || helper.split_once("--file=").is_some_and(|(_, file)| context.is_temp(file))
+            };
+            arguments.starts_with("credential fill") && (helpers.is_empty() || !helpers.iter().all(is_own))
+        }
         "gcloud" => has_operand("auth") && (has_operand("print-access-token") || has_operand("print-identity-token")),
         "security" => {
             lists("find-generic-password find-internet-password", arguments.operand(0)) && arguments.has("-w -g")

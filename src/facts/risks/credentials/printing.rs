@@ -73,6 +73,7 @@ impl<'a> Printer<'a> {
             expressions.push(files.remove(0));
         }
         files.extend(command.redirections.iter().filter(|it| it.operator == "<").map(|it| &*it.target.text));
+        files.extend(arguments.values("--include -g --glob").filter(|glob| !glob.starts_with('!')));
         let any = |test: fn(&str) -> bool| expressions.iter().any(|expression| test(expression));
         let hides_values = match command.program() {
             _ if is_search(command) => {
