@@ -8,6 +8,7 @@ mod harness;
 mod abyss_events;
 mod all_formats;
 mod audit;
+mod audit_secrets;
 mod blame;
 mod browser;
 mod catalog;

@@ -22,8 +22,13 @@ pub fn is_likely(kind: &str, value: &str) -> bool {
         && match kind {
             PRIVATE_KEY => value.lines().any(|line| !line.starts_with('-') && looks_random(line)),
             PROVIDER_KEY => true,
-            _ => looks_random(value),
+            _ => looks_random(value) && !is_plain_link(value),
         }
+}
+
+/// An address without a login or a query. The hash of a commit can make one look random.
+fn is_plain_link(value: &str) -> bool {
+    value.split_once("://").is_some_and(|(_, address)| !address.contains(['@', '=']))
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -53,12 +58,13 @@ fn looks_random(value: &str) -> bool {
     value.chars().count() >= LONG_CHARS && is_mixed && !is_code_or_prose && in_words * 2 < value.len()
 }
 
-/// Whether some letters can be pronounced, and are not just hex digits.
+/// Whether some letters can be pronounced, hold none that is rare in words, and are not just hex digits.
 fn is_word(letters: &str) -> bool {
     let consonants = || letters.split(|c| "aeiouyAEIOUY".contains(c)).map(str::len);
     letters.len() >= 4
         && consonants().sum::<usize>() * 4 <= letters.len() * 3
-        && consonants().all(|run| run <= 4)
+        && !letters.contains(['j', 'q', 'x', 'z', 'J', 'Q', 'X', 'Z'])
+        && consonants().all(|run| run <= 3)
         && !letters.bytes().all(|letter| letter.is_ascii_hexdigit())
 }
 
