@@ -17,6 +17,7 @@ use crate::session::{Activity, EventNo, EventSummary, Intake, Name, SessionIndex
 /// All formats. A session that several formats hold is read from the first of them.
 pub static FORMATS: &[&dyn Format] = &[
     &Erased::<super::claude_code::ClaudeCode>(PhantomData),
+    &Erased::<super::claude_code::ClaudeStream>(PhantomData),
     &Erased::<super::codex::Codex>(PhantomData),
     &Erased::<Simple<super::pi::Pi>>(PhantomData),
     &Erased::<Simple<super::gemini_cli::GeminiCli>>(PhantomData),

@@ -34,6 +34,8 @@ pub struct Call {
     pub other_cost: Option<Box<(Name, Money)>>,
     /// `usage` is a lower bound.
     pub incomplete: bool,
+    /// What `usage` lacks is in a row that is not itemised, so no total lacks it.
+    pub has_remainder: bool,
     /// The size of the response's text, if no final count and no total vouches for its output. Otherwise 0.
     pub unconfirmed_bytes: u32,
     /// The list price of the output that the call is estimated to lack. It is no part of `cost`.

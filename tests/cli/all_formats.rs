@@ -53,6 +53,7 @@ fn spans_and_spawn_links_are_the_scripts() {
         );
         let link = |tool: &Tool| match format {
             Format::Pi => Some(json!([tool.child.as_ref().map(|_| format!("{}:0", tool.id))?, tool.id])),
+            Format::ClaudeStream => tool.child.as_ref().map(|_| json!([tool.id, tool.id])),
             Format::OpenCode => Some(json!([format!("ses_{}", tool.child.as_ref()?), tool.id])),
             _ => Some(json!([tool.child.as_ref()?, tool.id])),
         };
@@ -114,7 +115,7 @@ fn all_formats_in_one_folder_add_up_and_work_in_every_command() {
         tokens += script.tokens();
         script.files(format).into_iter().for_each(|(name, text)| scratch.write(&name, text));
     }
-    assert_eq!(scratch.total("sessions total_tokens"), json!([8, tokens]));
+    assert_eq!(scratch.total("sessions total_tokens"), json!([Format::ALL.len(), tokens]));
     for command in commands() {
         scratch.run(&format!("{command} --strict .")).exits(0);
     }

@@ -14,6 +14,7 @@ mod browser;
 mod catalog;
 mod chart;
 mod claude_counting;
+mod claude_stream;
 mod claude_timeline;
 mod claude_totals;
 mod clones;

@@ -3,6 +3,7 @@
 //! A [`Script`] says what happened, so what abyss should find in the files is known without running it.
 
 mod captures;
+mod claude_stream;
 pub mod opencode;
 mod simple;
 mod transcripts;
@@ -26,10 +27,11 @@ pub enum Format {
     OpenCode,
     Cortex,
     AbyssEvents,
+    ClaudeStream,
 }
 
 impl Format {
-    pub const ALL: [Format; 8] = [
+    pub const ALL: [Format; 9] = [
         Format::ClaudeCode,
         Format::Codex,
         Format::Pi,
@@ -38,10 +40,21 @@ impl Format {
         Format::OpenCode,
         Format::Cortex,
         Format::AbyssEvents,
+        Format::ClaudeStream,
     ];
 
     pub fn name(self) -> &'static str {
-        ["claude-code", "codex", "pi", "gemini-cli", "copilot-cli", "opencode", "cortex", "abyss-events"][self as usize]
+        [
+            "claude-code",
+            "codex",
+            "pi",
+            "gemini-cli",
+            "copilot-cli",
+            "opencode",
+            "cortex",
+            "abyss-events",
+            "claude-stream",
+        ][self as usize]
     }
 }
 
@@ -116,6 +129,7 @@ impl Script {
     pub fn files(&self, format: Format) -> Vec<(String, String)> {
         match format {
             Format::ClaudeCode => transcripts::claude_code(self),
+            Format::ClaudeStream => vec![(format!("ci/{}.jsonl", self.id), claude_stream::printed(self))],
             Format::Codex => transcripts::codex(self),
             Format::Pi => simple::pi(self),
             Format::GeminiCli => simple::gemini_cli(self),

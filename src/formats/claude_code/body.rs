@@ -63,7 +63,8 @@ fn response_block(block: Json<'_>, intake: Intake) -> Option<Piece> {
 
 /// `block` is a `tool_result` on `line`, whose `toolUseResult` repeats it in a structured form.
 pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Intake) -> Piece {
-    fields!(line; details = "toolUseResult", denial = "toolDenialKind");
+    fields!(line; details = "toolUseResult", printed_details = "tool_use_result", denial = "toolDenialKind");
+    let details = details.or(printed_details);
     fields!(block; id = "tool_use_id", content = "content", is_error = "is_error");
     fields!(details; status = "status", code = "code", job = "backgroundTaskId", task = "taskId",
         run_ms = "durationMs", run_seconds = "durationSeconds");

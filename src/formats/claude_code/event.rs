@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::piece::Piece;
 use super::response::Response;
+use super::stream::RunResult;
 use super::totals::RunningTotal;
 use crate::formats::index::Spawn;
 use crate::session::{Evidence, Hit, Money, Name, Text, Time};
@@ -121,6 +122,9 @@ pub enum Mark {
         title: Text,
     },
     RunningTotal(Box<RunningTotal>),
+    /// In printed output, a run begins.
+    RunStart,
+    RunEnd(Box<RunResult>),
     LineCost(Money),
     /// In tokens, around a compaction.
     ContextSizes {

@@ -17,11 +17,13 @@ use crate::session::{AgentNo, BlindSpot, Call, Compaction, EventNo, LimitSign, M
 type LineInTurn<'l, 'a> = (TranscriptLine<'l, 'a>, InTurn);
 
 /// Builds a session's index. `None` if the logs hold nothing but bookkeeping.
+/// `turn_starts` gives the positions of the main agent's lines that start a turn.
 pub fn build<'a>(
     logs: &[Log<'a>],
     fragments: &[Fragment<'a, Event>],
     sidecars: &Sidecars<'a>,
     interrupts: &Interrupts,
+    turn_starts: fn(&[TranscriptLine<'_, '_>]) -> Vec<usize>,
 ) -> Option<(Resolved, Vec<Account<'a>>)> {
     let mut main = None;
     let mut model_calls = Vec::new();
@@ -42,7 +44,7 @@ pub fn build<'a>(
     }
 
     let main_lines = main.as_ref().map_or(&[][..], |main| &main.lines);
-    let prompts = turns::prompt_lines(main_lines);
+    let prompts = turn_starts(main_lines);
     let (turns, abandoned_lines) = turns::turns(main_lines, &prompts);
     let team = subagents::team(main.as_ref(), &subagents, sidecars);
     let mut builder = IndexBuilder::new(NAME.into(), logs[0].context.session.clone(), team, turns);

@@ -38,6 +38,27 @@ pub fn hit(line: Json<'_>, text: &str) -> Option<Mark> {
     Some(Mark::LimitHit(Box::new(Hit { limit, at, window_minutes, resets_at })))
 }
 
+/// A hit as printed output tells of it, without a time.
+pub struct Refusal {
+    window: (Limit, Option<u32>),
+    resets_at: Option<Time>,
+}
+
+impl Refusal {
+    /// Reads a `rate_limit_info`. Work that goes on as paid extra usage was not stopped.
+    pub fn read(info: Json<'_>) -> Option<Refusal> {
+        fields!(info; status = "status", kind = "rateLimitType", resets_at = "resetsAt", goes_on = "isUsingOverage");
+        (status.text() == "rejected" && !goes_on.is_true())
+            .then(|| Refusal { window: window_of_kind(kind.text()), resets_at: resets_at.int().map(from_seconds) })
+    }
+
+    pub fn at(self, at: Time) -> Mark {
+        let (limit, window_minutes) = self.window;
+        let resets_at = self.resets_at.filter(|reset| *reset > at);
+        Mark::LimitHit(Box::new(Hit { limit, at, window_minutes, resets_at }))
+    }
+}
+
 fn tells_of_hit(notice: &str) -> bool {
     let says = |words: &&str| notice.contains(words);
     let is_reached = ["limit reached", "hit your", "reached your"].iter().any(says) && says(&"limit");

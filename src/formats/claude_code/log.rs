@@ -110,6 +110,8 @@ struct Merger<'a> {
     clock: StartClock,
     /// The request that awaits its response has new instructions.
     has_new_instructions: bool,
+    /// A run began or ended after the last response, whose end then says nothing of when the next request was sent.
+    is_new_run: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -140,6 +142,7 @@ impl<'a> Merger<'a> {
             last_input: None,
             clock: StartClock::default(),
             has_new_instructions: false,
+            is_new_run: false,
         }
     }
 
@@ -193,6 +196,10 @@ impl<'a> Merger<'a> {
                 Some(draft) => draft.has_new_instructions = true,
                 None => self.has_new_instructions = true,
             },
+            Mark::RunStart | Mark::RunEnd(_) => {
+                self.is_new_run = true;
+                self.clock.saw_input(None);
+            }
             Mark::LineCost(cost) => {
                 if let Some(draft) = self.log.drafts.get_mut(draft as usize) {
                     draft.cost = draft.cost.max(Some(cost));
@@ -240,7 +247,8 @@ impl<'a> Merger<'a> {
 
     fn begin_draft(&mut self, position: u32, event: &'a Event, response: &'a Response) -> u32 {
         let request = response.request.and_then(|request| self.requests.get(&request.get()));
-        self.clock.saw_response_end(self.log.drafts.last().and_then(|draft| draft.span.end));
+        let is_new_run = std::mem::take(&mut self.is_new_run);
+        self.clock.saw_response_end(self.log.drafts.last().filter(|_| !is_new_run).and_then(|draft| draft.span.end));
         let start = request.copied().flatten().or(self.clock.next_start()).or(event.at);
         self.log.drafts.push(Draft {
             key: response.key,

@@ -28,6 +28,8 @@
 //!    owner, `teammates` join their leads, `index` adds the `turns`, `subagents` and `calls`, and `totals` the usage
 //!    that has no line.
 //! 3. `load` turns one session's pieces into tools and items, and its `notices` into returns.
+//!
+//! `stream` reads what `claude -p` prints, with the same parts.
 
 mod body;
 mod calls;
@@ -51,6 +53,7 @@ mod scan;
 mod senders;
 mod sessions;
 mod sidecars;
+mod stream;
 mod stretch;
 mod subagents;
 mod teammates;
@@ -64,6 +67,7 @@ use std::path::{Path, PathBuf};
 
 use event::Event;
 pub use scan::ClaudeCode;
+pub use stream::ClaudeStream;
 
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
@@ -146,9 +150,6 @@ impl Reader for ClaudeCode {
                 Claim::Maybe
             }
             _ if session.is_some() => Claim::Weak,
-            "system" | "assistant" | "result" if record.get("session_id").is_some() => {
-                Claim::Unsupported("saved `claude --output-format stream-json` output")
-            }
             _ => Claim::No,
         }
     }

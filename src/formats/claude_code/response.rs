@@ -61,7 +61,9 @@ pub struct Special {
 impl Response {
     /// Reads an `assistant` line.
     pub fn read(line: Json<'_>, message: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> Self {
-        fields!(line; uuid = "uuid", request_id = "requestId", request = "requestRef", is_aborted = "isAbortedMidStream");
+        fields!(line; uuid = "uuid", request_id = "requestId", request = "requestRef", is_aborted = "isAbortedMidStream",
+            printed_request_id = "request_id");
+        let request_id = request_id.or(printed_request_id);
         fields!(message; id = "id", model = "model", usage = "usage", stop_reason = "stop_reason", content = "content");
         let model = names.of(model.nonempty().unwrap_or(Labels::UNKNOWN_MODEL));
         let intact_request_id = intact(request_id).nonempty();
@@ -202,7 +204,7 @@ fn web_searches(counter: Json<'_>, remarks: &mut Remarks) -> u32 {
     })
 }
 
-fn counters(usage: Json<'_>, remarks: &mut Remarks) -> Usage {
+pub fn counters(usage: Json<'_>, remarks: &mut Remarks) -> Usage {
     fields!(usage; input = "input_tokens", read = "cache_read_input_tokens", write = "cache_creation_input_tokens",
         output = "output_tokens", lifetimes = "cache_creation", details = "output_tokens_details");
     fields!(lifetimes; short = "ephemeral_5m_input_tokens", long = "ephemeral_1h_input_tokens");

@@ -74,7 +74,7 @@ pub struct ClaudeCode {
     tool_ids: ToolIds,
     tool_marks: ToolMarks,
     /// What the line being scanned holds beyond its kind.
-    extra: Extra,
+    pub(super) extra: Extra,
 }
 
 impl ClaudeCode {
@@ -152,7 +152,7 @@ impl ClaudeCode {
         Some(Event { id, at, context, kind, extra: self.take_extra() })
     }
 
-    fn context(&mut self, envelope: Envelope<'_>) -> Arc<Context> {
+    pub(super) fn context(&mut self, envelope: Envelope<'_>) -> Arc<Context> {
         if !self.contexts.is_in_session(envelope.session) {
             self.last_main_line = 0;
             self.has_title = false;
@@ -160,7 +160,7 @@ impl ClaudeCode {
         self.contexts.of(envelope)
     }
 
-    fn take_extra(&mut self) -> Option<Box<Extra>> {
+    pub(super) fn take_extra(&mut self) -> Option<Box<Extra>> {
         if self.extra.marks.is_empty() && self.extra.pieces.is_empty() {
             return None;
         }
@@ -168,13 +168,13 @@ impl ClaudeCode {
         Some(Box::new(std::mem::take(&mut self.extra)))
     }
 
-    fn add_piece(&mut self, piece: Piece) {
+    pub(super) fn add_piece(&mut self, piece: Piece) {
         if self.intake.wants_spans() {
             self.extra.pieces.push(piece);
         }
     }
 
-    fn add_message(&mut self, role: Role, text: &str, is_injected: bool) {
+    pub(super) fn add_message(&mut self, role: Role, text: &str, is_injected: bool) {
         self.extra.pieces.extend(body::message(role, text, is_injected, self.intake));
     }
 
@@ -231,12 +231,18 @@ impl ClaudeCode {
         Some(Event { id: record.fingerprint(0), at, context: Arc::new(context), kind, extra: self.take_extra() })
     }
 
-    fn assistant(&mut self, line: Json<'_>, message: Json<'_>, context: &Context, remarks: &mut Remarks) -> Kind {
+    pub(super) fn assistant(
+        &mut self,
+        line: Json<'_>,
+        message: Json<'_>,
+        context: &Context,
+        remarks: &mut Remarks,
+    ) -> Kind {
         fields!(message; model = "model", content = "content", diagnostics = "diagnostics");
         // The program writes such responses itself, for errors and notices.
         if model.text() == "<synthetic>" {
             self.extra.marks.extend(limits::hit(line, &text_of(content)));
-            if line.get("isApiErrorMessage").is_true() {
+            if line.get("isApiErrorMessage").is_true() || line.get("error").nonempty().is_some() {
                 let status = http_status(line.get("apiErrorStatus"));
                 let message = self.intake.whole(&text_of(content));
                 self.add_piece(Piece::Failure { pause_ms: 0, status, message });
@@ -277,7 +283,7 @@ impl ClaudeCode {
     }
 
     /// `details` is the line's `toolUseResult`.
-    fn user(&mut self, line: Json<'_>, content: Json<'_>, details: Json<'_>, context: &Context) -> Kind {
+    pub(super) fn user(&mut self, line: Json<'_>, content: Json<'_>, details: Json<'_>, context: &Context) -> Kind {
         let mut has_result = false;
         for block in content.items().filter(|block| block.get("type").text() == "tool_result") {
             has_result = true;
@@ -327,7 +333,7 @@ impl ClaudeCode {
     }
 
     /// Text that the program sends in the user's name.
-    fn injected(&mut self, content: Json<'_>) -> Kind {
+    pub(super) fn injected(&mut self, content: Json<'_>) -> Kind {
         let text = text_of(content);
         self.mark_program_text(&text);
         if text.starts_with("Your response above was cut off") {
@@ -382,11 +388,7 @@ impl ClaudeCode {
             "compact_boundary" => {
                 fields!(line.get("compactMetadata"); duration = "durationMs", trigger = "trigger",
                     before = "preTokens", after = "postTokens");
-                let tokens = |count: Json<'_>| count.int().and_then(|count| u64::try_from(count).ok());
-                self.extra.marks.push(Mark::ContextSizes { before: tokens(before), after: tokens(after) });
-                let is_automatic = trigger.text() == "auto";
-                self.add_piece(Piece::Compaction { duration_ms: duration.int(), is_automatic });
-                Kind::Boundary
+                self.boundary(duration, trigger, before, after)
             }
             "turn_duration" => Kind::TurnEnd,
             "api_error" => {
@@ -413,6 +415,20 @@ impl ClaudeCode {
                 Kind::Other
             }
         }
+    }
+
+    /// A compaction has ended. `before` and `after` are the sizes of the context.
+    pub(super) fn boundary(
+        &mut self,
+        duration: Json<'_>,
+        trigger: Json<'_>,
+        before: Json<'_>,
+        after: Json<'_>,
+    ) -> Kind {
+        let tokens = |count: Json<'_>| count.int().and_then(|count| u64::try_from(count).ok());
+        self.extra.marks.push(Mark::ContextSizes { before: tokens(before), after: tokens(after) });
+        self.add_piece(Piece::Compaction { duration_ms: duration.int(), is_automatic: trigger.text() == "auto" });
+        Kind::Boundary
     }
 
     /// Older versions copy a subagent's lines into its parent's file, each inside a progress record.

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::event::{Event, Kind, Mark};
 use super::interrupts::Interrupts;
+use super::log::Log;
 use super::response::IdKind;
 use super::sidecars::Sidecars;
-use super::stretch::stretches;
+use super::stretch::{Stretch, stretches};
 use super::totals::{self, Account, Families};
-use super::{copies, index, log, teammates};
+use super::{copies, index, log, teammates, turns};
 use crate::formats::Ties;
 use crate::formats::index::Resolved;
 use crate::formats::places::Fragment;
@@ -45,7 +46,7 @@ pub fn tie(file: &Fragment<'_, Event>, ties: &mut Ties) {
 
 /// A response's id ties its copies. One that all responses share would tie every file, so what else a copy keeps
 /// stands in for it: its request id, its line and its time.
-fn tie_responses(file: &Fragment<'_, Event>, ties: &mut Ties) {
+pub fn tie_responses(file: &Fragment<'_, Event>, ties: &mut Ties) {
     let responses = file.events.iter().filter_map(|event| Some((event, event.response()?)));
     let in_order = responses.clone().map(|(_, response)| response);
     let neighbours = in_order.clone().zip(in_order.skip(1));
@@ -76,17 +77,28 @@ fn tie_responses(file: &Fragment<'_, Event>, ties: &mut Ties) {
 
 pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) -> Vec<Resolved> {
     let sidecars = Sidecars::gather(fragments);
-    let mut logs = log::logs(&stretches(fragments), fragments);
-    report.duplicate_calls += copies::settle(&mut logs, fragments);
-    report.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
-    report.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
+    let mut logs = settled_logs(&stretches(fragments), fragments, report);
     teammates::join(&mut logs, fragments);
     let interrupts = Interrupts::settle(&logs, fragments);
     let by_session = logs.par_chunk_by(|a, b| a.session() == b.session());
-    let (mut sessions, accounts): (Vec<_>, Vec<_>) =
-        by_session.filter_map(|logs| index::build(logs, fragments, &sidecars, &interrupts)).unzip();
+    let (mut sessions, accounts): (Vec<_>, Vec<_>) = by_session
+        .filter_map(|logs| index::build(logs, fragments, &sidecars, &interrupts, turns::prompt_lines))
+        .unzip();
     settle_totals(&mut sessions, &accounts);
     sessions
+}
+
+/// Each agent's log, in which every response has one owner.
+pub fn settled_logs<'a>(
+    stretches: &[Stretch<'a>],
+    fragments: &[Fragment<'a, Event>],
+    report: &mut ResolveReport,
+) -> Vec<Log<'a>> {
+    let mut logs = log::logs(stretches, fragments);
+    report.duplicate_calls += copies::settle(&mut logs, fragments);
+    report.duplicate_calls += logs.iter().map(|log| log.duplicate_calls).sum::<u64>();
+    report.duplicate_events += logs.iter().map(|log| log.duplicate_lines).sum::<u64>();
+    logs
 }
 
 /// A session has an account for its main agent, and one for each teammate.

@@ -16,7 +16,7 @@ pub struct Stretch<'a> {
     pub fragment: FragmentNo,
     pub length: usize,
     ranges: Vec<Range<u32>>,
-    start: Option<Time>,
+    pub start: Option<Time>,
 }
 
 impl Stretch<'_> {

@@ -25,19 +25,19 @@ use crate::session::{
 pub struct RunningTotal {
     /// When the counting began. Forks keep their parent's.
     pub since: Option<Time>,
-    models: ByModel,
+    pub models: ByModel,
     /// The agent met a model that it has no price for, and does not say which.
     has_guessed_cost: bool,
     pub cost: Option<Money>,
 }
 
-type ByModel = BTreeMap<Name, Amount>;
+pub type ByModel = BTreeMap<Name, Amount>;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Amount {
-    usage: Usage,
-    web_searches: u64,
-    cost: Money,
+pub struct Amount {
+    pub usage: Usage,
+    pub web_searches: u64,
+    pub cost: Money,
 }
 
 impl RunningTotal {
@@ -79,7 +79,7 @@ impl Amount {
         Amount { usage, web_searches, cost: remarks.dollars("costUSD", counters.get("costUSD")).unwrap_or_default() }
     }
 
-    fn of(call: &Call) -> Amount {
+    pub fn of(call: &Call) -> Amount {
         Amount {
             usage: call.usage.get().unwrap_or_default(),
             web_searches: call.web_searches.into(),
@@ -87,14 +87,14 @@ impl Amount {
         }
     }
 
-    fn add(&mut self, other: Amount) {
+    pub fn add(&mut self, other: Amount) {
         self.usage += other.usage;
         self.web_searches += other.web_searches;
         self.cost += other.cost;
     }
 
     /// What this has beyond `other`, counter by counter.
-    fn beyond(self, other: Amount) -> Amount {
+    pub fn beyond(self, other: Amount) -> Amount {
         let cache_write = self.usage.cache_write.saturating_sub(other.usage.cache_write);
         let output = self.usage.output.saturating_sub(other.usage.output);
         let usage = Usage {
@@ -265,7 +265,7 @@ pub fn settle<'a>(index: &mut SessionIndex, position: usize, account: &Account<'
     is_told
 }
 
-fn difference(total: &ByModel, part: &ByModel) -> ByModel {
+pub fn difference(total: &ByModel, part: &ByModel) -> ByModel {
     let beyond = |(model, amount): (&Name, &Amount)| {
         (model.clone(), amount.beyond(part.get(model).copied().unwrap_or_default()))
     };
@@ -309,7 +309,7 @@ fn remainder_rows(index: &SessionIndex, readings: &[Reading<'_>], opening: &ByMo
 }
 
 /// What a total holds beyond the calls.
-fn unitemised(mut total: ByModel, itemised: &ByModel) -> ByModel {
+pub fn unitemised(mut total: ByModel, itemised: &ByModel) -> ByModel {
     let mut of_other_names = Amount::default();
     for (model, amount) in itemised {
         match name_in(&total, model).and_then(|name| total.get_mut(&name)) {
@@ -363,7 +363,7 @@ fn remainder_row(index: &SessionIndex, reading: &Reading<'_>, model: Name, amoun
 }
 
 /// Shares each model's cost among its calls, by their tokens at the usual ratios between rates.
-fn share_cost<'c>(total: &ByModel, calls: impl Iterator<Item = &'c mut Call>) {
+pub fn share_cost<'c>(total: &ByModel, calls: impl Iterator<Item = &'c mut Call>) {
     let mut weighed: HashMap<Name, f64> = HashMap::default();
     for call in calls {
         let (Some(model), Some(usage)) = (name_in(total, &call.labels.model), call.usage.get()) else { continue };

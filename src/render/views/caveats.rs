@@ -57,7 +57,8 @@ impl CaveatTally {
         for call in calls {
             self.assumes_short_writes |= session.assumes_short_cache_writes(call);
             self.counts.calls += u64::from(!call.is_unitemised);
-            self.counts.incomplete_calls += u64::from(call.incomplete || !call.usage.is_known());
+            self.counts.incomplete_calls +=
+                u64::from((call.incomplete || !call.usage.is_known()) && !call.has_remainder);
             self.counts.undercount.add(call);
             if call.is_unpriced() {
                 self.counts.unpriced_calls += 1;
