@@ -68,7 +68,9 @@ impl Invocation {
 
 /// The history with the changes from the first session on, and with its subjects and notes masked.
 pub fn read_history(work: &[Work<'_>], read: &dyn Fn(Option<Time>) -> Result<History>) -> Result<History> {
-    let mut history = read(work.iter().filter_map(|work| work.session.span.start).min())?;
+    // The edits of a session without times can be in any commit.
+    let bears_on_start = |work: &&Work<'_>| work.session.span.start.is_some() || !work.changes.edits.is_empty();
+    let mut history = read(work.iter().filter(bears_on_start).map(|work| work.session.span.start).min().flatten())?;
     let mask = sharing::mask();
     history.commits.iter_mut().for_each(|commit| mask.whole(&mut commit.subject));
     history.notes.iter_mut().for_each(|note| *note = mask.text(note).into_owned());

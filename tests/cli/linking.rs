@@ -94,6 +94,21 @@ impl Linked {
 }
 
 #[test]
+fn a_run_without_times_is_linked_by_its_lines_and_its_printed_hash() {
+    let team = Team::new();
+    let made = team.repo.commit(50, "Cart", &[("cart.rs", &lines("cart", 5))]);
+    let init = json!({"type": "system", "subtype": "init", "cwd": "/src/shop", "claude_code_version": "2.1.12"});
+    let mut records = vec![init];
+    for (second, name, input, output) in [add(1, "cart.rs", &lines("cart", 5)), commit_as(3, "Cart", &made)] {
+        records.extend([tool(second, name, name, input), result(second + 1, name, &output)]);
+    }
+    let printed = json!({"sessionId": null, "timestamp": null, "session_id": "ci", "parent_tool_use_id": null});
+    team.scratch.write("archive/run.jsonl", jsonl(&each_with(&records, printed)));
+    team.session("later", &[add(900, "tax.rs", &lines("tax", 5))]);
+    assert_eq!(team.linked().sessions(&made, "session_id added_lines committed"), json!([["ci", 5, "hash"]]));
+}
+
+#[test]
 fn a_session_needs_a_fifth_of_the_lines_or_twenty_unless_it_ran_the_commit() {
     let team = Team::new();
     let cases = [("fifth", 4, 16, true), ("less", 4, 17, false), ("twenty", 20, 200, true), ("fewer", 19, 200, false)];
