@@ -46,6 +46,8 @@ mod properties;
 mod rates;
 mod reading;
 mod real;
+#[cfg(unix)]
+mod recipes;
 mod recorded;
 mod report;
 mod repos;

@@ -17,7 +17,7 @@ fn page(path: &str) -> String {
 }
 
 /// The fenced blocks of a page that are in one language.
-fn blocks(path: &str, language: &str) -> Vec<String> {
+pub fn blocks(path: &str, language: &str) -> Vec<String> {
     let text = page(path);
     let fenced = text.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
@@ -119,49 +119,6 @@ fn the_example_price_file_overrides_its_model() {
     let number = |key: &str| total[key].as_f64().unwrap();
     let millionths = number("input_tokens") * 4.0 + number("cache_read_tokens") * 0.4 + number("output_tokens") * 24.0;
     assert!((number("cost_usd") - millionths / 1e6).abs() < 1e-8, "{total}");
-}
-
-#[cfg(unix)]
-#[test]
-fn the_nightly_job_reports_a_day_of_25_hours_and_gives_the_same_bytes_twice() {
-    let scratch = Scratch::new();
-    let homes = [("ana/claude-code", ".claude"), ("ben/codex", ".codex")];
-    for (from, to) in homes.map(|(from, to)| (repository("testdata/archive").join(from), to)) {
-        for file in files_under(&from).iter().filter(|file| file.extension().unwrap() == "gz") {
-            let name = file.strip_prefix(&from).unwrap().with_extension("");
-            scratch.write(&format!("home/{to}/{}", name.display()), gunzip(file));
-        }
-    }
-    let [keep, report] = &blocks("man/nightly.md", "sh")[..] else { panic!("the page has two scripts") };
-    scratch.write("nightly.sh", report);
-    let night = |out: &str, budget: &str| {
-        let run = format!("sh nightly.sh archive {out} --now 2026-10-26T03:00:00+01:00");
-        let ran =
-            scratch.shell(&format!("export ABYSS_CATALOG= ARCHIVE=archive USER=ana BUDGET_USD={budget}\n{keep}{run}"));
-        (
-            ran.code,
-            ["ledger.csv", "report.html", "report.md", "site/index.html"]
-                .map(|name| scratch.read(&format!("{out}/{name}"))),
-        )
-    };
-    let (code, files) = night("first", "200");
-    assert_eq!((code, &files), (Some(0), &night("second", "200").1));
-    // Berlin's 25 October runs from 22:00 to 23:00 UTC. One session has calls on both sides of its end.
-    let ledger =
-        csv::Reader::from_reader(files[0].as_bytes()).into_deserialize::<std::collections::HashMap<String, String>>();
-    let dates: Vec<_> = ledger.map(|row| row.unwrap()["dated_at"].clone()).collect();
-    let all = scratch.json("calls archive");
-    let all = list(&all["rows"]).iter().map(|row| row["dated_at"].as_str().unwrap());
-    assert_eq!(dates, all.clone().filter(|at| ("2026-10-24T22".."2026-10-25T23").contains(at)).collect::<Vec<_>>());
-    assert!(dates.iter().any(|at| at.starts_with("2026-10-25T22")) && all.max() > Some("2026-10-25T23"));
-    let (code, files) = night("third", "0.01");
-    assert_eq!(code, Some(3));
-    scratch.shell("PERIOD=last-month BUDGET_USD=999 sh nightly.sh archive month --now 2026-11-02").exits(0);
-    assert!(
-        scratch.read("month/report.md").contains("From 2026-10-01 through 2026-10-31")
-            && scratch.path("archive.catalog").exists()
-    );
-    assert!(files[2].contains("Over budget") && !files[2].contains("release notes"), "{}", files[2]);
 }
 
 #[cfg(unix)]
