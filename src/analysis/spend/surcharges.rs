@@ -3,6 +3,8 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::analysis::cache::misses_in;
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::{Prices, Quoter};
@@ -17,8 +19,8 @@ pub struct Surcharges {
 
 impl Surcharges {
     pub fn of(sessions: &[SessionIndex], filter: &Filter, prices: &Prices) -> Surcharges {
-        let mut sum = Surcharges::default();
-        for session in sessions {
+        let of_session = |session: &SessionIndex| {
+            let mut sum = Surcharges::default();
             let mut quoter = prices.quoter(session);
             for call in filter.calls(session) {
                 sum += Surcharges::of_call(call, &mut quoter);
@@ -26,7 +28,10 @@ impl Surcharges {
             for miss in misses_in(session, filter, prices) {
                 sum.cache_misses += miss.wasted.unwrap_or_default();
             }
-        }
+            sum
+        };
+        let mut sum = Surcharges::default();
+        sessions.par_iter().map(of_session).collect::<Vec<_>>().into_iter().for_each(|part| sum += part);
         sum
     }
 

@@ -50,6 +50,13 @@ struct Seen {
     path: Option<Box<str>>,
 }
 
+impl Seen {
+    /// The same for files that are scanned alike.
+    fn content(&self) -> u64 {
+        self.key ^ self.checksum.hash
+    }
+}
+
 pub struct Catalog {
     pub path: PathBuf,
     database: Database,
@@ -90,7 +97,9 @@ impl Catalog {
             let stored: Listing = decode(bytes);
             let Some(members) = take_members(&stored, &mut unmatched, files) else { return others.push((row, stored)) };
             let is_as_seen = |(seen, file): (&Seen, &FileNo)| {
-                let is_in_place = |path: &str| Path::new(path) == here.join(&files[*file].path);
+                // Comparing bytes is much faster than comparing the parts of paths, and nearly always enough.
+                let now = here.join(&files[*file].path);
+                let is_in_place = |path: &str| now.as_os_str() == path || now == Path::new(path);
                 seen.stamp == files[*file].stamp && seen.path.as_deref().is_none_or(is_in_place)
             };
             if !stored.members.iter().zip(&members).all(is_as_seen) {
@@ -219,24 +228,34 @@ impl Catalog {
 }
 
 /// Finds a file for each member of a stored group, and takes those out of `unmatched`, or else takes none.
+///
+/// Small files can be the same in many groups. So the largest member is found first, and the others nearest to it.
 fn take_members(
     stored: &Listing,
     unmatched: &mut BTreeSet<(u64, FileNo)>,
     files: &[InputFile],
 ) -> Option<Box<[FileNo]>> {
-    let mut take = |seen: &Seen| {
-        let content = seen.key ^ seen.checksum.hash;
-        let first = *unmatched.range((content, FileNo::at(0))..).next().filter(|(found, _)| *found == content)?;
-        unmatched.take(&first)
-    };
-    let taken: Vec<(u64, FileNo)> = stored.members.iter().map_while(&mut take).collect();
-    let members: Box<[FileNo]> = taken.iter().map(|(_, file)| *file).collect();
-    let is_whole = members.len() == stored.members.len() && members.is_sorted();
-    if is_whole && layout(Members { files, members: &members }, &stored.formats) == stored.layout {
-        return Some(members);
+    let largest = stored.members.iter().max_by_key(|seen| seen.size)?.content();
+    let mut from = FileNo::at(0);
+    loop {
+        let (_, anchor) = *unmatched.range((largest, from)..).next().filter(|(content, _)| *content == largest)?;
+        let take_nearest = |seen: &Seen| {
+            let at = (seen.content(), anchor);
+            let neighbours = unmatched.range(at..).next().into_iter().chain(unmatched.range(..at).next_back());
+            let alike = neighbours.filter(|(content, _)| *content == seen.content());
+            let nearest = *alike.min_by_key(|(_, file)| file.position().abs_diff(anchor.position()))?;
+            unmatched.take(&nearest)
+        };
+        let mut taken: Vec<(u64, FileNo)> = stored.members.iter().map_while(take_nearest).collect();
+        taken.sort_unstable_by_key(|(_, file)| *file);
+        let members: Box<[FileNo]> = taken.iter().map(|(_, file)| *file).collect();
+        let is_whole = taken.iter().map(|(content, _)| *content).eq(stored.members.iter().map(Seen::content));
+        if is_whole && layout(Members { files, members: &members }, &stored.formats) == stored.layout {
+            return Some(members);
+        }
+        unmatched.extend(taken);
+        from = FileNo::at(anchor.position() + 1);
     }
-    unmatched.extend(taken);
-    None
 }
 
 fn listing(

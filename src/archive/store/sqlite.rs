@@ -190,7 +190,14 @@ impl Database {
     /// One section of each record, still compressed.
     pub fn sections(&mut self, section: Section, keys: &[Key]) -> Result<Vec<Option<Vec<u8>>>> {
         let transaction = self.connection.transaction()?;
-        keys.iter().map(|key| get(&transaction, section_id(section, *key))).collect()
+        // In the order of the file, each of its pages is read once.
+        let mut ids: Vec<(i64, usize)> = keys.iter().map(|key| section_id(section, *key)).zip(0..).collect();
+        ids.sort_unstable();
+        let mut found = vec![None; keys.len()];
+        for (id, position) in ids {
+            found[position] = get(&transaction, id)?;
+        }
+        Ok(found)
     }
 
     /// Makes all of a change or none of it.

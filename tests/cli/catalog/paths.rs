@@ -96,6 +96,22 @@ fn an_archive_that_is_moved_or_copied_is_not_parsed_again() {
 }
 
 #[test]
+fn sessions_with_the_same_small_file_each_find_their_own() {
+    let scratch = Scratch::new();
+    for number in 0..6 {
+        let lines = [user(0, "go"), answer(1, &format!("m{number}"), 1)];
+        scratch.write(&format!("in/-p/s{number}.jsonl"), jsonl(&of_session(&format!("s{number}"), &lines)));
+        scratch.write(&format!("in/-p/s{number}/tool-results/a.txt"), "the same");
+        scratch.write(&format!("in/-p/s{number}/subagents/agent-a.meta.json"), r#"{"agentType": "Explore"}"#);
+        scratch.run(&format!("summary --catalog catalog in/-p/s{number}.jsonl")).exits(0);
+    }
+    let before = stored(&scratch);
+    fs::remove_file(scratch.path("in/-p/s0.jsonl")).unwrap();
+    scratch.run("summary --catalog catalog in").exits(0);
+    assert_eq!(stored(&scratch).0, before.0 + 1, "only what is left of s0 is stored anew");
+}
+
+#[test]
 fn a_file_that_arrives_after_a_move_joins_its_session() {
     for format in [Format::ClaudeCode, Format::Codex, Format::GeminiCli] {
         let mut files = Script::new(1, SMALL).files(format);
