@@ -124,7 +124,7 @@ fn compressed(script: &Script, format: Format, folder: &Path) -> Result<()> {
 
 fn in_each_format(folder: &Path) -> Result<()> {
     (0..SESSIONS_IN_EACH_FORMAT).into_par_iter().try_for_each(|seed| {
-        Format::ALL.into_iter().try_for_each(|format| compressed(&typical(seed), format, &folder.join(format.name())))
+        Format::every().try_for_each(|format| compressed(&typical(seed), format, &folder.join(format.name())))
     })
 }
 

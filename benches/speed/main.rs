@@ -303,7 +303,7 @@ impl Bench {
     }
 
     fn formats(&self) -> Result<()> {
-        for format in Format::ALL {
+        for format in Format::every() {
             let folder = self.made(Input::Formats)?.join(format.name());
             ensure_tokens(&folder, inputs::tokens_in_each_format())?;
             let work = Work::of(&format!("`summary`, seeded {}", format.name()), abyss(SUMMARY, &folder));

@@ -43,6 +43,7 @@ pub struct Overview<'a> {
 pub struct TurnSummary<'a> {
     pub number: u32,
     pub turn: Turn,
+    pub length_ms: Option<u64>,
     pub prompt: Option<String>,
     pub event: Option<EventNo>,
     /// What the turn spent, its subagents included.
@@ -117,7 +118,12 @@ fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<Tur
         .turns
         .iter()
         .zip(1..)
-        .map(|(turn, number)| TurnSummary { number, turn: turn.clone(), ..Default::default() })
+        .map(|(turn, number)| TurnSummary {
+            number,
+            turn: turn.clone(),
+            length_ms: index.length_ms(turn.span),
+            ..Default::default()
+        })
         .collect();
     let position = |turn: Option<TurnNo>| turn.map(|turn| turn.get() as usize - 1);
     for item in prompts(items) {

@@ -25,6 +25,7 @@ pub static FORMATS: &[&dyn Format] = &[
     &Erased::<Simple<super::opencode::OpenCode>>(PhantomData),
     &Erased::<super::cortex::Cortex>(PhantomData),
     &Erased::<super::abyss_events::AbyssEvents>(PhantomData),
+    &Erased::<Simple<super::codex::CodexExec>>(PhantomData),
 ];
 
 position_type!(

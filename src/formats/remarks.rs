@@ -12,7 +12,7 @@ const MAX_COUNTER: i64 = 1_000_000_000_000;
 /// No session costs a billion dollars.
 const MAX_USD: f64 = 1e9;
 /// The years 2000 to 2099, in seconds. Outside them a clock was unset or a field is garbled.
-const PLAUSIBLE_SECONDS: Range<i64> = 946_684_800..4_102_444_800;
+pub(super) const PLAUSIBLE_SECONDS: Range<i64> = 946_684_800..4_102_444_800;
 
 pub struct Remarks {
     intake: Intake,

@@ -127,6 +127,11 @@ impl SessionIndex {
         if self.is_timed() { span.duration_ms() } else { None }
     }
 
+    /// How long the session or one of its turns lasted. Without times, its events may all have its start.
+    pub fn length_ms(&self, span: Span) -> Option<u64> {
+        span.duration_ms().filter(|_| !self.lacks(BlindSpot::Times))
+    }
+
     /// The latest turn that had started by `at`.
     pub fn turn_at(&self, at: Option<Time>) -> Option<TurnNo> {
         TurnNo::new(self.turns.partition_point(|turn| at.is_some() && turn.span.start <= at) as u32)

@@ -88,7 +88,7 @@ fn search_counts_a_message_once_however_often_it_is_sent_again() {
 #[test]
 fn every_command_works_in_every_output_format() {
     let scripts = [Script::new(6, SMALL)];
-    for format in Format::ALL {
+    for format in Format::every() {
         let scratch = Scratch::generated(&scripts, format);
         for command in commands() {
             let run = |output| scratch.run(&format!("{command} --strict --format {output} .")).exits(0);
@@ -97,6 +97,10 @@ fn every_command_works_in_every_output_format() {
                 run("jsonl").stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
             // Only Claude Code's windows can be inferred, and the script records none.
             if command == "limits" && format != Format::ClaudeCode {
+                continue;
+            }
+            // Without times there are no states to add up.
+            if command == "time" && format == Format::CodexExec {
                 continue;
             }
             assert!(!lines.is_empty(), "{command} on {format:?}");

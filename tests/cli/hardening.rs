@@ -69,7 +69,7 @@ fn a_file_saved_in_another_way_gives_the_same_result() {
         ("escaped non-ASCII", |text| ascii_only(text).into()),
     ];
     let scripts = [Script::new(1, SMALL)];
-    for format in Format::ALL {
+    for format in Format::every() {
         let clean = results(&Scratch::generated(&scripts, format));
         for (way, save) in ways {
             let scratch = Scratch::new();

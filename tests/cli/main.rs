@@ -19,6 +19,7 @@ mod claude_timeline;
 mod claude_totals;
 mod clones;
 mod codex;
+mod codex_exec;
 mod codex_polls;
 mod commit_commands;
 mod commits;

@@ -44,7 +44,7 @@ fn assert_same_figures(scratch: &Scratch, line: &str) {
 
 fn all_formats() -> Scratch {
     let scratch = Scratch::new();
-    for (seed, format) in (1..).zip(Format::ALL) {
+    for (seed, format) in (1..).zip(Format::every()) {
         for (name, text) in Script::new(seed, SMALL).files(format) {
             scratch.write(&format!("{format:?}/{name}"), text);
         }

@@ -82,7 +82,7 @@ fn no_eight_characters_of_a_secret_reach_any_output() {
         timeline --spans;show --format html;report --format html;spend --top 99 --csv;spend --format folded;\
         tools --slowest 99 --csv;summary --by branch,device,version,subagent,provider --csv;summary --project x --model x";
     let lines: Vec<String> = in_two_formats.chain(others.split(';').map(str::to_owned)).collect();
-    for format in Format::ALL {
+    for format in Format::every() {
         let scratch = planted_in(format, &key());
         assert!(pieces.is_match(&scratch.run("trajectory in").stdout));
         scratch.run("site --redact --out-dir site in").exits(0);
@@ -157,7 +157,7 @@ fn code_hashes_and_ids_stay_readable() {
 
 #[test]
 fn figures_and_call_keys_are_as_without_a_mask() {
-    for format in Format::ALL {
+    for format in Format::every() {
         let scratch = planted_in(format, &key());
         let ledger = |flag: &str| scratch.rows(&format!("calls {flag}"), "call_key total_tokens cost_usd");
         assert_eq!(ledger("--redact"), ledger(""));

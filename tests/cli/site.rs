@@ -43,7 +43,7 @@ fn assert_no_link_is_broken(scratch: &Scratch) -> usize {
 
 #[test]
 fn every_link_leads_somewhere_in_every_format() {
-    for format in Format::ALL {
+    for format in Format::every() {
         let scratch = Scratch::generated(&[Script::new(1, SMALL), Script::new(2, SMALL)], format);
         scratch.run("site --strict --out-dir site .").exits(0);
         assert_eq!(assert_no_link_is_broken(&scratch), 4, "{format:?}");

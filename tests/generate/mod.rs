@@ -4,6 +4,7 @@
 
 mod captures;
 mod claude_stream;
+mod codex_exec;
 pub mod opencode;
 mod simple;
 mod transcripts;
@@ -28,6 +29,7 @@ pub enum Format {
     Cortex,
     AbyssEvents,
     ClaudeStream,
+    CodexExec,
 }
 
 impl Format {
@@ -43,18 +45,24 @@ impl Format {
         Format::ClaudeStream,
     ];
 
+    /// `ALL`, and the formats that keep too little of a script for most tests: no prompts, calls or times.
+    pub fn every() -> impl Iterator<Item = Format> {
+        Format::ALL.into_iter().chain([Format::CodexExec])
+    }
+
     pub fn name(self) -> &'static str {
-        [
-            "claude-code",
-            "codex",
-            "pi",
-            "gemini-cli",
-            "copilot-cli",
-            "opencode",
-            "cortex",
-            "abyss-events",
-            "claude-stream",
-        ][self as usize]
+        match self {
+            Format::ClaudeCode => "claude-code",
+            Format::Codex => "codex",
+            Format::Pi => "pi",
+            Format::GeminiCli => "gemini-cli",
+            Format::CopilotCli => "copilot-cli",
+            Format::OpenCode => "opencode",
+            Format::Cortex => "cortex",
+            Format::AbyssEvents => "abyss-events",
+            Format::ClaudeStream => "claude-stream",
+            Format::CodexExec => "codex-exec",
+        }
     }
 }
 
@@ -131,6 +139,7 @@ impl Script {
             Format::ClaudeCode => transcripts::claude_code(self),
             Format::ClaudeStream => vec![(format!("ci/{}.jsonl", self.id), claude_stream::printed(self))],
             Format::Codex => transcripts::codex(self),
+            Format::CodexExec => codex_exec::runs(self),
             Format::Pi => simple::pi(self),
             Format::GeminiCli => simple::gemini_cli(self),
             Format::CopilotCli => simple::copilot_cli(self),

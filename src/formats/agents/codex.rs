@@ -61,6 +61,19 @@ fn command(arguments: Json<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
+/// A command in the output of `codex exec`, which has joined its words into one string.
+pub const PRINTED_COMMAND: ToolSpec = ToolSpec::with(Action::Run, printed_command);
+
+fn printed_command(command: Json<'_>) -> Option<Cow<'_, str>> {
+    let is_shell = |path: &str| matches!(path.rsplit('/').next(), Some("bash" | "zsh" | "sh" | "dash"));
+    match shlex::split(command.text()).as_deref() {
+        Some([shell, flag, script]) if is_shell(shell) && (flag == "-lc" || flag == "-c") => {
+            Some(script.clone().into())
+        }
+        _ => words(command),
+    }
+}
+
 /// A word as a shell would have to be given it.
 fn quoted(word: &str) -> Cow<'_, str> {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@%+,".contains(c));

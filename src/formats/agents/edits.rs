@@ -8,6 +8,7 @@ use crate::session::{Change, Edit, Intake};
 pub(super) enum Editing {
     Replaces { before: &'static str, after: &'static str },
     Patches { patch: &'static str },
+    Lists { files: &'static str },
 }
 
 /// A tool that makes several replacements in one file lists them under `edits`.

@@ -96,6 +96,11 @@ impl ToolSpec {
         ToolSpec { editing: Some(Editing::Patches { patch }), ..ToolSpec::new(Action::Edit, "") }
     }
 
+    /// For a record that lists under `files` the `path` of each changed file, and does not say how it changed.
+    pub const fn listing(files: &'static str) -> ToolSpec {
+        ToolSpec { editing: Some(Editing::Lists { files }), ..ToolSpec::new(Action::Edit, "") }
+    }
+
     pub const fn timing_out(self, timeout: Timeout) -> ToolSpec {
         ToolSpec { timeout: Some(timeout), ..self }
     }
@@ -135,6 +140,10 @@ impl ToolSpec {
         match self.editing {
             None => Vec::new(),
             Some(Editing::Patches { patch }) => edits::of_patch(arguments.get(patch).or(arguments).text(), intake),
+            Some(Editing::Lists { files }) => {
+                let paths = arguments.get(files).items().filter_map(|file| file.get("path").nonempty());
+                paths.map(|path| Edit::new(intake.whole(path), None)).collect()
+            }
             Some(Editing::Replaces { before, after }) => match self.main_argument(arguments) {
                 Some(path) => edits::of_replacements(&path, arguments, before, after, intake),
                 None => Vec::new(),
@@ -146,6 +155,9 @@ impl ToolSpec {
     pub fn main_argument<'a>(self, arguments: Json<'a>) -> Option<Cow<'a, str>> {
         if let Some(Editing::Patches { patch }) = self.editing {
             return edits::first_patched_file(arguments.get(patch).or(arguments).text()).map(Cow::Borrowed);
+        }
+        if let Some(Editing::Lists { files }) = self.editing {
+            return arguments.get(files).items().find_map(|file| words(file.get("path")));
         }
         let own = match self.main_argument {
             Lookup::Key(key) => words(arguments.get(key)),

@@ -31,11 +31,14 @@
 //! 2. `sessions` resolves all events: `rollouts` splits the files, `threads` merges each thread's rollouts, `copied`
 //!    finds what it inherited, `calls` pairs usage with responses, and `index` adds the `turns` and the subagents.
 //! 3. `load` turns one session's pieces into tools, items and `returns`, and `scripts` finds the steps of each script.
+//!
+//! `exec` is a reader of its own, for what `codex exec --json` prints.
 
 mod body;
 mod calls;
 mod copied;
 mod event;
+mod exec;
 mod headers;
 mod index;
 mod limits;
@@ -59,6 +62,7 @@ mod usage;
 use std::path::PathBuf;
 
 use event::Event;
+pub use exec::CodexExec;
 pub use scan::Codex;
 
 use crate::formats::Ties;
@@ -101,9 +105,6 @@ impl Reader for Codex {
             }
             "" if id.str().is_some() && line::is_bare_header(record) => Claim::Yes,
             "" if id.str().is_some() && record.get("thread_name").exists() => Claim::Maybe,
-            "thread.started" | "turn.completed" | "item.completed" => {
-                Claim::Unsupported("saved `codex exec --json` output, which has no models or times,")
-            }
             _ => Claim::No,
         }
     }

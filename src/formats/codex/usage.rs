@@ -90,6 +90,12 @@ pub fn token_count(info: Json<'_>, running_total: &mut RawUsage, remarks: &mut R
     }
 }
 
+/// A thread's total as `codex exec` prints it, and a hash of it. `None` if it reports no response.
+pub fn thread_total(counters: Json<'_>, remarks: &mut Remarks) -> Option<(u64, Usage)> {
+    let total = RawUsage::read(counters, remarks);
+    total.is_response().then(|| (total.hash(0), total.disjoint()))
+}
+
 pub fn usage_record(payload: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> UsageRecord {
     fields!(payload; thread = "thread_id", response = "response_id", usage = "usage");
     let problems_before = remarks.problems.len();

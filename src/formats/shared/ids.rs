@@ -1,7 +1,9 @@
-//! Ids that a secret scanner has replaced. Ids look random, so a scanner can take them for secrets and replace them all
-//! with the same word.
+//! What an id tells: when it was made, or that a secret scanner has replaced it. Ids look random, so a scanner can take
+//! them for secrets and replace them all with the same word.
 
+use crate::formats::remarks::PLAUSIBLE_SECONDS;
 use crate::input::Json;
+use crate::session::Time;
 
 const PLACEHOLDERS: [&str; 3] = ["REDACTED", "redacted", "***"];
 /// A run of letters and digits this long is a part that the scanner left, and still tells ids apart.
@@ -16,6 +18,17 @@ pub fn is_redacted(id: &str) -> bool {
 /// The id, or nothing if it was redacted.
 pub fn intact(id: Json<'_>) -> Json<'_> {
     if is_redacted(id.text()) { Json::default() } else { id }
+}
+
+/// When a UUID of version 7 was made: its first 48 bits are Unix milliseconds. No other id tells a time.
+pub fn time_of_uuid(id: &str) -> Option<Time> {
+    let is_uuid =
+        id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
+    if !is_uuid || &id[14..15] != "7" {
+        return None;
+    }
+    let millis = i64::from_str_radix(&id[..13].replace('-', ""), 16).ok()?;
+    PLAUSIBLE_SECONDS.contains(&(millis / 1000)).then(|| Time::from_millis(millis))
 }
 
 #[cfg(test)]

@@ -86,6 +86,11 @@ impl<'a> Contents<'a> {
         self.facts.push(Fact::Opening);
     }
 
+    /// For printed output: a run of the program begins with this record, as one must with a file's first. See `runs`.
+    pub fn run(&mut self, carries_on: bool) {
+        self.facts.push(Fact::Run { carries_on });
+    }
+
     /// Gives the session a title. The last one counts.
     pub fn title(&mut self, title: &str) {
         self.facts.extend(self.intake.title(title).map(Fact::Title));
@@ -124,6 +129,11 @@ impl<'a> Contents<'a> {
     pub fn prompt(&mut self, content: Json<'_>) {
         self.facts.push(Fact::Prompt(self.intake.title(&text_of(content))));
         self.message(Role::User, content);
+    }
+
+    /// A turn starts, with a prompt that the source does not hold.
+    pub fn unrecorded_prompt(&mut self) {
+        self.facts.push(Fact::Prompt(None));
     }
 
     /// Like [`Self::prompt`], for a text that had to be taken out of a wrapper.

@@ -48,6 +48,11 @@ pub struct Node {
 pub enum Fact {
     /// The session began at the entry's time.
     Opening,
+    /// A run of the program begins, in its printed output.
+    Run {
+        /// Its totals include those of the session's earlier runs.
+        carries_on: bool,
+    },
     Title(Text),
     Project(Name),
     Remote(Name),
@@ -230,6 +235,10 @@ pub fn speaker(facts: &[Fact]) -> Option<Speaker> {
 impl Entry {
     pub fn is_opening(&self) -> bool {
         self.facts.iter().any(|fact| matches!(fact, Fact::Opening))
+    }
+
+    pub fn starts_run(&self) -> bool {
+        self.facts.iter().any(|fact| matches!(fact, Fact::Run { .. }))
     }
 
     pub fn tokens(&self) -> u64 {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::entry::{Entry, Fact};
 use super::line::Line;
 use super::states::{self, Copies};
-use super::{own_files, parts, totals};
+use super::{own_files, parts, runs, totals};
 use crate::formats::Ties;
 use crate::formats::places::{EventRef, Fragment};
 use crate::formats::reader::ResolveReport;
@@ -62,7 +62,11 @@ fn session<'a>(id: &'a Name, entries: &[(EventRef, &'a Entry)]) -> (Gathered<'a>
     let openings = entries.iter().filter(|(_, entry)| entry.is_opening());
     let start = openings.filter_map(|(_, entry)| entry.heading.at).min();
     let mut copies = Copies::default();
-    let mut lines = parts::join(states::distinct(entries, start, &mut copies), &mut copies);
+    let mut lines = if entries.first().is_some_and(|(_, entry)| entry.starts_run()) {
+        runs::lines(entries, &mut copies)
+    } else {
+        parts::join(states::distinct(entries, start, &mut copies), &mut copies)
+    };
     totals::add_remainder(id, &mut lines);
     (Gathered { id, start, lines }, copies)
 }

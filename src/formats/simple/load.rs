@@ -19,6 +19,8 @@ struct Loader<'a> {
     compaction: Option<usize>,
     /// For each agent, the time of its latest event before this one.
     latest: Vec<Option<Time>>,
+    /// The first event of the current run. A tool that an earlier run left unanswered will never be answered.
+    run_start: EventNo,
 }
 
 pub fn activity(index: &SessionIndex, events: Vec<(EventNo, Entry)>, intake: Intake) -> Activity {
@@ -29,6 +31,7 @@ pub fn activity(index: &SessionIndex, events: Vec<(EventNo, Entry)>, intake: Int
         speaker: Speaker::Assistant,
         compaction: None,
         latest: vec![None; index.agents.len()],
+        run_start: EventNo::FIRST,
     };
     for (event, entry) in events {
         loader.add(event, entry);
@@ -52,6 +55,9 @@ fn children<'a>(index: &'a SessionIndex, events: &[(EventNo, Entry)]) -> HashMap
 
 impl Loader<'_> {
     fn add(&mut self, event: EventNo, entry: Entry) {
+        if entry.starts_run() {
+            self.run_start = event;
+        }
         let is_part = entry.heading.whole.is_some();
         let model = if is_part { self.assembler.here.model.clone() } else { entry.model() };
         if !is_part {
@@ -118,7 +124,9 @@ impl Loader<'_> {
         assembler.here.at = start.or(assembler.here.at);
         if assembler.has_tool(&id) {
             let known = assembler.tool(&id);
-            let is_anothers = known.is_some_and(|tool| assembler.activity.tools[tool].agent != agent);
+            let is_anothers = known
+                .map(|tool| &assembler.activity.tools[tool])
+                .is_some_and(|tool| tool.agent != agent || tool.event < self.run_start);
             if !is_anothers && !assembler.is_answered(&id) {
                 if let Some(tool) = known {
                     assembler.activity.tools[tool].span = Span::lost(assembler.here.at);

@@ -3,7 +3,7 @@
 //! 1. `contents` is what a format tells of a record, and `entry` what is kept of it.
 //! 2. `gather` sorts the entries of all files into sessions of `line`s: `states` drops the copies, `parts` completes
 //!    messages, `totals` adds what has no record, and `own_files` finds the sessions that are subagents. `index` and
-//!    `walk` then make each session's index.
+//!    `walk` then make each session's index. For printed output, `runs` takes the place of `states` and `parts`.
 //! 3. `load` makes its tools, their `steps` and its items, and `outline` the outline of an event.
 
 mod contents;
@@ -15,6 +15,7 @@ mod load;
 mod outline;
 mod own_files;
 mod parts;
+mod runs;
 mod states;
 mod steps;
 mod totals;
@@ -55,6 +56,9 @@ pub trait SimpleFormat: Sized + 'static {
 
     /// Tells `contents` what a part holds, and returns the part's heading. A part without a heading is no event.
     fn read(&mut self, part: Json<'_>, contents: &mut Contents<'_>) -> Option<Heading>;
+
+    /// Adds to a finished index what the format cannot tell of the session.
+    fn amend(_session: &mut SessionIndex) {}
 }
 
 /// Makes a [`Reader`] of a [`SimpleFormat`].
@@ -96,9 +100,10 @@ impl<F: SimpleFormat> Reader for Simple<F> {
     }
 
     fn resolve(fragments: &[Fragment<'_, Entry>], report: &mut ResolveReport) -> Vec<Resolved> {
-        let mut sessions = index::build_all(F::INFO.name, gather::sessions(fragments, report), report);
+        let mut sessions = index::build_all(F::TOOLS.agent, gather::sessions(fragments, report), report);
         for session in &mut sessions {
             session.index.notes.extend(F::NOTE.map(str::to_owned));
+            F::amend(&mut session.index);
         }
         sessions
     }

@@ -207,7 +207,7 @@ fn turn_columns<'a>(columns: Columns<'a, &'a TurnSummary<'a>>) -> Columns<'a, &'
         .both("event", "Event", Need::Low, |turn| turn.event)
         .data("start", |turn| turn.turn.span.start)
         .data("end", |turn| turn.turn.span.end)
-        .shown("Length", Need::Medium, |turn| Cell::maybe(turn.turn.span.duration_ms(), Cell::Duration))
+        .shown("Length", Need::Medium, |turn| Cell::maybe(turn.length_ms, Cell::Duration))
         .both("calls", "Calls", Need::Medium, |turn| turn.spend.calls)
         .both("peak_context_tokens", "Context", Need::High, |turn| Cell::maybe(turn.peak_context, Cell::Tokens))
         .data("total_tokens", |turn| turn.spend.usage.map(|usage| usage.total()))

@@ -42,7 +42,7 @@ pub(super) fn facts(index: &SessionIndex, look: &Look) -> String {
         Some(index.agent.to_string()),
         Some(look.short_id(&index.id).to_owned()),
         index.span.start.map(|start| human::time(start, &look.zone, "%Y-%m-%d %H:%M %Z")),
-        index.span.duration_ms().map(human::duration),
+        index.length_ms(index.span).map(human::duration),
         spend.usage.map(|usage| format!("{} tokens", human::tokens(usage.total()))),
         spend.usage.map(|_| usage::cost(&spend).for_people(look)),
     ];

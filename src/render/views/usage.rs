@@ -136,7 +136,7 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("platform", |(session, _)| session.platform.as_ref())
         .data("start", |(session, _)| session.span.start)
         .both("end", "Last active", Need::High, |(session, _)| session.span.end)
-        .shown("Length", Need::Medium, |(session, _)| Cell::maybe(session.span.duration_ms(), Cell::Duration))
+        .shown("Length", Need::Medium, |(session, _)| Cell::maybe(session.length_ms(session.span), Cell::Duration))
         .data("models", move |(session, _)| Cell::List(models(session).into_iter().collect()))
         .both("turns", "Turns", Need::Medium, |(session, _)| session.turns.len())
         .data("events", |(session, _)| session.events)

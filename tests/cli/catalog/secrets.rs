@@ -69,7 +69,7 @@ fn rewritten(text: &str, visit: &mut dyn FnMut(&str, &mut String)) -> String {
 #[test]
 fn a_key_in_any_one_field_of_any_format_is_not_stored() {
     let (key, pieces) = key();
-    for format in Format::ALL {
+    for format in Format::every() {
         let mut fields = std::collections::BTreeSet::new();
         for (_, text) in Script::new(0, SMALL).files(format) {
             rewritten(&text, &mut |field, _| fields.extend([field.to_owned()]));

@@ -91,7 +91,7 @@ fn session_data_after_a_large_foreign_record_is_read() {
 fn every_format_is_found_after_a_large_foreign_record() {
     let foreign = json!({"text": "x".repeat(2 << 20)});
     let script = Script::new(1, SMALL);
-    for format in Format::ALL {
+    for format in Format::every() {
         let scratch = Scratch::new();
         script.files(format).iter().for_each(|(name, text)| scratch.write(name, format!("{foreign}\n{text}")));
         assert_eq!(scratch.total("total_tokens"), script.tokens(), "{format:?}");

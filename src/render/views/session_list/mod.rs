@@ -66,7 +66,7 @@ fn row(Listed { index, file, tools }: &Listed<'_>, filter: &Filter, look: &Look)
     let title = if index.title.is_some() { session::title(index).to_owned() } else { untitled() };
     let facts = json!({
         "title": title, "id": index.id, "agent": index.agent, "repo": index.repo, "folder": index.folder,
-        "start": index.span.start.map(Time::millis), "length": index.span.duration_ms(), "failures": tools.failures,
+        "start": index.span.start.map(Time::millis), "length": index.length_ms(index.span), "failures": tools.failures,
         "tool": tools.used, "failed": tools.failed,
         "parts": Value::from_iter(summary.rows.iter().map(|row| part(row, look))),
     });
@@ -75,7 +75,7 @@ fn row(Listed { index, file, tools }: &Listed<'_>, filter: &Filter, look: &Look)
         index.repo.as_ref().into(),
         index.folder.as_ref().into(),
         index.span.start.into(),
-        Cell::maybe(index.span.duration_ms(), Cell::Duration),
+        Cell::maybe(index.length_ms(index.span), Cell::Duration),
         Cell::Exception(tools.failures),
         Cell::maybe(spend.usage, |usage| Cell::Tokens(usage.total())),
         usage::cost(spend),
