@@ -148,6 +148,14 @@ fn a_subagent_is_linked_to_the_call_that_started_it() {
 }
 
 #[test]
+fn a_subagent_without_times_is_in_the_turn_of_its_run() {
+    let spawn = printed(claude::tool(1, "t1", "Agent", json!({"description": "Look"})));
+    let child = answer(2, "b").with(json!({"parent_tool_use_id": "t1"}));
+    let scratch = Scratch::of(&undated(&[init("i"), spawn, child, result("r", [20, 50], [10, 20])]));
+    assert_eq!(scratch.rows("calls", "turn"), json!([1, 1, 1]));
+}
+
+#[test]
 fn the_audit_has_the_denied_calls_with_or_without_their_records() {
     let push = json!({"command": "git push --force origin main"});
     let denials = json!({"permission_denials": [{"tool_name": "Bash", "tool_use_id": "t1", "tool_input": push}]});

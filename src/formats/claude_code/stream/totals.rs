@@ -127,7 +127,19 @@ pub fn settle(session: &mut Resolved, fragments: &[Fragment<'_, Event>], runs: &
         index.blind_spots.insert(BlindSpot::Bodies);
         index.interrupts = None;
     }
+    fill_turns(index, &finished);
     add_remainders(index, &finished);
+}
+
+/// A subagent's turn is found by its times. Without any, its calls are in their run's turn.
+fn fill_turns(index: &mut SessionIndex, finished: &[Finished<'_>]) {
+    for run in finished {
+        let turn = index.placements.of(run.number).turn;
+        for &position in &run.calls {
+            let call = &mut index.calls[position];
+            call.turn = call.turn.or(turn);
+        }
+    }
 }
 
 /// The smallest total comes first, so each run follows all that it can have carried on.
