@@ -63,6 +63,19 @@ fn claude_line(number: usize, (second, kind, id, agent): Draw) -> Value {
     line.with(json!({"uuid": format!("n{number}"), "agentId": (agent > 0).then(|| format!("a{agent}"))}))
 }
 
+fn printed_record(number: usize, draw: Draw) -> Value {
+    let (second, kind, id, agent) = draw;
+    let totals = json!({"usage": {"input_tokens": id}, "modelUsage": {"claude-opus-5": {"inputTokens": second}}});
+    let record = match kind {
+        6 => claude::system(second, "init"),
+        7 => claude::line(second, "result").with(totals),
+        _ => claude_line(number, draw),
+    };
+    let spawn = (agent > 0).then(|| format!("t{agent}"));
+    record
+        .with(json!({"uuid": format!("n{number}"), "sessionId": null, "session_id": "s1", "parent_tool_use_id": spawn}))
+}
+
 fn codex_line(_: usize, (second, kind, id, agent): Draw) -> Value {
     use codex::*;
     let key = format!("t{id}");
@@ -154,6 +167,7 @@ fn any_events(format: Format, draws: &[Draw]) -> Scratch {
         opencode_record,
         cortex_event,
         collector_event,
+        printed_record,
     ];
     let make = make[format as usize];
     let opening = match format {
