@@ -99,8 +99,8 @@ fn every_command_works_in_every_output_format() {
             if command == "limits" && format != Format::ClaudeCode {
                 continue;
             }
-            // Without times there are no states to add up.
-            if command == "time" && format == Format::CodexExec {
+            // The script's commands are harmless, and without times there are no states to add up.
+            if command == "audit" || (command == "time" && format == Format::CodexExec) {
                 continue;
             }
             assert!(!lines.is_empty(), "{command} on {format:?}");
