@@ -115,7 +115,7 @@ impl Invocation {
         let named = input.paths.iter().filter(|_| look.has_text);
         look.paths = named.map(|path| mask.text(&path.to_string_lossy()).into_owned()).collect();
         look.paths.shared_sort();
-        let invocation = Invocation {
+        let mut invocation = Invocation {
             archive: Box::leak(Box::new(archive)),
             headers: headers.leak(),
             sessions: &[],
@@ -137,6 +137,7 @@ impl Invocation {
             warns: true,
             requires_prices: input.require_prices,
         };
+        invocation.note_undated_usage();
         Ok((invocation, sink))
     }
 

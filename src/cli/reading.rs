@@ -10,12 +10,16 @@ use rayon::prelude::*;
 use super::invocation::Invocation;
 use super::needs::FilterUnit;
 use super::{sharing, status};
+use crate::analysis::filter::Filter;
 use crate::analysis::overflow::GrandTotal;
 use crate::analysis::repos::name_files;
+use crate::analysis::summary::Spend;
 use crate::archive::{Derived, Loaded, Stored};
 use crate::render::views::caveats::CaveatTally;
+use crate::render::views::diagnostics::undated_note;
 use crate::session::{
-    Activity, Changes, Detail, EventNo, Header, Outlined, RecordNo, Risks, Session, SessionIndex, Tool, Window, lock,
+    Activity, Changes, Detail, EventNo, Header, Money, Outlined, RecordNo, Risks, Session, SessionIndex, Tool, Undated,
+    Window, lock,
 };
 
 /// Records are decoded in parallel, this many at a time.
@@ -29,6 +33,35 @@ impl Invocation {
     /// The sessions that the filters let through and that overlap a window, which may be wider than the filters' own.
     pub fn headers_in(&self, window: Window) -> Vec<&'static Header> {
         self.headers.iter().filter(|header| !header.is_filtered_out && window.overlaps(header.extent)).collect()
+    }
+
+    /// Adds to the diagnostics what the window leaves out for lack of a time. The command itself may never read those
+    /// sessions.
+    pub(super) fn note_undated_usage(&mut self) {
+        if self.filter.window.is_unbounded() {
+            return;
+        }
+        let mut headers = self.headers_in(Window::default());
+        headers.retain(|header| header.has_undated_calls);
+        let at_any_time = Filter { window: Window::default(), ..self.filter.clone() };
+        let mut undated = Undated::default();
+        for some in headers.chunks(RECORDS_AT_ONCE) {
+            let mut sessions = self.archive.indexes(some, false, &self.progress);
+            self.prices.apply(&mut sessions);
+            sessions.par_iter_mut().for_each(|session| sharing::mask().index(session));
+            // A session that is shown whole brings its undated calls along.
+            sessions.retain(|session| self.needs_unit == FilterUnit::Calls || !self.filter.admits_whole(session));
+            for session in &sessions {
+                let spend = Spend::of(at_any_time.calls(session).filter(|call| call.at.is_none()));
+                let cost = spend.cost.unwrap_or_default();
+                undated.sessions += u64::from(spend.tokens() > 0 || cost > Money::default());
+                undated.tokens = undated.tokens.saturating_add(spend.tokens());
+                undated.cost += cost;
+                undated.has_unpriced_calls |= spend.unpriced_calls > 0;
+            }
+        }
+        self.diagnostics.undated = undated;
+        self.diagnostics.notes.extend(undated_note(undated));
     }
 
     /// Reads the indexes of the sessions with these headers into `self.sessions`.

@@ -15,6 +15,8 @@ pub struct FormatInfo {
     pub signatures: &'static [&'static str],
     /// Whether each request holds the conversation so far. Even an index then reads all text, to find what is new.
     pub resends_history: bool,
+    /// Whether the records are what a program prints, which a CI job's log keeps behind a prefix and among other lines.
+    pub is_printed: bool,
     /// The tables that hold the records, if the program keeps them in a database.
     pub schema: Option<&'static Schema>,
     /// The folders in which the program keeps its sessions.
@@ -43,6 +45,7 @@ impl FormatInfo {
             telltales: &[],
             signatures: &[],
             resends_history: false,
+            is_printed: false,
             schema: None,
             default_folders: Vec::new,
             companions: |_| Vec::new(),

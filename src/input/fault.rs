@@ -13,11 +13,25 @@ pub struct Fault {
     pub in_stream: bool,
     /// A zstd frame was never closed, as in a file that is still being written.
     pub open_frame: bool,
+    /// The text at fault stood behind a CI runner's prefix.
+    pub has_prefix: bool,
 }
 
 impl Fault {
     pub(super) fn in_stream(kind: ProblemKind, message: impl Into<String>) -> Fault {
-        Fault { kind, message: message.into(), line: None, spoils_line: false, in_stream: true, open_frame: false }
+        Fault {
+            kind,
+            message: message.into(),
+            line: None,
+            spoils_line: false,
+            in_stream: true,
+            open_frame: false,
+            has_prefix: false,
+        }
+    }
+
+    pub fn no_record(line: u32) -> Fault {
+        Fault::in_line(line, ProblemKind::Malformed, "not a JSON record")
     }
 
     pub(super) fn in_line(line: u32, kind: ProblemKind, message: impl Into<String>) -> Fault {

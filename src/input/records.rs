@@ -1,7 +1,8 @@
 //! Turns lines into JSON records.
 //!
 //! Nearly every line is one record. The rest of this file is for those that are not: indented JSON, values joined
-//! without a line break, server-sent events, and damage, which must cost no more than the record it is in.
+//! without a line break, server-sent events, the lines of a CI job's log, and damage, which must cost no more than the
+//! record it is in.
 
 use std::io::Read;
 
@@ -10,6 +11,7 @@ use super::database::Schema;
 use super::fault::Fault;
 use super::json::Json;
 use super::limits::{MAX_DEPTH, MAX_RECORD_BYTES, reserve_for_record};
+use super::log_prefix::{self, starts_like_record};
 use super::memory_budget::{self, Fit};
 use super::parser::Parser;
 use crate::session::text::counted;
@@ -31,6 +33,8 @@ pub struct Record<'a> {
     pub is_salvaged: bool,
     /// `json` has only the starts of its long strings, for lack of memory.
     pub is_shortened: bool,
+    /// The record stood behind a CI runner's prefix, which is no part of `raw`.
+    pub has_prefix: bool,
 }
 
 impl Record<'_> {
@@ -84,6 +88,8 @@ pub struct Framer<'v> {
     /// The indented lines that follow belong to a record that was given up.
     skips_indented: bool,
     is_event_stream: bool,
+    /// The value that is being read began behind a CI runner's prefix.
+    has_prefix: bool,
     last_nul_line: u32,
     /// A break in the stream, which is the real cause of any fault in the line it cut.
     broken_stream: Option<Fault>,
@@ -100,6 +106,7 @@ impl<'v> Framer<'v> {
             skips_line: false,
             skips_indented: false,
             is_event_stream: false,
+            has_prefix: false,
             last_nul_line: 0,
             broken_stream: None,
         }
@@ -110,11 +117,16 @@ impl<'v> Framer<'v> {
             self.refuse_line(text);
         }
         if !std::mem::take(&mut self.skips_line) {
-            let mut rest = text;
+            let goes_on = self.has_prefix && self.unclosed.is_some();
+            let printed = log_prefix::strip(text).filter(|printed| goes_on || starts_like_record(printed));
+            let mut rest = printed.as_deref().unwrap_or(text);
             while !rest.is_empty() {
                 rest = match self.unclosed.take() {
                     Some(unclosed) => self.go_on(unclosed, rest, ending),
-                    None => self.begin(rest, ending),
+                    None => {
+                        self.has_prefix = printed.is_some();
+                        self.begin(rest, ending)
+                    }
                 };
             }
         }
@@ -172,7 +184,8 @@ impl<'v> Framer<'v> {
         }
         if !matches!(text[0], b'{' | b'[') {
             return self.event_stream_data(text).unwrap_or_else(|| {
-                self.report(self.line, (ProblemKind::Malformed, "not a JSON record".to_owned()), text);
+                let Fault { kind, message, .. } = Fault::no_record(self.line);
+                self.report(self.line, (kind, message), text);
                 &[]
             });
         }
@@ -274,6 +287,7 @@ impl<'v> Framer<'v> {
             }
         };
         let is_shortened = shortened.is_some();
+        let has_prefix = self.has_prefix;
         let visitor = &mut self.visitor;
         let records = &mut self.records;
         let before = *records;
@@ -281,7 +295,7 @@ impl<'v> Framer<'v> {
         let mut visit = |json: Json<'_>, is_whole| {
             let is_first = *records == before;
             *records += 1;
-            visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged, is_shortened });
+            visitor.record(&Record { json, raw, line, is_whole, is_first, is_salvaged, is_shortened, has_prefix });
         };
         let parsed = self.parser.parse(shortened.as_deref().unwrap_or(raw), skims, |json| {
             if json.is_array() { json.items().for_each(|item| visit(item, false)) } else { visit(json, true) }
@@ -301,7 +315,9 @@ impl<'v> Framer<'v> {
     fn report(&mut self, line: u32, (kind, message): Cause, text: &[u8]) {
         match &mut self.broken_stream {
             Some(fault) => fault.spoils_line = true,
-            None => self.visitor.fault(Fault::in_line(line, kind, message), text),
+            None => {
+                self.visitor.fault(Fault { has_prefix: self.has_prefix, ..Fault::in_line(line, kind, message) }, text)
+            }
         }
     }
 }

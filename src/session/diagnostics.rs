@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::SharedSort;
 use super::text::Name;
+use super::usage::Money;
 
 #[derive(Debug, Default)]
 pub struct Diagnostics {
@@ -32,6 +33,24 @@ pub struct Diagnostics {
     pub changes: Mutex<BTreeSet<Problem>>,
     /// What a reader should know about the input as a whole, though nothing is damaged.
     pub notes: Vec<String>,
+    pub undated: Undated,
+}
+
+/// The usage that a window left out because it has no time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Undated {
+    pub sessions: u64,
+    pub tokens: u64,
+    /// The cost of the part that has a price.
+    pub cost: Money,
+    pub has_unpriced_calls: bool,
+}
+
+impl Undated {
+    /// `None` if tokens were left out, and none of them has a price.
+    pub fn known_cost(self) -> Option<Money> {
+        (!self.has_unpriced_calls || self.cost > Money::default()).then_some(self.cost)
+    }
 }
 
 impl Diagnostics {

@@ -23,6 +23,8 @@ pub struct Header {
     pub span: Span,
     /// The session's span together with the times of all its calls.
     pub extent: Span,
+    /// Some call has no time, so a window leaves it out and has to say so.
+    pub has_undated_calls: bool,
     /// The distinct labels of the session's calls, with only the parts that filters go by.
     pub labels: Arc<Vec<Labels>>,
     /// The session's repository, which is named once all sessions are known.
@@ -71,6 +73,7 @@ impl Header {
             folder: index.folder.clone(),
             span: index.span,
             extent,
+            has_undated_calls: index.calls.iter().any(|call| call.at.is_none()),
             labels: labels.into(),
             repo: None,
             checkouts: None,

@@ -32,7 +32,7 @@ pub use call::{Call, Cost, Labels, Purpose};
 pub use changes::{Changes, CommitCommand, FileEdit, LineHash, SubjectHash, changed_hashes, changed_lines};
 pub use commit::Commit;
 pub use context::{Cause, ContextEntry, Label, Nature};
-pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind};
+pub use diagnostics::{Diagnostics, FormatTally, Problem, ProblemKind, Undated};
 pub use event_summary::{Counters, EventSummary, Outlined};
 pub use examined::{Examined, Risks, Verdict};
 pub use header::{Checkouts, Header};

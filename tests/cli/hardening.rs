@@ -13,6 +13,7 @@ use crate::build::claude::*;
 use crate::build::{With, codex};
 use crate::generate::{Format, Script};
 use crate::harness::{Scratch, gzip, jsonl, list, pluck, repository, zstd};
+use crate::job_logs::sample;
 
 fn results(scratch: &Scratch) -> Vec<String> {
     let run = |command| scratch.run(&format!("{command} --strict --format jsonl .")).exits(0).stdout;
@@ -75,6 +76,17 @@ fn a_file_saved_in_another_way_gives_the_same_result() {
             let scratch = Scratch::new();
             scripts[0].files(format).iter().for_each(|(name, text)| scratch.write(name, save(text)));
             assert!(results(&scratch) == clean, "{format:?}, {way}");
+        }
+    }
+    for name in ["claude-stream.jsonl", "claude-result.json", "codex-exec.jsonl"] {
+        let saved = |bytes: Vec<u8>| {
+            let scratch = Scratch::new();
+            scratch.write(name, bytes);
+            results(&scratch)
+        };
+        let clean = saved(sample(name).into());
+        for (way, save) in ways {
+            assert!(saved(save(&sample(name))) == clean, "{name}, {way}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Report;
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::Spend;
-use crate::session::{Diagnostics, Money, Problem, ProblemKind, SessionIndex};
+use crate::session::{Diagnostics, Money, Problem, ProblemKind, SessionIndex, Undated};
 
 #[derive(Clone, Copy, Default)]
 pub struct Budget {
@@ -62,18 +62,19 @@ impl Report<'_> {
         self.budget.is_exceeded_by(&self.total.spend)
     }
 
-    /// Whether the budget held, or `None` without a budget. This goes by the calls alone; [`BudgetStatus::given`] adds
-    /// what could not be read.
-    pub fn budget_status(&self) -> Option<BudgetStatus> {
+    /// Whether the budget held, or `None` without a budget. This goes by the calls alone, the `undated` ones that the
+    /// window left out included; [`BudgetStatus::given`] adds what could not be read.
+    pub fn budget_status(&self, undated: Undated) -> Option<BudgetStatus> {
         if !self.budget.is_set() {
             return None;
         }
         let spend = &self.total.spend;
-        let lacks_prices = self.budget.usd.is_some() && spend.unpriced_calls > 0;
+        let lacks_prices = self.budget.usd.is_some() && (spend.unpriced_calls > 0 || undated.has_unpriced_calls);
         let lacks_tokens = self.budget.tokens.is_some() && spend.usage.is_none();
         Some(if self.is_over_budget() {
             BudgetStatus::Over
-        } else if !has_data(spend) || lacks_prices || lacks_tokens || self.could_uncounted_usage_exceed_budget() {
+        } else if !has_data(spend) || lacks_prices || lacks_tokens || self.could_uncounted_usage_exceed_budget(undated)
+        {
             BudgetStatus::Unknown
         } else {
             BudgetStatus::Within
@@ -81,15 +82,17 @@ impl Report<'_> {
     }
 
     /// Most archives have a few calls without usage. They cast doubt only if, at the average of the other calls and
-    /// with the output that is estimated to be missing, they would use up the rest of the budget.
-    fn could_uncounted_usage_exceed_budget(&self) -> bool {
-        if self.calls_without_usage == 0 && self.undercount.output_tokens == 0 {
+    /// with the undated usage and the output that is estimated to be missing, they would use up the rest of the budget.
+    fn could_uncounted_usage_exceed_budget(&self, undated: Undated) -> bool {
+        if self.calls_without_usage == 0 && self.undercount.output_tokens == 0 && undated.sessions == 0 {
             return false;
         }
         let spend = &self.total.spend;
         let scale = 1.0 + self.calls_without_usage as f64 / spend.calls.max(1) as f64;
-        let likely_usd = spend.cost.unwrap_or_default().units() * scale + self.undercount.cost.units();
-        let likely_tokens = spend.tokens() as f64 * scale + self.undercount.output_tokens as f64;
+        let likely_usd =
+            spend.cost.unwrap_or_default().units() * scale + self.undercount.cost.units() + undated.cost.units();
+        let likely_tokens =
+            spend.tokens() as f64 * scale + self.undercount.output_tokens as f64 + undated.tokens as f64;
         self.budget.usd.is_some_and(|usd| likely_usd > usd.units())
             || self.budget.tokens.is_some_and(|tokens| likely_tokens > tokens as f64)
     }

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
+use super::job_log;
 use super::prefilter::{Prefilter, WordSet};
 use super::problems::{Problems, TextProblems};
 use super::signatures::Signatures;
@@ -68,6 +69,8 @@ pub struct Dispatcher<'a> {
     current: Option<FormatNo>,
     remarks: Remarks,
     problems: TextProblems,
+    /// The problems that remain if the text proves to be a job's log, where other lines are no damage.
+    log_problems: TextProblems,
     /// The problem of an unfinished zstd frame, which some files are meant to have.
     open_frame: Option<Problem>,
     evidence: Evidence<'a>,
@@ -86,6 +89,7 @@ impl<'a> Dispatcher<'a> {
             current: None,
             remarks: Remarks::new(intake),
             problems: TextProblems::default(),
+            log_problems: TextProblems::default(),
             open_frame: None,
             evidence: Evidence::new(path),
         }
@@ -104,7 +108,21 @@ impl<'a> Dispatcher<'a> {
     /// The reader that gets a record, and its claim. A record that none claims stays with the last.
     fn route(&mut self, record: &Record<'_>) -> Option<(FormatNo, Claim)> {
         let (format, claim) = self.strongest_claim(record.json);
+        let is_unclaimed = claim < Claim::Weak;
+        let reader = if is_unclaimed { self.current } else { Some(format) };
+        let is_printed = reader.is_some_and(|format| FORMATS[format].info().is_printed);
+        if record.has_prefix && !is_printed {
+            self.evidence.saw_plain_text();
+            if record.is_first {
+                self.problems.push(self.problem(Fault::no_record(record.line)));
+            }
+            return None;
+        }
         self.evidence.saw_record(claim, record.is_salvaged);
+        // The other steps of a job print JSON too.
+        if is_printed && is_unclaimed && record.json.get("type").str().is_none() {
+            return None;
+        }
         let (format, claim) = match claim {
             Claim::No | Claim::Unsupported(_) if record.is_salvaged => return None,
             Claim::No | Claim::Unsupported(_) => (self.current?, Claim::No),
@@ -118,7 +136,21 @@ impl<'a> Dispatcher<'a> {
         Some((format, claim))
     }
 
+    fn problem(&self, Fault { kind, message, line, spoils_line, .. }: Fault) -> Problem {
+        Problem { path: self.path.clone(), line, kind, message, spoils_line }
+    }
+
+    /// Whether the text holds sessions, and all of them are in formats that programs print.
+    fn is_job_log(&self) -> bool {
+        let readers = FORMATS.iter().zip(&self.readers);
+        let mut sure = readers.filter(|(_, it)| it.as_ref().is_some_and(|it| it.claim == Claim::Yes)).peekable();
+        sure.peek().is_some() && sure.all(|(format, _)| format.info().is_printed)
+    }
+
     pub fn finish(mut self) -> ScanResult {
+        if self.is_job_log() {
+            self.problems = std::mem::take(&mut self.log_problems);
+        }
         let may_be_open = self.readers.iter().flatten().any(|reader| reader.scanner.may_be_open());
         if !may_be_open && let Some(problem) = self.open_frame {
             self.problems.push(problem);
@@ -166,22 +198,28 @@ impl Visitor for Dispatcher<'_> {
             reader.digest.lengths = reader.digest.lengths.wrapping_mul(31).wrapping_add(record.raw.len() as u64);
             (self.observer)(format, reader.digest, record, event);
         });
-        if self.intake.wants_spans() {
-            record.shortening(self.path).into_iter().for_each(|problem| self.problems.push(problem));
-        }
         if let Some(kind) = self.remarks.unknown_type.take() {
             *reader.tally.unknown_types.entry(kind).or_default() += 1;
         }
-        for (kind, message) in self.remarks.problems.drain(..) {
-            self.problems.push(Problem::in_line(self.path, record.line, kind, message));
+        let shortening = self.intake.wants_spans().then(|| record.shortening(self.path)).flatten();
+        let remarked = self.remarks.problems.drain(..);
+        let remarked = remarked.map(|(kind, message)| Problem::in_line(self.path, record.line, kind, message));
+        for problem in shortening.into_iter().chain(remarked) {
+            self.log_problems.push(problem.clone());
+            self.problems.push(problem);
         }
     }
 
     fn fault(&mut self, fault: Fault, text: &[u8]) {
         self.evidence.saw_fault(&fault, text);
-        let Fault { kind, message, line, spoils_line, open_frame, .. } = fault;
-        let problem = Problem { path: self.path.clone(), line, kind, message, spoils_line };
-        if open_frame && !spoils_line { self.open_frame = Some(problem) } else { self.problems.push(problem) }
+        if fault.open_frame && !fault.spoils_line {
+            self.open_frame = Some(self.problem(fault));
+            return;
+        }
+        if job_log::is_damage(&fault, text) {
+            self.log_problems.push(self.problem(fault.clone()));
+        }
+        self.problems.push(self.problem(fault));
     }
 
     fn passes_by(&mut self, start: &[u8], rest: &mut dyn Read) -> bool {

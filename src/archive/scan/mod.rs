@@ -1,6 +1,7 @@
 //! Reduces one file to events.
 
 pub mod dispatch;
+mod job_log;
 pub mod links;
 pub(super) mod prefilter;
 pub(super) mod problems;

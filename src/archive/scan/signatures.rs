@@ -17,7 +17,17 @@ pub struct Signatures {
 
 impl Signatures {
     pub fn new() -> Signatures {
-        let signatures = FORMATS.iter().flat_map(|format| format.info().signatures);
+        Signatures::of(false)
+    }
+
+    /// Those of the formats that a job's log can hold.
+    pub fn of_printed_formats() -> Signatures {
+        Signatures::of(true)
+    }
+
+    fn of(only_printed: bool) -> Signatures {
+        let formats = FORMATS.iter().map(|format| format.info()).filter(|info| info.is_printed || !only_printed);
+        let signatures = formats.flat_map(|info| info.signatures);
         Signatures { missing: signatures.map(|signature| signature.split(' ').collect()).collect() }
     }
 

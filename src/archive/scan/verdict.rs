@@ -3,7 +3,7 @@
 use super::problems::{Problems, TextProblems};
 use super::signatures::Signatures;
 use crate::formats::{Claim, expects_transcript};
-use crate::input::Fault;
+use crate::input::{Fault, starts_like_record};
 use crate::session::{Name, Problem, ProblemKind};
 
 /// How much of something unreadable is searched for signatures.
@@ -69,6 +69,11 @@ impl<'a> Evidence<'a> {
         self.has_other_text = true;
     }
 
+    pub fn saw_plain_text(&mut self) {
+        self.has_other_text = true;
+        self.has_plain_text = true;
+    }
+
     /// `text` is what could not be read.
     pub fn saw_fault(&mut self, fault: &Fault, text: &[u8]) {
         if self.is_claimed() {
@@ -78,9 +83,11 @@ impl<'a> Evidence<'a> {
             self.refusal = Some(fault.message.clone());
         } else if text.is_empty() {
             self.is_suspect |= fault.in_stream && !self.has_other_text;
-        } else if !starts_like_json(text) {
-            self.has_other_text = true;
-            self.has_plain_text = true;
+        } else if fault.has_prefix || !starts_like_json(text) {
+            self.saw_plain_text();
+            let head = &text[..text.len().min(HEAD_BYTES)];
+            self.is_suspect |=
+                fault.has_prefix && starts_like_record(text) && Signatures::of_printed_formats().found_in(head);
         } else {
             self.has_other_text = true;
             if !self.is_suspect && !self.has_records {

@@ -50,6 +50,7 @@ impl SimpleFormat for CodexExec {
     const INFO: &'static FormatInfo = &FormatInfo {
         telltales: &["\"thread.started\"", "\"item.completed\"", "\"turn.completed\""],
         signatures: &[r#""thread.started""#, r#""item.started""#, r#""item.completed""#, r#""turn.completed""#],
+        is_printed: true,
         ..FormatInfo::named("codex-exec")
     };
 

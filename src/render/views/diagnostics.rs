@@ -5,7 +5,7 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
 use crate::session::text::counted;
-use crate::session::{Diagnostics, Problem, sorted_names};
+use crate::session::{Diagnostics, Problem, Undated, sorted_names};
 
 /// More problems than this are counted, not listed.
 const LISTED_PROBLEMS: usize = 8;
@@ -35,6 +35,8 @@ pub(super) fn node<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> No
         "incomplete_calls" => caveats.incomplete_calls,
         "estimated_missing_output_tokens" => caveats.undercount.output_tokens,
         "estimated_missing_usd" => Cell::Dollars(caveats.undercount.known_cost(), false),
+        "undated_tokens_left_out" => diagnostics.undated.tokens,
+        "undated_usd_left_out" => Cell::Dollars(diagnostics.undated.known_cost(), diagnostics.undated.has_unpriced_calls),
         "unpriced_models" => Cell::List(sorted_names(caveats.unpriced_models.iter().map(|model| &**model))),
         "unknown_types" => Node::List(unknown_types.collect()),
         "notes" => Cell::List(notes(diagnostics, caveats).map(String::as_str).collect()),
@@ -90,6 +92,22 @@ pub(super) fn incomplete(caveats: &Caveats) -> Option<String> {
         note += &format!(" Their text suggests about {tokens} more output tokens{}.", cost.unwrap_or_default());
     }
     Some(note)
+}
+
+/// `1,200 tokens ($0.04)`
+pub(super) fn undated_amount(undated: Undated) -> String {
+    let cost = undated.known_cost().map(|cost| human::dollars(cost, undated.has_unpriced_calls));
+    format!("{} tokens ({})", human::count(undated.tokens), cost.as_deref().unwrap_or("unpriced"))
+}
+
+pub fn undated_note(undated: Undated) -> Option<String> {
+    (undated.sessions > 0).then(|| {
+        format!(
+            "Left out of the window: {} with no recorded time, in {}. Undated usage counts only without a window.",
+            undated_amount(undated),
+            counted(undated.sessions, "session")
+        )
+    })
 }
 
 pub fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {

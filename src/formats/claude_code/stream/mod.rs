@@ -47,6 +47,7 @@ impl Reader for ClaudeStream {
             r#""session_id" "modelUsage""#,
             r#""session_id" "total_cost_usd""#,
         ],
+        is_printed: true,
         ..FormatInfo::named("claude-stream")
     };
 

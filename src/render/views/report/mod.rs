@@ -86,7 +86,7 @@ impl<'a> Page<'a> {
 
     /// Whether the budget held, if there is one, given what could not be read.
     pub fn budget_status(&self) -> Option<BudgetStatus> {
-        Some(self.report.budget_status()?.given(self.context.diagnostics))
+        Some(self.report.budget_status(self.context.diagnostics.undated)?.given(self.context.diagnostics))
     }
 
     /// The budget's status in words, with its figures and what they lack.

@@ -1,6 +1,7 @@
 //! A budget's status in words.
 
 use crate::analysis::report::{BudgetStatus, Report, has_data};
+use crate::render::views::diagnostics::undated_amount;
 use crate::render::write::human;
 use crate::session::Diagnostics;
 use crate::session::text::counted;
@@ -62,6 +63,9 @@ fn gaps(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagnostics) ->
         let tokens = human::count(undercount.output_tokens);
         let cost = undercount.known_cost().map(|cost| format!(" ({})", human::dollars(cost, false)));
         gaps.push(format!("an estimated {tokens} output tokens{} not counted", cost.unwrap_or_default()));
+    }
+    if diagnostics.undated.sessions > 0 {
+        gaps.push(format!("{} left out for lack of a time", undated_amount(diagnostics.undated)));
     }
     if damaged_files > 0 {
         gaps.push(counted(damaged_files, "damaged or unreadable file"));
