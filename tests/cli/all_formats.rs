@@ -103,11 +103,6 @@ fn every_command_works_in_every_output_format() {
             if command == "audit" || (command == "time" && format == Format::CodexExec) {
                 continue;
             }
-            // The script runs no risky command.
-            if command == "audit" {
-                assert!(lines.is_empty(), "{format:?}");
-                continue;
-            }
             assert!(!lines.is_empty(), "{command} on {format:?}");
             assert!(csv::Reader::from_reader(run("csv").stdout.as_bytes()).records().map(Result::unwrap).count() > 0);
             assert!(["table", "markdown"].iter().all(|output| run(output).stdout.lines().count() > 2), "{command}");
