@@ -109,7 +109,7 @@ impl ClaudeStream {
             }
         };
         self.add_refusal(&mut process.run);
-        if let Some(tool) = agent.filter(|tool| self.subagents.insert(mix(hash(session), hash(*tool)))) {
+        if let Some(tool) = agent.filter(|tool| self.subagents.insert(mix(hash(session), hash(tool)))) {
             let link = Mark::Link { evidence: Evidence::Progress, child: tool.into(), tool: tool.into() };
             self.lines.extra.marks.push(link);
         }

@@ -254,7 +254,7 @@ fn remainder_row(index: &SessionIndex, run: &Finished<'_>, model: Name, amount: 
         ..Labels::default()
     };
     Call {
-        key: mix(hash(&*index.id), event.id),
+        key: mix(hash(&index.id), event.id),
         labels: Arc::new(labels),
         agent: MAIN,
         event: run.number,
