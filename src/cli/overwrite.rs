@@ -152,7 +152,8 @@ fn is_single_event(json: Json<'_>) -> bool {
     let mut events = 0;
     let intake = Intake::new(Detail::Index);
     format.scanner("", intake).scan(json, &mut Remarks::new(intake), &mut |_| events += 1);
-    events == 1 && !json.get("events").is_array()
+    // One record that an agent printed can be all there is of a run.
+    events == 1 && !format.info().is_printed && !json.get("events").is_array()
 }
 
 /// abyss's pages, Markdown and JSON documents, which can quote anything that a session held.
