@@ -43,7 +43,9 @@ impl<'a> Purchases<'a> {
         let section = |heading, table, note| Section { heading, table, chart: None, note: Some(note) };
         let sentences =
             Vec::from_iter(words::shipped(&self.shipping.rows).into_iter().chain(words::outcomes(self.shipping)));
-        let commits = self.commits(look).select(&self.costliest[..self.costliest.len().min(COMMIT_ROWS)]);
+        let mut commits = self.commits(look).select(&self.costliest[..self.costliest.len().min(COMMIT_ROWS)]);
+        // With these two columns, a page has no room for the cost.
+        commits.columns.retain(|column| column.heading.is_none_or(|(it, _)| !["Committed", "Added"].contains(&it)));
         [
             section("What the money bought", self.outcomes.with_calls(), sentences.join(" ")),
             section("Costliest commits", commits, words::SHARES.to_owned()),
