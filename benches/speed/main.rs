@@ -213,7 +213,7 @@ impl Bench {
         let corpus_bytes: u64 = floor::files(&gzip)?.iter().map(|(_, size)| size).sum();
         let share = catalog.metadata()?.len() as f64 / corpus_bytes as f64;
         let verdict = if share > 0.1 { ", **missed**" } else { "" };
-        println!("| the catalog's size, with all sections | the gzipped corpus | {share:.3} | 0.1{verdict} | | | |");
+        println!("| the catalog's size, with activity | the gzipped corpus | {share:.3} | 0.1{verdict} | | | |");
         self.table.repeated(3).compare(
             with_catalog("`audit` of the recent 3%, warm catalog", "audit --since 2025-01-01", &gzip),
             with_catalog("`report` of the same", REPORT, &gzip),
