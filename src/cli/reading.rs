@@ -1,6 +1,7 @@
 //! How an invocation gets its sessions from the archive. The archive has measured each one; here it is priced, and then
 //! masked.
 
+use std::mem::take;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -23,7 +24,7 @@ use crate::session::{
 };
 
 /// Records are decoded in parallel, this many at a time.
-const RECORDS_AT_ONCE: usize = 256;
+const RECORDS_AT_ONCE: usize = 128;
 
 fn records(sessions: &[&SessionIndex]) -> Vec<RecordNo> {
     sessions.iter().map(|session| session.record).collect()
@@ -72,22 +73,31 @@ impl Invocation {
     }
 
     /// Hands over the indexes a few at a time, for a command that need not hold them all.
-    pub fn stream_indexes(&mut self, headers: &[&Header], each: &mut dyn FnMut(&Invocation, Vec<SessionIndex>)) {
+    pub fn stream_indexes(
+        &mut self,
+        headers: &[&Header],
+        each: &mut (dyn FnMut(&Invocation, Vec<SessionIndex>) + Send),
+    ) {
         let mask = sharing::mask();
         let mut total = GrandTotal::default();
+        let mut overflows = Vec::new();
         let mut tally = CaveatTally::default();
         // Titles that hold a secret take a second scan, which is done once for all of them.
-        for some in headers.chunks(if self.has_titles { usize::MAX } else { RECORDS_AT_ONCE }) {
+        let chunks = headers.chunks(if self.has_titles { usize::MAX } else { RECORDS_AT_ONCE });
+        let fetched = chunks.map(|some| {
             let mut sessions = self.archive.indexes(some, self.has_titles, &self.progress);
             self.prices.apply(&mut sessions);
             if let Some(session) = total.add(&sessions) {
-                let problem = GrandTotal::problem(session, &self.archive.path_of(session.record, &self.progress));
-                self.diagnostics.problems.insert(0, mask.problem(problem));
+                overflows.push(GrandTotal::problem(session, &self.archive.path_of(session.record, &self.progress)));
             }
             sessions.par_iter_mut().for_each(|session| mask.index(session));
+            sessions
+        });
+        pipeline(fetched, |sessions| {
             sessions.iter().for_each(|session| self.add_caveats(session, &mut tally));
             each(self, sessions);
-        }
+        });
+        self.diagnostics.problems.splice(..0, overflows.into_iter().map(|problem| mask.problem(problem)));
         self.caveats = if self.needs_unit == FilterUnit::Text { tally.of_text() } else { tally.of_figures() };
         self.has_unpriced_calls = self.caveats.unpriced_calls > 0;
         self.take_late_problems();
@@ -113,11 +123,10 @@ impl Invocation {
         &self,
         chosen: &[&'a SessionIndex],
         analyse: &(dyn Fn(Session<'a>) -> T + Sync),
-        merge: impl Fn(T, T) -> T,
+        merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
         let stored = self.derived(Derived::ACTIVITY, &records(chosen))?;
-        let mut sum = T::default();
-        for (sessions, stored) in chosen.chunks(RECORDS_AT_ONCE).zip(stored.chunks(RECORDS_AT_ONCE)) {
+        let analysed = chosen.chunks(RECORDS_AT_ONCE).zip(stored.chunks(RECORDS_AT_ONCE)).map(|(sessions, stored)| {
             let parts: Vec<Mutex<T>> = sessions.iter().map(|_| Mutex::default()).collect();
             in_parallel(sessions.len(), &|slot| {
                 let mut activity = stored[slot].decode();
@@ -125,8 +134,10 @@ impl Invocation {
                 sharing::mask().activity(&mut activity);
                 *lock(&parts[slot]) = analyse(Session::new(sessions[slot], activity));
             });
-            sum = parts.iter().map(|part| std::mem::take(&mut *lock(part))).fold(sum, &merge);
-        }
+            parts
+        });
+        let mut sum = T::default();
+        pipeline(analysed, |parts| sum = parts.iter().map(|part| take(&mut *lock(part))).fold(take(&mut sum), &merge));
         Ok(sum)
     }
 
@@ -208,7 +219,7 @@ impl Invocation {
         self.archive.load(&records(chosen), Detail::Text, false, &self.progress, &build, &mut |_| Ok(()))?;
         self.take_late_problems();
         self.progress.clear();
-        Ok(results.iter().map(|result| std::mem::take(&mut *lock(result))).collect())
+        Ok(results.iter().map(|result| take(&mut *lock(result))).collect())
     }
 
     /// Gives tools from stored activity their arguments, such as command lines, which takes loading their sessions.
@@ -258,4 +269,12 @@ impl Invocation {
 /// commands.
 fn in_parallel(count: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().for_each(work);
+}
+
+/// Consumes each item while the next is being made, so that the serial parts of the two overlap.
+fn pipeline<T: Send>(mut items: impl Iterator<Item = T> + Send, mut consume: impl FnMut(T) + Send) {
+    let mut next = items.next();
+    while let Some(item) = next {
+        (next, ()) = rayon::join(|| items.next(), || consume(item));
+    }
 }

@@ -1,6 +1,8 @@
 //! What an id tells: when it was made, or that a secret scanner has replaced it. Ids look random, so a scanner can take
 //! them for secrets and replace them all with the same word.
 
+use memchr::memchr3;
+
 use crate::formats::remarks::PLAUSIBLE_SECONDS;
 use crate::input::Json;
 use crate::session::Time;
@@ -11,7 +13,10 @@ const TELLING_LENGTH: usize = 12;
 
 /// Whether a scanner replaced the id, as in `REDACTED`, `msg_REDACTED` or `[REDACTED:token]`.
 pub fn is_redacted(id: &str) -> bool {
-    id.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).all(|run| run.len() < TELLING_LENGTH)
+    // Every line has ids, and hardly any has even the first letter of a placeholder.
+    let [a, b, c] = PLACEHOLDERS.map(|placeholder| placeholder.as_bytes()[0]);
+    memchr3(a, b, c, id.as_bytes()).is_some()
+        && id.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).all(|run| run.len() < TELLING_LENGTH)
         && PLACEHOLDERS.iter().any(|placeholder| id.contains(placeholder))
 }
 
