@@ -19,8 +19,8 @@ use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::views::envelope::Envelope;
 use crate::render::write::format::Format;
-use crate::session::Session;
 use crate::session::text::counted;
+use crate::session::{Session, lock};
 
 /// How much of each end of a file tells which command wrote it.
 const TELLING_BYTES: u64 = 4096;
@@ -63,7 +63,7 @@ impl<'a> OutDir<'a> {
     }
 
     fn masked(&self) -> Option<MutexGuard<'_, (BTreeSet<OsString>, MaskedFiles)>> {
-        Some(self.masked.as_ref()?.lock().expect("no thread panics while it holds a lock"))
+        self.masked.as_ref().map(lock)
     }
 
     /// A masked folder is meant to be shared, so abyss's earlier files go unless they are known to show no more.

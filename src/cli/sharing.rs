@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use memchr::memmem;
 
 use super::flags::Global;
-use crate::session::{MARKER, Mask};
+use crate::session::{MARKER, Mask, lock};
 
 /// No marker is this long.
 const MARKER_BYTES: usize = 32;
@@ -32,12 +32,8 @@ pub fn patterns() -> &'static [String] {
     PATTERNS.get().map_or(&[], Vec::as_slice)
 }
 
-fn markers() -> MutexGuard<'static, BTreeMap<String, u64>> {
-    MARKERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn summary() -> String {
-    let counts: Vec<String> = markers().iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let counts: Vec<String> = lock(&MARKERS).iter().map(|(kind, count)| format!("{count} {kind}")).collect();
     let counts = if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") };
     format!("Redacted: {counts}. Patterns cannot catch everything; read before you share.")
 }
@@ -61,7 +57,7 @@ impl<W> Counting<W> {
                 rest.map(|byte| char::from(*byte)).take_while(|c| c.is_ascii_lowercase() || *c == '-').collect();
             // A marker that a narrow table has cut short is not counted, since its kind is incomplete.
             if matches!(self.unread.get(start + MARKER.len() + kind.len()), Some(b']' | b'\\')) {
-                *markers().entry(kind).or_default() += 1;
+                *lock(&MARKERS).entry(kind).or_default() += 1;
             }
         }
         self.unread.drain(..end);

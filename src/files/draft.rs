@@ -6,9 +6,10 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use crate::input::TEMPORARY_PREFIX;
+use crate::session::lock;
 
 /// The temporary names in use. A name is made or given up only under this lock, so that no signal falls in between.
 static TEMPORARY_NAMES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -130,7 +131,7 @@ impl TemporaryName {
     ) -> io::Result<(T, TemporaryName)> {
         #[cfg(unix)]
         signals::watch();
-        let mut names = temporary_names();
+        let mut names = lock(&TEMPORARY_NAMES);
         let made = tempfile::Builder::new().prefix(&audience.prefix()).make_in(folder, create)?;
         let (created, path) = made.keep()?;
         names.push(path.clone());
@@ -140,15 +141,11 @@ impl TemporaryName {
 
 impl Drop for TemporaryName {
     fn drop(&mut self) {
-        let mut names = temporary_names();
+        let mut names = lock(&TEMPORARY_NAMES);
         // After a rename there is nothing to remove.
         fs::remove_file(&self.0).ok();
         names.retain(|name| *name != self.0);
     }
-}
-
-fn temporary_names() -> MutexGuard<'static, Vec<PathBuf>> {
-    TEMPORARY_NAMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(target_os = "linux")]
@@ -218,7 +215,7 @@ mod signals {
         ready.send(()).ok();
         for signal in signals.forever() {
             // The lock is held to the end, so that no other thread makes a new name.
-            let names = super::temporary_names();
+            let names = crate::session::lock(&super::TEMPORARY_NAMES);
             for name in names.iter() {
                 fs::remove_file(name).ok();
             }

@@ -3,9 +3,10 @@
 //! The decision goes by the record and the cap alone, so that every read of a file finds the same events.
 
 use std::ops::Range;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use super::limits::MAX_RECORD_BYTES;
+use crate::session::lock;
 
 /// A record up to this size fits under any cap that abyss can run under.
 pub const LARGE_BYTES: usize = 4 << 20;
@@ -42,7 +43,7 @@ fn cap() -> Option<usize> {
 pub fn take_turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
     let is_tight = BUDGET.is_some_and(|budget| budget < COPIES * MAX_RECORD_BYTES);
-    is_tight.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+    is_tight.then(|| lock(&TURN))
 }
 
 pub enum Fit {

@@ -13,6 +13,7 @@ use super::limits::MAX_RECORD_BYTES;
 use super::lines;
 use super::records::Visitor;
 use super::walk::InputFile;
+use crate::session::lock;
 
 /// The most that is read of a sidecar that is not JSON. Such a file is a few lines long.
 const PLAIN_TEXT_BYTES: u64 = 64 << 10;
@@ -71,7 +72,7 @@ fn split_bytes(bytes: &mut dyn Read, visitor: &mut dyn Visitor) -> Result<(), Fa
 
 /// One thread selects the rows while this one parses them.
 fn split_rows(file: &InputFile, visitor: &mut dyn Visitor) -> Result<(), Fault> {
-    let mut snapshot = file.snapshot.lock().expect("no thread panics while it holds a lock");
+    let mut snapshot = lock(&file.snapshot);
     let mut database = snapshot.take().map_or_else(|| Database::open(&file.path).map(Box::new), Ok)?;
     let Some(schema) = visitor.schemas().into_iter().find(|schema| database.has(schema)) else { return Ok(()) };
     let (mut rows, pipe) = io::pipe()?;

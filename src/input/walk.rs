@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::database::Database;
 use super::stamp::Stamp;
-use crate::session::{Name, Problem, ProblemKind, SharedSort};
+use crate::session::{Name, Problem, ProblemKind, SharedSort, lock};
 
 /// How the files that abyss has not finished writing are named. They are never input.
 pub const TEMPORARY_PREFIX: &str = ".abyss-";
@@ -123,7 +123,7 @@ pub fn find(paths: &[PathBuf], companions: impl Fn(&Path) -> Vec<PathBuf>) -> Re
             }
         }
     }
-    let mut problems = walk.problems.into_inner().expect("no thread panics while it holds a lock");
+    let mut problems = std::mem::take(&mut *lock(&walk.problems));
     // If a file was reached in two ways, the way that has a `folder` wins, whichever was named first.
     files.par_sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then_with(|| b.folder.cmp(&a.folder)));
     files.dedup_by(|copy, kept| {
@@ -176,7 +176,7 @@ impl Walk {
             Err(_) => format!("cannot be read: {cause}"),
         };
         let problem = Problem::in_file(&path.to_string_lossy().into(), ProblemKind::Unreadable, message);
-        self.problems.lock().expect("no thread panics while it holds a lock").push(problem);
+        lock(&self.problems).push(problem);
     }
 
     /// The files come sorted, since many short lists are sorted much faster than one long one.
