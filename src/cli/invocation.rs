@@ -18,6 +18,7 @@ use crate::analysis::repos::{RepoMap, name_repos, withhold_projects};
 use crate::archive::{Archive, Opened};
 use crate::formats::format_names;
 use crate::render::views;
+use crate::render::views::addresses::Site;
 use crate::render::views::caveats::Caveats;
 use crate::render::views::context::Context;
 use crate::render::views::listing::Listing;
@@ -40,6 +41,8 @@ pub struct Invocation {
     pub look: Look,
     pub format: Format,
     pub progress: Bar,
+    /// The site that is being written, if one is.
+    pub site: Option<Site>,
     pub(super) needs_unit: FilterUnit,
     pub(super) has_titles: bool,
     pub(super) loads: Option<Detail>,
@@ -127,6 +130,7 @@ impl Invocation {
             look,
             format,
             progress,
+            site: None,
             needs_unit: needs.unit,
             has_titles: needs.titles,
             with_facts: needs.facts,
@@ -172,6 +176,7 @@ impl Invocation {
             price_file: self.price_file.as_deref(),
             diagnostics,
             caveats: &self.caveats,
+            site: self.site,
         }
     }
 

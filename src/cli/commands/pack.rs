@@ -73,6 +73,7 @@ impl Pack {
             price_file: None,
             diagnostics,
             caveats: &Caveats::default(),
+            site: None,
         };
         sink.write(|out| views::inventory::packed(&packed).write(format, &context, out))?;
         sink.finish(true)?;

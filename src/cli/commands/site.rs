@@ -42,13 +42,15 @@ pub struct Site {
 impl Site {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let output = Output { format: Some(Format::Html), json: false, csv: false, output: None };
-        let (invocation, sink, previous) =
+        let (mut invocation, sink, previous) =
             self.report.start(global, &output, Needs::loading(FilterUnit::Calls, Detail::Text))?;
+        let site = addresses::Site { has_commits: false, window: invocation.filter.window };
+        invocation.site = Some(site);
         let brief = reporting::brief(&invocation, previous);
         let chosen = brief.sessions_to_read(invocation.sessions);
         let out_dir = OutDir::create(&self.out_dir, COMMAND, &invocation)?;
         let pages = chosen.iter().filter_map(|session| page_of(session, &invocation));
-        let names: BTreeSet<String> = pages.chain([REPORT, LIST].map(str::to_owned)).collect();
+        let names: BTreeSet<String> = pages.chain(site.summary_pages().map(|(file, _)| file.to_owned())).collect();
         if let Some(author) = out_dir.other_author(names.iter().cloned()) {
             bail!(
                 "refusing to replace the pages of `abyss {author}` in {}; write to another folder",
@@ -60,7 +62,7 @@ impl Site {
         let mut listed = Vec::new();
         invocation.load(
             &chosen,
-            &|session| (Activities::of(&session, &brief), write_page(session, &out_dir, &invocation)),
+            &|session| (Activities::of(&session, &brief), write_page(session, site, &out_dir, &invocation)),
             &mut |(own, written)| {
                 activities = std::mem::take(&mut activities).merged(own);
                 listed.extend(written?);
@@ -69,7 +71,7 @@ impl Site {
         )?;
         self.report.finish(&invocation, &brief, activities, None, sink, |report, _| {
             out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &invocation.filter, report.context)])?;
-            out_dir.write(REPORT, &[&report.with_links()])?;
+            out_dir.write(REPORT, &[&report.html()])?;
             out_dir.remove_less_masked()?;
             invocation.note(&format!(
                 "wrote {}; open {}",
@@ -87,11 +89,16 @@ fn page_of(session: &SessionIndex, invocation: &Invocation) -> Option<String> {
     if is_in_report { addresses::session(session, None) } else { None }
 }
 
-fn write_page<'a>(session: Session<'a>, out_dir: &OutDir<'_>, invocation: &Invocation) -> Result<Option<Listed<'a>>> {
+fn write_page<'a>(
+    session: Session<'a>,
+    site: addresses::Site,
+    out_dir: &OutDir<'_>,
+    invocation: &Invocation,
+) -> Result<Option<Listed<'a>>> {
     let Some(file) = page_of(session.index, invocation) else { return Ok(None) };
     let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &invocation.filter) };
     let draw =
-        |session| addresses::navigation().0 + &SessionPage::whole(&invocation.look, &invocation.prices).render(session);
+        |session| site.navigation(None).0 + &SessionPage::whole(&invocation.look, &invocation.prices).render(session);
     out_dir.write_session(&listed.file, session, &session_page::envelope(COMMAND), draw)?;
     Ok(Some(listed))
 }

@@ -6,10 +6,37 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::anchors;
 use crate::render::write::format::Format;
 use crate::session::text::prefix;
-use crate::session::{EventNo, SessionIndex};
+use crate::session::{EventNo, SessionIndex, Window};
 
 pub const REPORT: &str = "index.html";
 pub const LIST: &str = "sessions.html";
+pub const SPEND: &str = "spend.html";
+pub const TOOLS: &str = "tools.html";
+pub const AUDIT: &str = "audit.html";
+pub const COMMITS: &str = "commits.html";
+
+/// What a page needs to know of the site that it is part of.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub has_commits: bool,
+    /// The period that the summary pages cover. A session's page shows the whole session.
+    pub window: Window,
+}
+
+impl Site {
+    /// The pages that are about no single session, each with its name in the navigation.
+    pub fn summary_pages(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let all = [(REPORT, "Report"), (LIST, "Sessions"), (COMMITS, "Commits")];
+        all.into_iter().filter(move |(file, _)| *file != COMMITS || self.has_commits)
+    }
+
+    /// The links at the top of every page. `current` is the file of the summary page that they are on.
+    pub fn navigation(self, current: Option<&str>) -> Markup {
+        html! { nav aria-label="Site" { @for (file, name) in self.summary_pages() {
+            a href=(file) aria-current=[(current == Some(file)).then_some("page")] { (name) }
+        } } }
+    }
+}
 
 pub fn session(index: &SessionIndex, at: Option<EventNo>) -> Option<String> {
     (!index.catch_all).then(|| {
@@ -35,9 +62,4 @@ pub fn file_name(session: &SessionIndex, format: Format) -> String {
         let identity = xxh3_128(format!("{}:{}{}", session.agent.len(), session.agent, session.id).as_bytes());
         format!("{}_{id}_{identity:032x}.{extension}", agent.trim_start_matches('-'))
     }
-}
-
-/// The links at the top of every page of a site.
-pub fn navigation() -> Markup {
-    html! { nav { a href=(REPORT) { "Report" } a href=(LIST) { "Sessions" } } }
 }

@@ -1,11 +1,14 @@
 //! What every document says besides its result.
 
+use maud::{Markup, html};
+
+use super::addresses::Site;
 use super::caveats::Caveats;
 use super::diagnostics;
 use crate::analysis::pricing::Prices;
-use crate::render::write::html;
 use crate::render::write::json::{Fields, Node, SCHEMA_VERSION, fields};
 use crate::render::write::look::Look;
+use crate::render::write::{html, human};
 use crate::session::{Diagnostics, Window};
 
 #[derive(Clone, Copy)]
@@ -17,6 +20,8 @@ pub struct Context<'a> {
     pub price_file: Option<&'a str>,
     pub diagnostics: &'a Diagnostics,
     pub caveats: &'a Caveats,
+    /// Only the pages of a site link to other pages.
+    pub site: Option<Site>,
 }
 
 impl<'a> Context<'a> {
@@ -35,6 +40,16 @@ impl<'a> Context<'a> {
 
     pub fn warnings(&self) -> Vec<String> {
         diagnostics::warnings(self.diagnostics, self.caveats)
+    }
+
+    /// A whole page of a site, which is written to `file`: the navigation, the title and the period, then `content`.
+    pub(super) fn summary_page(&self, file: &str, title: &str, content: &Markup, scripts: &[&str]) -> String {
+        let top = html! {
+            @if let Some(site) = self.site { (site.navigation(Some(file))) }
+            h1 { (title) }
+            @if let Some(window) = human::window(self.window, &self.look.zone) { p.note { (window) "." } }
+        };
+        html::opening("site", title, scripts) + &top.0 + &content.0 + &self.page_closing(true, scripts)
     }
 
     /// The end of a page. `warns` adds what could not be read or priced.

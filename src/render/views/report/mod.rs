@@ -34,7 +34,7 @@ impl<'a> Page<'a> {
         match format {
             Format::Json => json::write_pretty(&data::document(self, &data::DataRows::of(self.report)), out),
             Format::Jsonl | Format::Csv => Listing::new(data::by_day(self)).write(format, self.context, out),
-            Format::Html => out.write_all(page::render(self, false).as_bytes()),
+            Format::Html => out.write_all(page::render(self).as_bytes()),
             Format::Table => {
                 out.write_all(terminal::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
             }
@@ -45,9 +45,9 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// The first page of a site.
-    pub fn with_links(&self) -> String {
-        page::render(self, true)
+    /// The report as a page, which in a site is the first.
+    pub fn html(&self) -> String {
+        page::render(self)
     }
 
     fn blocks<'b>(&'b self, rows: &'b sections::SectionRows<'b>) -> Vec<Block<'b>> {
@@ -57,7 +57,7 @@ impl<'a> Page<'a> {
         blocks.extend(answer::sentences(self.report).map(Block::Text));
         blocks.push(Block::Table(answer::table(&rows.headlines)));
         blocks.extend(findings::blocks(&self.report.findings, look));
-        for section in sections::all(self, rows, false) {
+        for section in sections::all(self, rows) {
             blocks.extend([Block::Heading(section.heading.to_owned()), Block::Table(section.table)]);
             blocks.extend(section.note.map(Block::Note));
         }

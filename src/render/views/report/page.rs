@@ -22,13 +22,14 @@ use crate::session::{Money, Time};
 const LONGEST_CALENDAR: usize = 400;
 
 /// In a site, names lead to the list of sessions and to their pages.
-pub fn render(page: &Page<'_>, is_site: bool) -> String {
+pub fn render(page: &Page<'_>) -> String {
+    let is_site = page.context.site.is_some();
     let report = page.report;
     let look = page.context.look;
     let rows = SectionRows::of(report);
     let needs_attention = page.budget_status() != Some(BudgetStatus::Within);
     let content = html! {
-        @if is_site { (addresses::navigation()) }
+        @if let Some(site) = page.context.site { (site.navigation(Some(addresses::REPORT))) }
         (html::blocks(page.heading(), look))
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }
@@ -40,7 +41,7 @@ pub fn render(page: &Page<'_>, is_site: bool) -> String {
                 p.note { (findings::NOTE) }
             }
         }
-        @for each in sections::all(page, &rows, is_site) { (section(each, report, look, is_site)) }
+        @for each in sections::all(page, &rows) { (section(each, report, look, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
     html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[])

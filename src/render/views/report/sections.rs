@@ -63,12 +63,12 @@ impl<'a> SectionRows<'a> {
 }
 
 /// The sections that have any rows. In a site their names are links.
-pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, is_site: bool) -> Vec<Section<'a>> {
+pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>> {
     let (report, look) = (page.report, page.context.look);
     let brief = report.brief;
     let section = |heading, table| Section { heading, table, chart: None, note: None };
     let link = |table: Table<'a>, heading, links: Vec<Option<String>>| {
-        if is_site { table.linked(heading, links) } else { table }
+        if page.context.site.is_some() { table.linked(heading, links) } else { table }
     };
     let by = |heading, by: &'a Breakdown<'a>| {
         section(heading, link(breakdown(by), by.dimension().heading(), group_links(by, look)))

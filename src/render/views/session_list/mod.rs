@@ -39,7 +39,7 @@ pub struct Listed<'a> {
 pub fn render(command: &str, sessions: &[Listed<'_>], filter: &Filter, context: &Context<'_>) -> String {
     let look = context.look;
     let content = html! {
-        @if command == "site" { (addresses::navigation()) }
+        @if let Some(site) = context.site { (site.navigation(Some(addresses::LIST))) }
         h1 { "Sessions" }
         @if let Some(window) = human::window(filter.window, &look.zone) {
             p.note { (window) ". Tokens and cost are those of this period, and each page shows its whole session." }
