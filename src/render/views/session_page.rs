@@ -16,12 +16,13 @@ use crate::analysis::timeline::{Clip, Timeline};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
-use crate::render::write::html;
 use crate::render::write::look::Look;
 use crate::render::write::table::Table;
+use crate::render::write::{charts, html};
 use crate::session::{EventNo, Session, TurnNo};
 
 const SCRIPTS: &[&str] = &[
+    charts::SCRIPT,
     include_str!("trajectory/conversation.js"),
     include_str!("timeline/scripts/axis.js"),
     include_str!("timeline/scripts/viewport.js"),
@@ -117,7 +118,7 @@ impl<'a> SessionPage<'a> {
         html! {
             section.card id=(anchors.id("spend")) {
                 h2 { "Where the money went" }
-                (spend::page::flame(&attribution.shares, self.look))
+                (spend::page::flame(&attribution.shares, &|_| None, self.look))
                 @if attribution.context.is_empty() {
                     p.note { "The main agent made no call whose context is known." }
                 } @else {

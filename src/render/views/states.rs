@@ -40,7 +40,12 @@ pub fn band(times: &StateTimes) -> Markup {
     let share = |state: State| {
         let StateLook { label, class, .. } = look_of(state);
         let percent = human::percent(times[state] as f64 / times.total() as f64);
-        Share { class, label: format!("{label} {} ({percent})", human::duration(times[state])), size: times[state] }
+        Share {
+            class,
+            label: format!("{label} {} ({percent})", human::duration(times[state])),
+            size: times[state],
+            link: None,
+        }
     };
     let shares: Vec<Share> = State::ALL.into_iter().filter(|state| times[*state] > 0).map(share).collect();
     charts::band("Time by state", &shares)

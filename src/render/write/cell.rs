@@ -70,6 +70,10 @@ impl<'a> Cell<'a> {
         )
     }
 
+    pub fn is_money(&self) -> bool {
+        matches!(self, Cell::Dollars(..) | Cell::Difference(..) | Cell::Amounts(_))
+    }
+
     /// Whether the cell would tell people nothing. A column of only such cells is left out of their tables.
     pub fn is_blank(&self) -> bool {
         match self {

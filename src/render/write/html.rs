@@ -5,11 +5,16 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use super::block::Block;
+pub use super::html_table::table;
 use super::inert;
 use super::look::Look;
-use super::table::{Need, Shown, Table};
 
-const STYLE: &str = concat!(include_str!("page.css"), include_str!("charts.css"), include_str!("session.css"));
+const STYLE: &str = concat!(
+    include_str!("page.css"),
+    include_str!("html_table.css"),
+    include_str!("charts.css"),
+    include_str!("session.css")
+);
 
 /// What stands before the name of the command that wrote a page.
 pub const GENERATOR: &str = r#"<meta name="generator" content="abyss "#;
@@ -60,37 +65,6 @@ pub fn blocks<'a>(blocks: impl IntoIterator<Item = Block<'a>>, look: &Look) -> M
                 },
                 Block::Drawing(lines) => pre { (lines) },
                 Block::Table(rows) => (table(&rows, look)),
-            }
-        }
-    }
-}
-
-pub fn table(table: &Table<'_>, look: &Look) -> Markup {
-    let columns = table.for_people(look);
-    let row = |at: usize| html! { tr { @for column in &columns { (cell(column, at)) } } };
-    html! {
-        div.scroll {
-            table {
-                thead { tr { @for column in &columns { th.number[column.is_numeric].if-wide[column.need < Need::High] { (column.heading) } } } }
-                tbody { @for at in 0..table.rows { (row(at)) } }
-                @if table.shows_total() { tfoot { (row(table.rows)) } }
-            }
-        }
-    }
-}
-
-/// The style sheet cuts text that is about this long, so it also gets a tooltip.
-const UNCUT_CHARS: usize = 16;
-
-fn cell(column: &Shown, row: usize) -> Markup {
-    let text = &column.cells[row];
-    let tooltip = (!column.is_numeric && text.chars().count() > UNCUT_CHARS).then_some(text);
-    html! {
-        td.number[column.is_numeric].path[column.keeps_end[row]].if-wide[column.need < Need::High] title=[tooltip] {
-            @match column.links.get(row) {
-                Some(Some(address)) => a href=(address) { (text) },
-                _ if column.keeps_end[row] => bdi { (text) },
-                _ => (text),
             }
         }
     }

@@ -36,7 +36,7 @@ pub fn dollars(amount: Money, is_lower_bound: bool) -> String {
     }
 }
 
-/// `340ms`, `4.2s`, `9m 12s`, `2h 05m`, `3d 04h`
+/// `340ms`, `4.2s`, `9m 12s`, `2h 05m`, `3d 04h`: the two largest units.
 pub fn duration(ms: u64) -> String {
     let seconds = ms / 1000;
     match seconds {
@@ -44,7 +44,7 @@ pub fn duration(ms: u64) -> String {
         0 => format!("{ms}ms"),
         1..60 => format!("{seconds}.{}s", ms % 1000 / 100),
         60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
-        3600..172_800 => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+        3600..86_400 => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
         _ => format!("{}d {:02}h", seconds / 86_400, seconds % 86_400 / 3600),
     }
 }

@@ -6,6 +6,7 @@ pub mod charts;
 pub mod csv;
 pub mod format;
 pub mod html;
+mod html_table;
 pub mod human;
 pub mod inert;
 pub mod json;

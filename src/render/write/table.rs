@@ -45,6 +45,10 @@ pub struct Table<'a> {
     pub columns: Vec<Column<'a>>,
     pub rows: usize,
     pub has_total: bool,
+    /// How many rows a page shows until it is asked for all.
+    pub unfolded_rows: usize,
+    /// The names by which an address reaches the rows on a page.
+    pub row_ids: Vec<Option<String>>,
 }
 
 /// Declares the columns of a table of `T`.
@@ -123,7 +127,13 @@ impl<'a, T> Columns<'a, T> {
     }
 
     pub fn table(self) -> Table<'a> {
-        Table { columns: self.columns, rows: self.rows.len(), has_total: self.total.is_some() }
+        Table {
+            columns: self.columns,
+            rows: self.rows.len(),
+            has_total: self.total.is_some(),
+            unfolded_rows: usize::MAX,
+            row_ids: Vec::new(),
+        }
     }
 }
 
@@ -132,6 +142,7 @@ pub struct Shown {
     pub heading: &'static str,
     pub need: Need,
     pub is_numeric: bool,
+    pub is_money: bool,
     /// For each cell, whether it loses its start, not its end, where it must be cut.
     pub keeps_end: Vec<bool>,
     pub is_wide: bool,
@@ -170,6 +181,16 @@ impl<'a> Table<'a> {
         self
     }
 
+    /// On a page, the rows after the first `shown` wait behind "Show all".
+    pub fn folded(self, shown: usize) -> Table<'a> {
+        Table { unfolded_rows: shown, ..self }
+    }
+
+    /// Gives each row an id on a page, or none. An address that names a folded row unfolds the table.
+    pub fn anchored(self, ids: impl IntoIterator<Item = Option<String>>) -> Table<'a> {
+        Table { row_ids: ids.into_iter().collect(), ..self }
+    }
+
     /// A total of one row would only repeat it.
     pub fn shows_total(&self) -> bool {
         self.has_total && self.rows > 1
@@ -200,6 +221,7 @@ impl<'a> Table<'a> {
             heading,
             need,
             is_numeric: cells.iter().any(Cell::is_numeric),
+            is_money: cells.iter().any(Cell::is_money),
             keeps_end: cells.iter().map(|cell| matches!(cell, Cell::Path(_))).collect(),
             is_wide: column.is_wide,
             is_in_set: column.is_in_set,

@@ -44,9 +44,9 @@ pub fn render(page: &Page<'_>) -> String {
         @for each in sections::all(page, &rows) { (section(each, report, look, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
-    html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[])
+    html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[charts::SCRIPT])
         + &content.0
-        + &page.context.page_closing(false, &[])
+        + &page.context.page_closing(false, &[charts::SCRIPT])
 }
 
 fn tile(headline: &Headline, look: &Look) -> Markup {
@@ -95,7 +95,7 @@ fn section(section: Section<'_>, report: &Report<'_>, look: &Look, is_site: bool
             h2 { (section.heading) }
             @match section.chart {
                 Some(Chart::Days) => { (by_day(report, look, is_site)) details { summary { "As a table" } (table) } }
-                Some(Chart::Flame) => { (spend::page::flame(&report.shares, look)) (table) }
+                Some(Chart::Flame) => { (spend::page::flame(&report.shares, &|_| None, look)) (table) }
                 Some(Chart::Time) => { (states::band(&report.time.total.value)) (table) }
                 None => (table),
             }

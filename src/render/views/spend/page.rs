@@ -29,9 +29,10 @@ pub fn levels(look: &Look) -> &'static [Dimension] {
     }
 }
 
-pub fn flame(shares: &Shares<'_>, look: &Look) -> Markup {
+/// `link` is given the names of a box and of those above it, from the cause down.
+pub fn flame(shares: &Shares<'_>, link: &dyn Fn(&[&str]) -> Option<String>, look: &Look) -> Markup {
     let grouped = shares.grouped(&Grouping::new(levels(look), &look.zone));
-    let mut graph = Graph { frames: Vec::new(), whole: grouped.total.value, look };
+    let mut graph = Graph { frames: Vec::new(), whole: grouped.total.value, link, look };
     graph.add(grouped.rows.iter().collect(), &[], 0.0);
     charts::flame(&graph.frames)
 }
@@ -39,6 +40,7 @@ pub fn flame(shares: &Shares<'_>, look: &Look) -> Markup {
 struct Graph<'l> {
     frames: Vec<Frame>,
     whole: Amount,
+    link: &'l dyn Fn(&[&str]) -> Option<String>,
     look: &'l Look,
 }
 
@@ -66,6 +68,7 @@ impl Graph<'_> {
                 label: inert::line(project_name(name)).into_owned(),
                 amount: cost.clone(),
                 tooltip: format!("{}: {cost}, {}", inert::line(&path.join(" › ")), human::percent(width)),
+                link: (self.link)(&path),
             });
             self.add(rows.to_vec(), &path, start);
             start += width;

@@ -71,23 +71,20 @@ function tooltipAt(chart, x, y) {
 /** @param {Chart} chart */
 function connectPointer(chart) {
   const { view, canvas } = chart;
-  const tip = chart.root.appendChild(element("div", { className: "tip", hidden: true }));
   let dragged = 0;
   canvas.addEventListener("pointerdown", (event) => {
     dragged = 0;
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
-    tip.textContent = event.buttons ? "" : tooltipAt(chart, event.offsetX, event.offsetY);
-    tip.hidden = !tip.textContent;
-    tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
-    tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight)}px`;
+    const place = { x: event.clientX, top: event.clientY, bottom: event.clientY + 12 };
+    tooltip.show(event.buttons ? "" : tooltipAt(chart, event.offsetX, event.offsetY), place);
     if (!event.buttons) return;
     dragged += Math.abs(event.movementX);
     view.pan(-event.movementX);
     chart.moved();
   });
-  canvas.addEventListener("pointerleave", () => (tip.hidden = true));
+  canvas.addEventListener("pointerleave", () => tooltip.hide());
   canvas.addEventListener("click", (event) => {
     if (dragged >= 5) return;
     chart.select(pickAt(chart, event.offsetX, event.offsetY));
