@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod folded;
 pub mod page;
+pub mod tables;
 
 use super::listing::Listing;
 use super::usage::grouped_listing;
