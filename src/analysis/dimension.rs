@@ -23,7 +23,8 @@ pub enum Dimension {
     Day,
     Week,
     Month,
-    Folder,
+    /// The first folder under a path of the input. A team's archive has one for each person.
+    Person,
     Repo,
     Turn,
     Version,
@@ -51,7 +52,7 @@ const DIMENSIONS: [(Dimension, &str, &str); 22] = [
     (Dimension::Day, "day", "Day"),
     (Dimension::Week, "week", "Week"),
     (Dimension::Month, "month", "Month"),
-    (Dimension::Folder, "folder", "Folder"),
+    (Dimension::Person, "person", "Person"),
     (Dimension::Repo, "repo", "Repo"),
     (Dimension::Turn, "turn", "Turn"),
     (Dimension::Version, "version", "Version"),
@@ -67,8 +68,14 @@ impl Dimension {
         DIMENSIONS.iter().map(|(dimension, ..)| *dimension)
     }
 
+    /// The word that people type and read.
     pub fn name(self) -> &'static str {
         DIMENSIONS[self as usize].1
+    }
+
+    /// The word in JSON and CSV, which flags accept too.
+    pub fn key(self) -> &'static str {
+        if self == Dimension::Person { "folder" } else { self.name() }
     }
 
     pub fn heading(self) -> &'static str {
@@ -249,7 +256,7 @@ impl Keyer<'_> {
                 Dimension::Device => labels.map_or(&session.device, |labels| &labels.device).as_deref(),
                 Dimension::Subagent => session.subagent(agent),
                 Dimension::Purpose => call.map(|call| call.purpose.name()),
-                Dimension::Folder => labels.map_or(&session.folder, |labels| &labels.folder).as_deref(),
+                Dimension::Person => labels.map_or(&session.folder, |labels| &labels.folder).as_deref(),
                 Dimension::Repo => session.repo.as_deref(),
                 Dimension::Version => labels.and_then(|labels| labels.version.as_deref()),
                 Dimension::Skill => session.turn(turn).and_then(|turn| turn.skill.as_deref()),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+use super::dimension::Dimension;
 use super::repos;
 use crate::session::text::counted;
 use crate::session::{Call, Header, Mask, Name, SessionIndex, SharedSort, Window};
@@ -111,7 +112,7 @@ impl Filter {
             is_project,
         );
         check("repo", &self.repos, &mut sessions.iter().filter_map(|session| session.repo.as_deref()), is_repo);
-        check("folder", &self.folders, &mut sessions.iter().flat_map(folders_of), str::eq);
+        check("person", &self.folders, &mut sessions.iter().flat_map(folders_of), str::eq);
         check("session", &self.sessions, &mut sessions.iter().map(|session| &*session.id), str::eq);
         notes
     }
@@ -162,18 +163,18 @@ impl Filter {
         }
     }
 
-    /// The filters other than the window that are set, each with its name.
-    pub fn named(&self) -> Vec<(&'static str, &[String])> {
+    /// The filters other than the window that are set, each with its dimension.
+    pub fn named(&self) -> Vec<(Dimension, &[String])> {
         let all = [
-            ("agent", &self.agents),
-            ("provider", &self.providers),
-            ("model", &self.models),
-            ("project", &self.projects),
-            ("repo", &self.repos),
-            ("folder", &self.folders),
-            ("session", &self.sessions),
+            (Dimension::Agent, &self.agents),
+            (Dimension::Provider, &self.providers),
+            (Dimension::Model, &self.models),
+            (Dimension::Project, &self.projects),
+            (Dimension::Repo, &self.repos),
+            (Dimension::Person, &self.folders),
+            (Dimension::Session, &self.sessions),
         ];
-        all.into_iter().filter(|(_, values)| !values.is_empty()).map(|(name, values)| (name, &values[..])).collect()
+        all.into_iter().filter(|(_, values)| !values.is_empty()).map(|(by, values)| (by, &values[..])).collect()
     }
 
     /// Whether the filters on whole sessions, such as `--project`, let a session through.

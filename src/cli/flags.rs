@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, value_parser};
 use regex::Regex;
 
@@ -62,9 +62,9 @@ pub struct Input {
     /// Only this repository, with its worktrees and everyone's checkouts
     #[arg(long, value_name = "NAME", help_heading = "Filters")]
     pub repo: Vec<String>,
-    /// Only this first folder under PATH, which is a person in a team's archive
-    #[arg(long, value_name = "NAME", help_heading = "Filters")]
-    pub folder: Vec<String>,
+    /// Only this person, named by the first folder under PATH
+    #[arg(long, alias = "folder", value_name = "NAME", help_heading = "Filters")]
+    pub person: Vec<String>,
     /// Only this one working directory, by its path or its last component
     #[arg(long, value_name = "NAME", help_heading = "Filters")]
     pub project: Vec<String>,
@@ -107,7 +107,7 @@ impl Input {
             models: self.model.clone(),
             projects: self.project.clone(),
             repos: self.repo.clone(),
-            folders: self.folder.clone(),
+            folders: self.person.clone(),
             sessions: self.session.clone(),
             window,
         }
@@ -183,7 +183,16 @@ pub fn dimension_parser() -> impl TypedValueParser<Value = Dimension> {
 }
 
 pub fn dimensions<D: Iterator<Item = Dimension>>(offered: D) -> impl TypedValueParser<Value = Dimension> + use<D> {
-    named(offered.map(Dimension::name).collect(), || Dimension::all().map(|each| (each.name(), each)).collect())
+    PossibleValuesParser::new(offered.map(dimension_value)).try_map(|word| dimension_of(&word).ok_or("unknown name"))
+}
+
+/// Help offers a dimension's name, and its key works as well.
+pub fn dimension_value(dimension: Dimension) -> PossibleValue {
+    PossibleValue::new(dimension.name()).alias(dimension.key())
+}
+
+pub fn dimension_of(word: &str) -> Option<Dimension> {
+    Dimension::all().find(|dimension| dimension_value(*dimension).matches(word, false))
 }
 
 pub fn kind_parser() -> impl TypedValueParser<Value = ItemKind> {

@@ -154,8 +154,8 @@ impl Invocation {
         let is_agents_name = |folder: &str| format_names().any(|name| name == folder.trim_start_matches('.'));
         let has_agents_folder =
             || self.headers.iter().filter_map(|header| header.folder.as_deref()).any(is_agents_name);
-        if by.contains(&Dimension::Folder) && (self.named_folders > 1 || has_agents_folder()) {
-            self.note(hints::FOLDERS);
+        if by.contains(&Dimension::Person) && (self.named_folders > 1 || has_agents_folder()) {
+            self.note(hints::PEOPLE);
         }
         Grouping::new(by, &self.look.zone)
     }

@@ -71,6 +71,25 @@ impl Cause {
             Cause::Other => "other",
         }
     }
+
+    pub fn named(name: &str) -> Option<Cause> {
+        Cause::ALL.into_iter().find(|cause| cause.name() == name)
+    }
+
+    /// What the name stands for, in few enough words for a column of a table.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Cause::Instructions => "system prompt, tools, memory files",
+            Cause::History => "conversation from before the records",
+            Cause::Summary => "what a compaction left",
+            Cause::Prompt => "what a person typed, or an agent's task",
+            Cause::Injected => "text that the agent's program added",
+            Cause::ToolResult => "what tools returned",
+            Cause::Response => "earlier replies, sent back to the model",
+            Cause::Output => "the model writing its replies",
+            Cause::Other => "side calls, fees and the unexplained",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

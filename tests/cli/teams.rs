@@ -154,6 +154,22 @@ fn folders_are_people_and_naming_each_one_gets_a_hint() {
 }
 
 #[test]
+fn person_is_the_first_folder_wherever_that_is_accepted_and_programs_still_get_folder() {
+    let scratch = Scratch::new();
+    let lines =
+        ["summary --by WORD,model", "spend --by WORD", "tools --by WORD", "calls --sort WORD", "report --WORD ben"];
+    for line in lines {
+        let json =
+            |word| scratch.run(&format!("{} --json @testdata/archive", line.replace("WORD", word))).exits(0).stdout;
+        assert_eq!(json("person"), json("folder"), "{line}");
+        assert!(json("person").contains("\"folder\"") && !json("person").contains("\"person\""), "{line}");
+    }
+    assert!(scratch.run("summary --by folder @testdata/archive").stdout.starts_with("Person "));
+    assert!(scratch.run("summary --by person --csv @testdata/archive").stdout.starts_with("folder,"));
+    assert!(scratch.run("summary --folder zoe @testdata/archive").stderr.contains("--person zoe matches nothing"));
+}
+
+#[test]
 fn the_report_names_a_folder_that_has_gone_silent() {
     let scratch = Scratch::with(&[
         ("ana/s.jsonl", &[answer(0, "a", 1)]),
@@ -239,7 +255,7 @@ fn a_report_names_its_filters_and_folds_its_smaller_rows() {
 fn words_from_other_tools_get_a_hint_and_own_flags_come_first_in_help() {
     let scratch = Scratch::new();
     for (line, hint) in
-        [("daily", "summary --by day"), ("blocks", "abyss limits"), ("summary --by person", "--by folder")]
+        [("daily", "summary --by day"), ("blocks", "abyss limits"), ("summary --by user", "--by person")]
     {
         assert!(scratch.run(line).exits(2).stderr.contains(hint), "{line}");
     }

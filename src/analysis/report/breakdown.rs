@@ -78,7 +78,7 @@ impl<'a> Breakdown<'a> {
         let grouping = Grouping::new(&[dimension], zone);
         let before = earlier.map(|earlier| summarize(sessions, earlier, &grouping));
         let mut all = compare(summarize(sessions, filter, &grouping), before);
-        if dimension == Dimension::Folder {
+        if dimension == Dimension::Person {
             add_last_activity(&mut all, brief);
         }
         let top = if dimension == Dimension::Day { latest(&all.rows) } else { costliest(&all.rows) };

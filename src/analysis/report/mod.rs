@@ -94,7 +94,7 @@ impl<'a> Report<'a> {
             by_day: Breakdown::new(sessions, Dimension::Day, None, brief),
             by_project: by(Dimension::Project),
             by_repo: by(Dimension::Repo),
-            by_folder: by(Dimension::Folder),
+            by_folder: by(Dimension::Person),
             by_day_and_model: summarize(sessions, filter, &Grouping::new(&[Dimension::Day, Dimension::Model], zone)),
             sessions: costliest_sessions(sessions, brief),
             time: activities.time.sorted(&brief.by_agent, StateTimes::total),

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::TypedValueParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::analysis::dimension::Dimension;
 use crate::analysis::shipping::{Outcome, ship};
 use crate::cli::clones::Clones;
-use crate::cli::flags::{Global, Output, Selection, named};
+use crate::cli::flags::{Global, Output, Selection, dimension_of, dimension_value, named};
 use crate::cli::invocation::Invocation;
 use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
@@ -58,11 +58,9 @@ enum By {
 }
 
 fn by_parser() -> impl TypedValueParser<Value = By> {
-    fn all() -> Vec<(&'static str, By)> {
-        let of_calls = Dimension::all().filter(|it| !it.divides_calls()).map(|it| (it.name(), By::Calls(it)));
-        [("pull_request", By::PullRequest)].into_iter().chain(of_calls).collect()
-    }
-    named(all().into_iter().map(|(name, _)| name).collect(), all)
+    let of_calls = Dimension::all().filter(|it| !it.divides_calls()).map(dimension_value);
+    PossibleValuesParser::new(["pull_request".into()].into_iter().chain(of_calls))
+        .map(|word| dimension_of(&word).map_or(By::PullRequest, By::Calls))
 }
 
 fn outcome_parser() -> impl TypedValueParser<Value = Outcome> {
@@ -109,7 +107,7 @@ impl Commits {
         let dimensions: Vec<Dimension> = self.by.iter().filter_map(of_calls).collect();
         ensure!(
             dimensions.is_empty() || !self.by.contains(&By::PullRequest),
-            "--by pull_request goes with no other dimension; narrow it with a filter, such as --folder"
+            "--by pull_request goes with no other dimension; narrow it with a filter, such as --person"
         );
         Ok(dimensions)
     }

@@ -21,7 +21,7 @@ Examples:
   abyss summary archive/
   abyss summary --by day,model --since 7d -z Europe/Berlin archive/
   abyss summary --by month --rates archive/
-  abyss summary --by folder -o spend.csv archive/")]
+  abyss summary --by person -o spend.csv archive/")]
 pub struct Summary {
     /// What to group by, separated by commas
     #[arg(long, value_name = "DIM", value_delimiter = ',', default_value = "model", value_parser = dimension_parser())]

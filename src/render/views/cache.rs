@@ -9,7 +9,9 @@ use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need, Table};
 
 pub(super) const CACHE_NOTE: &str = "Misses by likely cause: idle past the cache's lifetime, a switch of model, \
-    changed tools or instructions, or other. Waste is what the rewritten tokens cost above the read rate.";
+    changed tools or instructions, or other. Extra cost is what the rewritten tokens cost above a cache read.";
+
+const EXTRA_COST: &str = "Extra cost is what the rewritten tokens cost above a cache read.";
 
 pub(super) fn cache_table<'a>(
     rows: &'a [Row<'a, CacheUse>],
@@ -21,14 +23,14 @@ pub(super) fn cache_table<'a>(
         .both("calls", "Calls", Need::Low, |row| row.value.calls)
         .both("prompt_tokens", "Prompt", Need::Low, |row| Cell::Tokens(row.value.prompt_tokens))
         .data("cache_read_tokens", |row| row.value.cache_read_tokens)
-        .both("hit_ratio", "Hits", Need::Always, |row| Cell::maybe(row.value.hit_ratio(), Cell::Ratio))
+        .both("hit_ratio", "Cached", Need::Always, |row| Cell::maybe(row.value.hit_ratio(), Cell::Ratio))
         .both("misses", "Misses", Need::Always, |row| row.value.misses())
         .both("idle_misses", "Idle", Need::High, |row| row.value.misses_of(MissCause::Idle))
         .both("model_switch_misses", "Switch", Need::High, |row| row.value.misses_of(MissCause::ModelSwitch))
         .shown("Changed", Need::High, |row| row.value.misses_of(MissCause::Instructions))
         .both("other_misses", "Other", Need::High, |row| row.value.misses_of(MissCause::Other))
         .both("rewritten_tokens", "Rewritten", Need::Always, |row| Cell::Tokens(row.value.rewritten_tokens))
-        .both("wasted_usd", "Waste", Need::Always, |row| {
+        .both("wasted_usd", "Extra cost", Need::Always, |row| {
             Cell::Dollars(row.value.wasted(), row.value.unpriced_misses > 0)
         })
         .data("unpriced_misses", |row| row.value.unpriced_misses)
@@ -56,7 +58,15 @@ pub fn misses<'a>(misses: &'a [Miss<'a>]) -> Listing<'a> {
         .both("cause", "Cause", Need::Always, |miss| miss.cause.name())
         .both("idle_ms", "Idle", Need::Medium, |miss| Cell::maybe(miss.idle_ms, Cell::Duration))
         .both("rewritten_tokens", "Rewritten", Need::Always, |miss| Cell::Tokens(miss.rewritten_tokens))
-        .both("wasted_usd", "Waste", Need::Always, |miss| Cell::Dollars(miss.wasted, miss.wasted.is_none()))
+        .both("wasted_usd", "Extra cost", Need::Always, |miss| Cell::Dollars(miss.wasted, miss.wasted.is_none()))
         .table();
-    Listing { shows_cost: true, ..Listing::new(table) }
+    let causes = [
+        (MissCause::Idle, "the cache expired during a pause"),
+        (MissCause::ModelSwitch, "the model changed"),
+        (MissCause::Instructions, "the tools or instructions changed"),
+        (MissCause::Other, "no cause was found"),
+    ];
+    let glossary = Some(("Cause", causes.map(|(cause, meaning)| (cause.name(), meaning)).to_vec()));
+    Listing { shows_cost: true, glossary, ..Listing::new(table) }
+        .with_note((!misses.is_empty()).then(|| EXTRA_COST.to_owned()))
 }

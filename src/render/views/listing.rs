@@ -21,6 +21,8 @@ pub struct Listing<'a> {
     pub(super) appendices: Vec<(&'static str, &'static str, Table<'a>)>,
     /// Lists for people, each with its heading.
     pub(super) lists: Vec<(&'static str, Vec<String>)>,
+    /// The heading of a column of terms, and what each term means. People are told of those that they see.
+    pub(super) glossary: Option<(&'static str, Vec<(&'static str, &'static str)>)>,
     /// Remarks for people, under the tables.
     pub(super) notes: Vec<String>,
     pub(super) shows_cost: bool,
@@ -35,6 +37,7 @@ impl<'a> Listing<'a> {
             drawings: vec![],
             appendices: vec![],
             lists: vec![],
+            glossary: None,
             notes: vec![],
             shows_cost: false,
         }
@@ -60,6 +63,8 @@ impl<'a> Listing<'a> {
         if self.table.rows == 0 {
             blocks.push(Block::Text("Nothing matches.".to_owned()));
         } else {
+            let legend = self.glossary.and_then(|(heading, terms)| self.table.legend(heading, &terms));
+            self.notes.splice(..0, legend);
             blocks.push(Block::Table(self.table));
             self.notes.extend(self.shows_cost.then(|| context.price_note()));
         }

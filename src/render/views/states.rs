@@ -30,7 +30,7 @@ pub fn look_of(state: State) -> StateLook {
         State::Subagents => {
             look("subagents_ms", "Subagents", "waiting on subagents", "subagents", '░', AnsiColor::Magenta.on_default())
         }
-        State::User => look("user_ms", "On you", "waiting on you", "user", '·', DIM),
+        State::User => look("user_ms", "Waiting on you", "waiting on you", "user", '·', DIM),
         State::Unknown => look("unknown_ms", "Unknown", "unknown", "unknown", '?', DIM),
     }
 }

@@ -29,16 +29,16 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .add(None, if_detailed("Sessions", Need::Always), |row| row.value.sessions)
         .data("errors", |row| row.value.errors)
         .add(None, unless_by_error("Errors", Need::Always), |row| row.value.known_errors())
-        .add(None, if_detailed("Rate", Need::High), rate)
+        .add(None, if_detailed("Error rate", Need::High), rate)
         .add(None, unless_by_error("Denied", spread), |row| Cell::Exception(row.value.denied))
-        .both("lost", "Lost", Need::Medium, |row| Cell::Exception(row.value.lost))
+        .both("lost", "No result", Need::Medium, |row| Cell::Exception(row.value.lost))
         .add(Some("total_ms"), unless_by_error("Total", Need::Always), |row| {
             Cell::maybe(row.value.total_ms(), Cell::Duration)
         })
-        .add(Some("p50_ms"), unless_by_error("p50", Need::High), percentile(50))
+        .add(Some("p50_ms"), unless_by_error("Median", Need::High), percentile(50))
         .add(Some("p95_ms"), unless_by_error("p95", spread), percentile(95))
         .add(Some("max_ms"), unless_by_error("Max", spread), percentile(100))
-        .add(Some("result_bytes"), unless_by_error("Results", Need::Low), |row| {
+        .add(Some("result_bytes"), unless_by_error("Result size", Need::Low), |row| {
             Cell::maybe(row.value.result_bytes, Cell::Bytes)
         })
         .data("unknown_outcomes", |row| row.value.unknown_outcomes)

@@ -31,8 +31,8 @@ impl<'a, T> Columns<'a, T> {
         };
         let heading = |heading| need.map(|need| (heading, need));
         self.add(Some("input_tokens"), heading("Input"), tokens(|usage| usage.input))
-            .add(Some("cache_read_tokens"), heading("Cache rd"), tokens(|usage| usage.cache_read))
-            .add(Some("cache_write_tokens"), heading("Cache wr"), tokens(|usage| usage.cache_write))
+            .add(Some("cache_read_tokens"), heading("Cache read"), tokens(|usage| usage.cache_read))
+            .add(Some("cache_write_tokens"), heading("Cache write"), tokens(|usage| usage.cache_write))
             .add(Some("output_tokens"), heading("Output"), tokens(|usage| usage.output))
             .set_of(4)
             .data("reasoning_tokens", tokens(|usage| usage.reasoning))
@@ -78,7 +78,7 @@ impl<'a, T> Columns<'a, Row<'a, T>> {
                 ends = telling_ends(rows.iter().filter_map(|row| row.keys[at].text()).collect());
             }
             let columns =
-                columns.both(dimension.name(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
+                columns.both(dimension.key(), dimension.heading(), Need::Always, move |row| match row.keys[at] {
                     Key::Text(path) if dimension == Dimension::Project => Cell::Project(path, ends[path]),
                     // A command says most at its start, and a file at its end.
                     Key::Text(text) if dimension == Dimension::Target && !text.contains(' ') => Cell::Path(text.into()),
@@ -106,7 +106,7 @@ fn telling_ends(paths: BTreeSet<&str>) -> HashMap<&str, &str> {
 }
 
 pub(super) fn grouped_listing<'a>(table: Table<'a>, grouping: &Grouping<'_>) -> Listing<'a> {
-    let names = Cell::List(grouping.dimensions.iter().map(|dimension| dimension.name()).collect());
+    let names = Cell::List(grouping.dimensions.iter().map(|dimension| dimension.key()).collect());
     Listing { fields: fields!["group_by" => names], ..Listing::new(table) }
 }
 
@@ -131,7 +131,7 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
         .data("purpose", |(session, _)| session.purpose.name())
         .data("project", |(session, _)| session.project.as_ref())
         .shown("Repo", Need::Medium, |(session, _)| session.repo.as_ref())
-        .shown("Folder", Need::Medium, |(session, _)| session.folder.as_ref())
+        .shown("Person", Need::Medium, |(session, _)| session.folder.as_ref())
         .data("device", |(session, _)| session.device.as_ref())
         .data("platform", |(session, _)| session.platform.as_ref())
         .data("start", |(session, _)| session.span.start)

@@ -8,8 +8,19 @@ use super::cell::Cell;
 use super::table::{Column, Need, Table};
 use crate::session::{SharedSort, as_written};
 
-/// Each short name with the columns that it can mean, the likeliest first.
-const SHORT_NAMES: [(&str, &[&str]); 2] = [
+/// Names that are neither a key nor a heading, each with the columns that it can mean, the likeliest first.
+const SHORT_NAMES: [(&str, &[&str]); 13] = [
+    ("person", &["folder"]),
+    ("cache_rd", &["cache_read_tokens"]),
+    ("cache_wr", &["cache_write_tokens"]),
+    ("hits", &["hits", "hit_ratio"]),
+    ("of", &["target"]),
+    ("on_you", &["user_ms"]),
+    ("p50", &["p50_ms"]),
+    ("peak", &["peak_percent"]),
+    ("results", &["result_bytes"]),
+    ("waste", &["wasted_usd"]),
+    ("rate", &["error_rate"]),
     ("cost", &["cost_usd", "wasted_usd"]),
     ("tokens", &["total_tokens", "prompt_tokens", "size_tokens", "rewritten_tokens"]),
 ];
@@ -71,9 +82,12 @@ impl<'a> Table<'a> {
 
     /// Finds a column by its key, a short name, or its heading.
     fn column_named(&self, name: &str) -> Result<&Column<'a>> {
-        let meant = SHORT_NAMES.iter().filter(|(short, _)| *short == name).flat_map(|(_, keys)| *keys);
-        let by_key =
-            [&name].into_iter().chain(meant).find_map(|key| self.columns.iter().find(|column| column.key == Some(key)));
+        let word = name.to_lowercase().replace(' ', "_");
+        let meant = SHORT_NAMES.iter().filter(|(short, _)| *short == word).flat_map(|(_, keys)| *keys);
+        let by_key = [&word.as_str()]
+            .into_iter()
+            .chain(meant)
+            .find_map(|key| self.columns.iter().find(|column| column.key == Some(key)));
         let has_heading = |column: &&Column<'a>| {
             column.heading.is_some_and(|(heading, _)| heading.eq_ignore_ascii_case(&name.replace('_', " ")))
         };
@@ -81,7 +95,10 @@ impl<'a> Table<'a> {
             Some(column) => Ok(column),
             None => bail!(
                 "--sort {name} is no column here; there are {}",
-                self.data_columns().map(|(key, _)| key).collect::<Vec<_>>().join(", ")
+                self.data_columns()
+                    .map(|(key, _)| if key == "folder" { "person" } else { key })
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ),
         }
     }

@@ -191,6 +191,16 @@ impl<'a> Table<'a> {
         Table { row_ids: ids.into_iter().collect(), ..self }
     }
 
+    /// Explains those of `terms` that stand under a heading. Each is a word and its meaning.
+    pub fn legend(&self, heading: &str, terms: &[(&str, &str)]) -> Option<String> {
+        let column = self.columns.iter().find(|column| column.heading.is_some_and(|(own, _)| own == heading))?;
+        let is_shown =
+            |word: &str| (0..self.rows).any(|row| column.cell(Some(row)).raw_text().as_deref() == Some(word));
+        let shown = terms.iter().filter(|(word, _)| is_shown(word));
+        let meanings: Vec<String> = shown.map(|(word, meaning)| format!("{word}: {meaning}.")).collect();
+        (!meanings.is_empty()).then(|| meanings.join(" "))
+    }
+
     /// A total of one row would only repeat it.
     pub fn shows_total(&self) -> bool {
         self.has_total && self.rows > 1

@@ -76,7 +76,7 @@ impl<'a> Page<'a> {
             .data("tool_id", |line| &line.row.tool_id)
             .both("at", "When", Need::High, |line| line.row.at)
             .both("repo", "Repo", Need::Low, |line| line.row.session.repo.as_ref())
-            .both("folder", "Folder", Need::Medium, |line| line.row.session.folder.as_ref())
+            .both("folder", "Person", Need::Medium, |line| line.row.session.folder.as_ref())
             .both("command", "Command", Need::Always, |line| &*line.row.command)
             .wide();
         columns.shown(OPEN_WITH, Need::Always, |line| opening_command(line.row, look)).table()

@@ -173,7 +173,7 @@ pub(super) fn sessions<'a>(rows: &'a [SessionRow<'a>]) -> Table<'a> {
         .both("session_id", "Session", Need::Always, |row| Cell::SessionId(&row.session.id))
         .both("title", "Title", Need::Always, |row| row.session.title.as_ref())
         .both("repo", "Repo", Need::Low, |row| row.session.repo.as_ref())
-        .both("folder", "Folder", Need::Medium, |row| row.session.folder.as_ref())
+        .both("folder", "Person", Need::Medium, |row| row.session.folder.as_ref())
         .both("end", "Last call", Need::High, |row| row.last_at)
         .both("event", "Event", Need::High, |row| row.first_event)
         .both("calls", "Calls", Need::Medium, |row| row.spend.calls)

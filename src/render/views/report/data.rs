@@ -43,7 +43,7 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
         .filter
         .named()
         .into_iter()
-        .map(|(name, values)| (name, Cell::List(values.iter().map(String::as_str).collect()).into()));
+        .map(|(by, values)| (by.key(), Cell::List(values.iter().map(String::as_str).collect()).into()));
     let causes = grouped_listing(sections::causes(&report.causes, &rows.all_causes), &brief.by_cause);
     let causes = spend::with_surcharges(causes, report.surcharges, report.total.spend.unpriced_calls);
     let findings = Node::List(report.findings.iter().map(|finding| findings::node(finding, look)).collect());
@@ -103,7 +103,7 @@ fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
             .data("previous_total_tokens", |row| row.value.previous.as_ref().map(Spend::tokens))
             .data("previous_cost_usd", |row| row.value.previous.as_ref().map(usage::cost));
     }
-    if by.dimension() == Dimension::Folder {
+    if by.dimension() == Dimension::Person {
         columns = columns.data("last_active", |row| row.value.last_active);
     }
     columns.table()
@@ -111,7 +111,7 @@ fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
 
 fn changes<'a>(changes: &'a [Change<'a>]) -> Table<'a> {
     Columns::of(changes)
-        .data("dimension", |change| change.dimension.name())
+        .data("dimension", |change| change.dimension.key())
         .data("name", |change| change.name)
         .data("cost_usd", |change| Cell::Dollars(Some(change.cost), false))
         .data("previous_cost_usd", |change| Cell::Dollars(Some(change.previous_cost), false))

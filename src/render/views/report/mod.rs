@@ -70,7 +70,7 @@ impl<'a> Page<'a> {
         let zone = &self.context.look.zone;
         let brief = self.report.brief;
         let filters: Vec<String> =
-            brief.filter.named().iter().map(|(name, values)| format!("{name} {}", values.join(" or "))).collect();
+            brief.filter.named().iter().map(|(by, values)| format!("{} {}", by.name(), values.join(" or "))).collect();
         let unbounded = if filters.is_empty() { "The whole archive" } else { "All time" };
         let mut scope = human::window(brief.filter.window, zone).unwrap_or(unbounded.to_owned());
         if !filters.is_empty() {

@@ -103,7 +103,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
     ]);
     sections.extend(
         has_folders
-            .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By folder", &report.by_folder) }),
+            .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By person", &report.by_folder) }),
     );
     sections.extend([
         section("Costliest sessions", costliest),
@@ -196,7 +196,7 @@ pub fn sessions<'a>(report: &'a Report<'a>) -> Table<'a> {
         .both("title", "Title", Need::High, |(session, _)| session.title.as_deref())
         .data("project", |(session, _)| session.project.as_ref())
         .both("repo", "Repo", Need::Medium, |(session, _)| session.repo.as_ref())
-        .both("folder", "Folder", Need::Low, |(session, _)| session.folder.as_ref())
+        .both("folder", "Person", Need::Low, |(session, _)| session.folder.as_ref())
         .both("calls", "Calls", Need::Low, |(_, spend)| spend.calls)
         .spend(None, |(_, spend)| spend)
         .table()

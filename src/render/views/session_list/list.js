@@ -2,24 +2,24 @@
 "use strict";
 
 /**
- * @typedef {{day: string | null, model: string | null, folder: string | null, tokens: number, cost: number | null,
+ * @typedef {{day: string | null, model: string | null, person: string | null, tokens: number, cost: number | null,
  *   unpriced: number}} Part
- * @typedef {{title: string, id: string, agent: string, repo: string | null, folder: string | null,
+ * @typedef {{title: string, id: string, agent: string, repo: string | null, person: string | null,
  *   start: number | null, length: number | null, failures: number, tool: Record<string, number>,
  *   failed: Record<string, number>, parts: Part[]}} Facts
  * @typedef {{row: HTMLTableRowElement, file: string, facts: Facts}} ListedSession
  */
 
 const ROWS_AT_ONCE = 200;
-/** @type {["day", "model", "folder"]} */
-const FILTERS_OF_PARTS = ["day", "model", "folder"];
+/** @type {["day", "model", "person"]} */
+const FILTERS_OF_PARTS = ["day", "model", "person"];
 /** Each filter with its label, and the values that a session has. @type {[string, string, (facts: Facts) => (string | null)[]][]} */
 const FILTERS = [
   ["day", "Any day", (facts) => facts.parts.map((part) => part.day)],
   ["agent", "Any agent", (facts) => [facts.agent]],
   ["model", "Any model", (facts) => facts.parts.map((part) => part.model)],
   ["repo", "Any repository", (facts) => [facts.repo]],
-  ["folder", "Any folder", (facts) => [facts.folder, ...facts.parts.map((part) => part.folder)]],
+  ["person", "Any person", (facts) => [facts.person, ...facts.parts.map((part) => part.person)]],
   ["tool", "Any tool", (facts) => Object.keys(facts.tool)],
   ["failed", "Failed or not", (facts) => Object.keys(facts.failed)],
 ];

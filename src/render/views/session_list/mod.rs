@@ -21,7 +21,7 @@ const COLUMNS: [(&str, &str, &str); 9] = [
     ("title", "Title", ""),
     ("agent", "Agent", "if-wide"),
     ("repo", "Repo", "if-wide"),
-    ("folder", "Folder", "if-wide"),
+    ("person", "Person", "if-wide"),
     ("start", "Start", "if-wide"),
     ("length", "Length", "number if-wide"),
     ("failures", "Failed tools", "number if-wide"),
@@ -59,13 +59,13 @@ pub fn render(command: &str, sessions: &[Listed<'_>], filter: &Filter, context: 
 }
 
 fn row(Listed { index, file, tools }: &Listed<'_>, filter: &Filter, look: &Look) -> Markup {
-    let grouping = Grouping::new(&[Dimension::Day, Dimension::Model, Dimension::Folder], &look.zone);
+    let grouping = Grouping::new(&[Dimension::Day, Dimension::Model, Dimension::Person], &look.zone);
     let summary = summarize(std::slice::from_ref(*index), filter, &grouping);
     let spend = &summary.total.value.spend;
     let untitled = || format!("Session {}", look.short_id(&index.id));
     let title = if index.title.is_some() { session::title(index).to_owned() } else { untitled() };
     let facts = json!({
-        "title": title, "id": index.id, "agent": index.agent, "repo": index.repo, "folder": index.folder,
+        "title": title, "id": index.id, "agent": index.agent, "repo": index.repo, "person": index.folder,
         "start": index.span.start.map(Time::millis), "length": index.length_ms(index.span), "failures": tools.failures,
         "tool": tools.used, "failed": tools.failed,
         "parts": Value::from_iter(summary.rows.iter().map(|row| part(row, look))),
@@ -90,12 +90,12 @@ fn row(Listed { index, file, tools }: &Listed<'_>, filter: &Filter, look: &Look)
     }
 }
 
-/// A session's figures for one day, model and folder. With these, a list that is filtered by a day or a model adds up
+/// A session's figures for one day, model and person. With these, a list that is filtered by a day or a model adds up
 /// to the figure that led to it.
 fn part(Row { keys, value }: &Row<'_, Totals>, look: &Look) -> Value {
     let day = if let Key::Period(start) = keys[0] { Some(Dimension::Day.period_name(start, &look.zone)) } else { None };
     json!({
-        "day": day, "model": keys[1].text(), "folder": keys[2].text(),
+        "day": day, "model": keys[1].text(), "person": keys[2].text(),
         "tokens": value.spend.tokens(), "cost": value.spend.cost.map(Money::units), "unpriced": value.spend.unpriced_calls,
     })
 }

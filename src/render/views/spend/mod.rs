@@ -7,7 +7,7 @@ pub mod tables;
 
 use super::listing::Listing;
 use super::usage::grouped_listing;
-use crate::analysis::dimension::Grouping;
+use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::spend::{Amount, Piece, Surcharges};
 use crate::analysis::summary::Row;
 use crate::render::write::block::Block;
@@ -15,7 +15,7 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::table::{Columns, Need};
-use crate::session::{Money, SessionIndex};
+use crate::session::{Cause, Money, SessionIndex};
 
 const ESTIMATE: &str = "Each token is charged to what put it there, in every call that sent it. The split is an estimate; the total is exact.";
 
@@ -32,14 +32,22 @@ pub fn spend<'a>(
     unpriced_calls: u64,
     chart: Vec<Block<'a>>,
 ) -> Listing<'a> {
+    let cause_at = grouping.dimensions.iter().position(|dimension| *dimension == Dimension::Cause);
+    let cause = move |row: &Row<'_, Amount>| Cause::named(row.keys[cause_at?].text()?);
+    // With other dimensions a cause fills many rows, and is explained once, under the table.
+    let is_by_cause_alone = grouping.dimensions == [Dimension::Cause];
+    let meaning = is_by_cause_alone.then_some(("What it is", Need::Always));
     let table = Columns::grouped(rows, grouping)
+        .add(None, meaning, move |row| cause(row).map(Cause::meaning))
+        .wide()
         .totalled(total)
         .both("tokens", "Tokens", Need::High, |row| Cell::Tokens(row.value.tokens))
         .both("cost_usd", "Cost", Need::Always, |row| cost(row.value))
         .both("share", "Share", Need::Always, |row| Cell::maybe(row.value.share_of(total.value), Cell::Ratio))
         .table();
     let listing = with_surcharges(grouped_listing(table, grouping), surcharges, unpriced_calls);
-    Listing { shows_cost: true, drawings: chart, ..listing }
+    let glossary = (!is_by_cause_alone).then(|| (Dimension::Cause.heading(), cause_terms()));
+    Listing { shows_cost: true, glossary, drawings: chart, ..listing }
         .with_note(surcharge_note(surcharges))
         .with_note((!rows.is_empty()).then(|| ESTIMATE.to_owned()))
 }
@@ -51,6 +59,11 @@ pub(super) fn with_surcharges(mut listing: Listing<'_>, surcharges: Surcharges, 
     let surcharges = fields!["cache_misses_usd" => usd(cache_misses), "long_context_usd" => usd(long_context), "tier_usd" => usd(tier)];
     listing.fields.push(("surcharges", Node::Object(surcharges)));
     Listing { total_fields: fields!["unpriced_calls" => unpriced_calls], ..listing }
+}
+
+/// Each cause's name and meaning.
+pub(super) fn cause_terms() -> Vec<(&'static str, &'static str)> {
+    Cause::ALL.map(|cause| (cause.name(), cause.meaning())).to_vec()
 }
 
 /// A cause in the words of a sentence.
@@ -85,7 +98,7 @@ pub fn top<'a>(pieces: &'a [(&'a SessionIndex, Piece)]) -> Listing<'a> {
         .data("cause", |(_, piece)| piece.label.cause.name())
         .data("tool", |(_, piece)| piece.label.tool.as_ref())
         .shown("What", Need::Always, |(_, piece)| piece.label.tool.as_deref().unwrap_or(piece.label.cause.name()))
-        .both("target", "Of", Need::Always, |(_, piece)| {
+        .both("target", "Detail", Need::Always, |(_, piece)| {
             Cell::maybe(piece.label.target.as_deref(), |target| Cell::Path(target.into()))
         })
         .both("size_tokens", "Size", Need::Always, |(_, piece)| Cell::Tokens(piece.size))
@@ -95,5 +108,6 @@ pub fn top<'a>(pieces: &'a [(&'a SessionIndex, Piece)]) -> Listing<'a> {
         .shown("Event", Need::Always, |(_, piece)| piece.event)
         .table();
     let note = "Size is in tokens, and Calls are those that carried it. `abyss event N --session ID PATH` opens one.";
-    Listing { shows_cost: true, ..Listing::new(table) }.with_note((!pieces.is_empty()).then(|| note.to_owned()))
+    Listing { shows_cost: true, glossary: Some(("What", cause_terms())), ..Listing::new(table) }
+        .with_note((!pieces.is_empty()).then(|| note.to_owned()))
 }

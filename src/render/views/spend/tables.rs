@@ -92,8 +92,8 @@ pub fn misses<'a>(misses: &'a [Miss<'a>], place: Place<'_>) -> Table<'a> {
         })
         .shown("Pause", Need::High, |miss| Cell::maybe(miss.idle_ms, Cell::Duration))
         .shown("Rewritten", Need::Always, |miss| Cell::Tokens(miss.rewritten_tokens))
-        .shown("Waste", Need::Always, |miss| Cell::Dollars(miss.wasted, miss.wasted.is_none()))
+        .shown("Extra cost", Need::Always, |miss| Cell::Dollars(miss.wasted, miss.wasted.is_none()))
         .table()
         .linked("Session", links())
-        .linked("Waste", links())
+        .linked("Extra cost", links())
 }
