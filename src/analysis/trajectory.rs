@@ -1,10 +1,10 @@
 //! A session's conversation: the chosen items, and the order in which people read them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::choice::Choice;
 use crate::session::{
-    Activity, AgentNo, Item, ItemKind, MAIN, Session, SessionIndex, SharedSort, Tool, TurnNo, Window,
+    Activity, AgentNo, Item, ItemKind, MAIN, Role, Session, SessionIndex, SharedSort, Tool, TurnNo, Window,
 };
 
 pub struct Trajectory<'a> {
@@ -51,6 +51,34 @@ impl<'a> Trajectory<'a> {
         self.activity.tools.iter().map(|tool| (&*tool.id, tool)).collect()
     }
 
+    /// The items of the main agent's own conversation, with their positions.
+    fn main_items(&self) -> impl DoubleEndedIterator<Item = (usize, &Item)> {
+        let is_main = |item: &Item| thread(item) == Thread::Agent(MAIN) && !item.place.is_inherited;
+        self.items.iter().enumerate().filter(move |(_, item)| is_main(item))
+    }
+
+    /// The prompt that opens each turn.
+    pub fn asks(&self) -> HashMap<TurnNo, &Item> {
+        let last_first = self.main_items().rev().filter(|(_, item)| item.is_prompt());
+        last_first.filter_map(|(_, item)| Some((item.place.turn?, item))).collect()
+    }
+
+    /// The positions of the person's prompts, and of the last thing that the model said before each and in each turn.
+    pub fn asks_and_answers(&self) -> HashSet<usize> {
+        let mut positions = HashSet::default();
+        let mut answered_turn = None;
+        for (position, item) in self.main_items().rev() {
+            let is_answer = item.role() == Some(&Role::Assistant) && !item.is_injected();
+            if item.is_prompt() || item.kind() == ItemKind::Text {
+                positions.insert(position);
+                answered_turn = None;
+            } else if is_answer && answered_turn.replace(item.place.turn) != Some(item.place.turn) {
+                positions.insert(position);
+            }
+        }
+        positions
+    }
+
     /// A subagent follows the call that spawned it. Without one it stands where it began, as a side request does.
     pub fn reading_order(&self) -> Vec<Reading<'_>> {
         let calls = self
@@ -61,7 +89,7 @@ impl<'a> Trajectory<'a> {
         let calls: HashMap<&str, usize> = calls.filter_map(|(at, item)| Some((item.tool_id()?, at))).collect();
         // For each thread: its own items, and the first items of the threads nested in it, each with its place.
         let mut threads: HashMap<Thread, Vec<(usize, Reading<'_>)>> = HashMap::default();
-        let mut entered = foldhash::HashSet::from_iter([Thread::Agent(MAIN)]);
+        let mut entered = HashSet::from_iter([Thread::Agent(MAIN)]);
         for (at, item) in self.items.iter().enumerate() {
             if entered.insert(thread(item)) {
                 let spawn = self.spawn_of(item, &calls);

@@ -14,6 +14,15 @@ pub struct Item {
     pub attachments: u32,
     /// The item's text or output without the wrapper that the program put around it, if there is one.
     pub plain: Option<Text>,
+    /// The results of subagents and background jobs that the item's text or output brings.
+    pub reports: Vec<Report>,
+}
+
+/// A result that comes apart from the tool call that started the work.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// The id of that tool call.
+    pub started_by: Option<Name>,
 }
 
 /// Where in its session an item stands.

@@ -38,7 +38,7 @@ pub use examined::{Examined, Risks, Verdict};
 pub use header::{Checkouts, Header};
 pub use index::{BlindSpot, Compaction, Placement, SessionIndex, Turn};
 pub use intake::{Detail, Intake, Text};
-pub use item::{Body, Item, ItemKind, Output, Place, Role};
+pub use item::{Body, Item, ItemKind, Output, Place, Report, Role};
 pub use limit::{Gauge, Hit, Limit, LimitSign};
 pub use mask::{MARKER, Mask, as_written, find_secrets, holds_secret, sorted_names, stand_for, without_secrets};
 pub(crate) use numbers::position_type;

@@ -23,6 +23,7 @@ mod codex_exec;
 mod codex_polls;
 mod commit_commands;
 mod commits;
+mod conversation;
 mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;

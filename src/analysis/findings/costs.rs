@@ -109,29 +109,8 @@ impl<'a> Costs<'a> {
     pub fn of(session: &Session<'a>, attribution: &Attribution<'a>, filter: &Filter, prices: &Prices) -> Costs<'a> {
         let index = session.index;
         let mut costs = Costs::default();
-        let mut add = |habit, instance| note(costs.occurrences.entry(habit).or_default(), index, instance);
-        let mut quoter = prices.quoter(index);
-        for call in filter.calls(index) {
-            let surcharges = Surcharges::of_call(call, &mut quoter);
-            add(Habit::LongSessions, of_call(call, beyond_the_limit(call, &mut quoter), call.context_tokens));
-            add(Habit::LongContext, of_call(call, surcharges.long_context, call.context_tokens));
-            add(Habit::FastTier, of_call(call, surcharges.tier, call.context_tokens));
-        }
-        for miss in misses_in(index, filter, prices) {
-            add(
-                Habit::CacheMisses(miss.cause),
-                of_call(miss.call, miss.wasted.unwrap_or_default(), miss.rewritten_tokens),
-            );
-        }
-        let is_outsized = |piece: &&Piece| piece.label.cause == Cause::ToolResult && piece.size >= OUTSIZED_TOKENS;
-        for piece in attribution.pieces.iter().filter(is_outsized) {
-            add(Habit::OutsizedResults, of_piece(piece));
-        }
-        for instance in heavy_instructions(&attribution.pieces) {
-            add(Habit::HeavyInstructions, instance);
-        }
-        for instance in failing_commands(session, filter) {
-            add(Habit::FailingCommand, instance);
+        for (habit, instance) in instances(session, attribution, filter, prices) {
+            note(costs.occurrences.entry(habit).or_default(), index, instance);
         }
         for piece in attribution.pieces.iter().filter(|piece| piece.label.cause != Cause::ToolResult) {
             if let Some(server) =
@@ -168,6 +147,40 @@ impl<'a> Costs<'a> {
         habits.truncate(MOST_FINDINGS);
         habits
     }
+}
+
+/// Each time that a habit cost money in a session. Whether an MCP server is unused takes all sessions to tell.
+pub fn instances(
+    session: &Session<'_>,
+    attribution: &Attribution<'_>,
+    filter: &Filter,
+    prices: &Prices,
+) -> Vec<(Habit, Instance)> {
+    let index = session.index;
+    let mut all = Vec::new();
+    let mut add =
+        |habit, instance: Instance| all.extend((instance.cost > Money::default()).then_some((habit, instance)));
+    let mut quoter = prices.quoter(index);
+    for call in filter.calls(index) {
+        let surcharges = Surcharges::of_call(call, &mut quoter);
+        add(Habit::LongSessions, of_call(call, beyond_the_limit(call, &mut quoter), call.context_tokens));
+        add(Habit::LongContext, of_call(call, surcharges.long_context, call.context_tokens));
+        add(Habit::FastTier, of_call(call, surcharges.tier, call.context_tokens));
+    }
+    for miss in misses_in(index, filter, prices) {
+        add(Habit::CacheMisses(miss.cause), of_call(miss.call, miss.wasted.unwrap_or_default(), miss.rewritten_tokens));
+    }
+    let is_outsized = |piece: &&Piece| piece.label.cause == Cause::ToolResult && piece.size >= OUTSIZED_TOKENS;
+    for piece in attribution.pieces.iter().filter(is_outsized) {
+        add(Habit::OutsizedResults, of_piece(piece));
+    }
+    for instance in heavy_instructions(&attribution.pieces) {
+        add(Habit::HeavyInstructions, instance);
+    }
+    for instance in failing_commands(session, filter) {
+        add(Habit::FailingCommand, instance);
+    }
+    all
 }
 
 impl Occurrence<'_> {

@@ -7,7 +7,9 @@ mod costs;
 mod failures;
 mod slow;
 
-pub use costs::{CostlyHabit, Habit, LONG_SESSION_TOKENS, OUTSIZED_TOKENS, Occurrence, PLAIN_INSTRUCTIONS};
+pub use costs::{
+    CostlyHabit, Habit, Instance, LONG_SESSION_TOKENS, OUTSIZED_TOKENS, Occurrence, PLAIN_INSTRUCTIONS, instances,
+};
 pub use failures::RecurringFailure;
 pub use slow::SlowCommand;
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::tools::{Answer, ToolCall};
-use super::{Said, additions};
+use super::{Said, additions, reports};
 use crate::session::{
     Activity, Addition, AgentNo, BlindSpot, Body, Change, Clues, Edit, EventNo, Failure, Host, HostKind, Intake,
     Interlude, InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span, Text,
@@ -98,7 +98,13 @@ impl<'a> Assembler<'a> {
         if !self.intake.wants_bodies() {
             return None;
         }
-        self.activity.items.push(Item { place: self.here.clone(), body, attachments: 0, plain: None });
+        self.activity.items.push(Item {
+            place: self.here.clone(),
+            body,
+            attachments: 0,
+            plain: None,
+            reports: Vec::new(),
+        });
         Some(self.activity.items.len() - 1)
     }
 
@@ -349,6 +355,7 @@ impl<'a> Assembler<'a> {
             let kept = items.filter(|(position, _)| !self.joined.contains(position));
             self.activity.items = kept.map(|(_, item)| item).collect();
         }
+        reports::fill(&mut self.activity, self.index, self.intake);
         self.activity
     }
 

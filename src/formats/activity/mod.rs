@@ -3,6 +3,7 @@
 pub mod additions;
 mod assembler;
 mod patches;
+mod reports;
 mod said;
 mod steps;
 mod tools;

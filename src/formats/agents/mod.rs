@@ -19,6 +19,14 @@ const LONGEST_SKILL: usize = 128;
 const TABLES: [&ToolTable; 6] =
     [&claude_code::TOOLS, &codex::TOOLS, &pi::TOOLS, &gemini_cli::TOOLS, &copilot_cli::TOOLS, &opencode::TOOLS];
 
+/// What a subagent or a background job answered, without the markup in which its agent passes that on.
+pub struct Reported {
+    pub from: Name,
+    /// The tool call that started it, if the markup names one.
+    pub tool_id: Option<Name>,
+    pub words: String,
+}
+
 pub fn table_of(agent: &str) -> Option<&'static ToolTable> {
     TABLES.into_iter().find(|table| table.agent == agent)
 }

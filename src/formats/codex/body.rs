@@ -6,7 +6,7 @@ use super::piece::Piece;
 use super::polls::Poll;
 use super::{EventNo, outcomes, script_text};
 use crate::formats::activity::{Answer, Said, ToolCall, additions, host_of_url};
-use crate::formats::agents::codex::{ENCRYPTED, POLLING_TOOL, TOOLS, as_typed, fallback_argument};
+use crate::formats::agents::codex::{ENCRYPTED, POLLING_TOOL, TOOLS, as_typed, fallback_argument, reports};
 use crate::formats::shared::strings::join_texts;
 use crate::input::{Json, fields, with_json};
 use crate::session::{
@@ -94,14 +94,10 @@ fn user_message(content: Json<'_>, intake: Intake) -> Piece {
     } else {
         prompt(&text, images(content), intake)
     };
-    Piece::Message { said, finished_agents: notifying_agent(&text).into_iter().collect() }
-}
-
-/// The subagent whose end a `<subagent_notification>` announces.
-fn notifying_agent(text: &str) -> Option<Name> {
-    let rest = text.trim().strip_prefix("<subagent_notification>")?;
-    let notification = rest.split("</subagent_notification>").next()?;
-    with_json(notification, |parsed| parsed.get("agent_id").or(parsed.get("agent_path")).nonempty().map(Name::from))
+    Piece::Message {
+        said,
+        finished_agents: reports::notified(&text).into_iter().map(|reported| reported.from).collect(),
+    }
 }
 
 /// A message from one agent to another: some lines of heading, then `Payload:` and what it says.
@@ -171,8 +167,7 @@ fn tool_output(item: Json<'_>, intake: Intake) -> Piece {
 
 /// A tool that waits for subagents answers with the status of each.
 fn finished_agents(statuses: Json<'_>) -> Vec<Name> {
-    let has_ended = |status: &Json<'_>| status.get("completed").exists() || status.get("errored").exists();
-    statuses.entries().filter(|(_, status)| has_ended(status)).map(|(agent, _)| agent.into()).collect()
+    statuses.entries().filter(|(_, status)| reports::has_ended(*status)).map(|(agent, _)| agent.into()).collect()
 }
 
 fn event_msg(payload: Json<'_>, intake: Intake) -> Option<Piece> {

@@ -2,6 +2,8 @@
 //!
 //! Every event has one, so that any result can link to its evidence without knowing how the conversation is laid out.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 
 use crate::analysis::trajectory::Trajectory;
@@ -20,6 +22,7 @@ pub struct Anchors {
     pub last: Vec<EventNo>,
     tools: HashMap<Name, usize>,
     responses: HashMap<EventNo, usize>,
+    landings: HashMap<EventNo, usize>,
 }
 
 #[derive(Default)]
@@ -40,11 +43,13 @@ impl Anchors {
             last: Vec::new(),
             tools: HashMap::default(),
             responses: HashMap::default(),
+            landings: HashMap::default(),
         };
         let mut uses: HashMap<EventNo, usize> = HashMap::default();
         for (position, item) in trajectory.items.iter().enumerate() {
             let uses = uses.entry(item.place.event).or_default();
             *uses += 1;
+            anchors.landings.entry(item.place.event).or_insert(position);
             let suffix = if *uses > 1 { format!("-{uses}") } else { String::new() };
             anchors.items.push(ItemAnchors { name: name_of(item.place.event) + &suffix, ..ItemAnchors::default() });
             if !item.place.is_inherited {
@@ -54,28 +59,49 @@ impl Anchors {
                 anchors.responses.entry(call).or_insert(position);
             }
         }
-        let mut is_free = |event: &EventNo| uses.insert(*event, 1).is_none();
-        for (item, own) in trajectory.items.iter().zip(&mut anchors.items) {
-            own.output = item.output().map(|output| output.event).filter(&mut is_free);
+        for (position, item) in trajectory.items.iter().enumerate() {
+            let Some(output) = item.output() else { continue };
+            anchors.items[position].output = anchors.claim(output.event, position);
+            output.parts.iter().for_each(|(event, _)| anchors.lead(*event, position));
         }
         for step in &trajectory.activity.steps {
             if let Some(&script) = anchors.tools.get(step.call_id()) {
                 anchors.tools.insert(step.id.clone(), script);
-                anchors.items[script].others.extend(Some(step.event).filter(&mut is_free));
+                anchors.lead(step.event, script);
             }
         }
         let mut by_event: Vec<(EventNo, usize)> =
             trajectory.items.iter().map(|item| item.place.event).zip(0..).collect();
         by_event.shared_sort();
-        for event in EventNo::all().take(trajectory.index.events as usize).filter(is_free) {
+        for event in EventNo::all().take(trajectory.index.events as usize) {
             let next =
                 by_event.get(by_event.partition_point(|(other, _)| *other < event)).map(|(_, position)| position);
-            match anchors.responses.get(&event).or(next) {
-                Some(position) => anchors.items[*position].others.push(event),
-                None => anchors.last.push(event),
+            let response = anchors.responses.get(&event).copied();
+            let is_own = response.is_some() || anchors.landings.contains_key(&event);
+            anchors.lead(event, response.or(next.copied()).unwrap_or(trajectory.items.len()));
+            // On a page with a part of the session, the next item may have nothing to do with the event.
+            if trajectory.is_partial && !is_own {
+                anchors.landings.remove(&event);
             }
         }
         anchors
+    }
+
+    /// Gives an event to the item at a position, and returns it, unless another item has it.
+    fn claim(&mut self, event: EventNo, position: usize) -> Option<EventNo> {
+        let Entry::Vacant(landing) = self.landings.entry(event) else { return None };
+        landing.insert(position);
+        Some(event)
+    }
+
+    fn lead(&mut self, event: EventNo, position: usize) {
+        let claimed = self.claim(event, position);
+        self.items.get_mut(position).map_or(&mut self.last, |item| &mut item.others).extend(claimed);
+    }
+
+    /// The position of the item that an event's address leads to, or the number of items if it leads to the end.
+    pub fn landing(&self, event: EventNo) -> Option<usize> {
+        self.landings.get(&event).copied()
     }
 
     pub fn id(&self, name: &str) -> String {

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::anchors::Anchors;
 use super::envelope::Envelope;
+use super::trajectory::figures::figures;
 use super::{overview, session, spend, timeline, trajectory};
 use crate::analysis::cache::misses_in;
 use crate::analysis::choice::Choice;
@@ -78,6 +79,8 @@ impl<'a> SessionPage<'a> {
         let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
         let attribute = || Attribution::new(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
         let attribution = (self.parts == Parts::All).then(attribute);
+        let figures =
+            attribution.as_ref().map(|attribution| figures(&session, attribution, &filter, self.prices, look));
         if !look.has_text {
             session.activity.withhold_text();
         }
@@ -107,7 +110,7 @@ impl<'a> SessionPage<'a> {
             &mut page,
             &trajectory,
             &anchors,
-            trajectory::page::Manner { is_full: self.is_full, has_chart },
+            trajectory::page::Manner { is_full: self.is_full, has_chart, figures: &figures.unwrap_or_default() },
             look,
         );
         page + "</article>\n"

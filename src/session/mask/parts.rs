@@ -208,6 +208,7 @@ impl Mask {
     fn item(&self, item: &mut Item) {
         item.place.model.iter_mut().for_each(|model| self.name(model));
         item.plain.iter_mut().for_each(|text| self.whole(text));
+        item.reports.iter_mut().flat_map(|report| &mut report.started_by).for_each(|id| self.id(id));
         item.output_mut().into_iter().for_each(|output| self.whole(&mut output.text));
         match &mut item.body {
             Body::Message { role, text, .. } => {

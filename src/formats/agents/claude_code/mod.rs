@@ -2,6 +2,7 @@
 
 pub mod markers;
 pub mod prompts;
+pub mod reports;
 
 use std::borrow::Cow;
 

@@ -1,34 +1,35 @@
 //! What an item holds, on a page: prose, a tool's input field by field, diffs and output.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
+use super::folding::{folded, reason_line};
 use super::passage::{Entry, placeholder};
 use crate::analysis::diff::{self, Line};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::{human, inert, prose};
 use crate::session::text::counted;
-use crate::session::{Action, Change, Edit, Item, ItemKind, Outcome, Role, SharedSort, Tool};
+use crate::session::{Action, Change, Edit, Item, ItemKind, Outcome, Role, SharedSort, Text, Tool};
 
 /// The text that a session's page holds at most. Beyond it, the longest texts are shortened until it fits.
 const MOST_BYTES: usize = 16_000_000;
 /// Enough to tell what a text was.
 const SHORTEST_BYTES: usize = 120;
-/// Of longer output, the rest is folded.
-const LINES_IN_VIEW: usize = 20;
 
 pub struct Bodies<'t> {
     /// The most bytes that are shown of any one text.
     longest: usize,
     operations: HashMap<&'t str, Vec<&'t Tool>>,
+    is_timed: bool,
 }
 
 impl<'t> Bodies<'t> {
     pub fn new(trajectory: &'t Trajectory<'_>, is_full: bool) -> Self {
         let longest = if is_full { usize::MAX } else { longest_that_fits(&trajectory.items) };
-        Bodies { longest, operations: trajectory.activity.operations_by_call() }
+        Bodies { longest, operations: trajectory.activity.operations_by_call(), is_timed: trajectory.index.is_timed() }
     }
 
     pub fn notice(&self) -> Option<String> {
@@ -46,27 +47,48 @@ impl<'t> Bodies<'t> {
         let changed = operations.iter().flat_map(|tool| &tool.edits).filter(|edit| edit.change.is_some());
         let edits: Vec<&Edit> = changed.collect();
         let steps = operations.iter().filter(|step| step.within.is_some());
-        let is_written_for_people = !item.is_injected() && !matches!(item.role(), Some(Role::System | Role::Developer));
-        let output_is_prose =
-            item.kind() == ItemKind::Compaction || tool.is_some_and(|tool| tool.action == Action::Spawn);
-        let text = item.plain_text().unwrap_or_default();
+        let action = tool.map(|tool| tool.action);
+        let is_command = matches!(action, Some(Action::Run | Action::Script));
+        let text = |is_prose: bool| match plain(item) {
+            Some(text) if is_prose || !item.reports.is_empty() => self.prose(text),
+            Some(text) => self.code(text, text.as_written(), is_command && item.outcome() == Outcome::Failed),
+            None => html! {},
+        };
+        let request = html! {
+            @if let Some(input) = item.given() { (self.input(input, *tool, &edits)) }
+            @for step in steps { (self.step(step)) }
+            @for edit in &edits { (self.diff(edit)) }
+        };
+        let result = html! {
+            @if item.output().is_some() {
+                div.result id=[output_id] { (text(item.kind() == ItemKind::Compaction || action == Some(Action::Spawn))) }
+            }
+        };
         html! {
             @if item.text().is_some() {
-                @if is_written_for_people { (self.prose(text)) } @else { (self.code(text)) }
+                (text(!item.is_injected() && !matches!(item.role(), Some(Role::System | Role::Developer))))
             }
-            @if let Some(input) = item.input() { (self.input(input, *tool, &edits)) }
-            @for step in steps {
-                p.step.failures[step.outcome == Outcome::Failed] {
-                    b { (inert::line(&step.name)) } " "
-                    code { (inert::text(self.start_of(step.argument.as_deref().unwrap_or_default()))) }
-                    @if step.outcome == Outcome::Failed { " failed" }
-                }
-            }
-            @for edit in edits { (self.diff(edit)) }
-            @if item.output().is_some() {
-                div.result id=[output_id] { @if output_is_prose { (self.prose(text)) } @else { (self.code(text)) } }
+            // A command's output makes sense only after the command. Of any other tool, the error matters most.
+            @if item.outcome().is_error() && !is_command {
+                (result)
+                @if !edits.is_empty() { p.note { "The change that it asked for:" } }
+                (request)
+            } @else {
+                (request) (result)
             }
             @if let Some(placeholder) = placeholder(item.attachments) { p.note { (placeholder) } }
+        }
+    }
+
+    fn step(&self, step: &Tool) -> Markup {
+        html! {
+            p.step.failures[step.outcome.is_error()] {
+                b { (inert::line(&step.name)) } " "
+                code { (inert::text(self.start_of(step.argument.as_deref().unwrap_or_default()))) }
+                @if let Some(ms) = step.duration_ms().filter(|ms| self.is_timed && *ms > 0) { " " (human::duration(ms)) }
+                @if step.outcome == Outcome::Failed { " failed" }
+                @if step.outcome == Outcome::Denied { " denied" }
+            }
         }
     }
 
@@ -79,47 +101,41 @@ impl<'t> Bodies<'t> {
         html! { @if text.len() > self.longest { p.note { "… shortened from " (human::bytes(text.len() as u64)) } } }
     }
 
-    fn prose(&self, text: &str) -> Markup {
-        html! { div.prose { (prose::render(&inert::without_colors(self.start_of(text)))) } (self.shortening(text)) }
+    fn prose(&self, text: &Text) -> Markup {
+        let shown = inert::without_colors(self.start_of(text));
+        html! { div.prose { (prose::render(&shown)) } (self.shortening(text.as_written())) }
     }
 
-    fn code(&self, text: &str) -> Markup {
-        let shown = inert::without_colors(self.start_of(text).trim_start_matches('\n').trim_end());
-        let mut line_ends = memchr::memchr_iter(b'\n', shown.as_bytes());
-        let cut = line_ends.nth(LINES_IN_VIEW - 1);
-        let more_lines = 1 + line_ends.count();
-        html! {
-            @match cut {
-                Some(cut) if more_lines > LINES_IN_VIEW / 2 => {
-                    pre { (shown[..cut]) }
-                    // A browser drops the line break with which the rest starts.
-                    details.rest { summary { (counted(more_lines, "more line")) } pre { (shown[cut..]) } }
-                }
-                _ if shown.is_empty() => {}
-                _ => pre { (shown) },
-            }
-            (self.shortening(text))
-        }
+    fn tidied<'s>(&self, text: &'s str) -> Cow<'s, str> {
+        inert::without_colors(self.start_of(text).trim_start_matches('\n').trim_end())
     }
 
-    fn input(&self, input: &str, tool: Option<&Tool>, edits: &[&Edit]) -> Markup {
+    /// `written` is the text before any mask. The output of a command that `has_failed` opens where it says why.
+    fn code(&self, text: &str, written: &str, has_failed: bool) -> Markup {
+        let shown = self.tidied(text);
+        let whole = if text == written { Cow::from(&*shown) } else { self.tidied(written) };
+        let reason = has_failed.then(|| reason_line(&whole)).flatten();
+        html! { (folded(&shown, &whole, reason)) (self.shortening(written)) }
+    }
+
+    fn input(&self, input: &Text, tool: Option<&Tool>, edits: &[&Edit]) -> Markup {
         let is_diffed = !edits.is_empty() && tool.is_some_and(|tool| tool.action == Action::Edit);
-        let Ok(mut fields) = serde_json::from_str::<Map<String, Value>>(input) else {
+        let parsed = |input: &str| serde_json::from_str::<Map<String, Value>>(input).ok();
+        let Some(fields) = parsed(input) else {
             return if is_diffed {
                 html! {}
             } else {
-                self.code(input)
+                self.code(input, input.as_written(), false)
             };
         };
-        fields.retain(|_, value| !(is_diffed && is_in_diff(value, edits)));
+        let written = (**input != **input.as_written()).then(|| parsed(input.as_written())).flatten();
+        let written = written.as_ref().filter(|written| written.len() == fields.len()).unwrap_or(&fields);
+        let shown =
+            fields.iter().zip(written.values()).filter(|((_, value), _)| !(is_diffed && is_in_diff(value, edits)));
         html! {
-            dl { @for (name, value) in &fields {
+            dl { @for ((name, value), written) in shown {
                 dt { (inert::line(name)) }
-                dd { @match value {
-                    Value::String(text) => (self.code(text)),
-                    Value::Array(items) if items.iter().any(Value::is_object) => (self.code(&format!("{value:#}"))),
-                    _ => (self.code(&value.to_string())),
-                } }
+                dd { (self.code(&field_text(value), &field_text(written), false)) }
             } }
         }
     }
@@ -149,6 +165,19 @@ impl<'t> Bodies<'t> {
     }
 }
 
+/// The item's text or output, as people want to read it.
+fn plain(item: &Item) -> Option<&Text> {
+    item.plain.as_ref().or(item.said()).or(item.output().map(|output| &output.text))
+}
+
+fn field_text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Array(items) if items.iter().any(Value::is_object) => format!("{value:#}").into(),
+        _ => value.to_string().into(),
+    }
+}
+
 fn signed(sign: &str, lines: &[(Line, &str)]) -> String {
     inert::text(&lines.iter().flat_map(|(_, text)| [sign, text, "\n"]).collect::<String>()).into_owned()
 }
@@ -169,8 +198,8 @@ fn is_in_diff(value: &Value, edits: &[&Edit]) -> bool {
 
 /// Short texts stay whole, and the others share what those leave.
 fn longest_that_fits(items: &[Item]) -> usize {
-    let texts = items.iter().flat_map(|item| [item.plain_text(), item.input()]).flatten();
-    let mut lengths: Vec<usize> = texts.map(str::len).collect();
+    let texts = items.iter().flat_map(|item| [plain(item), item.given()]).flatten();
+    let mut lengths: Vec<usize> = texts.map(|text| text.as_written().len()).collect();
     lengths.shared_sort();
     let mut room = MOST_BYTES;
     for (position, length) in lengths.iter().enumerate() {

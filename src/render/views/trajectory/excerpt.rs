@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::folding::reason_line;
 use super::passage::{Entry, placeholder};
-use crate::facts::telling_line;
 use crate::render::write::{human, inert};
 use crate::session::text::unescaped;
 use crate::session::text::{counted, prefix};
@@ -42,7 +42,7 @@ impl Excerpt {
         }
         let is_run = entry.tool.is_some_and(|tool| matches!(tool.action, Action::Run | Action::Script));
         let is_failed_run = is_run && item.outcome() == Outcome::Failed;
-        let is_code = item.kind() != ItemKind::Compaction;
+        let is_code = item.kind() != ItemKind::Compaction && (self.has_wrappers || item.reports.is_empty());
         bodies.extend(item.output().map(|output| self.of(shown(&output.text), Cow::from, is_code, is_failed_run)));
         bodies.extend(placeholder(item.attachments).map(|text| Body { text: text.into(), is_code: false, size: None }));
         bodies.retain(|body| !body.text.is_empty());
@@ -77,11 +77,10 @@ impl Excerpt {
     /// The bytes to skip so that the excerpt of a failed command says why. Tests that passed are often printed first.
     fn before_reason(self, output: &str) -> usize {
         let start = self.start_of(output);
-        let reason = (start.len() < output.len()).then(|| telling_line(output, true)).flatten();
-        let Some(reason) = reason.filter(|reason| !start.contains(reason)) else { return 0 };
-        let mut lines = output.split_inclusive('\n');
-        let position = lines.clone().position(|line| inert::without_colors(line).contains(&reason));
-        lines.by_ref().take(position.unwrap_or(0)).map(str::len).sum()
+        let Some(line) = (start.len() < output.len()).then(|| reason_line(output)).flatten() else { return 0 };
+        let before: usize = output.split_inclusive('\n').take(line).map(str::len).sum();
+        let length = output[before..].lines().next().map_or(0, str::len);
+        if before + length <= start.len() { 0 } else { before }
     }
 }
 

@@ -2,7 +2,10 @@
 
 mod atif;
 mod bodies;
+mod delegations;
 mod excerpt;
+pub mod figures;
+mod folding;
 pub mod page;
 mod passage;
 mod text;

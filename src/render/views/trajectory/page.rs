@@ -1,33 +1,56 @@
 //! The conversation on a page. Turns, tool calls and subagents fold without any script.
 
+use foldhash::{HashMap, HashSet};
 use maud::{Markup, Render, html};
 
 use super::bodies::Bodies;
+use super::figures::{Figure, Kind, placed};
 use super::passage::{Entry, Passage, passages};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::views::anchors::{self, Anchors};
 use crate::render::views::session;
-use crate::render::write::inert;
 use crate::render::write::look::Look;
+use crate::render::write::{human, inert};
 use crate::session::text::{counted, headline};
-use crate::session::{ItemKind, MAIN, Outcome, Role, Tool};
+use crate::session::{Item, ItemKind, MAIN, Outcome, Role, Tool, TurnNo};
 
 /// From this many items on, a browser lays out only the turns that are in view.
 const MANY_ITEMS: usize = 2000;
 
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct Manner<'a> {
     pub is_full: bool,
     /// The page has a timeline, to which entries lead back.
     pub has_chart: bool,
+    pub figures: &'a [Figure],
 }
 
-pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, manner: Manner, look: &Look) {
+/// What writes the entries of one conversation.
+struct Entries<'a> {
+    items: &'a [Item],
+    bodies: Bodies<'a>,
+    anchors: &'a Anchors,
+    has_chart: bool,
+    /// By position, each with whether it is about that very item.
+    figures: HashMap<usize, Vec<(&'a Figure, bool)>>,
+    /// The positions of the asks and their answers.
+    dialogue: HashSet<usize>,
+}
+
+pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, manner: Manner<'_>, look: &Look) {
     let passages = passages(trajectory, look);
-    let bodies = Bodies::new(trajectory, manner.is_full);
+    let entries = Entries {
+        items: &trajectory.items,
+        bodies: Bodies::new(trajectory, manner.is_full),
+        anchors,
+        has_chart: manner.has_chart,
+        figures: placed(manner.figures, trajectory, anchors),
+        dialogue: trajectory.asks_and_answers(),
+    };
+    let asks = trajectory.asks();
     let class = if trajectory.items.len() > MANY_ITEMS { "conversation long" } else { "conversation" };
     *page += &format!("\n<section class=\"{class}\" id=\"{}\">", anchors.id("conversation"));
-    opening(trajectory, &bodies, look).render_to(page);
+    opening(trajectory, &entries.bodies, look).render_to(page);
     let mut in_turn = false;
     for (passage, failures) in passages.iter().zip(hidden_failures(&passages)) {
         match passage {
@@ -35,33 +58,47 @@ pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, 
                 *page += if std::mem::replace(&mut in_turn, true) { "</details>\n" } else { "\n" };
                 let name = Anchors::of_turn(*turn);
                 *page += &format!("<details class=\"card\" id=\"{}\" open>", anchors.id(&name));
-                fold_heading(heading, failures).render_to(page);
+                fold_heading(heading, failures, ask_of(*turn, &asks)).render_to(page);
             }
             Passage::Enter(heading) => {
                 *page += "\n<details class=\"stream\">";
-                fold_heading(heading, failures).render_to(page);
+                fold_heading(heading, failures, None).render_to(page);
             }
             Passage::Leave => *page += "</details>",
-            Passage::Entry(shown) => entry(shown, &bodies, anchors, manner).render_to(page),
+            Passage::Entry(entry) => entries.entry(entry).render_to(page),
         }
     }
     *page += if in_turn { "</details>" } else { "" };
-    html! { @for event in &anchors.last { a id=(anchors.id(&anchors::name_of(*event))) {} } }.render_to(page);
+    entries.ending().render_to(page);
     *page += "</section>";
 }
 
 fn opening(trajectory: &Trajectory<'_>, bodies: &Bodies<'_>, look: &Look) -> Markup {
     let failures = trajectory.items.iter().filter(|item| item.outcome() == Outcome::Failed).count();
+    let steps = |noun: &str, back: &str, on: &str| {
+        html! { @for (key, way, arrow) in [(back, "Previous", "↑"), (on, "Next", "↓")] {
+            button data-press=(key) aria-label={ (way) " " (noun) } title={ (way) " " (noun) " (" (key) ")" } { (arrow) }
+        } }
+    };
     html! {
-        div.controls {
-            h2 { "Conversation" }
-            @if failures > 0 {
-                output.failures { (counted(failures, "failure")) }
-                button data-step="-1" title="Previous failure (F)" { "Previous" }
-                button data-step="1" title="Next failure (f)" { "Next" }
+        h2 { "Conversation" }
+        @if trajectory.items.is_empty() {
+            p { (session::nothing_here("items", trajectory.is_partial)) }
+        } @else {
+            p.note {
+                "A tool ✓ succeeded, ✕ failed, ⊘ was denied, or ? its outcome is not recorded."
+                span.keys.if-wide {
+                    " Keys: " kbd { "j" } " " kbd { "k" } " next and previous turn, " kbd { "f" } " " kbd { "F" }
+                    " failure, " kbd { "a" } " asks and answers alone. On an entry, " kbd { "↑" } " " kbd { "↓" }
+                    " move and " kbd { "Enter" } " opens."
+                }
+            }
+            div.controls {
+                label title="Only the asks and their answers (a)" { input type="checkbox"; " Asks and answers" }
+                span { "Turn" (steps("turn", "k", "j")) }
+                @if failures > 0 { span { output.failures { (counted(failures, "failure")) } (steps("failure", "F", "f")) } }
             }
         }
-        @if trajectory.items.is_empty() { p { (session::nothing_here("items", trajectory.is_partial)) } }
         @if !look.has_text { p.note { "What was said is left out of this page." } }
         @if let Some(notice) = bodies.notice() { p.card.notice { (notice) } }
     }
@@ -85,47 +122,113 @@ fn hidden_failures(passages: &[Passage<'_>]) -> Vec<usize> {
     counts
 }
 
-fn fold_heading(heading: &str, failures: usize) -> Markup {
-    html! { summary { (heading) @if failures > 0 { " " span.failures { (counted(failures, "failure")) } } } }
+fn ask_of(turn: TurnNo, asks: &HashMap<TurnNo, &Item>) -> Option<String> {
+    start_of(asks.get(&turn)?)
 }
 
-fn class_of(Entry { item, is_background, .. }: &Entry<'_>) -> &'static str {
-    match item.kind() {
-        _ if item.outcome() == Outcome::Failed => "failed",
-        _ if item.outcome() == Outcome::Denied => "denied",
-        ItemKind::ToolCall | ItemKind::ToolResult => "call",
-        _ if *is_background => "quiet",
-        _ if item.role() == Some(&Role::User) => "from-user",
-        _ => "from-model",
+fn start_of(item: &Item) -> Option<String> {
+    Some(inert::line(&headline(&inert::without_colors(item.plain_text()?))?).into_owned())
+}
+
+fn fold_heading(heading: &str, failures: usize, ask: Option<String>) -> Markup {
+    html! {
+        summary {
+            (heading)
+            @if failures > 0 { " " span.failures { (counted(failures, "failure")) } }
+            @if let Some(ask) = ask { " " bdi.ask { (ask) } }
+        }
     }
 }
 
-fn entry(entry: &Entry<'_>, bodies: &Bodies<'_>, anchors: &Anchors, manner: Manner) -> Markup {
-    let own = &anchors.items[entry.position];
-    let start = || Some(inert::line(&headline(&inert::without_colors(entry.item.plain_text()?))?).into_owned());
-    let preview = if entry.is_background { entry.preview.clone().or_else(start) } else { None };
-    let heading = html! {
-        b { (entry.label) }
-        span.preview.path[entry.tool.is_some_and(Tool::is_on_file)] title=[&preview] { bdi { (preview.as_deref().unwrap_or_default()) } }
-        small {
-            a href=(anchors.link(&own.name)) { (entry.facts) }
-            @if let Some(link) = manner.has_chart.then(|| link_to_chart(entry, anchors)).flatten() {
-                a href=(link) title="Show in the timeline" { "↑" span.if-wide { " timeline" } }
+fn class_of(Entry { item, is_background, .. }: &Entry<'_>) -> &'static str {
+    let is_tool = matches!(item.kind(), ItemKind::ToolCall | ItemKind::ToolResult);
+    match item.outcome() {
+        Outcome::Failed => "failed",
+        Outcome::Denied => "denied",
+        Outcome::Succeeded => "call",
+        Outcome::Unknown if is_tool => "call unsure",
+        Outcome::Unknown if !item.reports.is_empty() => "report",
+        Outcome::Unknown if *is_background => "quiet",
+        Outcome::Unknown if item.role() == Some(&Role::User) => "from-user",
+        Outcome::Unknown => "from-model",
+    }
+}
+
+impl Entries<'_> {
+    fn entry(&self, entry: &Entry<'_>) -> Markup {
+        let Entries { anchors, .. } = self;
+        let own = &anchors.items[entry.position];
+        let preview = if entry.is_background { entry.preview.clone().or_else(|| start_of(entry.item)) } else { None };
+        let heading = html! {
+            b { (entry.label) }
+            span.preview.path[entry.tool.is_some_and(Tool::is_on_file)] title=[&preview] { bdi { (preview.as_deref().unwrap_or_default()) } }
+            small {
+                (self.badges(entry.position))
+                a href=(anchors.link(&own.name)) { (entry.facts) }
+                @if let Some(link) = self.has_chart.then(|| link_to_chart(entry, anchors)).flatten() {
+                    a href=(link) title="Show in the timeline" { "↑" span.if-wide { " timeline" } }
+                }
+            }
+        };
+        let content = html! {
+            div.content {
+                @for event in &own.others { a id=(anchors.id(&anchors::name_of(*event))) {} }
+                (self.sentences(entry.position))
+                (self.links("Started at", &entry.starters))
+                (self.links("Its result is at", &entry.results))
+                (self.bodies.of(entry, own.output.map(|event| anchors.id(&anchors::name_of(event)))))
+            }
+        };
+        let class = html! { "entry " (class_of(entry)) @if self.dialogue.contains(&entry.position) { " said" } };
+        html! {
+            "\n"
+            @if entry.is_background {
+                details class=(class) id=(anchors.id(&own.name)) { summary { (heading) } (content) }
+            } @else {
+                div class=(class) id=(anchors.id(&own.name)) { header { (heading) } (content) }
             }
         }
-    };
-    let content = html! {
-        div.content {
-            @for event in &own.others { a id=(anchors.id(&anchors::name_of(*event))) {} }
-            (bodies.of(entry, own.output.map(|event| anchors.id(&anchors::name_of(event)))))
+    }
+
+    /// Where the events lead that no item follows.
+    fn ending(&self) -> Markup {
+        let places =
+            html! { @for event in &self.anchors.last { a id=(self.anchors.id(&anchors::name_of(*event))) {} } };
+        if self.figures.contains_key(&self.items.len()) {
+            html! { div.entry.quiet { header { b { "After the last entry" } } div.content { (places) (self.sentences(self.items.len())) } } }
+        } else {
+            places
         }
-    };
-    html! {
-        "\n"
-        @if entry.is_background {
-            details class={ "entry " (class_of(entry)) } id=(anchors.id(&own.name)) { summary { (heading) } (content) }
-        } @else {
-            div class={ "entry " (class_of(entry)) } id=(anchors.id(&own.name)) { header { (heading) } (content) }
+    }
+
+    fn figures(&self, position: usize) -> &[(&Figure, bool)] {
+        self.figures.get(&position).map_or(&[], Vec::as_slice)
+    }
+
+    /// What an entry's heading says of its figures, so that they can be found while it is closed.
+    fn badges(&self, position: usize) -> Markup {
+        let own = || self.figures(position).iter().filter(|(_, is_own)| *is_own).map(|(figure, _)| figure.kind);
+        let size = |kind| if let Kind::Result(size) | Kind::Addition(size) = kind { size } else { 0 };
+        let added: u64 = own().map(size).sum();
+        html! {
+            @for kind in own() { @if let Kind::Miss(cost) = kind {
+                em.miss { "cache miss" @if let Some(cost) = cost { " " (human::dollars(cost, false)) } }
+            } }
+            @if added > 0 { em { "+" (human::tokens(added)) " tokens" } }
+        }
+    }
+
+    fn sentences(&self, position: usize) -> Markup {
+        html! { @for (figure, _) in self.figures(position) { p.figure.miss[matches!(figure.kind, Kind::Miss(_))] { (figure.sentence) } } }
+    }
+
+    fn links(&self, words: &str, positions: &[usize]) -> Markup {
+        html! {
+            @if !positions.is_empty() {
+                p.note { (words) @for position in positions {
+                    " " a href=(self.anchors.link(&self.anchors.items[*position].name)) { "#" (self.items[*position].place.event.to_string()) }
+                } }
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
+use super::delegations::Delegations;
 use crate::analysis::trajectory::{Reading, Trajectory};
 use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
@@ -11,7 +12,7 @@ use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
 use crate::session::text::headline;
 use crate::session::text::unescaped;
-use crate::session::{Action, Agent, EventNo, Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
+use crate::session::{Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
 
 pub enum Passage<'t> {
     Turn(TurnNo, String),
@@ -32,6 +33,10 @@ pub struct Entry<'t> {
     pub facts: String,
     /// The item is no part of the dialogue between the user and the model.
     pub is_background: bool,
+    /// The positions of the tool calls that started the work whose results the item brings.
+    pub starters: Vec<usize>,
+    /// The positions of the items that bring the results of the work that this one started.
+    pub results: Vec<usize>,
 }
 
 /// What people read before the conversation.
@@ -46,10 +51,7 @@ pub fn heading<'a>(trajectory: &Trajectory<'_>, look: &Look) -> Vec<Block<'a>> {
 pub fn passages<'t>(trajectory: &'t Trajectory<'_>, look: &Look) -> Vec<Passage<'t>> {
     let index = trajectory.index;
     let tools = trajectory.tools();
-    let mut returns: HashMap<EventNo, Vec<&Agent>> = HashMap::default();
-    for back in &trajectory.activity.returns {
-        returns.entry(back.event).or_default().push(&index.agents[back.agent]);
-    }
+    let delegations = Delegations::new(trajectory, &tools);
     let mut passages = Vec::new();
     let mut depth = 0;
     let mut turn = None;
@@ -62,11 +64,7 @@ pub fn passages<'t>(trajectory: &'t Trajectory<'_>, look: &Look) -> Vec<Passage<
             passages.extend(turn.map(|turn| Passage::Turn(turn, turn_heading(index, turn, look))));
         }
         passages.push(match reading {
-            Reading::Item(position, item) => {
-                let mut entry = entry(position, item, &tools, index);
-                entry.preview = result_of(&entry, &returns).or(entry.preview);
-                Passage::Entry(entry)
-            }
+            Reading::Item(position, item) => Passage::Entry(delegations.linked(entry(position, item, &tools, index))),
             Reading::Enter(first) => {
                 depth += 1;
                 Passage::Enter(stream_heading(index, first))
@@ -122,19 +120,9 @@ fn entry<'t>(position: usize, item: &'t Item, tools: &HashMap<&str, &'t Tool>, i
         preview: preview.map(|preview| inert::line(&preview).into_owned()),
         facts: facts(item, tool, index),
         is_background: !is_dialogue || item.is_injected() || item.place.is_inherited || item.place.is_side,
+        starters: Vec::new(),
+        results: Vec::new(),
     }
-}
-
-/// Names the subagents whose results come apart from the calls that started them: in a notice, or to a tool that waits.
-fn result_of(entry: &Entry<'_>, returns: &HashMap<EventNo, Vec<&Agent>>) -> Option<String> {
-    let item = entry.item;
-    let event = match entry.tool {
-        Some(tool) if tool.action == Action::Wait => item.output()?.event,
-        None if item.is_injected() || item.role() == Some(&Role::Agent) => item.place.event,
-        _ => return None,
-    };
-    let labels: Vec<&str> = returns.get(&event)?.iter().map(|agent| &*agent.label).collect();
-    Some(format!("Result of {}", inert::line(&labels.join(", "))))
 }
 
 pub fn placeholder(attachments: u32) -> Option<String> {
@@ -153,7 +141,7 @@ fn facts(item: &Item, tool: Option<&Tool>, index: &SessionIndex) -> String {
         (item.outcome() == Outcome::Denied, "denied"),
         (item.outcome() == Outcome::Failed && item.kind() != ItemKind::Error, "failed"),
         (item.kind() == ItemKind::ToolCall && lacks_result, "no result"),
-        (item.is_injected(), "injected"),
+        (item.is_injected() && item.reports.is_empty(), "injected"),
         (item.place.is_inherited, "inherited"),
         (item.place.is_abandoned, "taken back"),
     ];

@@ -1,5 +1,7 @@
 //! Codex: its tools, and the wording by which it speaks in the user's name.
 
+pub mod reports;
+
 use std::borrow::Cow;
 
 use super::skill_named;

@@ -1,0 +1,167 @@
+//! What entries cost, in the figures by which findings, tables and charts link to them.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use crate::analysis::cache::{Miss, MissCause, misses_in};
+use crate::analysis::filter::Filter;
+use crate::analysis::findings::{Habit, Instance, LONG_SESSION_TOKENS, PLAIN_INSTRUCTIONS, instances};
+use crate::analysis::pricing::Prices;
+use crate::analysis::spend::{Attribution, Piece};
+use crate::analysis::trajectory::Trajectory;
+use crate::render::views::anchors::Anchors;
+use crate::render::write::look::Look;
+use crate::render::write::{human, inert};
+use crate::session::text::counted;
+use crate::session::{Addition, Cause, EventNo, Label, Money, Session, SharedSort};
+
+/// From this size on, what came into the context is worth a sentence. So is a smaller piece that cost this much.
+const MANY_TOKENS: u64 = 1000;
+const NOTABLE_USD: f64 = 0.1;
+
+pub struct Figure {
+    event: EventNo,
+    pub sentence: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Miss(Option<Money>),
+    /// The tokens of a tool's result.
+    Result(u64),
+    /// The tokens that anything else added to the context.
+    Addition(u64),
+    Habit,
+}
+
+/// The figures of a session, which must still have its text.
+pub fn figures(
+    session: &Session<'_>,
+    attribution: &Attribution<'_>,
+    filter: &Filter,
+    prices: &Prices,
+    look: &Look,
+) -> Vec<Figure> {
+    let misses = misses_in(session.index, filter, prices);
+    let habits = instances(session, attribution, filter, prices);
+    let of_habits = habits.iter().filter_map(|(habit, instance)| of_habit(habit, instance));
+    let of_pieces = attribution.pieces.iter().filter(|piece| is_notable(piece)).map(|piece| of_piece(piece, look));
+    misses.iter().map(of_miss).chain(of_habits).chain(of_pieces).chain(of_servers(&attribution.pieces, look)).collect()
+}
+
+/// The figures by the position of the item that shows them. That is the item on which their event's address lands, and
+/// for one of several results in an event also its own tool call. Those that no item follows are one past the last.
+pub fn placed<'f>(
+    figures: &'f [Figure],
+    trajectory: &Trajectory<'_>,
+    anchors: &Anchors,
+) -> HashMap<usize, Vec<(&'f Figure, bool)>> {
+    let mut results = results_by_event(trajectory);
+    let mut by_size: Vec<&Figure> = figures.iter().collect();
+    by_size.shared_sort_by_key(|figure| if let Kind::Result(size) = figure.kind { Some(Reverse(size)) } else { None });
+    let mut placed: HashMap<usize, Vec<(&Figure, bool)>> = HashMap::default();
+    for figure in by_size {
+        let Some(landing) = anchors.landing(figure.event) else { continue };
+        let is_result = matches!(figure.kind, Kind::Result(_));
+        let own = results.get_mut(&figure.event).filter(|_| is_result).and_then(Vec::pop).unwrap_or(landing);
+        placed.entry(own).or_default().push((figure, true));
+        if own != landing {
+            placed.entry(landing).or_default().push((figure, false));
+        }
+    }
+    placed
+}
+
+/// The positions of the tool calls that each event answers, the largest result last.
+fn results_by_event(trajectory: &Trajectory<'_>) -> HashMap<EventNo, Vec<usize>> {
+    let tools = trajectory.tools();
+    let answered = trajectory.items.iter().zip(0..).filter_map(|(item, position)| {
+        let result = tools.get(item.tool_id()?)?.result?;
+        Some((result.bytes, Reverse(position), result.event))
+    });
+    let mut answered: Vec<(u64, Reverse<usize>, EventNo)> = answered.collect();
+    answered.shared_sort();
+    let mut by_event: HashMap<EventNo, Vec<usize>> = HashMap::default();
+    answered.into_iter().for_each(|(_, Reverse(position), event)| by_event.entry(event).or_default().push(position));
+    by_event
+}
+
+fn of_miss(miss: &Miss<'_>) -> Figure {
+    let when = match (miss.cause, miss.idle_ms) {
+        (MissCause::Idle, Some(ms)) => format!(" after a pause of {}", human::duration(ms)),
+        (MissCause::ModelSwitch, _) => " after a switch of model".to_owned(),
+        (MissCause::Instructions, _) => " after the tools or instructions changed".to_owned(),
+        (MissCause::Idle | MissCause::Other, _) => String::new(),
+    };
+    let extra = |cost| format!(", which cost {} more than reading them", human::dollars(cost, false));
+    let sentence = format!(
+        "Cache miss{when}: {} tokens were paid for again{}.",
+        human::tokens(miss.rewritten_tokens),
+        miss.wasted.map(extra).unwrap_or_default()
+    );
+    Figure { event: miss.call.event, sentence, kind: Kind::Miss(miss.wasted) }
+}
+
+fn of_habit(habit: &Habit, instance: &Instance) -> Option<Figure> {
+    let (size, cost) = (human::tokens(instance.measure), human::dollars(instance.cost, false));
+    let sentence = match habit {
+        Habit::LongSessions => {
+            format!("The context had {size} tokens. Those over {} cost {cost}.", human::count(LONG_SESSION_TOKENS))
+        }
+        Habit::LongContext => format!("A prompt of {size} tokens paid a long-context surcharge of {cost}."),
+        Habit::FastTier => format!("The faster tier cost {cost} extra."),
+        Habit::HeavyInstructions => format!(
+            "The agent opened with {size} tokens of instructions. Those over {} cost {cost} in all.",
+            human::count(PLAIN_INSTRUCTIONS)
+        ),
+        Habit::FailingCommand => {
+            format!("This command failed {} times from here on. The calls that ran it cost {cost}.", instance.measure)
+        }
+        // Misses and pieces have figures of their own.
+        Habit::CacheMisses(_) | Habit::OutsizedResults | Habit::UnusedServers => return None,
+    };
+    Some(Figure { event: instance.event, sentence, kind: Kind::Habit })
+}
+
+/// Instructions are laid down anew at each compaction, so their pieces are no one thing.
+fn is_notable(piece: &Piece) -> bool {
+    let is_costly = piece.amount.cost.is_some_and(|cost| cost.units() >= NOTABLE_USD);
+    piece.label.cause != Cause::Instructions && (piece.size >= MANY_TOKENS || is_costly)
+}
+
+/// The costliest stay in the context of each MCP server's definitions.
+fn of_servers(pieces: &[Piece], look: &Look) -> Vec<Figure> {
+    let is_server = |label: &Label| label.target.as_ref().is_some_and(|it| it.as_written().starts_with(Addition::MCP));
+    let mut servers: Vec<&Piece> =
+        pieces.iter().filter(|piece| !is_notable(piece) && is_server(&piece.label)).collect();
+    servers.shared_sort_by_key(|piece| (piece.event, &piece.label, Reverse(piece.amount.cost)));
+    servers.dedup_by_key(|piece| (piece.event, &piece.label));
+    servers.into_iter().map(|piece| of_piece(piece, look)).collect()
+}
+
+fn of_piece(piece: &Piece, look: &Look) -> Figure {
+    let Label { cause, tool, target } = &piece.label;
+    let subject = match cause {
+        Cause::ToolResult => tool.as_ref().map_or("A result".to_owned(), |tool| format!("The result of {tool}")),
+        Cause::Response | Cause::Output => "The model's response".to_owned(),
+        Cause::Prompt => "The prompt".to_owned(),
+        Cause::Summary => "The summary".to_owned(),
+        Cause::History => "The earlier conversation".to_owned(),
+        Cause::Instructions => "Instructions".to_owned(),
+        Cause::Injected => "Text from the program".to_owned(),
+        Cause::Other => "Something that is not recorded".to_owned(),
+    };
+    let is_named = look.has_text && matches!(cause, Cause::Instructions | Cause::Injected);
+    let name = target.as_ref().filter(|_| is_named).map(|target| format!(" ({target})")).unwrap_or_default();
+    let cost = piece.amount.cost.map(|cost| format!(" for {}", human::dollars(cost, piece.amount.has_unpriced)));
+    let sentence = format!(
+        "{subject}{name} added {} tokens, sent in {}{}.",
+        human::tokens(piece.size),
+        counted(piece.calls, "call"),
+        cost.unwrap_or_default()
+    );
+    let kind = if *cause == Cause::ToolResult { Kind::Result(piece.size) } else { Kind::Addition(piece.size) };
+    Figure { event: piece.event, sentence: inert::line(&sentence).into_owned(), kind }
+}
