@@ -11,8 +11,8 @@ use super::spend::{Amount, Shares};
 use super::summary::Spend;
 use crate::session::text::headline;
 use crate::session::{
-    Action, Activity, Cause, Commit, Compaction, Edit, EventNo, Item, MAIN, Outcome, Place, SessionIndex, SharedSort,
-    Text, Tool, Turn, TurnNo, Window, as_written,
+    Action, Activity, Cause, Commit, Compaction, Edit, EventNo, Item, ItemKind, MAIN, Outcome, Place, Role,
+    SessionIndex, SharedSort, Text, Tool, Turn, TurnNo, Window, as_written,
 };
 use crate::shell;
 
@@ -23,6 +23,7 @@ pub struct Overview<'a> {
     pub window: Window,
     /// The first prompt, whole.
     pub asked: Option<&'a str>,
+    pub last_answer: Option<Answer<'a>>,
     pub turns: Vec<TurnSummary<'a>>,
     /// What was spent in no turn, as before the first prompt.
     pub outside_turns: Spend,
@@ -37,6 +38,14 @@ pub struct Overview<'a> {
     pub failed_requests: usize,
     /// Why the money went, the costliest first.
     pub causes: Vec<(Cause, Amount)>,
+}
+
+/// Something that the main agent said to the person.
+pub struct Answer<'a> {
+    pub text: &'a str,
+    pub place: &'a Place,
+    /// No prompt, tool call or failed request follows it.
+    pub is_final: bool,
 }
 
 #[derive(Default)]
@@ -56,9 +65,13 @@ pub struct TurnSummary<'a> {
 pub struct FileUse<'a> {
     pub path: &'a str,
     pub reads: u64,
-    /// The calls that changed the file.
-    pub edits: u64,
-    /// The lines added, or `None` if the source has none of the file's changes.
+    pub edits: Vec<FileEdit<'a>>,
+}
+
+/// What one call changed in one file.
+pub struct FileEdit<'a> {
+    pub tool: &'a Tool,
+    /// The lines added, or `None` if the source does not have the change.
     pub added: Option<u64>,
     pub removed: Option<u64>,
 }
@@ -71,7 +84,7 @@ pub struct CommandUse<'a> {
     /// The time of all its runs, or `None` if none has a known length.
     pub total_ms: Option<u64>,
     /// The command's first failure, or else its first run.
-    pub event: EventNo,
+    pub tool: &'a Tool,
 }
 
 impl<'a> Overview<'a> {
@@ -94,6 +107,7 @@ impl<'a> Overview<'a> {
             index,
             window,
             asked: prompts(items).find_map(|item| item.plain_text().filter(|text| !text.trim().is_empty())),
+            last_answer: last_answer(items, window),
             turns: turns(index, items, window),
             outside_turns: Spend::of(outside),
             files: files(&tools, index.project.as_deref().map(as_written)),
@@ -107,10 +121,29 @@ impl<'a> Overview<'a> {
     }
 }
 
+/// Whether a place is in the main agent's own conversation.
+fn is_own(place: &Place) -> bool {
+    place.agent == MAIN && !place.is_inherited && !place.is_side
+}
+
 /// What a person typed in this session.
 fn prompts(items: &[Item]) -> impl Iterator<Item = &Item> {
-    let is_own = |place: &Place| place.agent == MAIN && !place.is_inherited && !place.is_side;
-    items.iter().filter(move |item| item.is_prompt() && is_own(&item.place) && item.place.turn.is_some())
+    items.iter().filter(|item| item.is_prompt() && is_own(&item.place) && item.place.turn.is_some())
+}
+
+fn last_answer(items: &[Item], window: Window) -> Option<Answer<'_>> {
+    let is_kept = |place: &Place| is_own(place) && !place.is_abandoned && window.contains(place.at);
+    let mut is_final = true;
+    for item in items.iter().rev().filter(|item| is_kept(&item.place) && !item.is_injected()) {
+        let is_response = item.kind() == ItemKind::Text && item.place.call.is_some();
+        if (is_response || item.role() == Some(&Role::Assistant))
+            && let Some(text) = item.plain_text().filter(|text| !text.trim().is_empty())
+        {
+            return Some(Answer { text, place: &item.place, is_final });
+        }
+        is_final &= !item.is_prompt() && !matches!(item.kind(), ItemKind::ToolCall | ItemKind::Error);
+    }
+    None
 }
 
 fn turns<'a>(index: &'a SessionIndex, items: &[Item], window: Window) -> Vec<TurnSummary<'a>> {
@@ -163,39 +196,47 @@ fn files<'a>(tools: &[&'a Tool], project: Option<&str>) -> Vec<FileUse<'a>> {
         }
         for of_file in tool.made_edits().chunk_by(|a, b| a.path == b.path) {
             let path = &of_file[0].path;
-            files.entry(key(path)).or_insert_with(|| FileUse::new(path)).add_edit(of_file);
+            files.entry(key(path)).or_insert_with(|| FileUse::new(path)).edits.push(FileEdit::new(tool, of_file));
         }
     }
     let mut files: Vec<FileUse<'a>> = files.into_values().collect();
-    files.shared_sort_by_key(|file| Reverse((file.edits > 0, file.changed_lines(), file.edits, file.reads)));
+    files.shared_sort_by_key(|file| {
+        let lines = file.added().unwrap_or(0) + file.removed().unwrap_or(0);
+        Reverse((!file.edits.is_empty(), lines, file.edits.len(), file.reads))
+    });
     files
 }
 
 impl<'a> FileUse<'a> {
     fn new(path: &'a str) -> FileUse<'a> {
-        FileUse { path, reads: 0, edits: 0, added: Some(0), removed: Some(0) }
+        FileUse { path, reads: 0, edits: Vec::new() }
     }
 
-    fn changed_lines(&self) -> u64 {
-        self.added.unwrap_or(0) + self.removed.unwrap_or(0)
+    pub fn added(&self) -> Option<u64> {
+        self.lines(|edit| edit.added)
     }
 
-    /// Adds the edits that one call made to the file.
-    fn add_edit(&mut self, edits: &[&Edit]) {
-        // A file without edits has zero changed lines. From its first edit on, the numbers are unknown unless an edit
-        // has its change.
-        if self.edits == 0 {
-            self.added = None;
-            self.removed = None;
-        }
-        self.edits += 1;
+    pub fn removed(&self) -> Option<u64> {
+        self.lines(|edit| edit.removed)
+    }
+
+    /// `None` if the file has edits, and the source has the change of none.
+    fn lines(&self, count: fn(&FileEdit<'_>) -> Option<u64>) -> Option<u64> {
+        self.edits.iter().filter_map(count).reduce(|a, b| a + b).or(self.edits.is_empty().then_some(0))
+    }
+}
+
+impl<'a> FileEdit<'a> {
+    fn new(tool: &'a Tool, edits: &[&Edit]) -> FileEdit<'a> {
+        let mut sum = FileEdit { tool, added: None, removed: None };
         for change in edits.iter().filter_map(|edit| edit.change.as_ref()) {
             let change = change.as_written();
             let lines = diff::lines(&change);
             let count = |kind: Line| lines.iter().filter(|(line, _)| *line == kind).count() as u64;
-            *self.added.get_or_insert(0) += count(Line::Added);
-            *self.removed.get_or_insert(0) += count(Line::Removed);
+            *sum.added.get_or_insert(0) += count(Line::Added);
+            *sum.removed.get_or_insert(0) += count(Line::Removed);
         }
+        sum
     }
 }
 
@@ -204,13 +245,8 @@ fn commands<'a>(tools: &[&'a Tool], is_timed: bool) -> Vec<CommandUse<'a>> {
     let mut commands: HashMap<&Text, CommandUse<'a>> = HashMap::default();
     for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
         let Some(command) = &tool.argument else { continue };
-        let used = commands.entry(command).or_insert(CommandUse {
-            command,
-            count: 0,
-            failures: 0,
-            total_ms: None,
-            event: tool.event,
-        });
+        let used =
+            commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, total_ms: None, tool });
         used.count += 1;
         if let Some(ms) = tool.duration_ms().filter(|_| is_timed) {
             used.total_ms = Some(used.total_ms.unwrap_or(0).saturating_add(ms));
@@ -218,13 +254,13 @@ fn commands<'a>(tools: &[&'a Tool], is_timed: bool) -> Vec<CommandUse<'a>> {
         if tool.outcome == Outcome::Failed {
             used.failures += 1;
             if used.failures == 1 {
-                used.event = tool.event;
+                used.tool = tool;
             }
         }
     }
     let mut commands = Vec::from_iter(commands);
     commands.shared_sort_by_key(|(command, used)| {
-        (Reverse((used.failures, used.total_ms, used.count)), used.event, *command)
+        (Reverse((used.failures, used.total_ms, used.count)), used.tool.event, *command)
     });
     commands.into_iter().map(|(_, used)| used).collect()
 }

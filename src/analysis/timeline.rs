@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::states::{self, Life, StateTimes, Stretch};
 use super::waits::{self, Wait};
 use crate::session::{
-    Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, SharedSort, Span, Time, Turn,
-    Window,
+    Action, Activity, Agent, AgentNo, Awaited, Call, Compaction, MAIN, Session, SessionIndex, SharedSort, Span, Time,
+    Turn, Window,
 };
 
 /// A pause between these lengths counts as long if it would take up much of the axis.
@@ -110,6 +110,19 @@ impl<'a> Timeline<'a> {
         let active = end.ms_since(start) - idle.iter().map(|(from, to)| to.ms_since(*from)).sum::<u64>();
         idle.retain(|(from, to)| to.ms_since(*from) >= (active / 5).clamp(SHORTEST_IDLE_MS, ALWAYS_IDLE_MS));
         idle
+    }
+
+    /// The id of the tool that can have used the network at a time, itself or through its background job. `None` if there
+    /// are several, since a proxy does not record who made a request.
+    pub fn only_tool_running_at(&self, at: Time) -> Option<&str> {
+        let Activity { tools, jobs, .. } = &self.activity;
+        let is_running = |span: Span| !span.lost && span.bounds().is_some_and(|(start, end)| start <= at && at <= end);
+        let may_connect = |action| matches!(action, Action::Run | Action::Fetch | Action::Script | Action::Other);
+        let tools = tools.iter().filter(|tool| may_connect(tool.action) && is_running(tool.span));
+        let jobs = jobs.iter().filter(|job| job.awaits == Awaited::Work && is_running(job.span));
+        let mut ids = tools.map(|tool| &*tool.id).chain(jobs.map(|job| &*job.tool_id));
+        let first = ids.next()?;
+        ids.all(|id| id == first).then_some(first)
     }
 
     /// A lane's stretches, cut to the window.

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use crate::build::claude::{answer, failure, of_session, result, tool, user};
-use crate::harness::{Scratch, pluck};
+use crate::build::claude::*;
+use crate::build::{With, each_with};
+use crate::harness::{Scratch, jsonl, pluck};
 
 fn work() -> Scratch {
     let edit = |second, id| {
@@ -88,4 +89,69 @@ fn items_are_chosen_by_tool_outcome_and_part() {
 #[test]
 fn an_id_in_the_place_of_a_path_gets_a_hint() {
     assert!(Scratch::new().run("show 7f3a9c1e").exits(2).stderr.contains("--session 7f3a9c1e"));
+}
+
+fn page_of(scratch: &Scratch, flags: &str) -> String {
+    scratch.run(&format!("site --out-dir site {flags} s1.jsonl")).exits(0);
+    scratch.read("site/claude-code_s1.html")
+}
+
+#[test]
+fn the_last_answer_is_the_main_agents_and_says_whether_the_session_went_on() {
+    let mut lines =
+        vec![user(0, "go"), saying(1, "a", json!([text("Starting.")])), saying(2, "b", json!([text("Done.")]))];
+    lines.extend(of_agent("x", &[user(3, "task"), saying(4, "c", json!([text("A subagent's words.")]))]));
+    let ended = Scratch::of(&lines);
+    assert_eq!(ended.view("show")["last_answer"], "Done.");
+    assert!(ended.run("show .").stdout.contains("Last answer (event 3)\nDone.\n"));
+    assert!(page_of(&ended, "").contains("Done.") && !page_of(&ended, "--no-text").contains("Done."));
+    lines.push(user(9, "And the tests?"));
+    assert!(Scratch::of(&lines).run("show .").stdout.contains("the session went on without another"));
+    assert_eq!(work().view("show --session s1")["last_answer"], json!(null));
+}
+
+#[test]
+fn show_says_what_its_counts_of_files_and_failures_cannot_see() {
+    let read = [user(0, "go"), tool(1, "r", "Read", json!({"file_path": "a.py"})), result(2, "r", "a")];
+    let ran = [tool(3, "b", "Bash", json!({"command": "pytest | tail"})), result(4, "b", "FAIL")];
+    for format in ["table", "html"] {
+        let notes = |lines: &[_]| {
+            let shown = Scratch::of(lines).run(&format!("show --format {format} .")).stdout;
+            ["Only edit tools", "exit status"].map(|note| shown.contains(note))
+        };
+        assert_eq!(notes(&read), [false; 2], "{format}");
+        assert_eq!(notes(&[&read[..], &ran].concat()), [true; 2], "{format}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_resume_command_enters_the_project_whatever_its_name() {
+    let scratch = Scratch::new();
+    let project = scratch.path("it's $(a) `b`; c");
+    std::fs::create_dir(&project).unwrap();
+    let resume = |cwd: &str, flags: &str| {
+        scratch.write("s1.jsonl", jsonl(&each_with(&[user(0, "go"), answer(1, "m", 1)], json!({"cwd": cwd}))));
+        scratch.run(&format!("show {flags} s1.jsonl")).exits(0).stdout.lines().last().unwrap().to_owned()
+    };
+    let command = resume(project.to_str().unwrap(), "");
+    let ran = scratch.shell(&format!("claude() {{ echo \"$PWD $*\"; }}; {command}"));
+    assert_eq!(ran.stdout.trim_end(), format!("{} --resume s1", project.display()));
+    for (cwd, flags) in [("/src/a\nb", ""), ("/src/a\\", ""), ("/src/shop", "--redact-pattern shop")] {
+        assert_eq!(resume(cwd, flags), "claude --resume s1", "{cwd}");
+    }
+}
+
+#[test]
+fn a_pull_request_is_a_link_only_to_a_web_address_that_is_shown_whole() {
+    let page = |url: &str, flags: &str| {
+        let link = line(2, "pr-link").with(json!({"prUrl": url}));
+        page_of(&Scratch::of(&[user(0, "go"), answer(1, "m", 1), link]), flags)
+    };
+    let url = "https://example.org/shop/pull/7";
+    assert!(page(url, "").contains(&format!("<a href=\"{url}\"")));
+    assert!(!page(url, "--no-text").contains("example.org"));
+    let masked = page(url, "--redact-pattern shop");
+    assert!(masked.contains("<li>https://example.org/") && !masked.contains("/shop/"));
+    assert!(page("javascript:alert(1)", "").contains("<li>javascript:alert(1)</li>"));
 }

@@ -25,7 +25,7 @@ const KIND: ViewKind = ViewKind {
 
 /// What a session did, on one screen
 ///
-/// What was asked and where, cost and context by turn, files changed, the commands that failed or took longest,
+/// What was asked and where, the last answer, cost and context by turn, files changed, the commands that failed or took longest,
 /// commits, pull requests, and how to resume. Tables list their top rows; --json has them all, and --csv the turns. As a page
 /// it also has the timeline, the spend and the conversation.
 #[derive(Args)]

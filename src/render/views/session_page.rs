@@ -16,15 +16,14 @@ use crate::analysis::spend::Attribution;
 use crate::analysis::timeline::{Clip, Timeline};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::write::block::Block;
-use crate::render::write::cell::Cell;
 use crate::render::write::look::Look;
-use crate::render::write::table::Table;
 use crate::render::write::{charts, html};
-use crate::session::{EventNo, Session, TurnNo};
+use crate::session::{Session, TurnNo};
 
 const SCRIPTS: &[&str] = &[
     charts::SCRIPT,
     include_str!("trajectory/conversation.js"),
+    include_str!("overview/copy.js"),
     include_str!("timeline/scripts/axis.js"),
     include_str!("timeline/scripts/viewport.js"),
     include_str!("timeline/scripts/painter.js"),
@@ -140,11 +139,7 @@ impl<'a> SessionPage<'a> {
             trajectory.window,
             &attribution.shares,
         );
-        let turns = overview::costliest_turns(&overview);
-        let linked =
-            |block| if let Block::Table(table) = block { Block::Table(link_events(table, anchors)) } else { block };
-        let blocks = overview::blocks(&overview, &turns).into_iter().map(linked);
-        html! { section.card.overview id=(anchors.id("overview")) { (html::blocks(blocks, self.look)) } }
+        overview::page::render(&overview, anchors, self.look)
     }
 }
 
@@ -160,16 +155,4 @@ fn spans_of<'a>(session: &mut Session<'a>) -> Session<'a> {
     let activity = session.activity.clone();
     session.activity.items = items;
     Session::new(session.index, activity)
-}
-
-fn link_events<'t>(table: Table<'t>, anchors: &Anchors) -> Table<'t> {
-    let Some((_, events)) = table.data_columns().find(|(key, _)| *key == "event") else { return table };
-    let link = |row| match events.cell(Some(row)) {
-        Cell::Number(event) => EventNo::new(event as u32).map(|event| anchors.link_to_event(event)),
-        _ => None,
-    };
-    let links: Vec<Option<String>> = (0..table.rows).map(link).collect();
-    ["Event", "Prompt", "Command", "Subject"]
-        .into_iter()
-        .fold(table, |table, heading| table.linked(heading, links.clone()))
 }

@@ -102,6 +102,20 @@ impl Browser {
         self.act("key", strokes.collect());
     }
 
+    pub fn holding(&self, key: &str, action: impl FnOnce()) {
+        self.act("key", json!([{"type": "keyDown", "value": key}]));
+        action();
+        self.act("key", json!([{"type": "keyUp", "value": key}]));
+    }
+
+    /// `place` is a `pointerMove`.
+    pub fn tap_at(&self, place: Value) {
+        let actions = json!([place, {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}]);
+        let finger =
+            json!({"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}, "actions": actions});
+        self.post("/actions", json!({"actions": [finger]}));
+    }
+
     /// `device` is `key`, `pointer` or `wheel`.
     pub fn act(&self, device: &str, actions: Value) {
         self.post("/actions", json!({"actions": [{"type": device, "id": device, "actions": actions}]}));

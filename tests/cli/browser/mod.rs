@@ -3,6 +3,8 @@
 mod conversation;
 mod driver;
 mod navigation;
+mod overview;
+mod timeline;
 
 use driver::Browser;
 use serde_json::{Value, json};
@@ -13,6 +15,8 @@ use crate::build::claude::*;
 use crate::generate::{Format, Script, Shape};
 use crate::harness::Scratch;
 
+const SHIFT: &str = "\u{e008}";
+const CONTROL: &str = "\u{e009}";
 const RIGHT_ARROW: &str = "\u{e014}";
 const MARKUP: &str = r#"</script><!--<img src="x.png" onerror="window.ran = 1"><script>window.ran = 1</script>"#;
 
@@ -59,14 +63,15 @@ fn a_timeline_draws_every_span() {
 fn keys_and_the_mouse_zoom_and_pan() {
     let scratch = one_long_tool("make");
     let browser = open(&scratch, "timeline s1.jsonl");
-    for (keys, shown) in
-        [("+", "25s to 1m 15s · 1 of 3"), (RIGHT_ARROW, "35s to 1m 25s · 1 of 3"), ("0", "0s to 1m 40s · 3 of 3")]
-    {
-        browser.press(keys);
-        assert_eq!(browser.text("output"), format!("{shown} spans"));
-    }
+    browser.press("+");
+    assert_eq!(browser.text("output"), "25.0s to 1m 15s · 1 of 3 spans");
+    browser.holding(SHIFT, || browser.press(RIGHT_ARROW));
+    assert_eq!(browser.text("output"), "35.0s to 1m 25s · 1 of 3 spans");
+    browser.press("0");
+    assert_eq!(browser.text("output"), "0s to 1m 40s · 3 of 3 spans");
     let place = onto_the_tool(&browser);
-    browser.act("wheel", json!([place.clone().with(json!({"type": "scroll", "deltaX": 0, "deltaY": -600}))]));
+    let wheel = place.clone().with(json!({"type": "scroll", "deltaX": 0, "deltaY": -600}));
+    browser.holding(CONTROL, || browser.act("wheel", json!([wheel])));
     assert!(browser.text("output").ends_with("1 of 3 spans"));
     let zoomed = browser.text("output");
     let drag = json!({"type": "pointerMove", "origin": "pointer", "x": 200, "y": 0});
@@ -84,7 +89,7 @@ fn hovering_describes_a_span_and_a_click_gives_the_command_that_opens_it() {
     browser.act("pointer", json!([onto_the_tool(&browser)]));
     assert!(browser.text(".tip").contains("make all"));
     click(&browser, onto_the_tool(&browser));
-    assert!(browser.text(".details").contains("make all\nmain · at 10s · 1m 20s"));
+    assert!(browser.text(".details").contains("make all\nmain · at 10.0s · 1m 20s"));
     let command = browser.text(".details code");
     assert_eq!(scratch.run(command.strip_prefix("abyss ").unwrap()).json()["message"]["content"][0]["id"], "t");
 }

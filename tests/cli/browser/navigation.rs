@@ -90,7 +90,7 @@ fn the_keyboard_stops_at_waits_keeps_the_selection_in_view_and_the_address_resto
     browser.reopen();
     assert_eq!(state(), before);
     browser.press("nnz");
-    assert_eq!(browser.text("output"), "40s to 1m 40s · 1 of 2 spans");
+    assert_eq!(browser.text("output"), "40.0s to 1m 40s · 1 of 2 spans");
     browser.press(ESCAPE);
     assert!(browser.text(".details").starts_with("Click a span"));
 }

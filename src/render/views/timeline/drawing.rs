@@ -16,7 +16,7 @@ use crate::render::views::states::look_of;
 use crate::render::views::usage;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::{AgentNo, Awaited, EventNo, SharedSort, Time};
+use crate::session::{AgentNo, Awaited, EventNo, HostKind, SharedSort, Time};
 
 /// More requests than this to one host at once are drawn over each other.
 const HOST_ROWS: usize = 3;
@@ -140,6 +140,12 @@ impl Drawer<'_> {
         };
         let of_tool = span.id.and_then(|id| self.anchors.of_tool(id));
         let of_call = span.call.map(|call| self.anchors.of_call(call.event));
+        let place = match span.kind {
+            // The conversation has no entry for a request to a host. One to a model is the agent's own, and no tool's.
+            SpanKind::Host if span.host_kind == Some(HostKind::Llm) => None,
+            SpanKind::Host => self.timeline.only_tool_running_at(start).and_then(|id| self.anchors.of_tool(id)),
+            _ => of_tool.or(of_call).or(span.turn.map(Anchors::of_turn)).or(span.event.map(anchors::name_of)),
+        };
         let file = span.preview.as_deref().filter(|_| span.is_on_file).map(project_name);
         Span {
             kind: span.kind.name(),
@@ -155,7 +161,7 @@ impl Drawer<'_> {
                 .call
                 .filter(|call| call.usage.is_known())
                 .map(|call| usage::cost(&Spend::of([call])).for_people(self.look)),
-            place: of_tool.or(of_call).or(span.turn.map(Anchors::of_turn)).or(span.event.map(anchors::name_of)),
+            place,
         }
     }
 

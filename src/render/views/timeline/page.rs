@@ -18,7 +18,7 @@ const LEGEND: [(&str, &str); 7] = [
     ("host", "request to a host"),
     ("summary", "compaction"),
     ("failed", "failed"),
-    ("lost", "lost"),
+    ("lost", "no end recorded"),
     ("spawned", "spawned"),
     ("returned", "returned"),
 ];
@@ -37,6 +37,7 @@ pub fn render(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Markup
             section.card.waits {
                 h2 { "The main agent's time" }
                 (states::band(&main_time))
+                p.note { "Waiting on you is the time until a person's next prompt, answer or permission. Unknown is time that the record does not account for." }
                 @if !timeline.waits.is_empty() {
                     h2 { "Longest waits" }
                     (html::table(&spans::waits(timeline).linked("What", wait_links), look))
@@ -58,12 +59,13 @@ fn chart(data: &str) -> Markup {
                     button data-key="n" aria-label="Next span" { "›" }
                     output {}
                 }
-                div.stage { canvas tabindex="0" role="img" aria-label="Timeline" {} }
+                div.stage { canvas tabindex="0" role="img" aria-label="Timeline. The arrow keys select a span." {} }
                 (charts::legend(State::ALL.map(look_of).iter().map(|state| (state.class, state.label)).chain(LEGEND)))
             }
             aside.details aria-live="polite" {
                 p { "Click a span for its command and its output." }
-                p.note { "+ − or Ctrl and the wheel zoom. Drag or ← → to pan. n and p select, z zooms to the selection, and Escape clears it." }
+                p.note { "+ − or Ctrl and the wheel zoom. Drag, or Shift and ← →, to pan." }
+                p.note { "n and p select the next and the previous span. In the chart, ← → stay in a lane and ↑ ↓ change it. z zooms to the selection, and Escape clears it." }
             }
             noscript { p { "Drawing the timeline needs scripts." } }
             // Inside a script element only `<` can end the data early.

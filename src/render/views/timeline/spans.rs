@@ -10,7 +10,8 @@ use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::session::{
-    AgentNo, Awaited, Call, Denial, EventNo, MAIN, Outcome, SessionIndex, SharedSort, Span, Text, Tool, TurnNo,
+    AgentNo, Awaited, Call, Denial, EventNo, HostKind, MAIN, Outcome, SessionIndex, SharedSort, Span, Text, Tool,
+    TurnNo,
 };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -64,6 +65,7 @@ pub struct SpanRow<'a> {
     pub denied: bool,
     pub waits_for: Awaited,
     pub status: Option<u16>,
+    pub host_kind: Option<HostKind>,
     pub call: Option<&'a Call>,
     pub tool: Option<&'a Tool>,
 }
@@ -161,6 +163,7 @@ pub fn rows<'a>(timeline: &'a Timeline<'a>) -> Vec<SpanRow<'a>> {
     rows.extend(activity.hosts.iter().map(|host| SpanRow {
         error: host.error,
         status: host.status,
+        host_kind: Some(host.kind),
         denied: host.denial.is_some(),
         preview: host.denial.as_deref().map(denial_text),
         ..row(SpanKind::Host, None, Some(host.event), Cow::Borrowed(&host.host), host.span)

@@ -13,13 +13,25 @@
  *   lanes: Lane[], links: Link[], counters: Counter[], eventArguments: string}} Data
  */
 
-/** @param {number} ms */
-function duration(ms) {
-  if (ms < 1000) return ms < 1 ? "0s" : `${Math.round(ms)}ms`;
-  if (ms < 60000) return `${+(ms / 1000).toFixed(2)}s`;
-  const parts = [[ms / 864e5, "d"], [(ms / 36e5) % 24, "h"], [(ms / 6e4) % 60, "m"]];
-  const whole = parts.filter(([count]) => +count >= 1).map(([count, unit]) => `${Math.floor(+count)}${unit}`);
-  return whole.concat(ms % 60000 >= 1 ? `${+((ms % 60000) / 1000).toFixed(2)}s` : []).join(" ");
+/** @type {[number, string][]} */
+const UNITS = [[864e5, "d"], [36e5, "h"], [6e4, "m"], [1e3, "s"]];
+
+/**
+ * As `human::duration` writes it: `340ms`, `4.2s`, `9m 12s`, `3d 04h`. Smaller units follow only where times that are
+ * `apart` would otherwise read the same.
+ * @param {number} ms
+ */
+function duration(ms, apart = Infinity) {
+  if (ms < 1000) return ms < 1 ? "0s" : `${Math.floor(ms)}ms`;
+  const first = UNITS.findIndex(([size]) => ms >= size);
+  const decimals = Math.max(Number(ms < 6e4), [10, 100, 1000].filter((size) => apart < size).length);
+  const fraction = decimals ? `.${String(Math.floor(ms % 1000)).padStart(3, "0").slice(0, decimals)}` : "";
+  const units = UNITS.slice(first).filter((_, at, all) => at < 2 || all[at - 1][0] > apart);
+  const parts = units.map(([size, unit], at) => {
+    const count = Math.floor((at ? ms % units[at - 1][0] : ms) / size);
+    return `${String(count).padStart(at ? 2 : 1, "0")}${unit === "s" ? fraction : ""}${unit}`;
+  });
+  return parts.join(" ");
 }
 
 /** Maps time to a position on an axis on which each idle stretch has the same short length, and back. */

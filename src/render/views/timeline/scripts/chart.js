@@ -15,11 +15,17 @@ function pickablesOf(data) {
   /** @type {Map<string, number>} */
   const uses = new Map();
   return all.sort((a, b) => a.span.start - b.span.start).map(({ span, lane }) => {
-    const key = `${span.kind}-${span.place ?? `${lane}-${span.start}`}`;
+    const name = span.kind === "host" ? `e${span.event}` : span.place;
+    const key = `${span.kind}-${name ?? `${lane}-${span.start}`}`;
     const use = (uses.get(key) ?? 0) + 1;
     uses.set(key, use);
     return { span, lane, key: use > 1 ? `${key}.${use}` : key };
   });
+}
+
+/** The turns stand above the first lane. @param {Pickable} pick */
+function levelOf({ span, lane }) {
+  return span.kind === "turn" ? -1 : lane;
 }
 
 class Chart {
@@ -51,7 +57,7 @@ class Chart {
     new Painter(canvas, view, this.selected?.span).draw();
     const [from, to] = view.times;
     const shown = this.spans.filter((span) => span.end >= from && span.start <= to).length;
-    this.status.textContent = `${duration(from)} to ${duration(to)} · ${shown} of ${this.spans.length} spans`;
+    this.status.textContent = `${duration(from, (to - from) / 2)} to ${duration(to, (to - from) / 2)} · ${shown} of ${this.spans.length} spans`;
   }
 
   drawSoon() {
@@ -74,7 +80,7 @@ class Chart {
   /** @param {Pickable | undefined} pick */
   select(pick) {
     this.selected = pick;
-    this.panel.replaceChildren(...(pick ? detailsOf(pick, this.data) : this.help));
+    this.panel.replaceChildren(...(pick ? detailsOf(pick, this.view) : this.help));
     this.panel.classList.toggle("chosen", Boolean(pick));
     this.panel.scrollTop = 0;
   }
@@ -87,17 +93,42 @@ class Chart {
     if (top < view.header || top + 60 > floor) scrollBy(0, top - Math.max(view.header + 50, floor / 2 - 60));
   }
 
-  /** @param {number} by */
-  step(by) {
-    const isStop = (/** @type {Pickable} */ pick) =>
-      pick === this.selected || (pick.span.kind === "state" ? WAITING_STATES.includes(pick.span.hue) : pick.span.kind !== "turn");
-    const stops = [...this.picks.values()].filter(isStop);
-    const [from] = this.view.times;
-    const pick = this.selected ? stops[stops.indexOf(this.selected) + by] : stops.find(({ span }) => span.end >= from);
+  /** What the keyboard can reach, in order of time. */
+  get stops() {
+    const isStop = (/** @type {Pickable} */ pick) => pick === this.selected || pick.span.kind !== "state" || WAITING_STATES.includes(pick.span.hue);
+    return [...this.picks.values()].filter(isStop);
+  }
+
+  /** The stops beside the selection, or else those of the first lane. */
+  get stopsInLane() {
+    const level = this.selected ? levelOf(this.selected) : 0;
+    return this.stops.filter((pick) => levelOf(pick) === level);
+  }
+
+  /** @param {Pickable | undefined} pick */
+  goTo(pick) {
     if (!pick) return;
     this.select(pick);
     this.view.bringIntoView(pick.span);
     this.scrollToSelection();
+  }
+
+  /** Without a selection, goes to the first stop in view. @param {number} by */
+  step(by, stops = this.stops.filter((pick) => pick === this.selected || levelOf(pick) >= 0)) {
+    const [from] = this.view.times;
+    this.goTo(this.selected ? stops[stops.indexOf(this.selected) + by] : stops.find(({ span }) => span.end >= from));
+  }
+
+  /** Goes to what is nearest in time in the next lane that has a stop. @param {number} by */
+  stepAcross(by) {
+    const { selected } = this;
+    if (!selected) return this.step(by);
+    const lanesAway = (/** @type {Pickable} */ pick) => (levelOf(pick) - levelOf(selected)) * by;
+    const beyond = this.stops.filter((pick) => lanesAway(pick) > 0);
+    const next = least(beyond, lanesAway);
+    const { start } = selected.span;
+    const inLane = beyond.filter((pick) => next && levelOf(pick) === levelOf(next));
+    this.goTo(least(inLane, ({ span }) => Math.max(0, span.start - start, start - span.end)));
   }
 
   /** @param {number} factor */
@@ -106,26 +137,58 @@ class Chart {
     view.zoom(factor, this.selected ? view.bringIntoView(this.selected.span) : view.left + view.length / 2);
   }
 
-  writeAddress() {
+  /** The selection and the view, as they stand after the `#`. */
+  get address() {
     const { prefix } = this.data;
     const address = new URLSearchParams();
     if (this.selected) address.set(`${prefix}span`, this.selected.key);
     if (this.selected || !this.view.isWhole) address.set(`${prefix}view`, this.view.times.join("-"));
-    history.replaceState(null, "", `#${address}`);
+    return `${address}`;
   }
 
-  /** A span without a view is zoomed to. An address that is not about this chart leaves it as it is. */
-  readAddress() {
+  writeAddress() {
+    this.remember(`#${this.address}`);
+  }
+
+  /** Keeps the chart's state with the browser's history, since an address may be about another part of the page. */
+  remember(url = location.href) {
+    history.replaceState({ ...history.state, [this.historyKey]: this.address }, "", url);
+  }
+
+  get historyKey() {
+    return `${this.data.prefix}timeline`;
+  }
+
+  /** Returns to the state that was remembered at this point of the history, if one was. */
+  recall() {
+    const address = history.state?.[this.historyKey];
+    if (address === undefined) return false;
+    clearTimeout(this.addressTimer);
+    this.showAddress(new URLSearchParams(address));
+    this.draw();
+    return true;
+  }
+
+  /** An address that is not about this chart leaves it as it is. */
+  followAddress() {
     const address = new URLSearchParams(location.hash.slice(1));
+    clearTimeout(this.addressTimer);
+    if (["span", "view"].some((name) => address.has(this.data.prefix + name))) {
+      this.showAddress(address);
+      this.root.scrollIntoView({ block: "nearest" });
+      this.scrollToSelection();
+      this.draw();
+    }
+    this.remember();
+  }
+
+  /** A span without a view is zoomed to. @param {URLSearchParams} address */
+  showAddress(address) {
     const key = address.get(`${this.data.prefix}span`);
     const times = address.get(`${this.data.prefix}view`)?.match(/^(\d+)-(\d+)$/);
-    clearTimeout(this.addressTimer);
-    if (!key && !times) return;
     this.select([...this.picks.values()].find((pick) => pick.key === key));
     if (times) this.view.showTimes(Number(times[1]), Number(times[2]));
     else if (this.selected) this.view.zoomTo(this.selected.span);
-    this.root.scrollIntoView({ block: "nearest" });
-    this.scrollToSelection();
-    this.draw();
+    else this.view.show(0, Infinity);
   }
 }

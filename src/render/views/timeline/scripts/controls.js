@@ -9,8 +9,8 @@ function keysOf(chart) {
     "=": () => chart.zoom(0.5),
     "-": () => chart.zoom(2),
     0: () => view.show(0, Infinity),
-    ArrowLeft: () => view.pan(-view.plotWidth / 5),
-    ArrowRight: () => view.pan(view.plotWidth / 5),
+    "Shift+ArrowLeft": () => view.pan(-view.plotWidth / 5),
+    "Shift+ArrowRight": () => view.pan(view.plotWidth / 5),
     n: () => chart.step(1),
     p: () => chart.step(-1),
     z: () => chart.selected && view.zoomTo(chart.selected.span),
@@ -18,76 +18,99 @@ function keysOf(chart) {
   }));
 }
 
+/** The keys that scroll the page, unless the canvas has the focus. @param {Chart} chart @returns {Map<string, () => void>} */
+function focusKeysOf(chart) {
+  return new Map(Object.entries({
+    ArrowLeft: () => chart.step(-1, chart.stopsInLane),
+    ArrowRight: () => chart.step(1, chart.stopsInLane),
+    ArrowUp: () => chart.stepAcross(-1),
+    ArrowDown: () => chart.stepAcross(1),
+    Home: () => chart.goTo(chart.stopsInLane.at(0)),
+    End: () => chart.goTo(chart.stopsInLane.at(-1)),
+  }));
+}
+
 /** @param {Chart} chart @param {boolean} isOnlyChart */
 function connectKeys(chart, isOnlyChart) {
-  const keys = keysOf(chart);
-  const press = (/** @type {string} */ key) => {
-    keys.get(key)?.();
-    chart.changed();
+  const [keys, focusKeys] = [keysOf(chart), focusKeysOf(chart)];
+  const press = (/** @type {string} */ key, isHeld = false) => {
+    (keys.get(key) ?? focusKeys.get(key))?.();
+    if (isHeld) chart.moved();
+    else chart.changed();
   };
   (isOnlyChart ? document.body : chart.root).addEventListener("keydown", (event) => {
+    const key = event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key;
+    const isOwn = keys.has(key) || (focusKeys.has(key) && event.target === chart.canvas);
     // Far below the chart, in the conversation, the keys are the browser's.
     const isInView = chart.root.getBoundingClientRect().bottom > 0;
-    if (!keys.has(event.key) || !isPlainKey(event) || !isInView) return;
+    if (!isOwn || !isPlainKey(event) || !isInView || event.defaultPrevented) return;
     event.preventDefault();
-    press(event.key);
+    press(key, event.repeat);
   });
+  chart.canvas.addEventListener("keyup", ({ key }) => key === "Tab" && !chart.selected && press("n"));
   chart.root.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLElement && target.dataset.key) press(target.dataset.key);
   });
 }
 
-/** Over a chart that shows everything, the wheel scrolls the page for as long as it can. @param {Chart} chart */
+/** The plain wheel is the page's. A pinch on a touchpad arrives as the wheel with Ctrl. @param {Chart} chart */
 function connectWheel(chart) {
   const { view, canvas } = chart;
   canvas.addEventListener("wheel", (event) => {
-    const wouldScroll = view.isWhole && (event.deltaY >= 0 || scrollY > 0);
-    if (!event.ctrlKey && (wouldScroll || event.offsetX < view.gutter)) return;
+    const isZoom = event.ctrlKey || event.metaKey;
+    if (!isZoom && (view.isWhole || Math.abs(event.deltaX) <= Math.abs(event.deltaY))) return;
     event.preventDefault();
-    view.zoom(Math.exp(event.deltaY * (event.deltaMode ? 0.06 : 0.002)), view.placeAt(event.offsetX));
-    view.pan(event.deltaX);
+    if (isZoom) view.zoom(Math.exp(event.deltaY * (event.deltaMode ? 0.06 : 0.002)), view.placeAt(event.offsetX));
+    else view.pan(event.deltaX);
     chart.moved();
   }, { passive: false });
 }
 
-/** @param {Chart} chart @param {number} x @param {number} y */
-function pickAt(chart, x, y) {
-  const span = chart.view.spanAt(x, y);
+/** A finger is less exact than a mouse. @param {Chart} chart @param {PointerEvent} event */
+function pickAt(chart, { offsetX, offsetY, pointerType }) {
+  const span = chart.view.spanAt(offsetX, offsetY, pointerType === "touch" ? 10 : 4);
   return span && chart.picks.get(span);
 }
 
-/** @param {Chart} chart @param {number} x @param {number} y */
-function tooltipAt(chart, x, y) {
+/** @param {Chart} chart @param {PointerEvent} event */
+function tooltipAt(chart, event) {
   const { view, data } = chart;
-  const pick = pickAt(chart, x, y);
-  if (pick) return describe(pick, data);
+  const { offsetX: x, offsetY: y } = event;
+  const pick = pickAt(chart, event);
+  if (pick) return describe(pick, view);
   if (x < view.gutter) return data.lanes[view.laneAt(y)]?.label ?? "";
   if (y >= view.header) return "";
-  const time = view.axis.time(view.placeAt(x));
-  const values = view.counters.map(({ label, points }) => `${label} ${points.findLast(([at]) => at <= time)?.[2] ?? "–"}`);
-  return [duration(Math.round(time)), ...values].join(" · ");
+  const time = Math.round(view.axis.time(view.placeAt(x)));
+  const fold = data.folds.find(([start, end]) => start < time && time < end);
+  const when = fold ? `idle for ${duration(fold[1] - fold[0])} from ${duration(fold[0])}` : duration(time, view.step);
+  return [when, ...view.countersAt(time)].join(" · ");
 }
 
 /** @param {Chart} chart */
 function connectPointer(chart) {
   const { view, canvas } = chart;
+  const explain = (/** @type {PointerEvent} */ event, /** @type {boolean} */ isWanted) =>
+    tooltip.show(isWanted ? tooltipAt(chart, event) : "", { x: event.clientX, top: event.clientY, bottom: event.clientY + 12 });
   let dragged = 0;
   canvas.addEventListener("pointerdown", (event) => {
     dragged = 0;
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
-    const place = { x: event.clientX, top: event.clientY, bottom: event.clientY + 12 };
-    tooltip.show(event.buttons ? "" : tooltipAt(chart, event.offsetX, event.offsetY), place);
+    explain(event, !event.buttons);
     if (!event.buttons) return;
     dragged += Math.abs(event.movementX);
     view.pan(-event.movementX);
     chart.moved();
   });
   canvas.addEventListener("pointerleave", () => tooltip.hide());
+  canvas.addEventListener("blur", () => tooltip.hide());
+  addEventListener("scroll", () => document.activeElement === canvas && tooltip.hide());
   canvas.addEventListener("click", (event) => {
     if (dragged >= 5) return;
-    chart.select(pickAt(chart, event.offsetX, event.offsetY));
+    chart.select(pickAt(chart, event));
+    // A finger cannot hover, so a tap beside all spans says what is there.
+    explain(event, !chart.selected);
     // On a phone the panel rises from the bottom, and must not cover what was tapped.
     if (chart.selected && view.gutter === 0) chart.scrollToSelection();
     chart.changed();
@@ -98,20 +121,35 @@ function connectPointer(chart) {
   });
 }
 
+/** Back and Forward return to how the reader left the page, which says more than the address. @param {Chart[]} charts */
+function connectHistory(charts) {
+  const rememberPlace = () => history.replaceState({ ...history.state, place: scrollY }, "");
+  addEventListener("click", rememberPlace, { capture: true });
+  addEventListener("scrollend", rememberPlace);
+  addEventListener("hashchange", ({ isTrusted }) => {
+    // A new entry of the history has no chart's state yet, and a link to the present address is followed anew.
+    const isReturn = isTrusted && charts.every((chart) => chart.recall());
+    if (!isReturn) return charts.forEach((chart) => chart.followAddress());
+    const { place } = history.state;
+    // Other listeners scroll to what the address names, so this must come after them.
+    if (place !== undefined) requestAnimationFrame(() => scrollTo(scrollX, place));
+  });
+}
+
 const charts = [...document.querySelectorAll(".chart")].map((root) => new Chart(/** @type {HTMLElement} */ (root)));
 for (const chart of charts) {
   connectKeys(chart, charts.length === 1);
   connectWheel(chart);
   connectPointer(chart);
-  addEventListener("hashchange", () => chart.readAddress());
   addEventListener("resize", () => chart.drawSoon());
   addEventListener("scroll", () => chart.view.height < chart.view.fullHeight && chart.drawSoon());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart.drawSoon());
   chart.draw();
-  chart.readAddress();
+  if (!chart.recall()) chart.followAddress();
   // The first drawing can bring a scroll bar, which changes the width.
   chart.drawSoon();
 }
+if (charts.length) connectHistory(charts);
 for (const row of document.querySelectorAll(".waits tbody tr")) {
   row.addEventListener("click", ({ target }) => target instanceof HTMLTableCellElement && row.querySelector("a")?.click());
 }

@@ -4,10 +4,12 @@
 
 /** @typedef {{span: Span, lane: number, key: string}} Pickable */
 
-/** @param {Pickable} pick @param {Data} data */
-function describe({ span, lane }, data) {
-  const isTimed = data.isTimed && span.outcome !== "lost" && span.end > span.start;
-  const facts = [data.lanes[lane].label, `at ${duration(span.start)}`, isTimed && duration(span.end - span.start), span.cost, span.outcome];
+/** @param {Pickable} pick @param {Viewport} view */
+function describe({ span, lane }, view) {
+  const { data } = view;
+  const isLost = span.outcome === "lost";
+  const length = data.isTimed && !isLost && span.end > span.start && duration(span.end - span.start);
+  const facts = [data.lanes[lane].label, `at ${duration(span.start, view.step)}`, length, span.cost, isLost ? "no end recorded" : span.outcome];
   return `${span.label}\n${facts.filter(Boolean).join(" · ")}`;
 }
 
@@ -34,13 +36,18 @@ function contentAt(place) {
   return [copy];
 }
 
-/** @param {Pickable} pick @param {Data} data */
-function detailsOf(pick, data) {
+/** @param {Pickable} pick @param {Viewport} view */
+function detailsOf(pick, view) {
   const { span } = pick;
-  const place = span.place ? document.getElementById(data.prefix + span.place) : null;
+  const { prefix, eventArguments } = view.data;
+  const named = span.place ? document.getElementById(prefix + span.place) : null;
+  // A bare anchor stands for an event that the conversation does not show, in whatever entry comes next.
+  const place = named?.matches("a") ? null : named;
   const actions = element("div", { className: "controls" }, buttonFor("z", "Zoom to it"), buttonFor("Escape", "Close"));
   if (place) actions.prepend(element("a", { href: `#${place.id}` }, "In the conversation ↓"));
-  const command = span.event ? [element("code", { className: "command" }, `abyss event ${span.event} ${data.eventArguments}`)] : [];
-  const hasContent = place && !["host", "compaction"].includes(span.kind);
-  return [element("p", { className: "plain" }, describe(pick, data)), actions, ...command, ...(hasContent ? contentAt(place) : [])];
+  const note = (/** @type {string} */ text) => element("p", { className: "note" }, text);
+  const parts = [element("p", { className: "plain" }, describe(pick, view)), note(view.countersAt(span.end).join(" · ")), actions];
+  if (span.event) parts.push(element("code", { className: "command" }, `abyss event ${span.event} ${eventArguments}`));
+  if (place && span.kind === "host") parts.push(note("The request was made while this was running:"));
+  return place && span.kind !== "compaction" ? [...parts, ...contentAt(place)] : parts;
 }

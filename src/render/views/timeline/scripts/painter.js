@@ -2,9 +2,6 @@
 "use strict";
 /* exported Painter */
 
-const STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
-  [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 604800].map((s) => s * 1000),
-);
 const HUES = "card ink faint rule shade bad model tools retrying subagents user unknown host job sky sans".split(" ");
 /** States that calls and tools are drawn over, or that only wait for others, are paler. @type {Record<string, number>} */
 const OPACITY_OF_STATE = { model: 0.35, tools: 0.35, subagents: 0.55 };
@@ -29,7 +26,7 @@ class Painter {
     const { view } = this;
     const isVisible = (/** @type {number} */ at) => view.tops[at + 1] - view.scroll > view.header && view.tops[at] - view.scroll < view.height;
     const lanes = [...this.data.lanes.keys()].filter(isVisible);
-    const ticks = this.ticks();
+    const { ticks } = view;
     for (const tick of ticks) this.box("shade", view.x(tick), 0, 1, view.height);
     for (const at of lanes) this.drawLane(at);
     this.drawFolds(view.header, view.height, 0.7);
@@ -39,7 +36,8 @@ class Painter {
     this.box("card", 0, 0, view.gutter, view.height);
     for (const at of lanes) this.drawName(at);
     this.box("card", 0, 0, view.width, view.header);
-    this.drawHeader(ticks);
+    this.drawAxis(ticks);
+    this.drawHeader();
   }
 
   /** @param {string} hue @param {number} x @param {number} y @param {number} width @param {number} height */
@@ -64,19 +62,6 @@ class Painter {
     this.pen.strokeStyle = this.hues.ink;
     this.pen.lineWidth = 2;
     this.pen.strokeRect(left - 1, top - 1, width + 2, height + 2);
-  }
-
-  /** Round times in the parts of the view that are not folded. */
-  ticks() {
-    const { axis, length, plotWidth, times } = this.view;
-    const step = STEPS.find((step) => (step / length) * plotWidth > 80) ?? length / 4;
-    const ticks = [];
-    for (let at = 0; at < axis.times.length; at += 2) {
-      const start = Math.max(times[0], axis.times[at]);
-      const end = Math.min(times[1], axis.times[at + 1]);
-      for (let tick = Math.ceil(start / step) * step; tick <= end; tick += step) ticks.push(tick);
-    }
-    return ticks;
   }
 
   /** The left edge and the width of the part of a span that is in view, if any is. @param {Span} span */
@@ -172,25 +157,30 @@ class Painter {
       const width = view.x(end) - 1 - left;
       if (width < 0 || left > view.width) continue;
       this.box("shade", left, top, width, height, opacity);
-      if (top > 0) continue;
-      this.text("idle", this.hues.faint, left + 3, AXIS / 2, width - 4);
-      this.text(duration(Math.round((end - start) / 6e4) * 6e4), this.hues.ink, left + 3, AXIS + 5, width - 4);
+      if (top > AXIS) continue;
+      const length = duration(end - start);
+      const label = [`idle ${length}`, length, length.split(" ")[0]].find((label) => this.pen.measureText(label).width < width - 3);
+      if (label) this.text(label, this.hues.faint, left + 2, AXIS + FOLD_ROW / 2, width);
     }
   }
 
-  /** @param {number[]} ticks */
-  drawHeader(ticks) {
+  /** A label stands to the right of its tick, and gives way only to the label before it. @param {number[]} ticks */
+  drawAxis(ticks) {
     const { view } = this;
     let free = -Infinity;
     for (const tick of ticks) {
       const x = view.x(tick);
-      if (x < free) continue;
-      free = x + 70;
-      this.box("rule", x, 4, 1, AXIS - 6);
-      const [nextFold] = this.data.folds.find(([start]) => start >= tick) ?? [Infinity];
-      const room = Math.min(view.width, view.x(nextFold)) - x - 4;
-      if (this.pen.measureText(duration(tick)).width < room) this.text(duration(tick), this.hues.faint, x + 4, AXIS / 2, room);
+      const label = duration(tick, view.step);
+      const end = x + 4 + this.pen.measureText(label).width;
+      if (x < free || end > view.width) continue;
+      free = end + 12;
+      this.box("rule", x, 4, 1, AXIS - 4);
+      this.text(label, this.hues.faint, x + 4, AXIS / 2, view.width);
     }
+  }
+
+  drawHeader() {
+    const { view } = this;
     for (const turn of this.data.turns) {
       const extent = this.extent(turn);
       if (!extent) continue;
@@ -198,8 +188,8 @@ class Painter {
       this.text(turn.label, this.hues.ink, extent.left + 4, view.header - ROW / 2 - 1, extent.width - 6);
       if (turn === this.selected) this.outline(extent.left, view.header - ROW, extent.width, ROW - 3);
     }
-    this.drawFolds(0, view.header - ROW, 1);
-    view.counters.forEach((counter, at) => this.drawCounter(counter, AXIS + (at + 1) * COUNTER - 3));
+    this.drawFolds(AXIS, view.header - ROW - AXIS, 1);
+    view.counters.forEach((counter, at) => this.drawCounter(counter, view.countersTop + (at + 1) * COUNTER - 3));
     this.box("rule", 0, view.header - 1, view.width, 1);
   }
 

@@ -6,10 +6,16 @@ const ROW = 18;
 const HOST_ROW = 12;
 const LANE_PADDING = 4;
 const AXIS = 22;
+/** The row under the axis that says how long each idle stretch is. */
+const FOLD_ROW = 15;
 const COUNTER = 30;
 /** Below this width, a lane's name stands above it and not beside it. */
 const NARROW = 560;
 const SHORTEST_VIEW_MS = 5;
+const STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
+  [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800].map((s) => s * 1000),
+);
+const TICK_SPACING = 80;
 
 class Viewport {
   /** @param {Data} data */
@@ -17,7 +23,8 @@ class Viewport {
     this.data = data;
     this.axis = new FoldedAxis(data);
     this.counters = data.counters.filter((counter) => counter.points.length);
-    this.header = AXIS + this.counters.length * COUNTER + ROW;
+    this.countersTop = AXIS + (data.folds.length ? FOLD_ROW : 0);
+    this.header = this.countersTop + this.counters.length * COUNTER + ROW;
     this.tops = [this.header];
     this.width = this.height = this.gutter = this.nameRow = this.scroll = 0;
     /** The part of the axis that is in view. */
@@ -52,6 +59,28 @@ class Viewport {
   /** The first and the last time in view. */
   get times() {
     return [this.left, this.left + this.length].map((place) => Math.round(this.axis.time(place)));
+  }
+
+  /** The time between two ticks of the axis. */
+  get step() {
+    return STEPS.find((step) => (step / this.length) * this.plotWidth > TICK_SPACING) ?? this.length / 4;
+  }
+
+  /** Round times outside the folds, and the time at which work goes on after each. Work may pass no round time at all. */
+  get ticks() {
+    const { axis, step, times } = this;
+    const ticks = [];
+    for (let at = 0; at < axis.times.length; at += 2) {
+      const [start, end] = [axis.times[at], Math.min(times[1], axis.times[at + 1])];
+      if (start >= times[0] && start <= end) ticks.push(start);
+      for (let tick = Math.ceil(Math.max(times[0], start + 1) / step) * step; tick <= end; tick += step) ticks.push(tick);
+    }
+    return ticks.length && this.x(ticks[0]) < this.width - TICK_SPACING ? ticks : [times[0], ...ticks];
+  }
+
+  /** The context and the cost up to a time. @param {number} time */
+  countersAt(time) {
+    return this.counters.map(({ label, points }) => `${label} ${points.findLast(([at]) => at <= time)?.[2] ?? "–"}`);
   }
 
   /** @param {number} time */
@@ -119,20 +148,31 @@ class Viewport {
     return y < this.header ? -1 : Math.max(-1, this.tops.findIndex((top) => top > y + this.scroll) - 1);
   }
 
-  /** @param {number} x @param {number} y @returns {Span | undefined} */
-  spanAt(x, y) {
-    const holds = (/** @type {Span} */ span, slack = 0) => this.x(span.start) - slack <= x && x <= this.x(span.end) + slack;
+  /**
+   * The nearest mark within `reach` of a point. Arrowheads are drawn over spans, and those over shafts and states.
+   * @param {number} x @param {number} y @param {number} reach @returns {Span | undefined}
+   */
+  spanAt(x, y, reach) {
+    /** @param {number} value @param {number} a @param {number} b */
+    const outside = (value, a, b) => Math.max(0, Math.min(a, b) - value, value - Math.max(a, b));
+    const gap = (/** @type {Span} */ span) => outside(x, this.x(span.start), this.x(span.end));
+    /** @template T @param {T[]} marks @param {(mark: T) => number} distance @param {number} most */
+    const nearest = (marks, distance, most) => least(marks.filter((mark) => distance(mark) <= most), distance);
     if (x < this.gutter) return undefined;
-    if (y < this.header) return y > this.header - ROW ? this.data.turns.find((turn) => holds(turn)) : undefined;
-    const arrows = this.data.links.map((link) => ({ ...link, ...this.arrow(link) })).filter((arrow) => Math.abs(arrow.x - x) <= 4);
-    const head = arrows.find(({ tip, sign }) => Math.abs(tip - 3 * sign - y) <= 4);
+    if (y < this.header) return y > this.header - ROW ? nearest(this.data.turns, gap, reach) : undefined;
+    const arrows = this.data.links.map((link) => ({ ...link, ...this.arrow(link) }));
+    const head = nearest(arrows, ({ span, tip, sign }) => Math.hypot(gap(span), tip - 3 * sign - y), reach + 1);
     const at = this.laneAt(y);
     if (head || at < 0) return head?.span;
     const lane = this.data.lanes[at];
     const row = Math.floor((y - this.rowBox(at, 0)[0]) / (lane.isHost ? HOST_ROW : ROW));
-    const inRow = lane.spans.filter((span) => span.row === row);
-    const near = inRow.find((span) => holds(span)) ?? inRow.find((span) => holds(span, 4));
-    const shaft = arrows.find(({ tail, tip }) => Math.min(tail, tip) <= y && y <= Math.max(tail, tip));
-    return near ?? shaft?.span ?? (row === 0 ? lane.states.find((state) => holds(state)) : undefined);
+    const shafts = arrows.filter(({ tail, tip }) => !outside(y, tail, tip)).map(({ span }) => span);
+    const marks = lane.spans.filter((span) => span.row === row).concat(shafts);
+    return nearest(marks, gap, reach) ?? nearest(row === 0 ? lane.states : [], gap, 0);
   }
+}
+
+/** The first of the items that measure least. @template T @param {T[]} items @param {(item: T) => number} measure */
+function least(items, measure) {
+  return items.length ? items.reduce((best, item) => (measure(item) < measure(best) ? item : best)) : undefined;
 }

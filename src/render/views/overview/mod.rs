@@ -1,26 +1,31 @@
 //! What a session did, on one screen: `show`.
 
+pub mod page;
+mod resume;
+
 use std::cmp::Reverse;
 
 use super::envelope::Envelope;
 use super::{session, spend, usage};
-use crate::analysis::overview::{CommandUse, FileUse, Overview, TurnSummary};
+use crate::analysis::overview::{Answer, CommandUse, FileUse, Overview, TurnSummary};
 use crate::analysis::spend::Amount;
 use crate::analysis::summary::Spend;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::format::Format;
 use crate::render::write::json::{Fields, Node, fields};
-use crate::render::write::look::{Look, shell_quoted};
+use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
 use crate::session::text::{counted, prefix};
 use crate::session::{Cause, Commit, Money, SessionIndex, SharedSort, sorted_names};
 
-/// People get this many rows of each table. Programs get all.
+/// People get this many rows of each table, and on a page the others folded. Programs get all.
 const LISTED: usize = 8;
 const MAIN_CAUSES: usize = 4;
 const ASKED_CHARS: usize = 300;
+const ANSWER_CHARS: usize = 500;
+const COMMANDS_NOTE: &str = "A command counts as failed by its exit status, which a pipe such as `| tail` hides.";
 
 pub fn envelope(format: Format) -> Envelope {
     let index = SessionIndex::default();
@@ -56,10 +61,10 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
     fields![
         "turns" => Node::Rows(turn_columns(Columns::of(turns)).table()),
         "files" => Node::Rows(files(&overview.files, index)),
-        "commands" => Node::Rows(commands(&overview.commands)),
+        "commands" => Node::Rows(commands(&overview.commands, usize::MAX)),
         "commits" => Node::Rows(commits(&overview.commits)),
         "pull_requests" => Node::Rows(pull_requests.table()),
-        "resume" => resume(index),
+        "resume" => resume::command(index),
         "asked" => overview.asked,
         "project" => index.project.as_ref(),
         "branches" => Cell::List(branches(index)),
@@ -67,13 +72,14 @@ fn data<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Fie
         "cost_usd" => usage::cost(&Spend::of(&index.calls)),
         "failed_requests" => overview.failed_requests,
         "causes" => Node::Rows(causes.table()),
-    "repo" => index.repo.as_ref(),
-    "unavailable" => Cell::List(index.blind_spot_names()),
+        "repo" => index.repo.as_ref(),
+        "unavailable" => Cell::List(index.blind_spot_names()),
+        "last_answer" => overview.last_answer.as_ref().map(|answer| answer.text),
     ]
 }
 
 /// The first turn and the costliest others, in their order.
-pub(super) fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
+fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o TurnSummary<'a>> {
     let mut turns: Vec<&TurnSummary<'_>> = overview.turns.iter().collect();
     turns.shared_sort_by_key(|turn| Reverse((turn.number == 1, turn.spend.cost, turn.spend.tokens())));
     turns.truncate(LISTED);
@@ -82,14 +88,15 @@ pub(super) fn costliest_turns<'o, 'a>(overview: &'o Overview<'a>) -> Vec<&'o Tur
 }
 
 /// All that follows the heading.
-pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Vec<Block<'a>> {
+fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> Vec<Block<'a>> {
     let index = overview.index;
     let mut blocks = Vec::from_iter(whereabouts(index).map(Block::Note));
     if let Some(asked) = overview.asked {
-        let words = asked.split_whitespace().collect::<Vec<_>>().join(" ");
-        let shown = prefix(&words, ASKED_CHARS);
-        let ellipsis = if shown.len() < words.len() { "…" } else { "" };
-        blocks.extend([Block::Heading("Asked".to_owned()), Block::Text(format!("{shown}{ellipsis}"))]);
+        blocks.extend([Block::Heading("Asked".to_owned()), Block::Text(start_of(asked, ASKED_CHARS))]);
+    }
+    if let Some(answer) = &overview.last_answer {
+        let heading = format!("{} (event {})", answer_heading(answer), answer.place.event);
+        blocks.extend([Block::Heading(heading), Block::Text(start_of(answer.text, ANSWER_CHARS))]);
     }
     if !turns.is_empty() {
         let heading = match overview.turns.len() {
@@ -101,21 +108,19 @@ pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary
     blocks.extend(remarks(overview).into_iter().map(Block::Note));
 
     blocks.extend(main_causes(&overview.causes).map(Block::Text));
-    let changed = &overview.files[..overview.files.partition_point(|file| file.edits > 0)];
-    let read = overview.files.iter().filter(|file| file.reads > 0).count();
     if !overview.files.is_empty() {
-        blocks.push(Block::Heading(format!("Files: {} changed, {read} read{}", changed.len(), among(changed.len()))));
-    }
-    if !changed.is_empty() {
-        blocks.push(Block::Table(files(first(changed), index)));
+        let changed = changed(&overview.files);
+        blocks.push(Block::Heading(files_heading(&overview.files) + &among(changed.len())));
+        blocks.extend((!changed.is_empty()).then(|| Block::Table(files(first(changed), index))));
+        blocks.extend(files_note(overview));
     }
     if !overview.commands.is_empty() {
-        let runs: u64 = overview.commands.iter().map(|used| used.count).sum();
-        let failures: u64 = overview.commands.iter().map(|used| used.failures).sum();
         let is_cut = overview.notable_commands.len() < overview.commands.len();
         let choice = if is_cut { " (those that failed most or took longest)" } else { "" };
-        let heading = format!("Commands: {runs} run, {failures} failed{choice}");
-        blocks.extend([Block::Heading(heading), Block::Table(commands(&overview.notable_commands))]);
+        blocks.push(Block::Heading(commands_heading(&overview.commands) + choice));
+        blocks.push(Block::Table(commands(&overview.notable_commands, usize::MAX)));
+        let has_pipe = overview.commands.iter().any(|used| used.command.contains('|'));
+        blocks.extend(has_pipe.then(|| Block::Note(COMMANDS_NOTE.to_owned())));
     }
     if !overview.commits.is_empty() {
         let heading = format!("Commits: {}{}", overview.commits.len(), among(overview.commits.len()));
@@ -125,11 +130,41 @@ pub(super) fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary
         let urls = overview.pull_requests.iter().map(|request| request.url.to_string());
         blocks.extend([Block::Heading("Pull requests".to_owned()), Block::List(urls.collect())]);
     }
-    if let Some(command) = resume(index) {
+    if let Some(command) = resume::from_anywhere(index) {
         blocks.extend([Block::Heading("Resume".to_owned()), Block::List(vec![command])]);
     }
-
     blocks
+}
+
+/// The first `chars` characters, on one line.
+fn start_of(text: &str, chars: usize) -> String {
+    let words = text.split_whitespace().take(chars).collect::<Vec<_>>().join(" ");
+    let shown = prefix(&words, chars);
+    if shown.len() < words.len() { format!("{shown}…") } else { words }
+}
+
+fn answer_heading(answer: &Answer<'_>) -> &'static str {
+    if answer.is_final { "Last answer" } else { "Last answer, after which the session went on without another" }
+}
+
+fn changed<'f, 'a>(files: &'f [FileUse<'a>]) -> &'f [FileUse<'a>] {
+    &files[..files.partition_point(|file| !file.edits.is_empty())]
+}
+
+fn files_heading(files: &[FileUse<'_>]) -> String {
+    let read = files.iter().filter(|file| file.reads > 0).count();
+    format!("Files: {} changed, {read} read", changed(files).len())
+}
+
+fn files_note<'a>(overview: &Overview<'_>) -> Option<Block<'a>> {
+    let note = "Only edit tools, patches and here-documents are counted, not what commands such as `sed -i` changed.";
+    (!overview.commands.is_empty()).then(|| Block::Note(note.to_owned()))
+}
+
+fn commands_heading(commands: &[CommandUse<'_>]) -> String {
+    let runs: u64 = commands.iter().map(|used| used.count).sum();
+    let failures: u64 = commands.iter().map(|used| used.failures).sum();
+    format!("Commands: {runs} run, {failures} failed")
 }
 
 fn main_causes(causes: &[(Cause, Amount)]) -> Option<String> {
@@ -185,13 +220,6 @@ fn remarks(overview: &Overview<'_>) -> Vec<String> {
     remarks
 }
 
-/// The command that resumes the session. `None` for a program that we do not know, and for an id that it would take for
-/// an option.
-fn resume(index: &SessionIndex) -> Option<String> {
-    let command = index.resume_command?;
-    (!index.id.starts_with('-')).then(|| format!("{command} {}", shell_quoted(&index.id)))
-}
-
 fn turn_columns<'a>(columns: Columns<'a, &'a TurnSummary<'a>>) -> Columns<'a, &'a TurnSummary<'a>> {
     let shown_prompt = |turn: &TurnSummary<'_>| {
         format!(
@@ -216,26 +244,30 @@ fn turn_columns<'a>(columns: Columns<'a, &'a TurnSummary<'a>>) -> Columns<'a, &'
         .data("abandoned", |turn| turn.turn.abandoned)
 }
 
+fn in_project<'a>(path: &'a str, index: &SessionIndex) -> &'a str {
+    let inside = index.project.as_deref().and_then(|project| path.strip_prefix(project)?.strip_prefix(['/', '\\']));
+    inside.unwrap_or(path)
+}
+
 fn files<'a>(files: &'a [FileUse<'a>], index: &'a SessionIndex) -> Table<'a> {
-    let in_project = |path: &'a str| path.strip_prefix(index.project.as_deref()?)?.strip_prefix(['/', '\\']);
     Columns::of(files)
         .data("path", |file| file.path)
-        .shown("File", Need::Always, move |file| Cell::Path(in_project(file.path).unwrap_or(file.path).into()))
+        .shown("File", Need::Always, move |file| Cell::Path(in_project(file.path, index).into()))
         .both("reads", "Reads", Need::Medium, |file| file.reads)
-        .both("edits", "Edits", Need::High, |file| file.edits)
-        .both("added", "Added", Need::Always, |file| file.added)
-        .both("removed", "Removed", Need::Always, |file| file.removed)
+        .both("edits", "Edits", Need::High, |file| file.edits.len())
+        .both("added", "Added", Need::Always, FileUse::added)
+        .both("removed", "Removed", Need::Always, FileUse::removed)
         .table()
 }
 
-fn commands<'a>(commands: &'a [CommandUse<'a>]) -> Table<'a> {
+fn commands<'a>(commands: &'a [CommandUse<'a>], shown_chars: usize) -> Table<'a> {
     Columns::of(commands)
         .data("command", |used| used.command)
-        .shown("Command", Need::Always, |used| used.command.split_whitespace().collect::<Vec<_>>().join(" "))
+        .shown("Command", Need::Always, move |used| start_of(used.command, shown_chars))
         .both("count", "Runs", Need::Always, |used| used.count)
         .both("failures", "Failed", Need::High, |used| Cell::Exception(used.failures))
         .shown("Time", Need::High, |used| Cell::maybe(used.total_ms, Cell::Duration))
-        .both("event", "Event", Need::Medium, |used| used.event)
+        .both("event", "Event", Need::Medium, |used| used.tool.event)
         .data("total_ms", |used| used.total_ms)
         .table()
 }
