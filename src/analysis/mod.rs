@@ -8,6 +8,7 @@ pub mod commits;
 pub mod curves;
 pub mod diff;
 pub mod dimension;
+pub mod examples;
 pub mod filter;
 pub mod findings;
 pub mod friction;

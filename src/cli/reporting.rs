@@ -110,5 +110,6 @@ pub fn brief(invocation: &Invocation, previous: Option<Window>) -> Brief<'_> {
     };
     let mut last_active = last_activity(invocation.headers);
     last_active.iter_mut().for_each(|(folder, _)| sharing::mask().name(folder));
-    Brief::new(&invocation.filter, previous, &invocation.prices, &invocation.look.zone, stack, last_active)
+    let brief = Brief::new(&invocation.filter, previous, &invocation.prices, &invocation.look.zone, stack, last_active);
+    Brief { keeps_examples: invocation.site.is_some(), ..brief }
 }

@@ -98,7 +98,7 @@ fn a_long_session_costs_the_share_of_each_prompt_beyond_200_000_tokens() {
     let keys = "cost_usd count sessions/0/cost_usd sessions/0/event sessions/0/event_cost_usd";
     assert_eq!(of_kind(&lines, "long_sessions", keys), json!([[0.4, 2, 0.4, 4, 0.3]]));
     let text = Scratch::of(&lines).run("report .").stdout;
-    assert!(text.contains("s1 ($0.40 over 2 calls, of which $0.30 at event 4)"), "{text}");
+    assert!(text.contains("Look at s1, event 4: a call with 800.0k tokens of context"), "{text}");
 }
 
 #[test]
@@ -141,14 +141,14 @@ fn heavy_instructions_name_a_command_only_if_it_can_list_their_parts() {
 }
 
 /// A tool's name, its input, how many seconds it takes, and what it says if it fails.
-type Run<'a> = (&'a str, Value, i32, Option<&'a str>);
+pub type Run<'a> = (&'a str, Value, i32, Option<&'a str>);
 
-fn bash<'a>(command: &str, seconds: i32, error: Option<&'a str>) -> Run<'a> {
+pub fn bash<'a>(command: &str, seconds: i32, error: Option<&'a str>) -> Run<'a> {
     ("Bash", json!({"command": command}), seconds, error)
 }
 
 /// Sessions that each make the same tool calls.
-fn team(sessions: i32, runs: &[Run<'_>]) -> Vec<Value> {
+pub fn team(sessions: i32, runs: &[Run<'_>]) -> Vec<Value> {
     let session = |number: i32| {
         let start = number * 10_000;
         let mut lines = vec![user(start, "go")];

@@ -28,6 +28,7 @@ mod copilot_cli;
 mod cortex_rules;
 mod cortex_sample;
 mod edits;
+mod evidence;
 mod explaining;
 mod exports;
 mod findings;

@@ -12,9 +12,9 @@ use crate::build::*;
 use crate::generate::{Format, Script};
 use crate::harness::*;
 
-/// Follows every link of the site in `site/`, and returns the number of its pages.
+/// Follows every link of the site in `site/`, and returns the number of its sessions' pages.
 #[track_caller]
-fn assert_no_link_is_broken(scratch: &Scratch) -> usize {
+pub fn assert_no_link_is_broken(scratch: &Scratch) -> usize {
     let attribute = Regex::new(r#" (id|href)="([^"]*)""#).unwrap();
     let mut ids: HashMap<String, HashSet<String>> = HashMap::new();
     let mut links = Vec::new();
@@ -28,7 +28,7 @@ fn assert_no_link_is_broken(scratch: &Scratch) -> usize {
             }
         }
     }
-    for (page, link) in links.iter().filter(|(_, link)| link != "data:,") {
+    for (page, link) in links.iter().filter(|(_, link)| link != "data:," && !link.starts_with("https://")) {
         let (file, place) = link.split_once('#').unwrap_or((link, ""));
         let file = if file.is_empty() { page } else { file.trim_start_matches("./").split('?').next().unwrap() };
         // A span is named by its kind and its place in the conversation.
@@ -38,7 +38,7 @@ fn assert_no_link_is_broken(scratch: &Scratch) -> usize {
             ids.get(file).is_some_and(|ids| place.is_empty() || place.starts_with("view=") || ids.contains(place));
         assert!(exists, "{page} links to {link}");
     }
-    ids.len()
+    ids.keys().filter(|name| name.contains('_')).count()
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn every_link_leads_somewhere_in_every_format() {
     for format in Format::every() {
         let scratch = Scratch::generated(&[Script::new(1, SMALL), Script::new(2, SMALL)], format);
         scratch.run("site --strict --out-dir site .").exits(0);
-        assert_eq!(assert_no_link_is_broken(&scratch), 4, "{format:?}");
+        assert_eq!(assert_no_link_is_broken(&scratch), 2, "{format:?}");
     }
 }
 
@@ -57,7 +57,7 @@ fn the_site_of_the_real_transcripts_has_no_broken_link() {
         let scratch = Scratch::new();
         scratch.run(&format!("site {window} --out-dir site '{}'", crate::real::real().display())).exits(0);
         let sessions = crate::real::on_real(&format!("sessions {window}"))["total_sessions"].clone();
-        assert_eq!(sessions, assert_no_link_is_broken(&scratch) - 2);
+        assert_eq!(sessions, assert_no_link_is_broken(&scratch));
     }
 }
 

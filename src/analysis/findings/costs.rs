@@ -74,6 +74,8 @@ pub struct Instance {
     pub subject: Option<Text>,
     /// The first run of a command that kept failing.
     pub command: Option<Tool>,
+    /// For a cache miss, the time since the call before.
+    pub pause_ms: Option<u64>,
 }
 
 /// What a habit cost in one session.
@@ -168,7 +170,8 @@ pub fn instances(
         add(Habit::FastTier, of_call(call, surcharges.tier, call.context_tokens));
     }
     for miss in misses_in(index, filter, prices) {
-        add(Habit::CacheMisses(miss.cause), of_call(miss.call, miss.wasted.unwrap_or_default(), miss.rewritten_tokens));
+        let instance = of_call(miss.call, miss.wasted.unwrap_or_default(), miss.rewritten_tokens);
+        add(Habit::CacheMisses(miss.cause), Instance { pause_ms: miss.idle_ms, ..instance });
     }
     let is_outsized = |piece: &&Piece| piece.label.cause == Cause::ToolResult && piece.size >= OUTSIZED_TOKENS;
     for piece in attribution.pieces.iter().filter(is_outsized) {
@@ -227,7 +230,7 @@ fn note<'a>(occurrences: &mut Vec<Occurrence<'a>>, session: &'a SessionIndex, in
 }
 
 fn of_call(call: &Call, cost: Money, measure: u64) -> Instance {
-    Instance { event: call.event, cost, measure, tool: None, subject: None, command: None }
+    Instance { event: call.event, cost, measure, tool: None, subject: None, command: None, pause_ms: None }
 }
 
 fn of_piece(piece: &Piece) -> Instance {
@@ -238,6 +241,7 @@ fn of_piece(piece: &Piece) -> Instance {
         tool: piece.label.tool.clone(),
         subject: piece.label.target.clone(),
         command: None,
+        pause_ms: None,
     }
 }
 
@@ -272,7 +276,7 @@ fn heavy_instructions(pieces: &[Piece]) -> Vec<Instance> {
             .filter(|(size, _)| *size >= excess / 4)
             .filter_map(|(_, target)| (*target).clone())
             .find(|part| &**part.as_written() != Addition::SYSTEM);
-        Instance { event: pieces[0].event, cost, measure: size, tool: None, subject, command: None }
+        Instance { event: pieces[0].event, cost, measure: size, tool: None, subject, command: None, pause_ms: None }
     };
     by_agent.into_values().map(excess).collect()
 }
@@ -299,6 +303,7 @@ fn failing_commands(session: &Session<'_>, filter: &Filter) -> Vec<Instance> {
             tool: None,
             subject: runs[0].0.target.clone(),
             command: Some(runs[0].0.clone()),
+            pause_ms: None,
         }
     };
     failures.into_values().map(instance).collect()

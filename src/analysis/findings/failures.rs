@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{EXAMPLES, FEWEST_SESSIONS, commands_in, is_among};
-use crate::session::{Action, EventNo, Money, Outcome, SessionIndex, SharedSort, Text, Tool};
+use crate::analysis::examples::RunKind;
+use crate::session::{EventNo, Money, Outcome, SessionIndex, SharedSort, Text, Tool};
 
 const MOST_FINDINGS: usize = 3;
 const FEWEST_FAILURES: usize = 5;
@@ -60,7 +61,7 @@ impl<'a> Failures<'a> {
     pub fn of(session: &'a SessionIndex, tools: &[&Tool]) -> Self {
         let mut failed: BTreeMap<Subject, Vec<&Tool>> = BTreeMap::new();
         for tool in tools.iter().filter(|tool| tool.outcome == Outcome::Failed) {
-            if let Some(subject) = subject_of(tool) {
+            if let Some(subject) = subject_of(&RunKind::of(tool)) {
                 failed.entry(subject).or_default().push(tool);
             }
         }
@@ -120,6 +121,20 @@ impl<'a> FailedIn<'a> {
 }
 
 impl RecurringFailure<'_> {
+    /// The command, or else the error.
+    pub fn subject(&self) -> Option<&Text> {
+        self.command.as_ref().or(self.error.as_ref().map(|(error, _)| error))
+    }
+
+    /// Whether the failures of this kind are among those counted.
+    pub fn covers(&self, kind: &RunKind) -> bool {
+        match subject_of(kind) {
+            Some(Subject::Command(command)) => self.command == Some(command),
+            Some(Subject::Error(error)) => self.command.is_none() && self.subject() == Some(&error),
+            None => false,
+        }
+    }
+
     /// Whether this command line runs all the commands of the other.
     fn includes(&self, other: &Self) -> bool {
         let (Some(own), Some(other)) = (&self.command, &other.command) else { return false };
@@ -128,12 +143,12 @@ impl RecurringFailure<'_> {
 }
 
 /// `None` for a failure that is expected, or that cannot be told from others.
-fn subject_of(tool: &Tool) -> Option<Subject> {
+fn subject_of(tool: &RunKind) -> Option<Subject> {
     let says = |words: &str| tool.error.as_ref().is_some_and(|error| error.as_written().contains(words));
     if CANCELLED.into_iter().any(says) {
         return None;
     }
-    if tool.action != Action::Run {
+    if !tool.is_command {
         return tool.error.clone().map(Subject::Error);
     }
     let target = tool.target.as_ref()?;

@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 
 use super::LISTED;
 use crate::analysis::dimension::{Dimension, Grouping};
+use crate::analysis::examples::{RunExamples, SpendExamples};
 use crate::analysis::filter::Filter;
 use crate::analysis::findings::Evidence;
 use crate::analysis::pricing::Prices;
@@ -24,11 +25,14 @@ pub struct Brief<'a> {
     pub by_agent: Grouping<'a>,
     pub by_cause: Grouping<'a>,
     pub by_target: Grouping<'a>,
+    pub by_error: Grouping<'a>,
     /// The levels of the flame graph.
     pub by_stack: Grouping<'a>,
     pub ungrouped: Grouping<'a>,
     /// When each folder was last active, in the window or out of it.
     pub last_active: Vec<(Name, Option<Time>)>,
+    /// Whether to keep the examples and the recurring errors, which only a site shows.
+    pub keeps_examples: bool,
 }
 
 impl<'a> Brief<'a> {
@@ -51,9 +55,11 @@ impl<'a> Brief<'a> {
             by_agent: by(&[Dimension::Agent]),
             by_cause: by(&[Dimension::Cause]),
             by_target: by(&[Dimension::Target]),
+            by_error: by(&[Dimension::Error]),
             by_stack: by(stack),
             ungrouped: by(&[]),
             last_active,
+            keeps_examples: false,
         }
     }
 
@@ -74,6 +80,9 @@ pub struct Activities<'a> {
     pub(super) shares: Shares<'a>,
     pub(super) earlier_shares: Shares<'a>,
     pub(super) evidence: Evidence<'a>,
+    pub(super) errors: ToolUse<'a>,
+    pub(super) run_examples: RunExamples<'a>,
+    pub(super) spend_examples: SpendExamples<'a>,
 }
 
 impl<'a> Activities<'a> {
@@ -83,15 +92,23 @@ impl<'a> Activities<'a> {
         if filter.admits_whole(session.index) {
             activities.time = time::split(session, filter, &brief.by_agent);
             activities.tools = ToolUse::of(session, filter, &brief.by_target, LISTED);
+            if brief.keeps_examples {
+                activities.errors = ToolUse::of(session, filter, &brief.by_error, 0);
+                activities.run_examples = RunExamples::of(session, filter);
+            }
         }
-        let attribute = |filter: &Filter| {
-            filter.calls(session.index).next().map(|_| Attribution::new(session, filter, &brief.ungrouped, prices))
+        let attribute = |filter: &Filter, is_itemised: bool| {
+            let attribute = if is_itemised { Attribution::itemised } else { Attribution::new };
+            filter.calls(session.index).next().map(|_| attribute(session, filter, &brief.ungrouped, prices))
         };
-        if let Some(attribution) = attribute(filter) {
+        if let Some(attribution) = attribute(filter, brief.keeps_examples) {
+            if brief.keeps_examples {
+                activities.spend_examples = SpendExamples::of(&attribution, filter, prices);
+            }
             activities.evidence = Evidence::of(session, &attribution, filter, prices);
             activities.shares = attribution.shares.reduced_to(&brief.by_stack.dimensions);
         }
-        if let Some(attribution) = brief.earlier.as_ref().and_then(attribute) {
+        if let Some(attribution) = brief.earlier.as_ref().and_then(|earlier| attribute(earlier, false)) {
             activities.earlier_shares = attribution.shares.reduced_to(&[]);
         }
         activities
@@ -104,6 +121,9 @@ impl<'a> Activities<'a> {
             shares: self.shares.merged(other.shares),
             earlier_shares: self.earlier_shares.merged(other.earlier_shares),
             evidence: self.evidence.merged(other.evidence),
+            errors: self.errors.merged(other.errors),
+            run_examples: self.run_examples.merged(other.run_examples),
+            spend_examples: self.spend_examples.merged(other.spend_examples),
         }
     }
 }

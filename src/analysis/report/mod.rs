@@ -14,6 +14,7 @@ pub use period::previous_period;
 
 use super::cache::{CacheUse, cache_use};
 use super::dimension::{Dimension, Grouping};
+use super::examples::{RunExamples, SpendExamples};
 use super::findings::Finding;
 use super::spend::{Amount, Shares, Surcharges};
 use super::states::StateTimes;
@@ -51,6 +52,10 @@ pub struct Report<'a> {
     pub failing_tools: Vec<Row<'a, ToolStats>>,
     pub slowest_calls: Vec<(&'a SessionIndex, Tool)>,
     pub cache: Grouped<'a, CacheUse>,
+    /// This and the examples are empty unless the brief asks for them.
+    pub recurring_errors: Vec<Row<'a, ToolStats>>,
+    pub run_examples: RunExamples<'a>,
+    pub spend_examples: SpendExamples<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +83,11 @@ impl<'a> Report<'a> {
         let mut failing_tools: Vec<_> = slow_tools.iter().filter(|row| row.value.errors > 0).cloned().collect();
         failing_tools.shared_sort_by_key(|row| Reverse(row.value.errors));
         failing_tools.truncate(LISTED);
+        slow_tools.retain(|row| row.value.total_ms() > Some(0));
         slow_tools.truncate(LISTED);
+        let mut recurring_errors = activities.errors.take_rows(&brief.by_error);
+        recurring_errors.retain(|row| row.keys[0].text().is_some() && row.value.errors > 1);
+        recurring_errors.truncate(LISTED);
 
         Report {
             brief,
@@ -100,6 +109,9 @@ impl<'a> Report<'a> {
             time: activities.time.sorted(&brief.by_agent, StateTimes::total),
             slow_tools,
             failing_tools,
+            recurring_errors,
+            run_examples: activities.run_examples,
+            spend_examples: activities.spend_examples,
             slowest_calls: activities.tools.slowest,
             cache: cache_use(sessions, filter, &by_model.grouping, prices),
             by_model,

@@ -13,6 +13,8 @@ pub struct Attribution<'a> {
     pub index: &'a SessionIndex,
     pub shares: Shares<'a>,
     pub pieces: Vec<Piece>,
+    /// What each call paid for other things than its context, such as its output, if that was asked for.
+    pub charges: Option<Vec<Piece>>,
     /// The size of the context at each matching call of the main agent.
     pub context: Vec<ContextSize<'a>>,
 }
@@ -40,13 +42,23 @@ struct Accountant<'a, 'r> {
 
 impl<'a> Attribution<'a> {
     /// Calls outside the filter shape the context, but pay nothing.
-    pub fn new(
+    pub fn new(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, prices: &Prices) -> Attribution<'a> {
+        Attribution::with(None, session, filter, grouping, prices)
+    }
+
+    /// Like [`Attribution::new`], and also lists the `charges`.
+    pub fn itemised(session: &Session<'a>, filter: &Filter, grouping: &Grouping<'_>, prices: &Prices) -> Self {
+        Attribution::with(Some(Vec::new()), session, filter, grouping, prices)
+    }
+
+    fn with(
+        charges: Option<Vec<Piece>>,
         Session { index, activity, .. }: &Session<'a>,
         filter: &Filter,
         grouping: &Grouping<'_>,
         prices: &Prices,
     ) -> Attribution<'a> {
-        let result = Attribution { index, shares: Shares::default(), pieces: Vec::new(), context: Vec::new() };
+        let result = Attribution { index, shares: Shares::default(), pieces: Vec::new(), charges, context: Vec::new() };
         let quoter = prices.quoter(result.index);
         let mut accountant = Accountant { result, filter, keyer: grouping.keyer(), quoter };
         let mut calls: Vec<Vec<&Call>> = vec![Vec::new(); index.agents.len()];
@@ -76,9 +88,14 @@ impl<'a> Accountant<'a, '_> {
         }
     }
 
-    fn add(&mut self, run: &Run<'a>, label: Label, tokens: u64, cost: u64) {
+    fn add(&mut self, run: &Run<'a>, call: &Call, label: Label, tokens: u64, cost: u64) {
         if tokens > 0 || cost > 0 {
-            self.result.shares.add(run.keys.clone(), label, Amount::new(tokens, cost, run.is_priced));
+            let amount = Amount::new(tokens, cost, run.is_priced);
+            if let Some(charges) = &mut self.result.charges {
+                let (agent, event) = (call.agent, call.event);
+                charges.push(Piece { agent, event, label: label.clone(), size: tokens, calls: 1, amount });
+            }
+            self.result.shares.add(run.keys.clone(), label, amount);
         }
     }
 
@@ -89,20 +106,20 @@ impl<'a> Accountant<'a, '_> {
         let bill = Bill::of(call, &mut self.quoter);
         let prompt_cost = bill.cache_reads + bill.fresh_prompt;
         if call.purpose.is_drawn() && !call.is_unitemised {
-            self.add(&run, Label::other("no bodies"), usage.prompt(), prompt_cost);
+            self.add(&run, call, Label::other("no bodies"), usage.prompt(), prompt_cost);
             self.charge_beyond_prompt(&run, call, &bill);
         } else {
             let label = Label::other(if call.is_unitemised { "not itemised" } else { call.purpose.name() });
-            self.add(&run, label, usage.total(), prompt_cost + bill.output + bill.rest);
-            self.add(&run, Label::other("web search"), 0, bill.searches);
+            self.add(&run, call, label, usage.total(), prompt_cost + bill.output + bill.rest);
+            self.add(&run, call, Label::other("web search"), 0, bill.searches);
         }
     }
 
     fn charge_beyond_prompt(&mut self, run: &Run<'a>, call: &Call, bill: &Bill) {
         let usage = call.usage.get().unwrap_or_default();
-        self.add(run, Label::of(Cause::Output), usage.output, bill.output);
-        self.add(run, Label::other("web search"), 0, bill.searches);
-        self.add(run, Label::other("not itemised"), usage.unsplit, bill.rest);
+        self.add(run, call, Label::of(Cause::Output), usage.output, bill.output);
+        self.add(run, call, Label::other("web search"), 0, bill.searches);
+        self.add(run, call, Label::other("not itemised"), usage.unsplit, bill.rest);
     }
 
     /// Follows the calls, entries and compactions of one agent.
@@ -146,6 +163,7 @@ impl<'a> Accountant<'a, '_> {
         stack.charge(read_tokens, read_cost, fresh_cost);
         self.add(
             run,
+            call,
             Label::other("further passes"),
             further_passes,
             bill.cache_reads - read_cost + bill.fresh_prompt - fresh_cost,

@@ -12,7 +12,8 @@ use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::out_dir::OutDir;
 use crate::cli::reporting::{self, ReportArgs};
 use crate::cli::status::{Status, warn};
-use crate::render::views::addresses::{self, LIST, REPORT};
+use crate::render::views::addresses::{self, LIST, REPORT, SPEND, TOOLS};
+use crate::render::views::report::evidence;
 use crate::render::views::session_list::{self, Listed};
 use crate::render::views::session_page::{self, SessionPage};
 use crate::render::write::format::Format;
@@ -71,6 +72,8 @@ impl Site {
         )?;
         self.report.finish(&invocation, &brief, activities, None, sink, |report, _| {
             out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &invocation.filter, report.context)])?;
+            out_dir.write(SPEND, &[&evidence::spend::render(report)])?;
+            out_dir.write(TOOLS, &[&evidence::tools::render(report)])?;
             out_dir.write(REPORT, &[&report.html()])?;
             out_dir.remove_less_masked()?;
             invocation.note(&format!(

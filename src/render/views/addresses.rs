@@ -26,7 +26,7 @@ pub struct Site {
 impl Site {
     /// The pages that are about no single session, each with its name in the navigation.
     pub fn summary_pages(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let all = [(REPORT, "Report"), (LIST, "Sessions"), (COMMITS, "Commits")];
+        let all = [(REPORT, "Report"), (LIST, "Sessions"), (SPEND, "Spend"), (TOOLS, "Tools"), (COMMITS, "Commits")];
         all.into_iter().filter(move |(file, _)| *file != COMMITS || self.has_commits)
     }
 

@@ -12,6 +12,7 @@ use super::look::Look;
 const STYLE: &str = concat!(
     include_str!("page.css"),
     include_str!("html_table.css"),
+    include_str!("evidence.css"),
     include_str!("charts.css"),
     include_str!("session.css")
 );

@@ -27,8 +27,8 @@ fn a_figure_leads_to_sessions_that_add_up_to_it_and_a_failing_tool_to_its_output
     let cost = scratch.json("summary --model claude-sonnet-5 @testdata/archive")["total"]["cost_usd"].as_f64().unwrap();
     assert_eq!(browser.text("output"), format!("2 of 4 sessions · ${cost:.2}"));
     browser.back();
-    browser.click("a[href='sessions.html?failed=Bash']");
-    browser.click("tbody a");
+    browser.click("a[href='tools.html#failing-1']");
+    browser.click(":target tbody a");
     assert!(browser.shows(".current.failed .result") && browser.text(".current").contains("cargo test"));
     browser.click("nav a");
     assert_eq!(browser.text("h1"), "Agent usage report");

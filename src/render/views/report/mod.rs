@@ -3,6 +3,7 @@
 mod answer;
 mod bought;
 mod data;
+pub mod evidence;
 mod findings;
 mod page;
 mod sections;

@@ -7,9 +7,8 @@ use maud::{Markup, html};
 
 use super::answer::{self, Headline};
 use super::sections::{self, Chart, Section, SectionRows};
-use super::{Page, findings};
+use super::{Page, evidence, findings};
 use crate::analysis::dimension::Key;
-use crate::analysis::findings::Finding;
 use crate::analysis::report::{BudgetStatus, Report};
 use crate::analysis::summary::Spend;
 use crate::render::views::{addresses, spend, states};
@@ -34,13 +33,7 @@ pub fn render(page: &Page<'_>) -> String {
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }
         div.tiles { @for headline in &rows.headlines { (tile(headline, look)) } }
-        @if !report.findings.is_empty() {
-            section.card {
-                h2 { (findings::HEADING) }
-                ol.findings { @for each in &report.findings { (finding(each, look, is_site)) } }
-                p.note { (findings::NOTE) }
-            }
-        }
+        (findings::page::render(&report.findings, page.context))
         @for each in sections::all(page, &rows) { (section(each, report, look, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
@@ -64,30 +57,6 @@ fn tile(headline: &Headline, look: &Look) -> Markup {
     }
 }
 
-fn finding(finding: &Finding<'_>, look: &Look, is_site: bool) -> Markup {
-    let words = findings::words(finding, look);
-    html! {
-        li {
-            b { (words.heading()) }
-            p { (inert::line(&words.evidence)) }
-            @for quote in &words.quotes { p.quote { code { (inert::line(quote)) } } }
-            p { em { (words.action) } }
-            @if let Some(command) = &words.command { p.note { "More: " code { (inert::line(command)) } } }
-            p.note {
-                "Look at "
-                @for (position, example) in words.examples.iter().enumerate() {
-                    @let text = example.text(look);
-                    @if position > 0 { ", " }
-                    @match addresses::session(example.session, Some(example.event)).filter(|_| is_site) {
-                        Some(address) => a href=(address) { (inert::line(&text)) },
-                        None => (inert::line(&text)),
-                    }
-                }
-            }
-        }
-    }
-}
-
 fn section(section: Section<'_>, report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
     let table = html::table(&section.table, look);
     html! {
@@ -95,13 +64,18 @@ fn section(section: Section<'_>, report: &Report<'_>, look: &Look, is_site: bool
             h2 { (section.heading) }
             @match section.chart {
                 Some(Chart::Days) => { (by_day(report, look, is_site)) details { summary { "As a table" } (table) } }
-                Some(Chart::Flame) => { (spend::page::flame(&report.shares, &|_| None, look)) (table) }
+                Some(Chart::Flame) => { (flame(report, look, is_site)) (table) }
                 Some(Chart::Time) => { (states::band(&report.time.total.value)) (table) }
                 None => (table),
             }
             @if let Some(note) = section.note { p.note { (inert::line(&note)) } }
         }
     }
+}
+
+fn flame(report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
+    let branches = if is_site { spend::tree::branches(&report.shares, look) } else { Vec::new() };
+    spend::page::flame(&report.shares, &|names| evidence::spend::address_of(&branches, names), look)
 }
 
 /// Cost, or tokens if nothing has a price, stacked by model. The cheaper models share a colour.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::Page;
 use super::answer::{self, Headline};
+use super::evidence::{self, tools::Part};
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
 use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
@@ -73,14 +74,17 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
     let by = |heading, by: &'a Breakdown<'a>| {
         section(heading, link(breakdown(by), by.dimension().heading(), group_links(by, look)))
     };
-    let tools = |filter, rows: &'a [Row<'a, ToolStats>]| {
-        let rows = &rows[..rows.len().min(TOOL_ROWS)];
-        link(
-            tools_table(rows, &brief.by_target, look.has_text),
-            "Tool",
-            rows.iter().map(|row| Some(addresses::sessions_with(filter, &row.value.tool))).collect(),
-        )
+    let tools = |part: Part, rows: &'a [Row<'a, ToolStats>]| {
+        let table = tools_table(&rows[..rows.len().min(TOOL_ROWS)], &brief.by_target, look.has_text);
+        if page.context.site.is_some() { part.linked(table) } else { table }
     };
+    let mut causes = causes(&report.causes, &rows.all_causes);
+    let mut waste = cache_table(&rows.wasteful, &report.cache.total, &report.by_model.grouping);
+    if page.context.site.is_some() {
+        causes = causes.linked("Cause", report.causes.iter().map(evidence::spend::address_of_cause));
+        let links = rows.wasteful.iter().map(|row| evidence::spend::address_of_misses(report, row.keys[0]));
+        waste = waste.linked(Dimension::Model.heading(), links);
+    }
     let session_links: Vec<_> = report.sessions.iter().map(|(session, _)| addresses::session(session, None)).collect();
     let costliest = link(link(sessions(report), "Session", session_links.clone()), "Title", session_links);
     let slowest = &report.slowest_calls[..report.slowest_calls.len().min(TOOL_ROWS)];
@@ -93,7 +97,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
     let mut sections = vec![Section {
         chart: Some(Chart::Flame),
         note: spend::surcharge_note(report.surcharges),
-        ..section("Where the money went", causes(&report.causes, &rows.all_causes))
+        ..section("Where the money went", causes)
     }];
     sections.extend(page.purchases.into_iter().flat_map(|purchases| purchases.sections(look)));
     sections.extend([
@@ -111,13 +115,10 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
             chart: Some(Chart::Time),
             ..section("Where the time went", time_table(&report.time.rows, &report.time.total, &brief.by_agent))
         },
-        section("Slow tools", tools("tool", &report.slow_tools)),
+        section("Slow tools", tools(Part::Slow, &report.slow_tools)),
         section("Slowest tool calls", slowest),
-        section("Failing tools", tools("failed", &report.failing_tools)),
-        Section {
-            note: Some(CACHE_NOTE.to_owned()),
-            ..section("Cache waste", cache_table(&rows.wasteful, &report.cache.total, &report.by_model.grouping))
-        },
+        section("Failing tools", tools(Part::Failing, &report.failing_tools)),
+        Section { note: Some(CACHE_NOTE.to_owned()), ..section("Cache waste", waste) },
     ]);
     sections.retain(|section| section.table.rows > 0);
     sections

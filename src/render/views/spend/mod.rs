@@ -4,6 +4,7 @@ pub mod chart;
 pub mod folded;
 pub mod page;
 pub mod tables;
+pub mod tree;
 
 use super::listing::Listing;
 use super::usage::grouped_listing;

@@ -76,7 +76,7 @@ pub fn pieces<'a>(pieces: &'a [(&'a SessionIndex, Piece)], place: Place<'_>, loo
 }
 
 pub const MISSES_NOTE: &str = "A miss is a call that paid again for a prompt that had been cached. Pause is the time \
-                               since the call before, and Waste is what the rewritten tokens cost above the read rate.";
+                               since the call before, and Extra cost is what the rewritten tokens cost above a cache read.";
 
 /// Each miss leads to its call.
 pub fn misses<'a>(misses: &'a [Miss<'a>], place: Place<'_>) -> Table<'a> {

@@ -9,7 +9,7 @@ use crate::render::write::look::{Look, shell_quoted};
 use crate::render::write::{human, width};
 use crate::session::text::counted;
 
-pub fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> {
+pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> {
     let worst = &finding.worst.costliest;
     let size = human::tokens(worst.measure);
     let target = worst.subject.as_deref().filter(|_| look.has_text);
@@ -152,12 +152,17 @@ fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
     let Occurrence { session, cost, count, costliest } = occurrence;
     // A failing command's cost is that of all its runs, and its event is only the first of them.
     let is_of_one_event = *habit != Habit::FailingCommand;
-    let place = if is_of_one_event { "at" } else { "from" };
-    let one = format!("{} {place} event {}", human::dollars(costliest.cost, false), costliest.event);
-    let figures = match count {
-        1 => one,
-        _ => format!("{} over {}, of which {one}", human::dollars(*cost, false), counted(*count, noun(habit))),
+    let (size, amount) = (human::tokens(costliest.measure), human::dollars(costliest.cost, false));
+    let what = match habit {
+        Habit::LongSessions | Habit::LongContext => format!("a call with {size} tokens of context"),
+        Habit::FastTier => format!("a premium of {amount}"),
+        Habit::CacheMisses(_) => format!("a miss of {amount}"),
+        Habit::OutsizedResults => format!("a result of {size} tokens"),
+        Habit::HeavyInstructions => format!("instructions of {size} tokens"),
+        Habit::UnusedServers => format!("a definition of {size} tokens"),
+        Habit::FailingCommand => format!("the first of {} failures", costliest.measure),
     };
+    let pause = costliest.pause_ms.filter(|_| *habit == Habit::CacheMisses(MissCause::Idle));
     Example {
         session,
         event: costliest.event,
@@ -165,6 +170,7 @@ fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
         cost: Some(*cost),
         duration_ms: None,
         event_cost: is_of_one_event.then_some(costliest.cost),
-        figures,
+        what,
+        circumstance: pause.map(|ms| format!(" after a pause of {}", human::duration(ms))).unwrap_or_default(),
     }
 }

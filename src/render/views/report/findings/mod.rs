@@ -1,6 +1,7 @@
 //! Shows each finding: what it is, its evidence, one thing to do, and where to look.
 
 mod costs;
+pub mod page;
 mod tools;
 
 use crate::analysis::findings::Finding;
@@ -11,27 +12,30 @@ use crate::render::write::look::Look;
 use crate::render::write::width;
 use crate::session::{EventNo, Money, SessionIndex};
 
-pub const HEADING: &str = "What to change";
-pub const NOTE: &str = "Each amount is what it cost, and not all of that can be saved. Findings overlap, so they do not \
-                        add up. Give the commands this report's filters and paths.";
+const HEADING: &str = "What to change";
+const NOTE: &str =
+    "Each amount is what it cost, and not all of that can be saved. Findings overlap, so they do not add up.";
+const COMMANDS_NOTE: &str = "Give the commands this report's filters and paths.";
 
 /// A quote of this width fits on one indented line of 80 columns.
 const QUOTE_WIDTH: usize = 74;
 
 #[derive(Default)]
-pub struct Words<'a> {
+struct Words<'a> {
     kind: &'static str,
     title: &'static str,
+    /// The words after the title that tell this finding from others of its kind.
+    distinction: String,
     /// The figure by which the finding is judged.
     weight: String,
-    pub evidence: String,
+    evidence: String,
     /// The file, command or error that the evidence ends by announcing. Each has a line of its own, so that no wrap
     /// breaks it.
-    pub quotes: Vec<String>,
-    pub action: &'static str,
+    quotes: Vec<String>,
+    action: &'static str,
     /// The abyss command that shows more.
-    pub command: Option<String>,
-    pub examples: Vec<Example<'a>>,
+    command: Option<String>,
+    examples: Vec<Example<'a>>,
     cost: Option<Money>,
     duration_ms: Option<u64>,
     count: u64,
@@ -41,30 +45,32 @@ pub struct Words<'a> {
 }
 
 /// A session to open. `count`, `cost` and `duration_ms` are the finding's sums in that session.
-pub struct Example<'a> {
-    pub session: &'a SessionIndex,
-    pub event: EventNo,
+struct Example<'a> {
+    session: &'a SessionIndex,
+    event: EventNo,
     count: u64,
     cost: Option<Money>,
     duration_ms: Option<u64>,
     event_cost: Option<Money>,
-    /// The figures in words, which tell the session's from the event's.
-    figures: String,
+    /// What is at the event, with the one figure that the event's entry also shows.
+    what: String,
+    /// The words that follow `what`, if any.
+    circumstance: String,
 }
 
 impl Words<'_> {
-    pub fn heading(&self) -> String {
-        format!("{}: {}", self.title, self.weight)
+    fn heading(&self) -> String {
+        format!("{}{}: {}", self.title, self.distinction, self.weight)
     }
 }
 
 impl Example<'_> {
-    pub fn text(&self, look: &Look) -> String {
-        format!("{} ({})", look.short_id(&self.session.id), self.figures)
+    fn text(&self, look: &Look) -> String {
+        format!("{}, event {}: {}{}", look.short_id(&self.session.id), self.event, self.what, self.circumstance)
     }
 }
 
-pub fn words<'a>(finding: &'a Finding<'a>, look: &Look) -> Words<'a> {
+fn words<'a>(finding: &'a Finding<'a>, look: &Look) -> Words<'a> {
     match finding {
         Finding::Costly(habit) => costs::words(habit, look),
         Finding::Failure(failure) => tools::failure(failure, look),
@@ -90,7 +96,7 @@ pub fn blocks<'a>(findings: &[Finding<'_>], look: &Look) -> Vec<Block<'a>> {
         lines.extend(words.command.iter().map(|command| format!("More: {command}")));
         blocks.push(Block::Numbered(rank, words.heading(), lines));
     }
-    blocks.push(Block::Note(NOTE.to_owned()));
+    blocks.push(Block::Note(format!("{NOTE} {COMMANDS_NOTE}")));
     blocks
 }
 

@@ -2,11 +2,14 @@
 
 use super::{Example, Words, quote};
 use crate::analysis::findings::{RecurringFailure, SlowCommand};
-use crate::render::write::human;
 use crate::render::write::look::Look;
+use crate::render::write::{human, width};
 use crate::session::text::counted;
 
-pub fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Words<'a> {
+/// With this much of a command or an error, a heading fits on one line of 80 columns.
+const SUBJECT_WIDTH: usize = 36;
+
+pub(super) fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Words<'a> {
     let target = failure.command.as_deref().filter(|_| look.has_text);
     let error = failure.error.as_ref().filter(|_| look.has_text);
     let times = counted(failure.count, "time");
@@ -40,14 +43,23 @@ pub fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Words<'a> 
         cost: each.cost,
         duration_ms: None,
         event_cost: None,
-        figures: match each.count() {
-            1 => format!("at event {}", each.event),
-            count => format!("{count} failures, one at event {}", each.event),
+        what: "a failure".to_owned(),
+        circumstance: match each.count() {
+            1 => String::new(),
+            count => format!(", one of {count} in that session"),
         },
     });
+    let subject = failure.subject().filter(|_| look.has_text).map(|text| width::fit(text, SUBJECT_WIDTH));
+    let distinction = match (subject, &failure.command) {
+        (Some(command), Some(_)) => format!(" of “{command}”"),
+        (Some(error), None) => format!(" with “{error}”"),
+        (None, Some(_)) => format!(" of a command, {times}"),
+        (None, None) => format!(" with one error, {times}"),
+    };
     Words {
         kind: "recurring_failure",
         title: "Recurring failure",
+        distinction,
         weight: counted(failure.sessions, "session"),
         evidence,
         quotes: target.into_iter().chain(error).map(quote).collect(),
@@ -63,11 +75,10 @@ pub fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Words<'a> 
     }
 }
 
-pub fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
+pub(super) fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
     let target = look.has_text.then_some(&*slow.command);
     let examples = slow.examples.iter().map(|each| {
         let (event, ms) = each.longest;
-        let longest = format!("{} at event {event}", human::duration(ms));
         Example {
             session: each.session,
             event,
@@ -75,9 +86,10 @@ pub fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
             cost: None,
             duration_ms: Some(each.total_ms()),
             event_cost: None,
-            figures: match each.durations_ms.len() {
-                1 => longest,
-                runs => format!("{} over {runs} runs, of which {longest}", human::duration(each.total_ms())),
+            what: format!("a run of {}", human::duration(ms)),
+            circumstance: match each.durations_ms.len() {
+                1 => String::new(),
+                runs => format!(", the longest of {runs} in that session"),
             },
         }
     });

@@ -1,0 +1,226 @@
+//! tools.html: failing and slow commands and recurring errors, each with examples.
+
+use maud::{Markup, html};
+
+use super::{SHOWN, document, total};
+use crate::analysis::dimension::Dimension;
+use crate::analysis::examples::{FAILURES_KEPT, LONGEST_KEPT, Run, RunKind};
+use crate::analysis::findings::Finding;
+use crate::analysis::report::Report;
+use crate::analysis::summary::Row;
+use crate::analysis::tools::ToolStats;
+use crate::render::views::addresses::{self, TOOLS};
+use crate::render::views::report::Page;
+use crate::render::write::cell::Cell;
+use crate::render::write::look::Look;
+use crate::render::write::table::{Columns, Need, Table};
+use crate::render::write::{html, human, inert};
+
+/// A part of the page, which has a section for each row of one of the report's lists.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Failing,
+    Slow,
+    Errors,
+    Findings,
+}
+
+impl Part {
+    const ALL: [Part; 4] = [Part::Failing, Part::Slow, Part::Errors, Part::Findings];
+
+    fn id_and_heading(self) -> (&'static str, &'static str) {
+        match self {
+            Part::Failing => ("failing", "Failing commands and tools"),
+            Part::Slow => ("slow", "Slow commands and tools"),
+            Part::Errors => ("errors", "Recurring errors"),
+            Part::Findings => ("findings", "Behind the report's findings"),
+        }
+    }
+
+    fn note(self) -> String {
+        let failures = format!("Each has up to {FAILURES_KEPT} examples, the latest first.");
+        match self {
+            Part::Failing => {
+                format!("Those that failed most often. {failures} Errors leave out paths, names and numbers.")
+            }
+            Part::Slow => format!(
+                "Those that took longest in all. Each has its {LONGEST_KEPT} longest calls, of those with a recorded time."
+            ),
+            Part::Errors => format!("Those that most sessions met, whatever the command or file. {failures}"),
+            Part::Findings => "A finding counts a command or an error in all tools together.".to_owned(),
+        }
+    }
+
+    fn id_of(self, position: usize) -> String {
+        format!("{}-{}", self.id_and_heading().0, position + 1)
+    }
+
+    /// The section of the row at this position of the report's list.
+    pub fn address(self, position: usize) -> String {
+        format!("{TOOLS}#{}", self.id_of(position))
+    }
+
+    /// The report's table of this part, with each row leading to its section. That takes the place of the one example.
+    pub fn linked(self, mut table: Table<'_>) -> Table<'_> {
+        table.columns.retain(|column| !matches!(column.key, Some("session_id" | "event")));
+        let links: Vec<_> = (0..table.rows).map(|position| Some(self.address(position))).collect();
+        table.linked(Dimension::Target.heading(), links.clone()).linked("Tool", links)
+    }
+}
+
+/// What a section is about.
+struct Topic<'a> {
+    /// The command, the file or the error.
+    text: Option<&'a str>,
+    /// The tool's name, or the kind of finding.
+    label: &'a str,
+    total: Markup,
+    examples: Vec<Run<'a>>,
+    detail: Detail,
+}
+
+/// What a table of examples shows besides the command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    Error,
+    Length,
+    Nothing,
+}
+
+pub fn render(page: &Page<'_>) -> String {
+    let look = page.context.look;
+    let mut parts = Vec::from(Part::ALL.map(|part| (part, topics(part, page.report))));
+    parts.retain(|(_, topics)| !topics.is_empty());
+    let content = html! {
+        @if parts.is_empty() { p.card { "No tool failed, and none has a recorded time." } }
+        @for (part, topics) in &parts {
+            @let (id, heading) = part.id_and_heading();
+            section.card id=(id) {
+                h2 { (heading) }
+                p.note { (part.note()) }
+                @for (position, topic) in topics { (section(&part.id_of(*position), topic, look)) }
+            }
+        }
+    };
+    let contents: Vec<_> = parts.iter().map(|(part, _)| part.id_and_heading()).collect();
+    document(page, TOOLS, "Failing and slow tools", &contents, &content, &[])
+}
+
+/// Each with its position in the report's list.
+fn topics<'a>(part: Part, report: &'a Report<'a>) -> Vec<(usize, Topic<'a>)> {
+    let of_rows = |rows: &'a [Row<'a, ToolStats>], topic: fn(_, _) -> Topic<'a>| {
+        rows.iter().map(|row| topic(row, report)).enumerate().collect()
+    };
+    match part {
+        Part::Failing => of_rows(&report.failing_tools, failing),
+        Part::Slow => of_rows(&report.slow_tools, slow),
+        Part::Errors => of_rows(&report.recurring_errors, error),
+        Part::Findings => {
+            let findings = report.findings.iter().enumerate();
+            findings.filter_map(|(position, each)| Some((position, finding(each, report)?))).collect()
+        }
+    }
+}
+
+fn has_target_of(row: &Row<'_, ToolStats>, kind: &RunKind) -> bool {
+    kind.tool == row.value.tool && kind.target.as_deref() == row.keys[0].text()
+}
+
+fn failing<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a> {
+    let stats = &row.value;
+    Topic {
+        text: row.keys[0].text(),
+        label: &stats.tool,
+        total: total(&counted(stats.errors, "error"), &format!("in {}", counted(stats.count, "call"))),
+        examples: report.run_examples.failures(&|kind| has_target_of(row, kind)),
+        detail: Detail::Error,
+    }
+}
+
+fn slow<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a> {
+    let stats = &row.value;
+    Topic {
+        text: row.keys[0].text(),
+        label: &stats.tool,
+        total: time(stats.total_ms().unwrap_or_default(), &counted(stats.count, "call"), stats.sessions),
+        examples: report.run_examples.longest(&|kind| has_target_of(row, kind)),
+        detail: Detail::Length,
+    }
+}
+
+fn error<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a> {
+    let (text, stats) = (row.keys[0].text(), &row.value);
+    Topic {
+        text,
+        label: &stats.tool,
+        total: errors(stats.errors, stats.sessions),
+        examples: report.run_examples.failures(&|kind| kind.tool == stats.tool && kind.error.as_deref() == text),
+        detail: Detail::Nothing,
+    }
+}
+
+/// `None` for a costly habit, whose evidence is on other pages.
+fn finding<'a>(finding: &'a Finding<'a>, report: &'a Report<'a>) -> Option<Topic<'a>> {
+    match finding {
+        Finding::Costly(_) => None,
+        Finding::Failure(failure) => Some(Topic {
+            text: failure.subject().map(|text| &**text),
+            label: "Recurring failure",
+            total: errors(failure.count as u64, failure.sessions as u64),
+            examples: report.run_examples.failures(&|kind| failure.covers(kind)),
+            detail: if failure.command.is_some() { Detail::Error } else { Detail::Nothing },
+        }),
+        Finding::Slow(slow) => Some(Topic {
+            text: Some(&slow.command),
+            label: "Slow command",
+            total: time(slow.total_ms, &counted(slow.count as u64, "run"), slow.sessions as u64),
+            examples: report
+                .run_examples
+                .longest(&|kind| kind.is_command && kind.target.as_ref() == Some(&slow.command)),
+            detail: Detail::Length,
+        }),
+    }
+}
+
+fn errors(count: u64, sessions: u64) -> Markup {
+    total(&counted(count, "error"), &format!("in {}", counted(sessions, "session")))
+}
+
+fn time(ms: u64, calls: &str, sessions: u64) -> Markup {
+    total(&human::duration(ms), &format!("over {calls} in {}", counted(sessions, "session")))
+}
+
+/// The number is written as in a table, so that it reads the same as in the row that led here.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", human::count(count), if count == 1 { "" } else { "s" })
+}
+
+fn section(id: &str, topic: &Topic<'_>, look: &Look) -> Markup {
+    html! {
+        section id=(id) {
+            @match topic.text.filter(|_| look.has_text) {
+                Some(text) => h3 { code { (inert::line(text)) } " " span.note { (inert::line(topic.label)) } },
+                None => h3 { (inert::line(topic.label)) },
+            }
+            (topic.total)
+            (html::table(&examples(&topic.examples, topic.detail, look.has_text).folded(SHOWN), look))
+        }
+    }
+}
+
+fn examples<'a>(runs: &'a [Run<'a>], detail: Detail, has_text: bool) -> Table<'a> {
+    let text = |heading, is_wanted: bool| (has_text && is_wanted).then_some((heading, Need::High));
+    let what = |run: &'a Run<'a>| {
+        Cell::maybe(run.preview.as_deref(), |text| if run.is_on_file { Cell::Path(text.into()) } else { text.into() })
+    };
+    let links = || runs.iter().map(|run| addresses::session(run.session, Some(run.event)));
+    let length = (detail == Detail::Length).then_some(("Length", Need::Always));
+    Columns::of(runs)
+        .shown("Session", Need::Always, |run| Cell::SessionId(&run.session.id))
+        .shown("Time", Need::High, |run| run.at)
+        .add(None, length, |run| Cell::maybe(run.duration_ms, Cell::Duration))
+        .add(None, text("What", true), what)
+        .add(None, text("Error", detail == Detail::Error), |run| run.error.as_ref())
+        .table()
+        .linked("Session", links())
+}
