@@ -75,8 +75,9 @@ fn each_example_of_a_costly_habit_shows_its_cost_at_its_event() {
 #[test]
 fn a_failed_edit_gives_its_error_before_its_diff() {
     let edit = json!({"file_path": "a.rs", "old_string": "old\n", "new_string": "new\n"});
-    let lines = [user(0, "go"), tool(1, "e", "Edit", edit), failure(2, "e", "String to replace not found")];
-    assert_in_order(entry(&page(&lines, "trajectory"), "e2"), &["String to replace not found", "<del>-old"]);
+    let lines =
+        [user(0, "go"), tool(1, "e", "Edit", edit), failure(2, "e", "<tool_use_error>Not found</tool_use_error>")];
+    assert_in_order(entry(&page(&lines, "trajectory"), "e2"), &["<pre>Not found</pre>", "<del>-old"]);
 }
 
 #[test]

@@ -76,6 +76,7 @@ pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Inta
     // This skill was only loaded. One that runs as a subagent answers with its result.
     answer.was_quick = text.starts_with("Launching skill: ");
     answer.attachments = attachments(content);
+    answer.plain = markers::tool_error(&text).and_then(|error| intake.body(error));
     answer.saved_as = markers::saved_output(&text).map(Name::from);
     answer.edits.extend(recorded_edit(details, intake));
 

@@ -38,23 +38,16 @@ fn long_conversation() -> (Scratch, Browser) {
     (scratch, browser)
 }
 
-/// Lets the browser lay out the turns that have come into view.
-fn settle(browser: &Browser) {
-    (0..4).for_each(|_| drop(browser.evaluate("0")));
-}
-
 #[test]
 #[ignore = "needs chromedriver"]
 fn an_address_lands_on_its_entry_past_unseen_turns_folds_and_the_switch() {
     let (scratch, browser) = long_conversation();
     // The result of the 50th tool of turn 7.
     browser.open(&scratch.path("page.html#e3000"));
-    settle(&browser);
     assert!(browser.shows(".current .result") && browser.text(".current").contains("step 7-50"));
     browser.press("a");
     browser.click("#t2 > summary");
     browser.evaluate("location.hash = 'e585'");
-    settle(&browser);
     assert!(browser.shows(".current .result") && browser.text(".current").contains("step 2-50"));
     assert_eq!(browser.complaints(), [Value::Null; 0]);
 }
@@ -62,15 +55,15 @@ fn an_address_lands_on_its_entry_past_unseen_turns_folds_and_the_switch() {
 #[test]
 #[ignore = "needs chromedriver"]
 fn keys_go_by_turns_and_to_the_end_and_a_switch_leaves_asks_and_answers() {
-    let (_scratch, browser) = long_conversation();
+    let (scratch, browser) = long_conversation();
     browser.press("jjjjk");
-    settle(&browser);
     assert!(browser.shows("#t3 > summary") && browser.text("#t3 > summary").ends_with("Ask 3"));
+    browser.open(&scratch.path("page.html"));
     browser.press(END);
-    settle(&browser);
-    assert!(browser.shows("#t9 > :last-child") && browser.text("#t9 > :last-child").ends_with("Answer 9"));
+    // A browser takes some frames to scroll for a key.
+    assert!((0..100).any(|_| browser.shows("#t9 > :last-child")));
+    assert!(browser.text("#t9 > :last-child").ends_with("Answer 9"));
     browser.press("k");
-    settle(&browser);
     assert!(browser.shows("#t9 > summary"));
     browser.press("a");
     let shown =
@@ -86,10 +79,8 @@ fn the_next_failure_is_the_one_below_the_place_that_was_scrolled_to() {
     let (_scratch, browser) = long_conversation();
     browser.press("f");
     assert_eq!(browser.text("output"), "Failure 1 of 9");
-    settle(&browser);
     browser.evaluate("document.querySelector('#t5 > :nth-child(150)').scrollIntoView()");
     browser.click("[data-press=f]");
-    settle(&browser);
     assert_eq!([browser.text("output"), browser.text(".current .result")], ["Failure 6 of 9", "broke 6"]);
     assert!(browser.shows(".current .result"));
     browser.press("F");

@@ -14,6 +14,11 @@ pub fn outcome(result: &str, has_failed: Option<bool>) -> Outcome {
     Outcome::of_failure(has_failed)
 }
 
+/// The message in the result of a tool that Claude Code itself found fault with.
+pub fn tool_error(result: &str) -> Option<&str> {
+    result.strip_prefix("<tool_use_error>")?.strip_suffix("</tool_use_error>")
+}
+
 fn leading_id(text: &str) -> Option<&str> {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').unwrap_or(text.len());
     (end > 0).then(|| &text[..end])

@@ -10,18 +10,6 @@ function isPlainKey(event) {
   return !event.ctrlKey && !event.metaKey && !event.altKey;
 }
 
-let settling = 0;
-
-/** Turns out of view have only a guessed height, so a scroll is repeated until the page stops changing. @param {() => void} scroll */
-function scrollUntilSettled(scroll, lastHeight = 0) {
-  cancelAnimationFrame(settling);
-  scroll();
-  const height = document.documentElement.scrollHeight;
-  if (height === lastHeight || !document.querySelector(".conversation.long")) return;
-  // A turn that has come into view takes its real height only in the frame after.
-  settling = requestAnimationFrame(() => (settling = requestAnimationFrame(() => scrollUntilSettled(scroll, height))));
-}
-
 class Conversation {
   /** @param {HTMLElement} root @param {HTMLElement} bar */
   constructor(root, bar) {
@@ -33,6 +21,11 @@ class Conversation {
     this.failures = [...root.querySelectorAll(".entry.failed")];
     this.active = this.headings[0];
     for (const heading of this.headings) this.setStop(heading, heading === this.active);
+  }
+
+  /** A long conversation opens sooner by guessing the heights of unseen turns. A jump needs the true ones. */
+  layOutWhole() {
+    this.root.classList.remove("long");
   }
 
   /** Only one heading is a stop for Tab. @param {HTMLElement} heading @param {boolean} isStop */
@@ -96,32 +89,39 @@ class Conversation {
   /** Shows only the asks and answers, or all again, and stays in the same turn. */
   applySwitch() {
     const here = this.root.getBoundingClientRect().top < 0 ? this.firstInView() : undefined;
+    this.layOutWhole();
     this.root.classList.toggle("brief", this.briefSwitch.checked);
     const kept = here?.checkVisibility() ? here : here?.closest("details.card");
-    if (kept) scrollUntilSettled(() => kept.scrollIntoView());
+    kept?.scrollIntoView();
     if (!this.active.checkVisibility()) this.activate(this.headings.find((it) => it.checkVisibility()) ?? this.active);
   }
 
   /** Opens, marks and scrolls to the entry or turn that holds a place. @param {Element} place */
   show(place) {
-    const part = place.closest(".entry, details.card");
-    if (part?.matches(".entry:not(.said)")) {
+    const part = place.closest(".entry, details.card") ?? place;
+    this.layOutWhole();
+    if (part.matches(".entry:not(.said)")) {
       this.briefSwitch.checked = false;
       this.root.classList.remove("brief");
     }
     // An event can hold several entries, and its address is that of the first.
     for (const opened of [place, ...this.root.querySelectorAll(`.entry[id^="${place.id}-"]`)]) openFoldsAround(opened);
     for (const earlier of document.querySelectorAll(".conversation .current")) earlier.classList.remove("current");
-    part?.classList.add("current");
-    if (part) this.activate(/** @type {HTMLElement} */ (part.children[0]));
-    if (part && !this.bar.contains(document.activeElement)) this.active.focus({ preventScroll: true });
-    const number = part ? this.failures.indexOf(part) + 1 : 0;
+    part.classList.add("current");
+    const heading = this.headings.find((it) => it.parentElement === part);
+    if (heading) this.activate(heading);
+    // A button keeps the focus, so that it can be pressed again.
+    if (!this.bar.contains(document.activeElement)) heading?.focus({ preventScroll: true });
+    this.countFailure(this.failures.indexOf(part) + 1);
+    part.scrollIntoView();
+    part.querySelector(":scope > .content mark")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {number} number The failure that is shown, from 1, or 0 for none. */
+  countFailure(number) {
     const count = this.failures.length;
-    this.bar.querySelector("output")?.replaceChildren(number ? `Failure ${number} of ${count}` : `${count} failure${count > 1 ? "s" : ""}`);
-    scrollUntilSettled(() => {
-      (part ?? place).scrollIntoView();
-      part?.querySelector(":scope > .content mark")?.scrollIntoView({ block: "nearest" });
-    });
+    const words = number ? `Failure ${number} of ${count}` : `${count} failure${count > 1 ? "s" : ""}`;
+    this.bar.querySelector("output")?.replaceChildren(words);
   }
 
   /** What each key does. Buttons name a key. @type {Map<string, () => void>} */
@@ -165,19 +165,16 @@ for (const conversation of conversations) conversation.connect();
 function reveal() {
   const place = document.getElementById(location.hash.slice(1));
   if (!place) return;
-  const conversation = conversations.find(({ root }) => root.contains(place));
+  const conversation = conversations.find(({ root }) => root.contains(place.parentElement));
   if (conversation) return conversation.show(place);
   openFoldsAround(place);
   place.scrollIntoView();
 }
 
-for (const input of ["keydown", "wheel", "pointerdown"]) addEventListener(input, () => cancelAnimationFrame(settling), { capture: true, passive: true });
 addEventListener("keydown", (event) => {
+  // On a Mac, Command and the down arrow lead to the end.
+  if (event.key === "End" || (event.key === "ArrowDown" && event.metaKey)) conversations.forEach((it) => it.layOutWhole());
   if (event.defaultPrevented || !isPlainKey(event)) return;
-  if (event.key === "End" && document.querySelector(".conversation.long")) {
-    event.preventDefault();
-    scrollUntilSettled(() => scrollTo(0, document.documentElement.scrollHeight));
-  }
   const ahead = conversations.find(({ root }) => root.getBoundingClientRect().bottom > innerHeight / 3);
   const focused = conversations.find((it) => it.root.contains(document.activeElement) && it.isInView(it.root));
   (focused ?? ahead ?? conversations.at(-1))?.keys.get(event.key)?.();

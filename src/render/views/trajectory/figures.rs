@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::analysis::cache::{Miss, MissCause, misses_in};
 use crate::analysis::filter::Filter;
@@ -16,9 +16,10 @@ use crate::render::write::{human, inert};
 use crate::session::text::counted;
 use crate::session::{Addition, Cause, EventNo, Label, Money, Session, SharedSort};
 
-/// From this size on, what came into the context is worth a sentence. So is a smaller piece that cost this much.
-const MANY_TOKENS: u64 = 1000;
-const NOTABLE_USD: f64 = 0.1;
+/// From this size on, an entry's heading says what it added to the context.
+pub const MANY_TOKENS: u64 = 1000;
+/// Tables link to the costliest pieces, however small those are.
+const COSTLIEST_PIECES: usize = 50;
 
 pub struct Figure {
     event: EventNo,
@@ -47,8 +48,8 @@ pub fn figures(
     let misses = misses_in(session.index, filter, prices);
     let habits = instances(session, attribution, filter, prices);
     let of_habits = habits.iter().filter_map(|(habit, instance)| of_habit(habit, instance));
-    let of_pieces = attribution.pieces.iter().filter(|piece| is_notable(piece)).map(|piece| of_piece(piece, look));
-    misses.iter().map(of_miss).chain(of_habits).chain(of_pieces).chain(of_servers(&attribution.pieces, look)).collect()
+    let of_pieces = notable(&attribution.pieces).into_iter().map(|piece| of_piece(piece, look));
+    misses.iter().map(of_miss).chain(of_habits).chain(of_pieces).collect()
 }
 
 /// The figures by the position of the item that shows them. That is the item on which their event's address lands, and
@@ -89,11 +90,13 @@ fn results_by_event(trajectory: &Trajectory<'_>) -> HashMap<EventNo, Vec<usize>>
 }
 
 fn of_miss(miss: &Miss<'_>) -> Figure {
-    let when = match (miss.cause, miss.idle_ms) {
-        (MissCause::Idle, Some(ms)) => format!(" after a pause of {}", human::duration(ms)),
-        (MissCause::ModelSwitch, _) => " after a switch of model".to_owned(),
-        (MissCause::Instructions, _) => " after the tools or instructions changed".to_owned(),
-        (MissCause::Idle | MissCause::Other, _) => String::new(),
+    let pause = miss.idle_ms.map(human::duration);
+    let since = pause.as_ref().map(|pause| format!(", {pause} after the call before")).unwrap_or_default();
+    let when = match (miss.cause, pause) {
+        (MissCause::Idle, Some(pause)) => format!(" after a pause of {pause}"),
+        (MissCause::ModelSwitch, _) => format!(" on a switch of model{since}"),
+        (MissCause::Instructions, _) => format!(" on a change of tools or instructions{since}"),
+        (MissCause::Idle | MissCause::Other, _) => since,
     };
     let extra = |cost| format!(", which cost {} more than reading them", human::dollars(cost, false));
     let sentence = format!(
@@ -125,20 +128,23 @@ fn of_habit(habit: &Habit, instance: &Instance) -> Option<Figure> {
     Some(Figure { event: instance.event, sentence, kind: Kind::Habit })
 }
 
-/// Instructions are laid down anew at each compaction, so their pieces are no one thing.
-fn is_notable(piece: &Piece) -> bool {
-    let is_costly = piece.amount.cost.is_some_and(|cost| cost.units() >= NOTABLE_USD);
-    piece.label.cause != Cause::Instructions && (piece.size >= MANY_TOKENS || is_costly)
-}
-
-/// The costliest stay in the context of each MCP server's definitions.
-fn of_servers(pieces: &[Piece], look: &Look) -> Vec<Figure> {
-    let is_server = |label: &Label| label.target.as_ref().is_some_and(|it| it.as_written().starts_with(Addition::MCP));
-    let mut servers: Vec<&Piece> =
-        pieces.iter().filter(|piece| !is_notable(piece) && is_server(&piece.label)).collect();
-    servers.shared_sort_by_key(|piece| (piece.event, &piece.label, Reverse(piece.amount.cost)));
-    servers.dedup_by_key(|piece| (piece.event, &piece.label));
-    servers.into_iter().map(|piece| of_piece(piece, look)).collect()
+/// The large pieces, the costliest, and the definitions of MCP servers. Other instructions are no one thing.
+fn notable(pieces: &[Piece]) -> Vec<&Piece> {
+    let mut pieces: Vec<&Piece> = pieces.iter().collect();
+    pieces.shared_sort_by_key(|piece| Reverse((piece.amount.cost, piece.amount.tokens)));
+    let (mut rank, mut servers) = (0, HashSet::default());
+    pieces.retain(|piece| match &piece.label.target {
+        // Each compaction lays a server's definitions down again.
+        Some(target) if piece.label.cause != Cause::ToolResult && target.as_written().starts_with(Addition::MCP) => {
+            servers.insert((piece.event, target))
+        }
+        _ if piece.label.cause == Cause::Instructions => false,
+        _ => {
+            rank += 1;
+            rank <= COSTLIEST_PIECES || piece.size >= MANY_TOKENS
+        }
+    });
+    pieces
 }
 
 fn of_piece(piece: &Piece, look: &Look) -> Figure {

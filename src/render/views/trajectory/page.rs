@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use maud::{Markup, Render, html};
 
 use super::bodies::Bodies;
-use super::figures::{Figure, Kind, placed};
+use super::figures::{Figure, Kind, MANY_TOKENS, placed};
 use super::passage::{Entry, Passage, passages};
 use crate::analysis::trajectory::Trajectory;
 use crate::render::views::anchors::{self, Anchors};
@@ -12,7 +12,7 @@ use crate::render::views::session;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
 use crate::session::text::{counted, headline};
-use crate::session::{Item, ItemKind, MAIN, Outcome, Role, Tool, TurnNo};
+use crate::session::{Item, ItemKind, MAIN, Outcome, Role, Tool};
 
 /// From this many items on, a browser lays out only the turns that are in view.
 const MANY_ITEMS: usize = 2000;
@@ -58,7 +58,7 @@ pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, 
                 *page += if std::mem::replace(&mut in_turn, true) { "</details>\n" } else { "\n" };
                 let name = Anchors::of_turn(*turn);
                 *page += &format!("<details class=\"card\" id=\"{}\" open>", anchors.id(&name));
-                fold_heading(heading, failures, ask_of(*turn, &asks)).render_to(page);
+                fold_heading(heading, failures, asks.get(turn).and_then(|ask| start_of(ask))).render_to(page);
             }
             Passage::Enter(heading) => {
                 *page += "\n<details class=\"stream\">";
@@ -120,10 +120,6 @@ fn hidden_failures(passages: &[Passage<'_>]) -> Vec<usize> {
         }
     }
     counts
-}
-
-fn ask_of(turn: TurnNo, asks: &HashMap<TurnNo, &Item>) -> Option<String> {
-    start_of(asks.get(&turn)?)
 }
 
 fn start_of(item: &Item) -> Option<String> {
@@ -214,7 +210,7 @@ impl Entries<'_> {
             @for kind in own() { @if let Kind::Miss(cost) = kind {
                 em.miss { "cache miss" @if let Some(cost) = cost { " " (human::dollars(cost, false)) } }
             } }
-            @if added > 0 { em { "+" (human::tokens(added)) " tokens" } }
+            @if added >= MANY_TOKENS { em { "+" (human::tokens(added)) " tokens" } }
         }
     }
 
