@@ -7,9 +7,12 @@ use foldhash::HashSet;
 
 use super::invocation::Invocation;
 use super::sharing;
+use crate::analysis::filter::Filter;
+use crate::analysis::report::Brief;
 use crate::analysis::shipping::link::{Work, link};
-use crate::analysis::shipping::{Linked, paths_at_tip};
+use crate::analysis::shipping::{Linked, Shipping, Trails, paths_at_tip, ship};
 use crate::git::{History, Repository};
+use crate::render::views::report::Purchases;
 use crate::session::text::counted;
 use crate::session::{Name, Time};
 
@@ -33,22 +36,49 @@ impl Clones {
         repositories.into_iter().map(with_range).collect::<Result<_>>().map(Clones)
     }
 
-    pub fn link(self, invocation: &mut Invocation, work: &[Work<'_>]) -> Result<Vec<Linked>> {
+    /// The invocation must have read all indexes.
+    pub fn link(self, invocation: &mut Invocation) -> Result<LinkedWork> {
+        let work = invocation.work()?;
+        let names_repos = self.0.len() > 1;
         let mut all: Vec<Linked> = Vec::new();
         for (repository, range) in self.0 {
-            let history = read_history(work, &|since| repository.history(since))?;
+            let history = read_history(&work, &|since| repository.history(since))?;
             if all.iter().any(|earlier| holds_all_of(&earlier.history, &history)) {
                 continue;
             }
             let name = distinct_name(&repository.name, &all);
-            let links = link(&history, work);
+            let links = link(&history, &work);
             let tip_lines = repository.lines_at_tip(&history, paths_at_tip(&history, &links))?;
-            let linked = Linked { name, web_address: repository.web_address.clone(), history, links, tip_lines, range };
+            let mut web_address = repository.web_address.clone();
+            web_address.iter_mut().for_each(|address| sharing::mask().name(address));
+            let linked = Linked { name, web_address, history, links, tip_lines, range };
             invocation.diagnostics.notes.extend(linked.history.notes.iter().cloned());
             invocation.diagnostics.notes.extend(all.iter().filter_map(|earlier| overlap_note(earlier, &linked)));
             all.push(linked);
         }
-        Ok(all)
+        Ok(LinkedWork { work, repos: all, names_repos })
+    }
+}
+
+/// All sessions, linked with the clones.
+pub struct LinkedWork {
+    work: Vec<Work<'static>>,
+    repos: Vec<Linked>,
+    /// Several clones were given, so rows say which one they are of.
+    pub names_repos: bool,
+}
+
+impl LinkedWork {
+    pub fn ship(&self, filter: &Filter) -> Shipping<'_> {
+        ship(&self.repos, &self.work, filter)
+    }
+
+    pub fn purchases<'a>(&'a self, brief: &Brief<'a>) -> Purchases<'a> {
+        Purchases::new(self.ship(brief.filter), brief, self.names_repos)
+    }
+
+    pub fn trails(&self) -> Trails<'_> {
+        Trails::new(&self.repos, &self.work)
     }
 }
 

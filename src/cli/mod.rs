@@ -1,5 +1,6 @@
 //! The command line: flags, resolved once; one thin file per command; exit codes.
 
+mod auditing;
 mod clones;
 mod commands;
 mod flags;

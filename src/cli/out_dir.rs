@@ -62,6 +62,16 @@ impl<'a> OutDir<'a> {
         sink.finish(false)
     }
 
+    /// Removes a file that an earlier run of this command wrote, if there is one.
+    pub fn remove_own(&self, name: &str) -> Result<()> {
+        if self.author_of(name).as_deref() == Some(self.command) {
+            let path = self.path.join(name);
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+            self.invocation.note(&format!("removed {}, which an earlier run wrote", path.display()));
+        }
+        Ok(())
+    }
+
     fn masked(&self) -> Option<MutexGuard<'_, (BTreeSet<OsString>, MaskedFiles)>> {
         self.masked.as_ref().map(lock)
     }

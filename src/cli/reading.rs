@@ -47,9 +47,7 @@ impl Invocation {
         let at_any_time = Filter { window: Window::default(), ..self.filter.clone() };
         let mut undated = Undated::default();
         for some in headers.chunks(RECORDS_AT_ONCE) {
-            let mut sessions = self.archive.indexes(some, false, &self.progress);
-            self.prices.apply(&mut sessions);
-            sessions.par_iter_mut().for_each(|session| sharing::mask().index(session));
+            let mut sessions = self.indexes_apart(some);
             // A session that is shown whole brings its undated calls along.
             sessions.retain(|session| self.needs_unit == FilterUnit::Calls || !self.filter.admits_whole(session));
             for session in &sessions {
@@ -63,6 +61,14 @@ impl Invocation {
         }
         self.diagnostics.undated = undated;
         self.diagnostics.notes.extend(undated_note(undated));
+    }
+
+    /// Indexes without titles, of sessions that the result is not about, and that so add nothing to its caveats.
+    pub fn indexes_apart(&self, headers: &[&Header]) -> Vec<SessionIndex> {
+        let mut sessions = self.archive.indexes(headers, false, &self.progress);
+        self.prices.apply(&mut sessions);
+        sessions.par_iter_mut().for_each(|session| sharing::mask().index(session));
+        sessions
     }
 
     /// Reads the indexes of the sessions with these headers into `self.sessions`.
@@ -176,6 +182,17 @@ impl Invocation {
         build: &(dyn Fn(Session<'a>) -> T + Sync),
         consume: &mut dyn FnMut(T) -> Result<()>,
     ) -> Result<()> {
+        self.load_examining(chosen, &|_, _| {}, build, consume)
+    }
+
+    /// Like [`Invocation::load`]. `examine` first sees each activity as it was written, and must mask all that it keeps.
+    pub fn load_examining<'a, T: Send>(
+        &self,
+        chosen: &[&'a SessionIndex],
+        examine: &(dyn Fn(&'a SessionIndex, &Activity) + Sync),
+        build: &(dyn Fn(Session<'a>) -> T + Sync),
+        consume: &mut dyn FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         let detail = self.loads.expect("a command that loads sessions says so in its needs");
         let results: Vec<Mutex<Option<T>>> = chosen.iter().map(|_| Mutex::new(None)).collect();
         let loaded = self.archive.load(
@@ -184,6 +201,7 @@ impl Invocation {
             self.with_facts,
             &self.progress,
             &|slot, loaded| {
+                examine(chosen[slot], &loaded.activity);
                 let result = build(self.masked(chosen[slot], loaded));
                 *lock(&results[slot]) = Some(result);
             },

@@ -1,8 +1,11 @@
-//! What `report` and `site` share: the budget, the period before, and the exit status.
+//! What `report` and `site` share: the clones, the budget, the period before, and the exit status.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 
+use super::clones::{Clones, LinkedWork};
 use super::flags::{Global, Output, Selection};
 use super::invocation::Invocation;
 use super::needs::Needs;
@@ -12,7 +15,6 @@ use super::status::{Status, warn};
 use super::when::Clock;
 use crate::analysis::dimension::Dimension;
 use crate::analysis::report::{Activities, Brief, Budget, BudgetStatus, Report, last_activity, previous_period};
-use crate::archive::Derived;
 use crate::render::views;
 use crate::render::views::report::{Page, Purchases};
 use crate::render::write::format::Format;
@@ -22,6 +24,9 @@ pub const FORMATS: &[Format] = &[Format::Html];
 
 #[derive(Args)]
 pub struct ReportArgs {
+    /// Also say what the period bought in this clone, as `commits` does; repeat it for several
+    #[arg(long, value_name = "REPO")]
+    git: Vec<PathBuf>,
     /// Exit with 3 if the window cost more than this many US dollars
     #[arg(long, value_name = "USD", value_parser = dollars)]
     budget_usd: Option<Money>,
@@ -40,14 +45,23 @@ fn dollars(text: &str) -> Result<Money, &'static str> {
     amount.map(Money::from_units).ok_or("not an amount such as 200 or 12.50")
 }
 
+pub struct Started {
+    pub invocation: Invocation,
+    pub sink: Sink,
+    /// The period that the window is compared with.
+    pub previous: Option<Window>,
+    pub linked: Option<LinkedWork>,
+}
+
 impl ReportArgs {
-    /// Opens the input and reads the indexes. Also returns the period that the window is compared with.
-    pub fn start(
-        &self,
-        global: &Global,
-        output: &Output,
-        needs: Needs<'_>,
-    ) -> Result<(Invocation, Sink, Option<Window>)> {
+    /// The command's needs must then include the sessions' changes.
+    pub fn has_clones(&self) -> bool {
+        !self.git.is_empty()
+    }
+
+    /// Opens the clones and the input, reads the indexes, and links the two.
+    pub fn start(&self, global: &Global, output: &Output, needs: Needs<'_>) -> Result<Started> {
+        let clones = self.has_clones().then(|| Clones::open(&self.git, None)).transpose()?;
         let clock = Clock::new(global)?;
         let input = &self.selection.input;
         let window = clock.selected_window(&self.selection)?;
@@ -61,12 +75,13 @@ impl ReportArgs {
         let bounds = window.from.zip(window.to.or(now).or(latest)).filter(|(from, to)| from < to);
         let previous = bounds.map(|(from, to)| previous_period(from, to, clock.zone()));
         let both_periods = Window { from: previous.and_then(|previous| previous.from).or(window.from), ..window };
-        if needs.derived.contains(&Derived::CHANGES) {
+        if clones.is_some() {
             invocation.read_all_indexes();
         } else {
             invocation.read_indexes(&invocation.headers_in(both_periods));
         }
-        Ok((invocation, sink, previous))
+        let linked = clones.map(|clones| clones.link(&mut invocation)).transpose()?;
+        Ok(Started { invocation, sink, previous, linked })
     }
 
     /// Makes the report, has it written, and ends the invocation.

@@ -61,6 +61,7 @@ mod sharing;
 mod shipping;
 mod showing;
 mod site;
+mod site_review;
 mod spend;
 mod teammates;
 mod teams;

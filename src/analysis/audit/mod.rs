@@ -9,6 +9,7 @@ pub mod secrets;
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
+use secrets::SecretRow;
 
 use super::filter::Filter;
 use super::repos::repository_root;
@@ -17,6 +18,13 @@ use crate::session::{
     Activity, AgentNo, BlindSpot, EventNo, Item, Mask, Name, Outcome, RiskKind, Risks, SessionIndex, Severity,
     SharedSort, Time, Tool,
 };
+
+/// All that an audit found. Both lists have the worst first.
+pub struct Found<'a> {
+    pub rows: Vec<Row<'a>>,
+    pub secrets: Vec<SecretRow<'a>>,
+    pub coverage: Coverage,
+}
 
 /// One kind of action in one tool call.
 pub struct Row<'a> {
@@ -28,7 +36,7 @@ pub struct Row<'a> {
     pub event: EventNo,
     pub tool_id: Name,
     pub at: Option<Time>,
-    /// Masked, and then cut short.
+    /// Masked, and then cut short. It is empty if text is withheld.
     pub command: String,
 }
 
@@ -42,6 +50,10 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    pub fn is_whole(&self) -> bool {
+        self.unparsed == 0 && self.sessions_without_bodies == 0
+    }
+
     /// Counts a session's chosen commands. Returns whether a chosen call is flagged.
     pub fn add(&mut self, session: &SessionIndex, risks: &Risks, filter: &Filter) -> bool {
         let (mut is_chosen, mut is_flagged) = (filter.admits_whole(session), false);
@@ -70,7 +82,8 @@ pub fn rows<'a>(session: &'a SessionIndex, activity: &Activity, filter: &Filter,
         for risk in judgement.risks.iter().filter(|_| admits(filter, session, agent, event, at)) {
             let mut tool_id = tool.id.clone();
             mask.id(&mut tool_id);
-            let command = command::shown(&risk.command, tool, activity, mask);
+            let command =
+                if mask.withholds_text { String::new() } else { command::shown(&risk.command, tool, activity, mask) };
             let (kind, severity, outcome) = (risk.kind, risk.severity, outcome(tool, activity));
             rows.push(Row { session, kind, severity, outcome, agent, event, tool_id, at, command });
         }

@@ -13,6 +13,7 @@ mod requests;
 mod rows;
 mod survival;
 mod tally;
+mod trails;
 
 use foldhash::{HashMap, HashSet};
 
@@ -21,9 +22,10 @@ pub use groups::{Bought, SessionRow};
 use link::{Links, Work};
 pub use outcome::{Outcome, OutcomeRow};
 pub use requests::RequestRow;
-pub use rows::CommitRow;
+pub use rows::{CommitRow, CommitSession};
 pub use survival::paths_at_tip;
 pub use tally::Tally;
+pub use trails::{EditedFile, Trail, Trails};
 
 use super::filter::Filter;
 use super::summary::Spend;

@@ -1,12 +1,11 @@
 use anyhow::Result;
 use clap::Args;
 use clap::builder::TypedValueParser;
-use foldhash::{HashMap, HashSet};
 
 use crate::analysis::audit::gate::{self, Entry, Gate};
-use crate::analysis::audit::secrets::{self, SecretRow};
-use crate::analysis::audit::{self, Coverage, Line, Row};
+use crate::analysis::audit::{Found, Line};
 use crate::archive::Derived;
+use crate::cli::auditing::{Auditor, Scope};
 use crate::cli::flags::{Global, Output, Selection, named};
 use crate::cli::invocation::Invocation;
 use crate::cli::needs::{FilterUnit, Needs};
@@ -16,7 +15,7 @@ use crate::cli::status::{Status, warn};
 use crate::render::views::audit::{Page, verdict};
 use crate::render::write::format::Format;
 use crate::session::text::counted;
-use crate::session::{Header, Identity, RecordNo, RiskKind, Risks, SessionIndex, Severity, Sighting};
+use crate::session::{RiskKind, Severity};
 
 /// What the agents did that someone should see, and the secrets left in transcripts
 ///
@@ -58,8 +57,6 @@ enum Kind {
     Secret,
 }
 
-type Seen = (&'static SessionIndex, Vec<Sighting>);
-
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
     fn all() -> Vec<(&'static str, Kind)> {
         RiskKind::ALL.map(|it| (it.name(), Kind::Action(it))).into_iter().chain([("secret", Kind::Secret)]).collect()
@@ -75,7 +72,9 @@ impl Audit {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let needs = Needs { unit: FilterUnit::Text, ..Needs::deriving(&[Derived::RISKS]) };
         let (mut invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
-        let (rows, secrets, coverage) = self.examine(&mut invocation)?;
+        let actions = self.actions();
+        let scope = Scope { actions: &actions, secrets: self.wants(Kind::Secret), unlikely_secrets: self.all };
+        let Found { rows, secrets, coverage } = Auditor::new(&invocation, scope).finish()?;
 
         let entries: Vec<Entry> = rows.iter().map(Entry::of_row).chain(secrets.iter().map(Entry::of_secret)).collect();
         let gate = self.fail_on.map(|threshold| Gate::new(threshold, &entries, &self.allow));
@@ -91,7 +90,7 @@ impl Audit {
         let lines = if is_for_people { Line::folded(shown) } else { shown.map(Line::of).collect() };
         // The secrets are sorted worst first.
         let secrets = &secrets[..secrets.partition_point(|it| self.severity.is_none_or(|least| it.severity >= least))];
-        let has_only_secrets = self.wants(Kind::Secret) && !self.wants_actions();
+        let has_only_secrets = self.wants(Kind::Secret) && actions.is_empty();
         let context = invocation.context();
         let page = Page {
             rows: &rows,
@@ -126,48 +125,7 @@ impl Audit {
         self.kind.is_empty() || self.kind.contains(&kind)
     }
 
-    fn wants_actions(&self) -> bool {
-        RiskKind::ALL.into_iter().any(|kind| self.wants(Kind::Action(kind)))
-    }
-
-    fn examine(&self, invocation: &mut Invocation) -> Result<(Vec<Row<'static>>, Vec<SecretRow<'static>>, Coverage)> {
-        let filter = &invocation.filter;
-        let sessions: Vec<&SessionIndex> = invocation.sessions.iter().collect();
-        let stored = invocation.risks(&Vec::from_iter(sessions.iter().map(|session| session.record)))?;
-        let mut coverage = Coverage::default();
-        let mut flagged = Vec::new();
-        for (session, risks) in sessions.iter().zip(&stored) {
-            flagged.extend((coverage.add(session, risks, filter) && self.wants_actions()).then_some(*session));
-        }
-        let rows = invocation
-            .map_as_written(&flagged, &|session, activity| audit::rows(session, activity, filter, sharing::mask()))?;
-        let mut rows: Vec<Row> = rows.into_iter().flatten().filter(|row| self.wants(Kind::Action(row.kind))).collect();
-        audit::sort_worst_first(&mut rows);
-        let seen = sessions.into_iter().zip(stored).map(|(session, risks)| (session, risks.sightings));
-        let secrets = if self.wants(Kind::Secret) { self.secrets(seen.collect(), invocation)? } else { Vec::new() };
-        Ok((rows, secrets, coverage))
-    }
-
-    /// A value that looks new may have appeared in a session that was not chosen. Only then are those sessions read.
-    fn secrets(&self, mut seen: Vec<Seen>, invocation: &mut Invocation) -> Result<Vec<SecretRow<'static>>> {
-        let window = invocation.filter.window;
-        let sightings = seen.iter().flat_map(|(_, sightings)| sightings);
-        let listed = sightings.filter(|it| (self.all || it.is_likely) && window.contains(it.first_seen));
-        let new: HashSet<Identity> = listed.map(|it| it.identity).filter(|it| it.fingerprint().is_some()).collect();
-        if !new.is_empty() {
-            let chosen: HashSet<RecordNo> = seen.iter().map(|(session, _)| session.record).collect();
-            let mut others: Vec<&Header> =
-                invocation.headers.iter().filter(|it| !chosen.contains(&it.record)).collect();
-            let records = Vec::from_iter(others.iter().map(|header| header.record));
-            let mut stored: HashMap<RecordNo, Risks> =
-                records.iter().copied().zip(invocation.risks(&records)?).collect();
-            stored.values_mut().for_each(|risks| risks.sightings.retain(|it| new.contains(&it.identity)));
-            others.retain(|header| !stored[&header.record].sightings.is_empty());
-            let caveats = std::mem::take(&mut invocation.caveats);
-            invocation.read_indexes(&others);
-            invocation.caveats = caveats;
-            seen.extend(invocation.sessions.iter().filter_map(|it| Some((it, stored.remove(&it.record)?.sightings))));
-        }
-        Ok(secrets::merge(seen, &invocation.filter, self.all))
+    fn actions(&self) -> Vec<RiskKind> {
+        RiskKind::ALL.into_iter().filter(|kind| self.wants(Kind::Action(*kind))).collect()
     }
 }

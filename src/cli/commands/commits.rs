@@ -5,7 +5,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::analysis::dimension::Dimension;
-use crate::analysis::shipping::{Outcome, ship};
+use crate::analysis::shipping::Outcome;
 use crate::cli::clones::Clones;
 use crate::cli::flags::{Global, Output, Selection, dimension_of, dimension_value, named};
 use crate::cli::invocation::Invocation;
@@ -74,9 +74,8 @@ impl Commits {
         let needs = Needs { titles: self.outcome.is_some(), ..Needs::changes() };
         let (mut invocation, mut sink) = Invocation::open(global, &self.selection, &self.output, needs)?;
         invocation.read_all_indexes();
-        let work = invocation.work()?;
-        let repos = clones.link(&mut invocation, &work)?;
-        let shipping = ship(&repos, &work, &invocation.filter);
+        let linked = clones.link(&mut invocation)?;
+        let shipping = linked.ship(&invocation.filter);
 
         let grouping = invocation.grouping(&dimensions);
         let rows = match (self.outcome, &self.by[..]) {
@@ -91,7 +90,7 @@ impl Commits {
             if is_on_screen && is_long { self.paging.or_first(COMMITS_ON_SCREEN) } else { self.paging.clone() };
         let range = self.range.as_deref().map(|range| sharing::mask().text(range));
         let context = invocation.context();
-        let page = Page::new(&shipping, rows, range.as_deref(), self.git.len() > 1, &context);
+        let page = Page::new(&shipping, rows, range.as_deref(), linked.names_repos, &context);
         let mut listing = page.listing();
         self.paging.sort.iter().for_each(|key| listing.table.keep_column(key));
         let shown = paging.rows(&listing)?;

@@ -6,31 +6,35 @@ use clap::Args;
 
 use crate::analysis::report::Activities;
 use crate::analysis::tools::FirstUses;
+use crate::archive::Derived;
+use crate::cli::auditing::{Auditor, Scope};
 use crate::cli::flags::{Global, Output};
 use crate::cli::invocation::Invocation;
-use crate::cli::needs::{FilterUnit, Needs};
+use crate::cli::needs::Needs;
 use crate::cli::out_dir::OutDir;
-use crate::cli::reporting::{self, ReportArgs};
+use crate::cli::reporting::{self, ReportArgs, Started};
 use crate::cli::status::{Status, warn};
-use crate::render::views::addresses::{self, LIST, REPORT, SPEND, TOOLS};
+use crate::render::views::addresses::{self, AUDIT, COMMITS, LIST, REPORT, SPEND, TOOLS};
+use crate::render::views::audit;
+use crate::render::views::commits::page::CommitPages;
 use crate::render::views::report::evidence;
 use crate::render::views::session_list::{self, Listed};
 use crate::render::views::session_page::{self, SessionPage};
 use crate::render::write::format::Format;
-use crate::session::Detail;
+use crate::session::Session;
 use crate::session::text::counted;
-use crate::session::{Session, SessionIndex};
 
 const COMMAND: &str = "site";
 
 /// Linked pages, from the report down to a single tool result
 ///
-/// index.html is the report. It leads to a list of sessions, and to a page for each with its timeline, spend and
-/// conversation. The pages need no server and request nothing.
+/// index.html is the report. It leads to what needs review, to a list of sessions, and to a page for each with its
+/// timeline, spend and conversation. With --git it also leads to pull requests and commits. The pages need no server and request nothing.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   abyss site --out-dir site archive/
+  abyss site --git shop --out-dir site archive/
   abyss site --since last-month --until last-month --redact --out-dir site archive/")]
 pub struct Site {
     /// The folder to write into
@@ -43,14 +47,16 @@ pub struct Site {
 impl Site {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let output = Output { format: Some(Format::Html), json: false, csv: false, output: None };
-        let (mut invocation, sink, previous) =
-            self.report.start(global, &output, Needs::loading(FilterUnit::Calls, Detail::Text))?;
-        let site = addresses::Site { has_commits: false, window: invocation.filter.window };
+        let derived: &[Derived] = if self.report.has_clones() { &[Derived::CHANGES] } else { &[] };
+        let Started { mut invocation, sink, previous, linked } =
+            self.report.start(global, &output, Needs::deriving(derived))?;
+        let site = addresses::Site { has_commits: linked.is_some(), window: invocation.filter.window };
         invocation.site = Some(site);
         let brief = reporting::brief(&invocation, previous);
         let chosen = brief.sessions_to_read(invocation.sessions);
         let out_dir = OutDir::create(&self.out_dir, COMMAND, &invocation)?;
-        let pages = chosen.iter().filter_map(|session| page_of(session, &invocation));
+        let pages =
+            chosen.iter().filter_map(|session| addresses::session_if_written(session, &invocation.filter, None));
         let names: BTreeSet<String> = pages.chain(site.summary_pages().map(|(file, _)| file.to_owned())).collect();
         if let Some(author) = out_dir.other_author(names.iter().cloned()) {
             bail!(
@@ -59,22 +65,37 @@ impl Site {
             );
         }
 
+        let purchases = linked.as_ref().map(|linked| linked.purchases(&brief));
+        let commits = purchases.as_ref().zip(linked.as_ref()).map(|(purchases, linked)| {
+            CommitPages::new(purchases, linked.trails(), &invocation.filter, &invocation.look)
+        });
+        let auditor = Auditor::new(&invocation, Scope::USUAL);
         let mut activities = Activities::default();
         let mut listed = Vec::new();
-        invocation.load(
+        invocation.load_examining(
             &chosen,
-            &|session| (Activities::of(&session, &brief), write_page(session, site, &out_dir, &invocation)),
+            &|session, activity| auditor.examine(session, activity),
+            &|session| {
+                (Activities::of(&session, &brief), write_page(session, site, commits.as_ref(), &out_dir, &invocation))
+            },
             &mut |(own, written)| {
                 activities = std::mem::take(&mut activities).merged(own);
                 listed.extend(written?);
                 Ok(())
             },
         )?;
-        self.report.finish(&invocation, &brief, activities, None, sink, |report, _| {
+        let found = auditor.finish()?;
+        self.report.finish(&invocation, &brief, activities, purchases.as_ref(), sink, |report, _| {
             out_dir.write(LIST, &[&session_list::render(COMMAND, &listed, &invocation.filter, report.context)])?;
             out_dir.write(SPEND, &[&evidence::spend::render(report)])?;
             out_dir.write(TOOLS, &[&evidence::tools::render(report)])?;
-            out_dir.write(REPORT, &[&report.html()])?;
+            out_dir.write(AUDIT, &[&audit::page::render(&found, &invocation.filter, report.context)])?;
+            match &commits {
+                Some(commits) => out_dir.write(COMMITS, &[&commits.render(report.context)])?,
+                // It would pass for a page of this run, whose period and masks may differ.
+                None => out_dir.remove_own(COMMITS)?,
+            }
+            out_dir.write(REPORT, &[&report.front_page(&found)])?;
             out_dir.remove_less_masked()?;
             invocation.note(&format!(
                 "wrote {}; open {}",
@@ -86,22 +107,17 @@ impl Site {
     }
 }
 
-/// A session that is loaded only for the period before has none.
-fn page_of(session: &SessionIndex, invocation: &Invocation) -> Option<String> {
-    let is_in_report = invocation.filter.admits_whole(session) || invocation.filter.calls(session).next().is_some();
-    if is_in_report { addresses::session(session, None) } else { None }
-}
-
 fn write_page<'a>(
     session: Session<'a>,
     site: addresses::Site,
+    commits: Option<&CommitPages<'_>>,
     out_dir: &OutDir<'_>,
     invocation: &Invocation,
 ) -> Result<Option<Listed<'a>>> {
-    let Some(file) = page_of(session.index, invocation) else { return Ok(None) };
+    let Some(file) = addresses::session_if_written(session.index, &invocation.filter, None) else { return Ok(None) };
     let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &invocation.filter) };
-    let draw =
-        |session| site.navigation(None).0 + &SessionPage::whole(&invocation.look, &invocation.prices).render(session);
+    let page = SessionPage { commits, ..SessionPage::whole(&invocation.look, &invocation.prices) };
+    let draw = |session| site.navigation(None).0 + &page.render(session);
     out_dir.write_session(&listed.file, session, &session_page::envelope(COMMAND), draw)?;
     Ok(Some(listed))
 }

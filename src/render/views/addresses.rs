@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::anchors;
+use crate::analysis::filter::Filter;
 use crate::render::write::format::Format;
 use crate::session::text::prefix;
 use crate::session::{EventNo, SessionIndex, Window};
@@ -26,7 +27,14 @@ pub struct Site {
 impl Site {
     /// The pages that are about no single session, each with its name in the navigation.
     pub fn summary_pages(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let all = [(REPORT, "Report"), (LIST, "Sessions"), (SPEND, "Spend"), (TOOLS, "Tools"), (COMMITS, "Commits")];
+        let all = [
+            (REPORT, "Report"),
+            (LIST, "Sessions"),
+            (SPEND, "Spend"),
+            (TOOLS, "Tools"),
+            (COMMITS, "Commits"),
+            (AUDIT, "Audit"),
+        ];
         all.into_iter().filter(move |(file, _)| *file != COMMITS || self.has_commits)
     }
 
@@ -39,9 +47,17 @@ impl Site {
 }
 
 pub fn session(index: &SessionIndex, at: Option<EventNo>) -> Option<String> {
-    (!index.catch_all).then(|| {
-        file_name(index, Format::Html) + &at.map(|event| format!("#{}", anchors::name_of(event))).unwrap_or_default()
-    })
+    let page = (!index.catch_all).then(|| file_name(index, Format::Html))?;
+    Some(at.map(|event| event_on(&page, event)).unwrap_or(page))
+}
+
+pub fn event_on(page: &str, event: EventNo) -> String {
+    format!("{page}#{}", anchors::name_of(event))
+}
+
+/// Like [`session`], but `None` for a session that has no page in a site made with this filter.
+pub fn session_if_written(index: &SessionIndex, filter: &Filter, at: Option<EventNo>) -> Option<String> {
+    session(index, at).filter(|_| filter.admits_whole(index) || filter.calls(index).next().is_some())
 }
 
 /// The list of sessions, filtered by one value.

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::anchors::Anchors;
+use super::commits::page::{CommitPages, SESSION_SECTION};
 use super::envelope::Envelope;
 use super::trajectory::figures::figures;
 use super::{overview, session, spend, timeline, trajectory};
@@ -52,6 +53,8 @@ pub struct SessionPage<'a> {
     /// The turns to show. If it is empty, all are shown.
     pub turns: &'a [TurnNo],
     pub choice: Choice,
+    /// In a site with clones, the commits that sessions are linked with.
+    pub commits: Option<&'a CommitPages<'a>>,
 }
 
 pub fn envelope(command: &'static str) -> Envelope {
@@ -69,6 +72,7 @@ impl<'a> SessionPage<'a> {
             is_full: false,
             turns: &[],
             choice: Choice::default(),
+            commits: None,
         }
     }
 
@@ -96,7 +100,7 @@ impl<'a> SessionPage<'a> {
             @if trajectory.is_partial || !filter.window.is_unbounded() {
                 p.card.notice { "This page shows only a part of the session. The figures in its heading are those of the whole." }
             }
-            @if self.parts == Parts::All { (contents(&anchors)) }
+            @if self.parts == Parts::All { (contents(&anchors, self.commits.is_some())) }
             @if let Some(timeline) = &timeline { (timeline::page::render(timeline, &anchors, look)) }
             @if let Some(attribution) = &attribution {
                 (self.spend(attribution, &filter, &anchors))
@@ -132,20 +136,29 @@ impl<'a> SessionPage<'a> {
     }
 
     fn overview(&self, trajectory: &Trajectory<'_>, attribution: &Attribution<'_>, anchors: &Anchors) -> Markup {
-        let overview = Overview::new(
+        let mut overview = Overview::new(
             trajectory.index,
             &trajectory.activity,
             &trajectory.items,
             trajectory.window,
             &attribution.shares,
         );
-        overview::page::render(&overview, anchors, self.look)
+        // These are then listed with the session's other commits, and not in the overview too.
+        let bought =
+            self.commits.map(|it| it.of_session(trajectory.index, &std::mem::take(&mut overview.commits), anchors));
+        html! { (overview::page::render(&overview, anchors, self.look)) (bought.unwrap_or_default()) }
     }
 }
 
-fn contents(anchors: &Anchors) -> Markup {
-    let sections =
-        [("timeline", "Timeline"), ("spend", "Spend"), ("overview", "Overview"), ("conversation", "Conversation")];
+fn contents(anchors: &Anchors, has_commits: bool) -> Markup {
+    let sections = [
+        ("timeline", "Timeline"),
+        ("spend", "Spend"),
+        ("overview", "Overview"),
+        (SESSION_SECTION, "Commits"),
+        ("conversation", "Conversation"),
+    ];
+    let sections = sections.into_iter().filter(|(name, _)| has_commits || *name != SESSION_SECTION);
     html! { nav.contents { @for (name, heading) in sections { a href=(anchors.link(name)) { (heading) } } } }
 }
 

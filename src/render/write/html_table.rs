@@ -26,7 +26,11 @@ pub fn table(table: &Table<'_>, look: &Look) -> Markup {
     let fits_phone = on_phone.map(|column| least_width(column) + PHONE_PADDING).sum::<f64>() <= PHONE_WIDTH;
     let row = |at: usize| {
         let id = table.row_ids.get(at).and_then(Option::as_ref);
-        html! { tr id=[id] { @for column in &columns { (cell(column, at)) } } }
+        let detail = table.details.get(at).and_then(Option::as_ref);
+        html! {
+            tr id=[id] class=[detail.map(|_| "detailed")] { @for column in &columns { (cell(column, at)) } }
+            @if let Some(detail) = detail { tr.detail { td colspan=(columns.len()) { (detail) } } }
+        }
     };
     let shown = table.unfolded_rows.min(table.rows);
     html! {

@@ -15,6 +15,12 @@ pub fn count(number: u64) -> String {
     groups.join(",")
 }
 
+/// "1 call", "1,200 calls".
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// `1.2M`
 pub fn tokens(number: u64) -> String {
     let units = [(1e12, 'T'), (1e9, 'B'), (1e6, 'M'), (1e3, 'k')];

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use maud::Markup;
 use unicode_width::UnicodeWidthStr;
 
 use super::cell::Cell;
@@ -49,6 +50,8 @@ pub struct Table<'a> {
     pub unfolded_rows: usize,
     /// The names by which an address reaches the rows on a page.
     pub row_ids: Vec<Option<String>>,
+    /// What a page shows under each row, across all columns.
+    pub details: Vec<Option<Markup>>,
 }
 
 /// Declares the columns of a table of `T`.
@@ -133,6 +136,7 @@ impl<'a, T> Columns<'a, T> {
             has_total: self.total.is_some(),
             unfolded_rows: usize::MAX,
             row_ids: Vec::new(),
+            details: Vec::new(),
         }
     }
 }
@@ -199,6 +203,10 @@ impl<'a> Table<'a> {
         let shown = terms.iter().filter(|(word, _)| is_shown(word));
         let meanings: Vec<String> = shown.map(|(word, meaning)| format!("{word}: {meaning}.")).collect();
         (!meanings.is_empty()).then(|| meanings.join(" "))
+    }
+
+    pub fn detailed(self, details: impl IntoIterator<Item = Option<Markup>>) -> Table<'a> {
+        Table { details: details.into_iter().collect(), ..self }
     }
 
     /// A total of one row would only repeat it.

@@ -1,5 +1,6 @@
 //! The real pages in a real browser.
 
+mod commits;
 mod conversation;
 mod driver;
 mod navigation;

@@ -1,5 +1,6 @@
 //! What the agents did that someone should see: `audit`.
 
+pub mod page;
 pub mod secrets;
 mod words;
 
@@ -129,7 +130,7 @@ impl<'a> Page<'a> {
         draw: &dyn Fn(Table<'a>) -> Block<'a>,
     ) -> Vec<Block<'a>> {
         let mut blocks = Vec::from_iter(human::window(self.context.window, &self.context.look.zone).map(Block::Text));
-        blocks.push(Block::Text(words::summary(self)));
+        blocks.push(Block::Text(words::summary(self.rows, self.secrets, self.coverage)));
         blocks.extend((rows.rows > 0).then(|| draw(rows)));
         blocks.extend(notes.into_iter().chain(words::footer(self)).map(Block::Note));
         if secrets.rows > 0 {

@@ -6,6 +6,10 @@ use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 
 pub fn table<'a>(rows: &'a [SecretRow<'a>], look: &'a Look) -> Table<'a> {
+    columns(rows).shown(super::OPEN_WITH, Need::Always, move |row| opening_command(row, look)).table()
+}
+
+pub(super) fn columns<'a>(rows: &'a [SecretRow<'a>]) -> Columns<'a, SecretRow<'a>> {
     Columns::of(rows)
         .shown("Severity", Need::High, |row| row.severity.name())
         .both("kind", "Kind", Need::Always, |row| &row.kind)
@@ -18,8 +22,6 @@ pub fn table<'a>(rows: &'a [SecretRow<'a>], look: &'a Look) -> Table<'a> {
         .both("sessions", "Sessions", Need::Low, |row| row.sessions)
         .data("session_id", |row| Cell::SessionId(&row.session.id))
         .data("event", |row| row.event)
-        .shown(super::OPEN_WITH, Need::Always, move |row| opening_command(row, look))
-        .table()
 }
 
 /// The command that opens the event in which a secret first appeared, with the secret masked.

@@ -2,24 +2,40 @@
 
 use super::Page;
 use crate::analysis::audit::gate::Gate;
-use crate::render::write::human;
-use crate::session::Severity;
+use crate::analysis::audit::secrets::SecretRow;
+use crate::analysis::audit::{Coverage, Row};
+use crate::render::write::human::counted;
+use crate::session::{RiskKind, Severity};
 
 /// The verdict names this many ids.
 const LISTED_IDS: usize = 10;
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", human::count(count as u64), if count == 1 { "" } else { "s" })
+/// Such as "6 actions (5 high, 1 medium)".
+pub(super) fn actions(rows: &[Row<'_>]) -> Option<String> {
+    let counts = Severity::ALL.into_iter().rev().map(|it| (rows.iter().filter(|row| row.severity == it).count(), it));
+    let severities =
+        Vec::from_iter(counts.filter(|(count, _)| *count > 0).map(|(count, it)| format!("{count} {}", it.name())));
+    (!rows.is_empty()).then(|| format!("{} ({})", counted(rows.len(), "action"), severities.join(", ")))
+}
+
+pub(super) fn meaning(kind: RiskKind) -> &'static str {
+    match kind {
+        RiskKind::Discard => "work thrown away with git",
+        RiskKind::RewriteRemote => "a forced push, or a deleted remote branch",
+        RiskKind::DeleteOutside => "deleting outside the project, or the project itself",
+        RiskKind::SkipChecks => "bypassing hooks, reviews, permissions or the sandbox",
+        RiskKind::RunDownload => "running a download as a program",
+        RiskKind::Privilege => "acting as root",
+        RiskKind::Credentials => "printing or uploading keys, tokens or the environment",
+        RiskKind::Publish => "a release, a merge, a deployment, or a push of tags or to main",
+        RiskKind::DestroyData => "dropping a database, or deleting cloud resources",
+    }
 }
 
 /// How much was examined, what was found, and what could not be examined.
-pub(super) fn summary(page: &Page<'_>) -> String {
-    let coverage = page.coverage;
-    let severities = Severity::ALL.into_iter().rev().filter(|it| page.count(*it) > 0);
-    let severities: Vec<String> = severities.map(|it| format!("{} {}", page.count(it), it.name())).collect();
-    let rows =
-        (!page.rows.is_empty()).then(|| format!("{} ({})", counted(page.rows.len(), "action"), severities.join(", ")));
-    let secrets = (!page.secrets.is_empty()).then(|| counted(page.secrets.len(), "secret"));
+pub(super) fn summary(rows: &[Row<'_>], secrets: &[SecretRow<'_>], coverage: &Coverage) -> String {
+    let rows = actions(rows);
+    let secrets = (!secrets.is_empty()).then(|| counted(secrets.len(), "secret"));
     let found: Vec<String> = rows.into_iter().chain(secrets).collect();
     let found = if found.is_empty() { "nothing".to_owned() } else { found.join(" and ") };
     let (commands, sessions) = (counted(coverage.commands, "command"), counted(coverage.sessions, "session"));

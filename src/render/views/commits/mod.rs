@@ -1,11 +1,15 @@
 //! What the money bought: `commits`. Every form of it has the outcomes, and then one list.
 
+mod forge;
+mod of_session;
+pub(super) mod outcomes;
+pub mod page;
 pub(super) mod tables;
 pub(super) mod words;
 
 use std::io::{self, Write};
 
-use tables::Outcomes;
+use tables::{Layout, Outcomes};
 
 use super::context::{Context, window_node};
 use super::listing::Listing;
@@ -30,7 +34,7 @@ pub enum Rows<'a> {
 
 pub struct Page<'a> {
     shipping: &'a Shipping<'a>,
-    outcomes: Outcomes<'a>,
+    outcomes: Outcomes,
     rows: Rows<'a>,
     range: Option<&'a str>,
     /// Whether rows say which repository they are of.
@@ -50,18 +54,26 @@ impl<'a> Page<'a> {
     }
 
     pub fn listing(&self) -> Listing<'_> {
-        let shipping = self.shipping;
         match &self.rows {
-            Rows::Commits => Listing::new(tables::commits(&shipping.rows, self.names_repos, self.context.look)),
+            Rows::Commits => Listing::new(self.commits(Layout::Full)),
             Rows::Requests => Listing {
                 fields: fields!["group_by" => Cell::List(vec!["pull_request"])],
-                ..Listing::new(tables::requests(&shipping.pull_requests, self.names_repos))
+                ..Listing::new(self.requests())
             },
             Rows::Groups(grouping, groups) => grouped_listing(tables::groups(groups, grouping), grouping),
-            Rows::Sessions(outcome, sessions) => {
-                Listing { fields: fields!["outcome" => outcome.name()], ..Listing::new(tables::sessions(sessions)) }
-            }
+            Rows::Sessions(outcome, sessions) => Listing {
+                fields: fields!["outcome" => outcome.name()],
+                ..Listing::new(tables::sessions(sessions, self.context.look))
+            },
         }
+    }
+
+    fn commits(&self, layout: Layout) -> Table<'_> {
+        tables::commits(&self.shipping.rows, layout, self.names_repos, self.context.look)
+    }
+
+    fn requests(&self) -> Table<'_> {
+        tables::requests(&self.shipping.pull_requests, self.names_repos, self.context.look)
     }
 
     /// Writes the rows of [`Page::listing`] that are at the positions `shown`.
@@ -83,7 +95,9 @@ impl<'a> Page<'a> {
             Format::Table => out.write_all(terminal::blocks(self.blocks(listing), look).as_bytes()),
             Format::Markdown => {
                 let blocks = match (self.range, &self.rows) {
-                    (Some(range), Rows::Commits) => self.comment(range, listing),
+                    (Some(range), Rows::Commits) => {
+                        self.comment(range, Listing { table: self.commits(Layout::Comment).select(shown), ..listing })
+                    }
                     _ => self.blocks(listing),
                 };
                 out.write_all(markdown::blocks(blocks, look).as_bytes())
@@ -107,7 +121,7 @@ impl<'a> Page<'a> {
         document.extend(fields![
             "window" => window_node(self.context.window),
             "rows" => Node::List(self.nodes(&table, shown)),
-            "pull_requests" => Node::Rows(tables::requests(&self.shipping.pull_requests, self.names_repos)),
+            "pull_requests" => Node::Rows(self.requests()),
             "outcomes" => Node::Rows(self.outcomes.table()),
             "total" => Node::Object(total),
         ]);
@@ -159,11 +173,10 @@ impl<'a> Page<'a> {
     /// A comment for a pull request. Its readers never see standard error, so it says itself what is unknown.
     fn comment<'b>(&'b self, range: &str, listing: Listing<'b>) -> Vec<Block<'b>> {
         let mut blocks = vec![Block::Heading(format!("What {range} cost"))];
-        let mut table = listing.table;
+        let table = listing.table;
         if table.rows == 0 {
             blocks.push(Block::Text("Nothing matches.".to_owned()));
         } else {
-            table.columns.retain(|column| column.heading.is_none_or(|(it, _)| !tables::AFTER_MERGING.contains(&it)));
             blocks.extend([Block::Text(words::range(self.shipping)), Block::Table(table)]);
             let notes = [words::commits(words::AGENT_SHARE, &self.shipping.rows), self.context.price_note()];
             blocks.push(Block::Note(notes.join(" ")));

@@ -15,44 +15,64 @@ use crate::session::text::prefix;
 
 const SHORT_HASH: usize = 8;
 
-/// The columns of commits that say nothing while a pull request is open.
-pub(super) const AFTER_MERGING: [&str; 4] = ["Committed", "PR", "Outcome", "Survives"];
-
-/// Each outcome, and then their total.
-pub struct Outcomes<'a>(Vec<OutcomeLine<'a>>);
-
-struct OutcomeLine<'a> {
-    outcome: Option<Outcome>,
-    spend: &'a Spend,
-    share: Option<f64>,
+/// Where a table of commits stands, which decides the columns that people get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Full,
+    /// A report, which has little room.
+    Report,
+    /// A comment on an open pull request, where nothing can be said yet of merging.
+    Comment,
+    /// A site's page, which has a table for each outcome, and each commit's sessions under it.
+    Page,
 }
 
-impl<'a> Outcomes<'a> {
-    pub fn of(shipping: &'a Shipping<'a>) -> Self {
+pub struct OutcomeLine {
+    /// `None` for the total.
+    pub outcome: Option<Outcome>,
+    pub spend: Spend,
+    pub share: Option<f64>,
+}
+
+impl OutcomeLine {
+    /// People are spared the outcomes that nothing had.
+    fn has_calls(&self) -> bool {
+        self.spend.usage.is_some() || self.spend.cost.is_some_and(|cost| cost.billionths() > 0)
+    }
+}
+
+pub struct Outcomes {
+    lines: Vec<OutcomeLine>,
+    total: OutcomeLine,
+}
+
+impl Outcomes {
+    pub fn of(shipping: &Shipping<'_>) -> Self {
         let rows = shipping.outcomes.iter();
         let share = rows.clone().any(|row| row.share.is_some()).then_some(1.0);
-        let lines = rows.map(|row| OutcomeLine { outcome: Some(row.outcome), spend: &row.spend, share: row.share });
-        Outcomes(lines.chain([OutcomeLine { outcome: None, spend: &shipping.total, share }]).collect())
+        let lines =
+            rows.map(|row| OutcomeLine { outcome: Some(row.outcome), spend: row.spend.clone(), share: row.share });
+        Outcomes { lines: lines.collect(), total: OutcomeLine { outcome: None, spend: shipping.total.clone(), share } }
     }
 
     pub fn table(&self) -> Table<'_> {
-        let (lines, total) = self.0.split_at(self.0.len() - 1);
-        Columns::of(lines)
+        Columns::of(&self.lines)
             .both("outcome", "Outcome", Need::Always, |line| line.outcome.map(Outcome::name))
             .shown("The calls led to", Need::Always, |line| line.outcome.map(words::meaning))
-            .totalled(&total[0])
+            .totalled(&self.total)
             .both("calls", "Calls", Need::High, |line| line.spend.calls)
-            .both("cost_usd", "Cost", Need::Always, |line| cost(line.spend))
+            .both("cost_usd", "Cost", Need::Always, |line| cost(&line.spend))
             .both("share", "Share", Need::Always, |line| Cell::maybe(line.share, Cell::Ratio))
             .table()
     }
 
-    /// People are spared the outcomes that nothing had.
     pub fn with_calls(&self) -> Table<'_> {
-        let table = self.table();
-        let is_used = |spend: &Spend| spend.usage.is_some() || spend.cost.is_some_and(|cost| cost.billionths() > 0);
-        let rows: Vec<usize> = (0..table.rows).filter(|row| is_used(self.0[*row].spend)).collect();
-        table.select(&rows)
+        self.table().select(&Vec::from_iter((0..self.lines.len()).filter(|row| self.lines[*row].has_calls())))
+    }
+
+    /// The rows of [`Outcomes::with_calls`].
+    pub(super) fn lines_with_calls(&self) -> impl Iterator<Item = (Outcome, &OutcomeLine)> + Clone {
+        self.lines.iter().filter(|line| line.has_calls()).filter_map(|line| Some((line.outcome?, line)))
     }
 }
 
@@ -69,7 +89,7 @@ fn share<'a>(part: Option<u64>, whole: Option<u64>) -> Cell<'a> {
     Cell::maybe(both, |(part, whole)| Cell::Ratio(part as f64 / whole as f64))
 }
 
-fn request<'a>(number: Option<u64>) -> Cell<'a> {
+pub(super) fn request<'a>(number: Option<u64>) -> Cell<'a> {
     Cell::maybe(number.and_then(|number| number.try_into().ok()), Cell::Number)
 }
 
@@ -77,7 +97,13 @@ fn outcome(is_shipped: bool) -> &'static str {
     if is_shipped { Outcome::Shipped.name() } else { Outcome::Unmerged.name() }
 }
 
-pub fn commits<'a>(rows: &'a [CommitRow<'a>], names_repos: bool, look: &'a Look) -> Table<'a> {
+pub(super) fn outcome_of(row: &CommitRow<'_>) -> &'static str {
+    row.landed_as.map_or(outcome(row.commit.is_on_default), |_| "copy")
+}
+
+pub fn commits<'a>(rows: &'a [CommitRow<'a>], layout: Layout, names_repos: bool, look: &'a Look) -> Table<'a> {
+    use Layout::{Comment, Page, Report};
+    let except = |layouts: &[Layout], heading, need| (!layouts.contains(&layout)).then_some((heading, need));
     let first_session = |row: &'a CommitRow<'a>| {
         let (first, others) = row.sessions.split_first()?;
         let id = look.short_id(&first.session.id);
@@ -90,20 +116,20 @@ pub fn commits<'a>(rows: &'a [CommitRow<'a>], names_repos: bool, look: &'a Look)
         .add(None, names_repos.then_some(("Repo", Need::Always)), |row| &row.repo.name)
         .both("subject", "Subject", subject_need, |row| look.has_text.then_some(&row.commit.subject))
         .data("authored_at", |row| row.commit.authored_at)
-        .both("committed_at", "Committed", Need::Medium, |row| row.commit.committed_at)
+        .add(Some("committed_at"), except(&[Report, Comment], "Committed", Need::Medium), |row| row.commit.committed_at)
         .data("shipped", |row| row.commit.is_on_default)
         .data("landed_as", |row| row.landed_as.map(|commit| &commit.id))
-        .shown("Outcome", Need::Always, |row| row.landed_as.map_or(outcome(row.commit.is_on_default), |_| "copy"))
-        .both("pull_request", "PR", Need::Low, |row| request(row.pull_request))
-        .shown("Sessions", Need::Always, first_session)
-        .both("added_lines", "Added", Need::High, |row| row.added_lines)
+        .add(None, except(&[Comment, Page], "Outcome", Need::Always), |row| Cell::from(outcome_of(row)))
+        .add(Some("pull_request"), except(&[Comment], "PR", Need::Low), |row| request(row.pull_request))
+        .add(None, except(&[Page], "Sessions", Need::Always), first_session)
+        .add(Some("added_lines"), except(&[Report], "Added", Need::High), |row| row.added_lines)
         .data("agent_lines", |row| row.agent_lines)
         // Without a session nothing is known of who wrote the lines, so the share is not shown as zero.
         .shown("Agent", Need::Always, |row| {
             share(row.agent_lines.filter(|_| !row.sessions.is_empty()), row.added_lines)
         })
         .data("surviving_lines", |row| row.surviving_lines)
-        .shown("Survives", Need::Always, |row| share(row.surviving_lines, row.agent_lines))
+        .add(None, except(&[Comment], "Survives", Need::Always), |row| share(row.surviving_lines, row.agent_lines))
         .both("unread_files", "Unread", Need::Low, |row| Cell::Exception(row.commit.unread_files.into()))
         .both("cost_usd", "Cost", Need::Always, |row| cost(&row.spend))
         .data("unpriced_calls", |row| row.spend.unpriced_calls)
@@ -127,12 +153,12 @@ pub fn commit_node<'a>(mut fields: Fields<'a>, row: &'a CommitRow<'a>) -> Node<'
     Node::Object(fields)
 }
 
-pub(super) fn requests<'a>(rows: &'a [RequestRow<'a>], names_repos: bool) -> Table<'a> {
+pub(super) fn requests<'a>(rows: &'a [RequestRow<'a>], names_repos: bool, look: &'a Look) -> Table<'a> {
     Columns::of(rows)
         .add(None, names_repos.then_some(("Repo", Need::Always)), |row| &row.repo.name)
         .both("number", "PR", Need::Always, |row| request(Some(row.number)))
         .data("url", |row| row.url)
-        .shown("Subject", Need::High, |row| &row.first_commit.subject)
+        .shown("Subject", Need::High, |row| look.has_text.then_some(&row.first_commit.subject))
         .data("shipped", |row| row.is_shipped)
         .shown("Outcome", Need::Always, |row| outcome(row.is_shipped))
         .both("commits", "Commits", Need::Medium, |row| row.commits)
@@ -167,11 +193,12 @@ pub fn groups<'a>(groups: &'a Grouped<'a, Bought>, grouping: &'a Grouping<'a>) -
         .table()
 }
 
-pub(super) fn sessions<'a>(rows: &'a [SessionRow<'a>]) -> Table<'a> {
+pub(super) fn sessions<'a>(rows: &'a [SessionRow<'a>], look: &Look) -> Table<'a> {
+    let title_need = if look.has_text { Need::Always } else { Need::Low };
     Columns::of(rows)
         .both("agent", "Agent", Need::Low, |row| &row.session.agent)
         .both("session_id", "Session", Need::Always, |row| Cell::SessionId(&row.session.id))
-        .both("title", "Title", Need::Always, |row| row.session.title.as_ref())
+        .both("title", "Title", title_need, |row| row.session.title.as_ref())
         .both("repo", "Repo", Need::Low, |row| row.session.repo.as_ref())
         .both("folder", "Person", Need::Medium, |row| row.session.folder.as_ref())
         .both("end", "Last call", Need::High, |row| row.last_at)

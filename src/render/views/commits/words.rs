@@ -14,9 +14,12 @@ pub const SHARES: &str = "Agent is the share of added lines that match an edit, 
 
 pub(super) const AGENT_SHARE: &str = "Agent is the share of added lines that match an edit, a lower bound.";
 
-const NO_SESSION: &str = "A commit without a session may still be an agent's, and its cost is unknown.";
+pub(super) const NO_SESSION: &str = "A commit without a session may still be an agent's, and its cost is unknown.";
 
-const COPY: &str = "A copy was rebased or squashed, and its cost is with the commit that landed.";
+pub(super) const COPY: &str = "A copy was rebased or squashed, and its cost is with the commit that landed.";
+
+pub(super) const EDITS: &str =
+    "Under each commit stand its sessions, with their part of its cost, and their edits by event.";
 
 pub(super) const GROUPS: &str = "Rows hold calls, as in summary. Per commit is the shipped cost over the shipped \
     commits. A commit that several rows paid for counts in each, and once in the total. Agent lines are a lower bound.";
@@ -33,6 +36,19 @@ pub(super) fn meaning(outcome: Outcome) -> &'static str {
         Outcome::AfterEdits => "nothing after the last edit or commit",
         Outcome::NoEdits => "no edit: a question, a review",
         Outcome::OtherRepo => "nothing here: another repository",
+    }
+}
+
+/// The heading of an outcome's section on a page.
+pub(super) fn heading(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Shipped => "Shipped: commits on the default branch",
+        Outcome::Unmerged => "Unmerged: commits only on other branches",
+        Outcome::NotInClone => "Not in the clone: commits that were made, and that the clone lacks",
+        Outcome::Uncommitted => "Uncommitted: edits with no commit found",
+        Outcome::AfterEdits => "After edits: turns after a session's last edit or commit",
+        Outcome::NoEdits => "No edits: questions and reviews",
+        Outcome::OtherRepo => "Other repositories",
     }
 }
 

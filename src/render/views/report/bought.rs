@@ -2,13 +2,16 @@
 
 use std::cmp::Reverse;
 
-use super::sections::Section;
+use maud::Markup;
+
+use super::sections::{Chart, Section};
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::report::{Breakdown, Brief, LISTED};
 use crate::analysis::shipping::{Bought, Shipping};
 use crate::analysis::summary::Grouped;
-use crate::render::views::commits::tables::{self, Outcomes};
-use crate::render::views::commits::words;
+use crate::render::views::commits::tables::{self, Layout, Outcomes};
+use crate::render::views::commits::{outcomes, page, words};
+use crate::render::views::context::Context;
 use crate::render::write::cell::Cell;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::look::Look;
@@ -19,45 +22,51 @@ use crate::session::SharedSort;
 const COMMIT_ROWS: usize = 5;
 
 pub struct Purchases<'a> {
-    shipping: &'a Shipping<'a>,
-    outcomes: Outcomes<'a>,
+    pub shipping: Shipping<'a>,
+    pub outcomes: Outcomes,
     /// Positions in `shipping.rows`.
     costliest: Vec<usize>,
     days: Grouping<'a>,
     by_day: Grouped<'a, Bought>,
-    names_repos: bool,
+    /// Whether rows say which repository they are of.
+    pub names_repos: bool,
 }
 
 impl<'a> Purchases<'a> {
-    pub fn new(shipping: &'a Shipping<'a>, brief: &Brief<'a>, names_repos: bool) -> Self {
+    pub fn new(shipping: Shipping<'a>, brief: &Brief<'a>, names_repos: bool) -> Self {
         let cost = |row: &usize| shipping.rows[*row].spend.cost.unwrap_or_default().billionths();
         let mut costliest: Vec<usize> = (0..shipping.rows.len()).filter(|row| cost(row) > 0).collect();
         costliest.shared_sort_by_key(|row| Reverse(cost(row)));
         costliest.truncate(LISTED);
         let days = Grouping::new(&[Dimension::Day], brief.zone);
         let by_day = shipping.groups(&days);
-        Purchases { shipping, outcomes: Outcomes::of(shipping), costliest, days, by_day, names_repos }
+        Purchases { outcomes: Outcomes::of(&shipping), shipping, costliest, days, by_day, names_repos }
     }
 
-    pub(super) fn sections<'b>(&'b self, look: &'b Look) -> [Section<'b>; 2] {
-        let section = |heading, table, note| Section { heading, table, chart: None, note: Some(note) };
+    pub(super) fn sections<'b>(&'b self, context: &Context<'b>) -> [Section<'b>; 2] {
+        let section = |heading, table, chart, note| Section { heading, table, chart, note: Some(note) };
         let sentences =
-            Vec::from_iter(words::shipped(&self.shipping.rows).into_iter().chain(words::outcomes(self.shipping)));
-        let mut commits = self.commits(look).select(&self.costliest[..self.costliest.len().min(COMMIT_ROWS)]);
-        // With these two columns, a page has no room for the cost.
-        commits.columns.retain(|column| column.heading.is_none_or(|(it, _)| !["Committed", "Added"].contains(&it)));
+            Vec::from_iter(words::shipped(&self.shipping.rows).into_iter().chain(words::outcomes(&self.shipping)));
+        let costliest = &self.costliest[..self.costliest.len().min(COMMIT_ROWS)];
+        let links = costliest.iter().map(|row| context.site.map(|_| page::commit_address(&self.shipping.rows[*row])));
+        let commits = self.commits(Layout::Report, context.look).select(costliest).linked("Commit", links);
+        let outcomes = outcomes::table(&self.outcomes, context);
         [
-            section("What the money bought", self.outcomes.with_calls(), sentences.join(" ")),
-            section("Costliest commits", commits, words::SHARES.to_owned()),
+            section("What the money bought", outcomes, Some(Chart::Bought), sentences.join(" ")),
+            section("Costliest commits", commits, None, words::SHARES.to_owned()),
         ]
     }
 
-    fn commits<'b>(&'b self, look: &'b Look) -> Table<'b> {
-        tables::commits(&self.shipping.rows, self.names_repos, look)
+    pub(super) fn chart(&self, context: &Context<'_>) -> Markup {
+        outcomes::chart(&self.outcomes, context)
+    }
+
+    fn commits<'b>(&'b self, layout: Layout, look: &'b Look) -> Table<'b> {
+        tables::commits(&self.shipping.rows, layout, self.names_repos, look)
     }
 
     pub(super) fn node<'b>(&'b self, look: &'b Look) -> Node<'b> {
-        let commits = self.commits(look);
+        let commits = self.commits(Layout::Full, look);
         let commit = |row: &usize| tables::commit_node(commits.fields(Some(*row)), &self.shipping.rows[*row]);
         Node::Object(fields![
             "rows" => Node::List(self.costliest.iter().map(commit).collect()),

@@ -16,6 +16,7 @@ pub use bought::Purchases;
 use super::context::Context;
 use super::diagnostics;
 use super::listing::Listing;
+use crate::analysis::audit::Found;
 use crate::analysis::report::{BudgetStatus, Report};
 use crate::render::write::block::Block;
 use crate::render::write::format::Format;
@@ -35,7 +36,7 @@ impl<'a> Page<'a> {
         match format {
             Format::Json => json::write_pretty(&data::document(self, &data::DataRows::of(self.report)), out),
             Format::Jsonl | Format::Csv => Listing::new(data::by_day(self)).write(format, self.context, out),
-            Format::Html => out.write_all(page::render(self).as_bytes()),
+            Format::Html => out.write_all(page::render(self, None).as_bytes()),
             Format::Table => {
                 out.write_all(terminal::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
             }
@@ -46,9 +47,9 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// The report as a page, which in a site is the first.
-    pub fn html(&self) -> String {
-        page::render(self)
+    /// The first page of a site, which also leads to what its audit found.
+    pub fn front_page(&self, found: &Found<'_>) -> String {
+        page::render(self, Some(found))
     }
 
     fn blocks<'b>(&'b self, rows: &'b sections::SectionRows<'b>) -> Vec<Block<'b>> {

@@ -8,10 +8,11 @@ use maud::{Markup, html};
 use super::answer::{self, Headline};
 use super::sections::{self, Chart, Section, SectionRows};
 use super::{Page, evidence, findings};
+use crate::analysis::audit::Found;
 use crate::analysis::dimension::Key;
 use crate::analysis::report::{BudgetStatus, Report};
 use crate::analysis::summary::Spend;
-use crate::render::views::{addresses, spend, states};
+use crate::render::views::{addresses, audit, spend, states};
 use crate::render::write::charts::{self, Column, SERIES};
 use crate::render::write::look::Look;
 use crate::render::write::{html, human, inert};
@@ -21,7 +22,7 @@ use crate::session::{Money, Time};
 const LONGEST_CALENDAR: usize = 400;
 
 /// In a site, names lead to the list of sessions and to their pages.
-pub fn render(page: &Page<'_>) -> String {
+pub fn render(page: &Page<'_>, found: Option<&Found<'_>>) -> String {
     let is_site = page.context.site.is_some();
     let report = page.report;
     let look = page.context.look;
@@ -33,8 +34,9 @@ pub fn render(page: &Page<'_>) -> String {
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }
         div.tiles { @for headline in &rows.headlines { (tile(headline, look)) } }
+        @if let Some(found) = found { (audit::page::line(found, page.context)) }
         (findings::page::render(&report.findings, page.context))
-        @for each in sections::all(page, &rows) { (section(each, report, look, is_site)) }
+        @for each in sections::all(page, &rows) { (section(each, page, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
     html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[charts::SCRIPT])
@@ -57,7 +59,8 @@ fn tile(headline: &Headline, look: &Look) -> Markup {
     }
 }
 
-fn section(section: Section<'_>, report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
+fn section(section: Section<'_>, page: &Page<'_>, is_site: bool) -> Markup {
+    let (report, look) = (page.report, page.context.look);
     let table = html::table(&section.table, look);
     html! {
         section.card {
@@ -65,6 +68,7 @@ fn section(section: Section<'_>, report: &Report<'_>, look: &Look, is_site: bool
             @match section.chart {
                 Some(Chart::Days) => { (by_day(report, look, is_site)) details { summary { "As a table" } (table) } }
                 Some(Chart::Flame) => { (flame(report, look, is_site)) (table) }
+                Some(Chart::Bought) => { @if let Some(purchases) = page.purchases { (purchases.chart(page.context)) } (table) }
                 Some(Chart::Time) => { (states::band(&report.time.total.value)) (table) }
                 None => (table),
             }

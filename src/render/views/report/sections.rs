@@ -31,6 +31,7 @@ const SILENT_FOLDERS: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Chart {
     Flame,
+    Bought,
     Days,
     Time,
 }
@@ -99,7 +100,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
         note: spend::surcharge_note(report.surcharges),
         ..section("Where the money went", causes)
     }];
-    sections.extend(page.purchases.into_iter().flat_map(|purchases| purchases.sections(look)));
+    sections.extend(page.purchases.into_iter().flat_map(|purchases| purchases.sections(page.context)));
     sections.extend([
         Section { chart: Some(Chart::Days), ..by("By day", &report.by_day) },
         by("By model", &report.by_model),
