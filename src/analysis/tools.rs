@@ -1,7 +1,6 @@
 //! Which tools are slow, and which fail.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use foldhash::HashMap;
@@ -229,26 +228,4 @@ fn dated_at(tool: &Tool) -> Option<Time> {
 
 pub fn is_chosen(tool: &Tool, index: &SessionIndex, filter: &Filter) -> bool {
     filter.window.contains(dated_at(tool)) && filter.admits_model(index.call_at(tool.agent, tool.event))
-}
-
-/// Where a session first used each tool, and where each first failed.
-#[derive(Default)]
-pub struct FirstUses {
-    pub used: BTreeMap<Name, EventNo>,
-    pub failed: BTreeMap<Name, EventNo>,
-    pub failures: u64,
-}
-
-impl FirstUses {
-    pub fn of(session: &Session<'_>, filter: &Filter) -> FirstUses {
-        let mut first = FirstUses::default();
-        for tool in session.activity.operations().filter(|tool| is_chosen(tool, session.index, filter)) {
-            first.used.entry(tool.name.clone()).or_insert(tool.event);
-            if tool.outcome == Outcome::Failed {
-                first.failed.entry(tool.name.clone()).or_insert(tool.event);
-                first.failures += 1;
-            }
-        }
-        first
-    }
 }

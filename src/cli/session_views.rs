@@ -17,7 +17,6 @@ use super::when::Clock;
 use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
-use crate::analysis::tools::FirstUses;
 use crate::render::views::addresses::file_name;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::session_list;
@@ -197,8 +196,8 @@ impl<'a> View<'a> {
         let mut listed = Vec::new();
         let write = |session: Session<'a>| {
             let file = own_name(&file_name(session.index, invocation.format));
-            let entry = Listed { index: session.index, file, tools: FirstUses::of(&session, &Filter::default()) };
-            out_dir.write_session(&entry.file, session, &self.envelope, &draw).map(|()| entry)
+            let entry = Listed::new(&session, Some(file.clone()), &Filter::default(), &invocation.look);
+            out_dir.write_session(&file, session, &self.envelope, &draw).map(|()| entry)
         };
         invocation.load(self.chosen, &write, &mut |written| written.map(|entry| listed.push(entry)))?;
         if invocation.format == Format::Html {

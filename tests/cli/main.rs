@@ -69,4 +69,5 @@ mod telling;
 mod tools;
 mod undated;
 mod undercount;
+mod varied;
 mod waits;

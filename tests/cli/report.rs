@@ -121,3 +121,55 @@ fn no_text_leaves_out_titles_and_previews_in_every_format() {
         assert_eq!((secrets(""), secrets("--no-text")), (2, 0), "{format}");
     }
 }
+
+/// A call on the day of this number, which costs $25 for each million with Opus 5 and $5 with Haiku 4.5.
+fn spending(day: i32, model: &str, millions: u64) -> Value {
+    let usage = json!({"input_tokens": 0, "output_tokens": millions * 1_000_000});
+    using(day * 86_400 + millions as i32, &format!("{day}-{model}"), usage).with(json!({"message": {"model": model}}))
+}
+
+#[test]
+fn a_period_before_without_usage_is_not_compared_in_any_format() {
+    let scratch = two_days();
+    for (day, is_compared) in [("2026-11-10", false), ("2026-11-11", true)] {
+        let command = format!("report --since {day} --until {day}");
+        for format in ["table", "markdown", "html"] {
+            let text = scratch.run(&format!("{command} --format {format} .")).exits(0).stdout;
+            let comparisons = ["Previous", "than in the period before", "By cause:"].map(|words| text.contains(words));
+            assert_eq!(comparisons, [is_compared; 3], "{text}");
+        }
+        let report = scratch.json(&format!("{command} ."));
+        for section in ["spend", "by_model", "by_repo"] {
+            assert_eq!(pluck(&report[section]["rows"], "previous_cost_usd")[0].is_number(), is_compared, "{section}");
+        }
+        assert_eq!(report["largest_changes"]["rows"] != json!([]), is_compared);
+    }
+}
+
+#[test]
+fn each_way_to_divide_a_change_has_a_line_that_adds_up_to_it() {
+    let before = ["claude-opus-4-5", "claude-opus-4-6", "claude-haiku-4-5"].into_iter().zip([3, 2, 1]);
+    let mut lines: Vec<_> = before.map(|(model, millions)| spending(0, model, millions)).collect();
+    lines.push(spending(1, "claude-opus-5", 6));
+    let text = Scratch::of(&lines).run("report --since 2026-11-11 --until 2026-11-11 --width 200 .").exits(0).stdout;
+    for line in [
+        "Spent $150.00, $20.00 more than in the period before.",
+        "Each line divides the same +$20.00 in another way:",
+        "By cause: output +$20.00.",
+        "By model: claude-opus-5 +$150.00, claude-opus-4-5 -$75.00, claude-opus-4-6 -$50.00, the rest -$5.00.",
+    ] {
+        assert!(text.lines().any(|own| own == line), "{line} in {text}");
+    }
+}
+
+#[test]
+fn a_page_lists_every_day_and_a_terminal_the_costliest() {
+    // Each day costs less than the one before.
+    let scratch = Scratch::of(&(0..40).map(|day| spending(day, "claude-opus-5", 40 - day as u64)).collect::<Vec<_>>());
+    let text = scratch.run("report .").exits(0).stdout;
+    let days = text.split_once("By day").unwrap().1.split_once("Total").unwrap().0;
+    let days: Vec<_> = days.lines().filter(|line| line.contains('$')).map(|line| line[..10].trim()).collect();
+    assert_eq!((days.len(), days[0], days[30], days[31]), (32, "2026-11-10", "2026-12-10", "9 others"));
+    let page = scratch.run("report --format html .").exits(0).stdout;
+    assert_eq!(page.matches(r#"data-heading="Day">2026-"#).count(), 40);
+}

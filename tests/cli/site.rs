@@ -11,6 +11,7 @@ use crate::build::claude::*;
 use crate::build::*;
 use crate::generate::{Format, Script};
 use crate::harness::*;
+use crate::varied::{self, WINDOW};
 
 /// Follows every link of the site in `site/`, and returns the number of its sessions' pages.
 #[track_caller]
@@ -47,6 +48,27 @@ fn every_link_leads_somewhere_in_every_format() {
         let scratch = Scratch::generated(&[Script::new(1, SMALL), Script::new(2, SMALL)], format);
         scratch.run("site --strict --out-dir site .").exits(0);
         assert_eq!(assert_no_link_is_broken(&scratch), 2, "{format:?}");
+    }
+}
+
+#[test]
+fn no_link_is_dead_in_a_teams_site_whatever_its_window_filters_and_mask() {
+    for flags in ["", WINDOW, "--model claude-opus-4-6", "--person ana --no-text"] {
+        let scratch = varied::team();
+        scratch.run(&format!("site {flags} --out-dir site archive")).exits(0);
+        assert!(assert_no_link_is_broken(&scratch) >= 2, "{flags}");
+    }
+}
+
+#[test]
+fn a_page_states_the_part_of_its_session_that_the_report_counts() {
+    let spending = |second, id, tokens: u64| using(second, id, json!({"input_tokens": 0, "output_tokens": tokens}));
+    let scratch = Scratch::of(&[user(0, "go"), spending(1, "a", 1_000_000), spending(86_400, "b", 3_000_000)]);
+    for (since, is_part) in [("2026-11-11", true), ("2026-11-10", false)] {
+        scratch.run(&format!("site --since {since} --out-dir site s1.jsonl")).exits(0);
+        let page = scratch.read("site/claude-code_s1.html");
+        assert_eq!(page.contains("The report counts"), is_part);
+        assert_eq!(page.contains("3.0M tokens and $75.00 of this (from 2026-11-11"), is_part);
     }
 }
 

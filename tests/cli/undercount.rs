@@ -70,6 +70,7 @@ fn missing_output_of_an_unknown_model_has_no_price() {
 fn the_headline_says_at_least_only_above_one_percent() {
     let report = undercounted().run("report .").stdout;
     assert!(report.contains("Spent at least $5.00") && report.contains("$1.00"), "{report}");
+    assert!(report.lines().any(|line| line.starts_with("Cost") && line.ends_with("≥$5.00")), "{report}");
     let lines = [using(1, "m1", json!({"input_tokens": 1_000_000})), streaming(2, "m2", json!([prose(3000)]))];
     let report = Scratch::of(&lines).run("report .").stdout;
     assert!(report.contains("Spent $"), "{report}");

@@ -12,10 +12,10 @@ use crate::analysis::summary::{Grouped, Row, Spend, Totals, add_known, summarize
 use crate::session::{Header, Money, Name, SessionIndex, SharedSort, Time, as_written};
 
 /// People get this many rows, and one for the rest.
-const TOP_ROWS: usize = 8;
+pub const TOP_ROWS: usize = 8;
 
-/// A month is shown day by day.
-const LATEST_DAYS: usize = 31;
+/// A month is shown day by day, even where there is no room for all rows.
+const TOP_DAYS: usize = 31;
 
 const CHANGES: usize = 3;
 
@@ -63,7 +63,9 @@ pub struct Breakdown<'a> {
     pub grouping: Grouping<'a>,
     /// All rows, as `summary` orders them, and then those that spent only in the previous period.
     pub all: Grouped<'a, Compared>,
-    /// For people: the costliest, or the latest days, and one row for the rest.
+    /// All rows for people: the costliest first, or days in their order.
+    pub ranked: Vec<Row<'a, Compared>>,
+    /// The costliest of those, and one row for the rest.
     pub top: Vec<Row<'a, Compared>>,
 }
 
@@ -81,8 +83,13 @@ impl<'a> Breakdown<'a> {
         if dimension == Dimension::Person {
             add_last_activity(&mut all, brief);
         }
-        let top = if dimension == Dimension::Day { latest(&all.rows) } else { costliest(&all.rows) };
-        Breakdown { grouping, all, top }
+        let mut ranked = costliest_first(&all.rows);
+        let mut top = cut(&ranked, if dimension == Dimension::Day { TOP_DAYS } else { TOP_ROWS });
+        if dimension == Dimension::Day {
+            ranked.shared_sort_by_key(|row| row.keys[0]);
+            top.shared_sort_by_key(|row| row.keys[0]);
+        }
+        Breakdown { grouping, all, ranked, top }
     }
 
     pub fn dimension(&self) -> Dimension {
@@ -147,24 +154,21 @@ fn add_last_activity<'a>(folders: &mut Grouped<'a, Compared>, Brief { last_activ
     folders.rows.extend(latest.into_iter().filter(|(_, at)| at.is_some() && *at < filter.window.from).map(silent));
 }
 
-fn costliest<'a>(rows: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
-    let mut top = rows.to_vec();
-    top.shared_sort_by_key(|row| {
+fn costliest_first<'a>(rows: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
+    let mut rows = rows.to_vec();
+    rows.shared_sort_by_key(|row| {
         Reverse((row.value.costs().0, row.value.totals.spend.tokens(), row.value.costs().1, row.value.last_active))
     });
-    if top.len() > TOP_ROWS + 1 {
-        let rest = as_one(top.split_off(TOP_ROWS));
-        top.push(rest);
-    }
-    top
+    rows
 }
 
-fn latest<'a>(days: &[Row<'a, Compared>]) -> Vec<Row<'a, Compared>> {
-    if days.len() <= LATEST_DAYS + 1 {
-        return days.to_vec();
+/// The first `count` rows, and one for the rest.
+fn cut<'a>(rows: &[Row<'a, Compared>], count: usize) -> Vec<Row<'a, Compared>> {
+    if rows.len() <= count + 1 {
+        return rows.to_vec();
     }
-    let (earlier, latest) = days.split_at(days.len() - LATEST_DAYS);
-    [&[as_one(earlier.to_vec())], latest].concat()
+    let (first, rest) = rows.split_at(count);
+    [first, &[as_one(rest.to_vec())]].concat()
 }
 
 fn as_one<'a>(rows: Vec<Row<'a, Compared>>) -> Row<'a, Compared> {

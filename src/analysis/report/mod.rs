@@ -8,7 +8,7 @@ mod period;
 use std::cmp::Reverse;
 
 pub use activities::{Activities, Brief};
-pub use breakdown::{Breakdown, Change, Compared, last_activity};
+pub use breakdown::{Breakdown, Change, Compared, TOP_ROWS, last_activity};
 pub use budget::{Budget, BudgetStatus, has_data};
 pub use period::previous_period;
 
@@ -74,7 +74,9 @@ impl<'a> Report<'a> {
         budget: Budget,
     ) -> Self {
         let Brief { filter, prices, zone, .. } = *brief;
-        let earlier = brief.earlier.as_ref();
+        let previous_total =
+            brief.earlier.as_ref().map(|earlier| summarize(sessions, earlier, &brief.ungrouped).total.value);
+        let earlier = brief.earlier.as_ref().filter(|_| comparable(previous_total.as_ref()).is_some());
         let by = |dimension| Breakdown::new(sessions, dimension, earlier, brief);
         let by_model = by(Dimension::Model);
         let total = by_model.all.total.value.totals.clone();
@@ -91,7 +93,7 @@ impl<'a> Report<'a> {
 
         Report {
             brief,
-            previous_total: earlier.map(|earlier| summarize(sessions, earlier, &brief.ungrouped).total.value),
+            previous_total,
             budget,
             calls_without_usage: budget::count_calls_without_usage(sessions, filter),
             undercount: Undercount::of(sessions.iter().flat_map(|session| filter.calls(session))),
@@ -116,6 +118,11 @@ impl<'a> Report<'a> {
             cache: cache_use(sessions, filter, &by_model.grouping, prices),
             by_model,
         }
+    }
+
+    /// The totals that the window is compared with, if it is.
+    pub fn compared_with(&self) -> Option<&Totals> {
+        comparable(self.previous_total.as_ref())
     }
 
     /// Whether enough output went uncounted that the cost must not be read as the whole.
@@ -151,6 +158,11 @@ impl<'a> Report<'a> {
         }
         total
     }
+}
+
+/// A period without usage may only lie before the archive began, so nothing is compared with it.
+fn comparable(previous: Option<&Totals>) -> Option<&Totals> {
+    previous.filter(|total| has_data(&total.spend))
 }
 
 fn causes(now: &Shares<'_>, before: Option<&Shares<'_>>) -> Vec<CauseCompared> {

@@ -5,7 +5,6 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::analysis::report::Activities;
-use crate::analysis::tools::FirstUses;
 use crate::archive::Derived;
 use crate::cli::auditing::{Auditor, Scope};
 use crate::cli::flags::{Global, Output};
@@ -99,7 +98,7 @@ impl Site {
             out_dir.remove_less_masked()?;
             invocation.note(&format!(
                 "wrote {}; open {}",
-                counted(listed.len(), "session"),
+                counted(listed.iter().filter(|listed| listed.has_page()).count(), "session"),
                 self.out_dir.join(REPORT).display()
             ));
             warn_of_earlier_pages(&out_dir, &names)
@@ -114,11 +113,14 @@ fn write_page<'a>(
     out_dir: &OutDir<'_>,
     invocation: &Invocation,
 ) -> Result<Option<Listed<'a>>> {
-    let Some(file) = addresses::session_if_written(session.index, &invocation.filter, None) else { return Ok(None) };
-    let listed = Listed { index: session.index, file, tools: FirstUses::of(&session, &invocation.filter) };
-    let page = SessionPage { commits, ..SessionPage::whole(&invocation.look, &invocation.prices) };
+    let Invocation { filter, look, prices, .. } = invocation;
+    let file = addresses::session_if_written(session.index, filter, None);
+    let listed = Listed::new(&session, file.clone(), filter, look);
+    // Calls outside any session have no page, but are listed so that the list adds up to the report.
+    let Some(file) = file else { return Ok(Some(listed).filter(Listed::has_usage)) };
+    let page = SessionPage { commits, reported: Some(filter), ..SessionPage::whole(look, prices) };
     let draw = |session| site.navigation(None).0 + &page.render(session);
-    out_dir.write_session(&listed.file, session, &session_page::envelope(COMMAND), draw)?;
+    out_dir.write_session(&file, session, &session_page::envelope(COMMAND), draw)?;
     Ok(Some(listed))
 }
 

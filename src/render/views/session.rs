@@ -1,7 +1,8 @@
 //! What the views of single sessions share: their headings, caveats and rows.
 
 use super::usage;
-use crate::analysis::summary::Spend;
+use crate::analysis::filter::Filter;
+use crate::analysis::summary::{Spend, counted_calls};
 use crate::render::write::block::Block;
 use crate::render::write::format::Format;
 use crate::render::write::json::{self, Fields, Node, fields};
@@ -54,6 +55,23 @@ pub(super) fn heading<'a>(index: &SessionIndex, window: Window, look: &Look) -> 
     let mut blocks = vec![Block::Title(title(index).to_owned()), Block::Note(facts(index, look))];
     blocks.extend(human::window(window, &look.zone).map(Block::Note));
     blocks
+}
+
+/// What a report counts of a session, if that is not all of it.
+pub(super) fn reported_part<'a>(index: &SessionIndex, filter: &Filter, look: &Look) -> Option<Block<'a>> {
+    let counted: Vec<_> = counted_calls(index, filter).collect();
+    if counted.len() == counted_calls(index, &Filter::default()).count() {
+        return None;
+    }
+    let spend = Spend::of(counted.iter().copied());
+    let figures = if counted.is_empty() {
+        "none".to_owned()
+    } else {
+        format!("{} tokens and {}", human::tokens(spend.tokens()), usage::cost(&spend).for_people(look))
+    };
+    let window = human::window(filter.window, &look.zone);
+    let scope = window.map(|window| format!(" ({}{})", window[..1].to_lowercase(), &window[1..]));
+    Some(Block::Note(format!("The report counts {figures} of this{}.", scope.unwrap_or_default())))
 }
 
 /// Sentences on what the source cannot show.

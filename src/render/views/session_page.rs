@@ -46,6 +46,8 @@ pub struct SessionPage<'a> {
     pub clip: Clip,
     pub look: &'a Look,
     pub prices: &'a Prices,
+    /// In a site, what chooses the calls that its summary pages count.
+    pub reported: Option<&'a Filter>,
     /// No other session is on the page.
     pub is_alone: bool,
     /// No text is shortened, however large the page gets.
@@ -68,6 +70,7 @@ impl<'a> SessionPage<'a> {
             clip: Clip::default(),
             look,
             prices,
+            reported: None,
             is_alone: true,
             is_full: false,
             turns: &[],
@@ -96,6 +99,7 @@ impl<'a> SessionPage<'a> {
         let caveats = if timeline.is_some() { session::caveats(index) } else { session::text_caveats(index) };
         let upper = html! {
             (html::blocks(session::heading(index, filter.window, look), look))
+            (html::blocks(self.reported.and_then(|filter| session::reported_part(index, filter, look)), look))
             (html::blocks(caveats.into_iter().map(Block::Note), look))
             @if trajectory.is_partial || !filter.window.is_unbounded() {
                 p.card.notice { "This page shows only a part of the session. The figures in its heading are those of the whole." }

@@ -13,6 +13,7 @@ const STYLE: &str = concat!(
     include_str!("page.css"),
     include_str!("html_table.css"),
     include_str!("evidence.css"),
+    include_str!("list.css"),
     include_str!("charts.css"),
     include_str!("session.css")
 );

@@ -3,6 +3,7 @@
 mod commits;
 mod conversation;
 mod driver;
+mod list;
 mod navigation;
 mod overview;
 mod timeline;

@@ -25,7 +25,8 @@ fn a_figure_leads_to_sessions_that_add_up_to_it_and_a_failing_tool_to_its_output
     let browser = site(&scratch, "@testdata/archive", "site/index.html");
     browser.click("td a[href='sessions.html?model=claude-sonnet-5']");
     let cost = scratch.json("summary --model claude-sonnet-5 @testdata/archive")["total"]["cost_usd"].as_f64().unwrap();
-    assert_eq!(browser.text("output"), format!("2 of 4 sessions · ${cost:.2}"));
+    let total = browser.text("output");
+    assert!(total.starts_with("2 of 4 sessions · ") && total.ends_with(&format!(" · ${cost:.2}")), "{total}");
     browser.back();
     browser.click("a[href='tools.html#failing-1']");
     browser.click(":target tbody a");
@@ -56,7 +57,7 @@ fn a_list_of_5000_sessions_is_sorted_and_filtered_and_its_address_restores_that(
     browser.press("499");
     browser.reopen();
     // 499, 1499, 2499, 3499, 4499, and 4990 to 4999.
-    assert!(browser.text("output").starts_with("15 of 5000 sessions"));
+    assert!(browser.text("output").starts_with("15 of 5,000 sessions"));
     assert_eq!(browser.text("tbody a"), "task 499");
 }
 

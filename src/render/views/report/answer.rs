@@ -5,12 +5,16 @@ use crate::analysis::report::{Change, Report, has_data};
 use crate::analysis::summary::{Spend, Totals};
 use crate::render::views::spend::in_words;
 use crate::render::views::usage;
+use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::session::Money;
 
 const MAIN_CAUSES: usize = 3;
+
+/// In billionths of a dollar.
+const HALF_A_CENT: u64 = 5_000_000;
 
 /// A figure of the window, and the previous period's.
 pub struct Headline {
@@ -22,7 +26,7 @@ pub struct Headline {
 
 pub fn headlines(report: &Report<'_>) -> Vec<Headline> {
     let now = &report.total;
-    let before = report.previous_total.as_ref();
+    let before = report.compared_with();
     let headline = |name, value: &dyn Fn(&Totals) -> f64, cell: &dyn Fn(&Totals) -> Cell<'static>| Headline {
         name,
         now: cell(now),
@@ -34,8 +38,13 @@ pub fn headlines(report: &Report<'_>) -> Vec<Headline> {
     let count = |name, count: fn(&Totals) -> u64| {
         headline(name, &|totals| count(totals) as f64, &|totals| count(totals).into())
     };
+    let mut spent =
+        headline("Cost", &|totals| totals.spend.cost.unwrap_or_default().units(), &|totals| cost(&totals.spend));
+    if let Cell::Dollars(Some(_), is_lower_bound) = &mut spent.now {
+        *is_lower_bound = is_at_least(report);
+    }
     vec![
-        headline("Cost", &|totals| totals.spend.cost.unwrap_or_default().units(), &|totals| cost(&totals.spend)),
+        spent,
         headline("Tokens", &|totals| totals.spend.tokens() as f64, &|totals| Cell::Tokens(totals.spend.tokens())),
         count("Sessions", |totals| totals.sessions),
         count("Turns", |totals| totals.turns),
@@ -67,42 +76,60 @@ pub fn sentences(report: &Report<'_>) -> Option<String> {
     Some(sentences)
 }
 
-fn cost_and_causes(report: &Report<'_>) -> Option<String> {
+/// Whether the window cost more than was counted.
+fn is_at_least(report: &Report<'_>) -> bool {
+    report.is_undercounted() || report.total.spend.unpriced_calls > 0
+}
+
+/// The cost of the window, and that of the period before if the two are compared.
+fn costs(report: &Report<'_>) -> Option<(Money, Option<Money>)> {
     let spend = &report.total.spend;
-    let before = report.previous_total.as_ref().and_then(|before| before.spend.cost);
-    let cost = spend.cost.or(before.filter(|_| !has_data(spend)).map(|_| Money::default()))?;
-    let spent = if report.is_undercounted() {
-        format!("Spent at least {}", human::dollars(cost, false))
-    } else {
-        format!("Spent {}", human::dollars(cost, spend.unpriced_calls > 0))
-    };
-    let Some(before) = before else {
-        let whole = report.all_causes().amount;
-        let shares = report.causes.iter().take(MAIN_CAUSES).filter_map(|row| {
-            Some(format!("{} ({})", in_words(row.cause?.name()), human::percent(row.amount.share_of(whole)?)))
+    let before = report.compared_with().and_then(|before| before.spend.cost);
+    Some((spend.cost.or(before.filter(|_| !has_data(spend)).map(|_| Money::default()))?, before))
+}
+
+fn cost_and_causes(report: &Report<'_>) -> Option<String> {
+    let (cost, before) = costs(report)?;
+    let spent = format!("Spent {}{}", if is_at_least(report) { "at least " } else { "" }, human::dollars(cost, false));
+    if let Some(before) = before {
+        let change = if cost >= before { "more" } else { "less" };
+        let difference = human::dollars(cost.max(before).saturating_sub(cost.min(before)), false);
+        return Some(format!("{spent}, {difference} {change} than in the period before."));
+    }
+    let whole = report.all_causes().amount;
+    let shares = report.causes.iter().take(MAIN_CAUSES).filter_map(|row| {
+        Some(format!("{} ({})", in_words(row.cause?.name()), human::percent(row.amount.share_of(whole)?)))
+    });
+    let shares: Vec<String> = shares.collect();
+    Some(if shares.is_empty() { format!("{spent}.") } else { format!("{spent}, most of it on {}.", shares.join(", ")) })
+}
+
+/// The change in cost, divided in several ways. Each way has a line, which adds up to the whole change.
+pub fn changes<'a>(report: &Report<'_>) -> Vec<Block<'a>> {
+    let Some((cost, Some(before))) = costs(report) else { return Vec::new() };
+    let places = [("model", &report.by_model), ("repository", &report.by_repo), ("person", &report.by_folder)];
+    let places = places.into_iter().filter(|(_, by)| by.all.rows.len() > 1);
+    let ways =
+        [("cause", report.changed_causes())].into_iter().chain(places.map(|(way, by)| (way, by.largest_changes())));
+    let line = |(way, largest): (&str, Vec<Change<'_>>)| {
+        let mut parts: Vec<String> = largest.iter().map(named).collect();
+        let (rest, rest_before) = largest.iter().fold((cost, before), |(now, before), change| {
+            (now.saturating_sub(change.cost), before.saturating_sub(change.previous_cost))
         });
-        let shares: Vec<String> = shares.collect();
-        return Some(if shares.is_empty() {
-            format!("{spent}.")
-        } else {
-            format!("{spent}, most of it on {}.", shares.join(", "))
-        });
+        if rest.billionths().abs_diff(rest_before.billionths()) >= HALF_A_CENT {
+            parts.push(format!("the rest {}", human::difference(rest, rest_before)));
+        }
+        Block::Note(format!("By {way}: {}.", parts.join(", ")))
     };
-    let change = if cost >= before { "more" } else { "less" };
-    let difference = human::dollars(cost.max(before).saturating_sub(cost.min(before)), false);
-    let causes: Vec<String> = report.changed_causes().iter().map(named).collect();
-    let places = [&report.by_model, &report.by_repo, &report.by_folder].into_iter().filter(|by| by.all.rows.len() > 1);
-    let places: Vec<String> = places.filter_map(|by| by.largest_changes().first().map(named)).collect();
-    let lists: Vec<String> =
-        [causes, places].iter().filter(|list| !list.is_empty()).map(|list| list.join(", ")).collect();
-    let why = if lists.is_empty() { String::new() } else { format!(" Largest changes: {}.", lists.join("; ")) };
-    Some(format!("{spent}, {difference} {change} than in the period before.{why}"))
+    let mut lines: Vec<Block<'a>> = ways.filter(|(_, largest)| !largest.is_empty()).map(line).collect();
+    if lines.len() > 1 {
+        let change = human::difference(cost, before);
+        lines.insert(0, Block::Note(format!("Each line divides the same {change} in another way:")));
+    }
+    lines
 }
 
 fn named(change: &Change<'_>) -> String {
-    let amount = human::difference(change.cost, change.previous_cost);
-    match change.dimension {
-        Dimension::Cause => format!("{} {amount}", in_words(change.name)),
-        dimension => format!("{} {} {amount}", dimension.name(), change.name),
-    }
+    let name = if change.dimension == Dimension::Cause { in_words(change.name) } else { change.name };
+    format!("{name} {}", human::difference(change.cost, change.previous_cost))
 }

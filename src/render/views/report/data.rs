@@ -44,7 +44,7 @@ pub fn document<'a>(page: &Page<'a>, rows: &'a DataRows<'a>) -> Node<'a> {
         .named()
         .into_iter()
         .map(|(by, values)| (by.key(), Cell::List(values.iter().map(String::as_str).collect()).into()));
-    let causes = grouped_listing(sections::causes(&report.causes, &rows.all_causes), &brief.by_cause);
+    let causes = grouped_listing(sections::causes(&report.causes, &rows.all_causes, false), &brief.by_cause);
     let causes = spend::with_surcharges(causes, report.surcharges, report.total.spend.unpriced_calls);
     let findings = Node::List(report.findings.iter().map(|finding| findings::node(finding, look)).collect());
     let mut document = fields![

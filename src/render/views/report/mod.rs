@@ -37,11 +37,10 @@ impl<'a> Page<'a> {
             Format::Json => json::write_pretty(&data::document(self, &data::DataRows::of(self.report)), out),
             Format::Jsonl | Format::Csv => Listing::new(data::by_day(self)).write(format, self.context, out),
             Format::Html => out.write_all(page::render(self, None).as_bytes()),
-            Format::Table => {
-                out.write_all(terminal::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
-            }
-            Format::Markdown => {
-                out.write_all(markdown::blocks(self.blocks(&sections::SectionRows::of(self.report)), look).as_bytes())
+            Format::Table | Format::Markdown => {
+                let lay_out = if format == Format::Table { terminal::blocks } else { markdown::blocks };
+                let rows = sections::SectionRows::of(self.report);
+                out.write_all(lay_out(self.blocks(&rows, format), look).as_bytes())
             }
             Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
         }
@@ -52,14 +51,15 @@ impl<'a> Page<'a> {
         page::render(self, Some(found))
     }
 
-    fn blocks<'b>(&'b self, rows: &'b sections::SectionRows<'b>) -> Vec<Block<'b>> {
+    fn blocks<'b>(&'b self, rows: &'b sections::SectionRows<'b>, format: Format) -> Vec<Block<'b>> {
         let look = self.context.look;
         let mut blocks = self.heading();
         blocks.extend(self.verdict().map(Block::Text));
         blocks.extend(answer::sentences(self.report).map(Block::Text));
+        blocks.extend(answer::changes(self.report));
         blocks.push(Block::Table(answer::table(&rows.headlines)));
         blocks.extend(findings::blocks(&self.report.findings, look));
-        for section in sections::all(self, rows) {
+        for section in sections::all(self, rows, format) {
             blocks.extend([Block::Heading(section.heading.to_owned()), Block::Table(section.table)]);
             blocks.extend(section.note.map(Block::Note));
         }
@@ -79,7 +79,10 @@ impl<'a> Page<'a> {
             scope += &format!(", only {}", filters.join(", "));
         }
         let previous = brief.earlier.as_ref().and_then(|earlier| human::window(earlier.window, zone));
-        let previous = previous.map(|window| format!(" Previous: {}{}.", window[..1].to_lowercase(), &window[1..]));
+        let previous = previous.map(|window| match self.report.compared_with() {
+            Some(_) => format!(" Previous: {}{}.", window[..1].to_lowercase(), &window[1..]),
+            None => " The period before has no usage to compare with.".to_owned(),
+        });
         vec![
             Block::Title("Agent usage report".to_owned()),
             Block::Note(format!("{scope}.{}", previous.unwrap_or_default())),

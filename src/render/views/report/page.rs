@@ -10,10 +10,11 @@ use super::sections::{self, Chart, Section, SectionRows};
 use super::{Page, evidence, findings};
 use crate::analysis::audit::Found;
 use crate::analysis::dimension::Key;
-use crate::analysis::report::{BudgetStatus, Report};
+use crate::analysis::report::{BudgetStatus, Report, has_data};
 use crate::analysis::summary::Spend;
-use crate::render::views::{addresses, audit, spend, states};
+use crate::render::views::{addresses, audit, session_list, spend, states};
 use crate::render::write::charts::{self, Column, SERIES};
+use crate::render::write::format::Format;
 use crate::render::write::look::Look;
 use crate::render::write::{html, human, inert};
 use crate::session::{Money, Time};
@@ -33,10 +34,11 @@ pub fn render(page: &Page<'_>, found: Option<&Found<'_>>) -> String {
         (html::blocks(page.heading(), look))
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }
+        (html::blocks(answer::changes(report), look))
         div.tiles { @for headline in &rows.headlines { (tile(headline, look)) } }
         @if let Some(found) = found { (audit::page::line(found, page.context)) }
         (findings::page::render(&report.findings, page.context))
-        @for each in sections::all(page, &rows) { (section(each, page, is_site)) }
+        @for each in sections::all(page, &rows, Format::Html) { (section(each, page, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
     };
     html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[charts::SCRIPT])
@@ -90,7 +92,7 @@ fn by_day(report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
     let show = |value: f64| {
         if is_priced { human::dollars(Money::from_units(value), false) } else { human::tokens(value as u64) }
     };
-    let used = report.by_model.top.iter().filter(|row| measure(&row.value.totals.spend) > 0.0);
+    let used = report.by_model.ranked.iter().filter(|row| measure(&row.value.totals.spend) > 0.0);
     let models: Vec<&str> = used.map(|row| row.keys[0].text().unwrap_or_default()).collect();
     let mut series: Vec<String> =
         models.iter().take(SERIES.len()).map(|model| inert::line(model).into_owned()).collect();
@@ -116,8 +118,20 @@ fn by_day(report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
         calendar.into_iter().for_each(|day| _ = days.entry(day).or_default());
     }
 
+    // A day's figure is written as in its row, and not added up from the rounded parts.
+    let figure = |spend: &Spend| {
+        if is_priced {
+            answer::cost(spend).for_people(look)
+        } else {
+            format!("{} tokens", human::tokens(spend.tokens()))
+        }
+    };
+    let figures = report.by_day.ranked.iter().filter(|row| has_data(&row.value.totals.spend));
+    let figures: BTreeMap<String, String> =
+        figures.map(|row| (session_list::filter_value(row.keys[0], look), figure(&row.value.totals.spend))).collect();
+
     let column = |(day, values): (Date, [f64; SERIES.len()])| {
-        let total: f64 = values.iter().sum();
+        let total = figures.get(&day.to_string());
         let parts = series
             .iter()
             .zip(values)
@@ -125,8 +139,8 @@ fn by_day(report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
             .map(|(name, value)| format!("\n{name} {}", show(value)));
         Column {
             label: day.to_string(),
-            tooltip: format!("{day}: {}{}", show(total), parts.collect::<String>()),
-            link: (is_site && total > 0.0).then(|| addresses::sessions_with("day", &day.to_string())),
+            tooltip: format!("{day}: {}{}", total.map_or("no usage", String::as_str), parts.collect::<String>()),
+            link: (is_site && total.is_some()).then(|| addresses::sessions_with("day", &day.to_string())),
             parts: SERIES.into_iter().zip(values).collect(),
             mark: None,
         }

@@ -7,15 +7,16 @@ use super::answer::{self, Headline};
 use super::evidence::{self, tools::Part};
 use crate::analysis::cache::CacheUse;
 use crate::analysis::dimension::{Dimension, Key};
-use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, has_data};
+use crate::analysis::report::{Breakdown, CauseCompared, Compared, Report, TOP_ROWS, has_data};
 use crate::analysis::spend::Amount;
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::views::cache::{CACHE_NOTE, cache_table};
 use crate::render::views::time::time_table;
 use crate::render::views::tools::{slowest_table, tools_table};
-use crate::render::views::{addresses, spend};
+use crate::render::views::{addresses, session_list, spend};
 use crate::render::write::cell::Cell;
+use crate::render::write::format::Format;
 use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
@@ -26,6 +27,9 @@ use crate::session::{Cause, SharedSort, as_written};
 const TOOL_ROWS: usize = 5;
 
 const SILENT_FOLDERS: usize = 8;
+
+/// In a narrower terminal the causes are explained under their table, since a column would push out figures.
+const WIDTH_FOR_MEANINGS: usize = 100;
 
 /// What a page draws above a section's table.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +69,7 @@ impl<'a> SectionRows<'a> {
 }
 
 /// The sections that have any rows. In a site their names are links.
-pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>> {
+pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, format: Format) -> Vec<Section<'a>> {
     let (report, look) = (page.report, page.context.look);
     let brief = report.brief;
     let section = |heading, table| Section { heading, table, chart: None, note: None };
@@ -73,13 +77,22 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
         if page.context.site.is_some() { table.linked(heading, links) } else { table }
     };
     let by = |heading, by: &'a Breakdown<'a>| {
-        section(heading, link(breakdown(by), by.dimension().heading(), group_links(by, look)))
+        // A page has room for all rows, since it can fold them.
+        let rows = if format == Format::Html { &by.ranked } else { &by.top };
+        let table = link(breakdown(by, rows), by.dimension().heading(), group_links(by, rows, look));
+        let is_by_day = by.dimension() == Dimension::Day;
+        let note = "Only the costliest days are listed. `abyss summary --by day` lists all.";
+        Section {
+            note: (is_by_day && rows.len() < by.ranked.len()).then(|| note.to_owned()),
+            ..section(heading, if is_by_day || rows.len() <= TOP_ROWS + 1 { table } else { table.folded(TOP_ROWS) })
+        }
     };
     let tools = |part: Part, rows: &'a [Row<'a, ToolStats>]| {
         let table = tools_table(&rows[..rows.len().min(TOOL_ROWS)], &brief.by_target, look.has_text);
         if page.context.site.is_some() { part.linked(table) } else { table }
     };
-    let mut causes = causes(&report.causes, &rows.all_causes);
+    let explains = format != Format::Table || look.width >= WIDTH_FOR_MEANINGS;
+    let mut causes = causes(&report.causes, &rows.all_causes, explains);
     let mut waste = cache_table(&rows.wasteful, &report.cache.total, &report.by_model.grouping);
     if page.context.site.is_some() {
         causes = causes.linked("Cause", report.causes.iter().map(evidence::spend::address_of_cause));
@@ -95,9 +108,11 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
         link(link(slowest_table(slowest, look.has_text), "Event", event_links.clone()), "Session", event_links);
     let has_folders = report.by_folder.all.rows.iter().any(|row| row.keys[0] != Key::Unknown);
 
+    let meanings = causes.legend("Cause", &spend::cause_terms()).filter(|_| !explains);
+    let notes: Vec<String> = meanings.into_iter().chain(spend::surcharge_note(report.surcharges)).collect();
     let mut sections = vec![Section {
         chart: Some(Chart::Flame),
-        note: spend::surcharge_note(report.surcharges),
+        note: (!notes.is_empty()).then(|| notes.join(" ")),
         ..section("Where the money went", causes)
     }];
     sections.extend(page.purchases.into_iter().flat_map(|purchases| purchases.sections(page.context)));
@@ -125,7 +140,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>) -> Vec<Section<'a>
     sections
 }
 
-pub fn causes<'a>(rows: &'a [CauseCompared], total: &'a CauseCompared) -> Table<'a> {
+pub fn causes<'a>(rows: &'a [CauseCompared], total: &'a CauseCompared, explains: bool) -> Table<'a> {
     let or_nothing = |amount: Amount| {
         if amount.tokens == 0 && amount.cost.is_none() {
             Cell::Dollars(Some(Money::default()), false)
@@ -135,6 +150,8 @@ pub fn causes<'a>(rows: &'a [CauseCompared], total: &'a CauseCompared) -> Table<
     };
     Columns::of(rows)
         .both("cause", "Cause", Need::Always, |row| row.cause.map(Cause::name))
+        .add(None, explains.then_some(("What it is", Need::High)), |row| row.cause.map(Cause::meaning))
+        .wide()
         .totalled(total)
         .both("tokens", "Tokens", Need::Medium, |row| Cell::Tokens(row.amount.tokens))
         .both("cost_usd", "Cost", Need::Always, move |row| or_nothing(row.amount))
@@ -148,10 +165,10 @@ fn difference(now: Option<Money>, before: Option<Money>) -> Cell<'static> {
     Cell::maybe(now.or(before), |_| Cell::Difference(now.unwrap_or_default(), before.unwrap_or_default()))
 }
 
-fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
+fn breakdown<'a>(by: &'a Breakdown<'a>, rows: &'a [Row<'a, Compared>]) -> Table<'a> {
     let whole = by.all.total.value.totals.spend.cost.filter(|cost| *cost > Money::default());
     let spend = |row: &'a Row<'a, Compared>| &row.value.totals.spend;
-    Columns::grouped(&by.top, &by.grouping)
+    Columns::grouped(rows, &by.grouping)
         .shown("Last active", Need::High, |row| row.value.last_active)
         .totalled(&by.all.total)
         .shown("Calls", Need::Low, move |row| spend(row).calls)
@@ -167,14 +184,12 @@ fn breakdown<'a>(by: &'a Breakdown<'a>) -> Table<'a> {
         .table()
 }
 
-fn group_links(by: &Breakdown<'_>, look: &Look) -> Vec<Option<String>> {
-    let link = |row: &Row<'_, Compared>| match row.keys[0] {
-        _ if !has_data(&row.value.totals.spend) => None,
-        Key::Text(name) => Some(addresses::sessions_with(by.dimension().name(), name)),
-        Key::Period(start) => Some(addresses::sessions_with("day", &Dimension::Day.period_name(start, &look.zone))),
-        _ => Some(addresses::LIST.to_owned()),
+fn group_links(by: &Breakdown<'_>, rows: &[Row<'_, Compared>], look: &Look) -> Vec<Option<String>> {
+    let link = |row: &Row<'_, Compared>| {
+        let value = session_list::filter_value(row.keys[0], look);
+        has_data(&row.value.totals.spend).then(|| addresses::sessions_with(by.dimension().name(), &value))
     };
-    by.top.iter().map(link).collect()
+    rows.iter().map(link).collect()
 }
 
 /// Names the folders without usage, which may lie hidden in the row for the rest: their `pack` may have died.

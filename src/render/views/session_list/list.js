@@ -2,49 +2,75 @@
 "use strict";
 
 /**
- * @typedef {{day: string | null, model: string | null, person: string | null, tokens: number, cost: number | null,
- *   unpriced: number}} Part
- * @typedef {{title: string, id: string, agent: string, repo: string | null, person: string | null,
- *   start: number | null, length: number | null, failures: number, tool: Record<string, number>,
- *   failed: Record<string, number>, parts: Part[]}} Facts
+ * @typedef {[tool: string, calls: number, errors: number, event: number]} ToolCount
+ * @typedef {{tokens: number | null, cost: number | null, unpriced: number}} Spend A cost is in billionths of a dollar.
+ * @typedef {{day: string, model: string, person: string, spend: Spend | null, tools: ToolCount[]}} Part
+ * @typedef {{title: string, id: string, agent: string, repo: string, person: string, start: number | null,
+ *   length: number | null, isSession: boolean, whole: Spend, parts: Part[]}} Facts
  * @typedef {{row: HTMLTableRowElement, file: string, facts: Facts}} ListedSession
  */
 
 const ROWS_AT_ONCE = 200;
+/** Stands for a value that is not known, in the tables and in the address alike. */
+const UNKNOWN = "–";
 /** @type {["day", "model", "person"]} */
 const FILTERS_OF_PARTS = ["day", "model", "person"];
-/** Each filter with its label, and the values that a session has. @type {[string, string, (facts: Facts) => (string | null)[]][]} */
+/** Each filter with its label, its first choice, and a session's values. @type {[string, string, string, (facts: Facts) => string[]][]} */
 const FILTERS = [
-  ["day", "Any day", (facts) => facts.parts.map((part) => part.day)],
-  ["agent", "Any agent", (facts) => [facts.agent]],
-  ["model", "Any model", (facts) => facts.parts.map((part) => part.model)],
-  ["repo", "Any repository", (facts) => [facts.repo]],
-  ["person", "Any person", (facts) => [facts.person, ...facts.parts.map((part) => part.person)]],
-  ["tool", "Any tool", (facts) => Object.keys(facts.tool)],
-  ["failed", "Failed or not", (facts) => Object.keys(facts.failed)],
+  ["day", "Day", "Any day", (facts) => facts.parts.map((part) => part.day)],
+  ["agent", "Agent", "Any agent", (facts) => [facts.agent]],
+  ["model", "Model", "Any model", (facts) => facts.parts.map((part) => part.model)],
+  ["repo", "Repository", "Any repository", (facts) => [facts.repo]],
+  ["person", "Person", "Any person", (facts) => [facts.person, ...facts.parts.map((part) => part.person)]],
+  ["tool", "Tool used", "Any tool", (facts) => toolsOf(facts.parts).map(([tool]) => tool)],
+  ["failed", "Tool that failed", "Failed or not", (facts) => toolsOf(facts.parts).flatMap(([tool, , errors]) => (errors ? [tool] : []))],
 ];
 
 /** @param {Part[]} parts */
-function sumOf(parts) {
-  const priced = parts.filter((part) => part.cost !== null);
-  return {
-    tokens: parts.length ? parts.reduce((sum, part) => sum + part.tokens, 0) : null,
-    cost: priced.length ? priced.reduce((sum, part) => sum + (part.cost ?? 0), 0) : null,
-    isLowerBound: parts.some((part) => part.unpriced > 0),
-  };
+function toolsOf(parts) {
+  return parts.flatMap((part) => part.tools);
 }
 
-/** @param {{cost: number | null, isLowerBound: boolean}} sum */
-function dollars({ cost, isLowerBound }) {
-  if (cost === null) return isLowerBound ? "unpriced" : "–";
-  const digits = cost > 0 && cost < 0.00995 ? 4 : 2;
-  const amount = cost.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  return `${isLowerBound ? "≥" : ""}$${amount}`;
+/** A sum is unknown until its first known part. @param {(number | null)[]} values */
+function sumOfKnown(values) {
+  return values.reduce((sum, value) => (value === null ? sum : (sum ?? 0) + value), null);
+}
+
+/** @param {Part[]} parts @returns {Spend} */
+function spendOf(parts) {
+  const spends = parts.flatMap((part) => part.spend ?? []);
+  const sum = (/** @type {keyof Spend} */ key) => sumOfKnown(spends.map((spend) => spend[key]));
+  return { tokens: sum("tokens"), cost: sum("cost"), unpriced: sum("unpriced") ?? 0 };
+}
+
+/** Rounds as the other pages do, so that a total reads the same as the figure that led to it. @param {Spend} spend */
+function dollars({ cost, unpriced }) {
+  if (cost === null) return unpriced ? "unpriced" : UNKNOWN;
+  const usd = cost / 1e9;
+  if (usd > 0 && usd < 0.00005 && !unpriced) return "<$0.0001";
+  const amount = usd > 0 && usd < 0.00995 ? usd.toFixed(4) : (Math.round(usd * 100) / 100).toLocaleString("en", { minimumFractionDigits: 2 });
+  return `${unpriced ? "≥" : ""}$${amount}`;
+}
+
+/** @param {number | null} count */
+function tokenCount(count) {
+  if (count === null) return UNKNOWN;
+  const power = [4, 3, 2, 1].find((power) => count >= 1000 ** power * 0.99995);
+  if (!power) return String(count);
+  // An exact half goes to the even digit, as on the other pages.
+  const scaled = count / 1000 ** power;
+  return (scaled % 1 === 0.25 ? scaled - 0.05 : scaled).toFixed(1) + " kMBT"[power];
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Unknown values come last either way. @param {unknown} a @param {unknown} b @param {number} direction */
 function compareValues(a, b, direction) {
-  if (a === null || b === null) return Number(a === null) - Number(b === null);
+  const [aIsUnknown, bIsUnknown] = [a, b].map((value) => value === null || value === UNKNOWN);
+  if (aIsUnknown || bIsUnknown) return Number(aIsUnknown) - Number(bIsUnknown);
   return direction * (typeof a === "string" ? a.localeCompare(String(b)) : Number(b) - Number(a));
 }
 
@@ -52,101 +78,184 @@ class SessionList {
   /** @param {HTMLElement} card */
   constructor(card) {
     this.card = card;
-    this.body = /** @type {HTMLTableSectionElement} */ (card.querySelector("tbody"));
-    this.more = /** @type {HTMLElement} */ (card.querySelector(".more"));
-    this.count = document.createElement("output");
+    this.body = /** @type {HTMLTableSectionElement} */ (this.element("tbody"));
     this.query = new URLSearchParams(location.search);
-    this.limit = ROWS_AT_ONCE;
+    /** The control that was changed last. */
+    this.lastControl = "";
     /** @type {ListedSession[]} */
     this.sessions = [...this.body.rows].map((row) => ({
       row,
       file: row.querySelector("a")?.getAttribute("href") ?? "",
       facts: JSON.parse(row.dataset.facts ?? ""),
     }));
-    card.querySelector(".controls")?.append(this.searchBox(), ...FILTERS.flatMap((filter) => this.menu(...filter)), this.count);
-    for (const button of card.querySelectorAll("th button")) {
+    this.drawControls();
+    this.listen();
+  }
+
+  /** @param {string} selector */
+  element(selector) {
+    return /** @type {HTMLElement} */ (this.card.querySelector(selector));
+  }
+
+  listen() {
+    for (const button of this.card.querySelectorAll("th button")) {
       button.addEventListener("click", () => this.sortBy(button.getAttribute("data-sort") ?? ""));
     }
-    this.more.addEventListener("click", () => {
-      this.limit *= 4;
+    this.element(".more").addEventListener("click", () => {
+      const shown = this.limit;
+      this.change("rows", { rows: String(shown * 4) });
+      this.body.rows[shown].querySelector("a")?.focus();
+    });
+    this.element(".reset").addEventListener("click", () => {
+      this.change("reset", Object.fromEntries(this.filtersInUse.map((name) => [name, ""])));
+      this.drawControls();
+      this.element("input").focus();
+    });
+    addEventListener("popstate", () => {
+      this.query = new URLSearchParams(location.search);
+      this.lastControl = "";
+      this.drawControls();
       this.show();
     });
   }
 
   get sortKey() {
-    return this.query.get("sort") ?? "cost";
+    return this.query.get("sort") ?? (this.countedTool ? "count" : "cost");
   }
 
-  searchBox() {
+  get limit() {
+    return Math.max(Number(this.query.get("rows")) || 0, ROWS_AT_ONCE);
+  }
+
+  get filtersInUse() {
+    return ["q", ...FILTERS.map(([name]) => name)].filter((name) => this.query.get(name));
+  }
+
+  /** The tool that the list is about, and what of it is counted. Without one, the errors of all tools are counted. */
+  get countedTool() {
+    const [failed, used] = [this.query.get("failed"), this.query.get("tool")];
+    return failed ? { name: failed, noun: "error" } : used ? { name: used, noun: "call" } : null;
+  }
+
+  drawControls() {
     const box = Object.assign(document.createElement("input"), { type: "search", value: this.query.get("q") ?? "" });
     box.placeholder = box.ariaLabel = "Title or id";
-    box.addEventListener("input", () => this.change({ q: box.value }));
-    return box;
+    box.addEventListener("input", () => this.change("q", { q: box.value }));
+    this.element(".filters").replaceChildren(box, ...FILTERS.flatMap((filter) => this.menu(...filter)));
   }
 
-  /** No menu where there is nothing to choose. @param {string} name @param {string} label @param {(facts: Facts) => (string | null)[]} valuesOf */
-  menu(name, label, valuesOf) {
-    const chosen = this.query.get(name);
-    const all = new Set([chosen, ...this.sessions.flatMap(({ facts }) => valuesOf(facts))]);
-    const values = [...all].filter((value) => value !== null).sort();
+  /**
+   * No menu where there is nothing to choose.
+   * @param {string} name @param {string} label @param {string} any @param {(facts: Facts) => string[]} valuesOf
+   */
+  menu(name, label, any, valuesOf) {
+    const chosen = this.query.get(name) ?? "";
+    const values = [...new Set([chosen, ...this.sessions.flatMap(({ facts }) => valuesOf(facts))])].filter(Boolean).sort();
     if (!chosen && values.length < (name === "failed" ? 1 : 2)) return [];
+    const text = (/** @type {string} */ value) => (name === "failed" ? `${value} failed` : value === UNKNOWN ? `${label} unknown` : value);
     const menu = Object.assign(document.createElement("select"), { name, ariaLabel: label });
-    menu.append(new Option(label, ""), ...values.map((value) => new Option(name === "failed" ? `${value} failed` : value, value)));
-    menu.value = chosen ?? "";
-    menu.addEventListener("change", () => this.change({ [name]: menu.value }));
+    menu.append(new Option(any, ""), ...values.map((value) => new Option(text(value), value)));
+    menu.value = chosen;
+    menu.addEventListener("change", () => this.change(name, { [name]: menu.value }));
     return [menu];
   }
 
   /** @param {string} key */
   sortBy(key) {
-    this.change({ sort: key, reverse: key === this.sortKey && !this.query.has("reverse") ? "1" : "" });
+    this.change("sort", { sort: key, reverse: key === this.sortKey && !this.query.has("reverse") ? "1" : "" });
   }
 
-  /** An empty value takes its name out of the address. @param {Record<string, string>} values */
-  change(values) {
-    for (const [name, value] of Object.entries(values)) {
+  /**
+   * An empty value takes its name out of the address. Changes in a row to one control, such as typed letters, are one
+   * step for Back.
+   * @param {string} control @param {Record<string, string>} values
+   */
+  change(control, values) {
+    for (const [name, value] of Object.entries({ rows: "", ...values })) {
       if (value) this.query.set(name, value);
       else this.query.delete(name);
     }
-    history.replaceState(null, "", `?${this.query}`);
-    this.limit = ROWS_AT_ONCE;
+    history[control === this.lastControl ? "replaceState" : "pushState"](null, "", `?${this.query}`);
+    this.lastControl = control;
     this.show();
   }
 
-  /** @param {Facts} facts */
-  admits(facts) {
-    const text = `${facts.title} ${facts.id}`.toLowerCase();
-    const words = (this.query.get("q") ?? "").toLowerCase().split(" ");
-    const passes = FILTERS.every(([name, , valuesOf]) => !this.query.has(name) || valuesOf(facts).includes(this.query.get(name)));
-    return passes && words.every((word) => text.includes(word));
+  /** @param {string} name @param {string} value */
+  allows(name, value) {
+    return (this.query.get(name) || value) === value;
   }
 
-  /** @param {Facts} facts */
-  partsOf(facts) {
-    return facts.parts.filter((part) => FILTERS_OF_PARTS.every((name) => !this.query.has(name) || part[name] === this.query.get(name)));
+  /** A session with the figures of its parts that pass the filters, or nothing if it does not pass. @param {ListedSession} session */
+  chosen({ row, file, facts }) {
+    const parts = facts.parts.filter((part) => FILTERS_OF_PARTS.every((name) => this.allows(name, part[name])));
+    const tools = toolsOf(parts);
+    const text = `${facts.title} ${facts.id}`.toLowerCase();
+    const words = (this.query.get("q") ?? "").toLowerCase().split(" ");
+    // A session without calls has no day or model, but is still someone's.
+    const hasPart = parts.length > 0 || (!this.query.get("day") && !this.query.get("model") && this.allows("person", facts.person));
+    const passes = hasPart && this.allows("agent", facts.agent) && this.allows("repo", facts.repo)
+      && (!this.query.get("tool") || tools.some(([tool]) => this.allows("tool", tool)))
+      && (!this.query.get("failed") || tools.some(([tool, , errors]) => errors && this.allows("failed", tool)))
+      && words.every((word) => text.includes(word));
+    if (!passes) return [];
+
+    const about = this.countedTool;
+    const counts = tools.filter(([tool]) => !about || tool === about.name)
+      .map(([, calls, errors, event]) => ({ count: about?.noun === "call" ? calls : errors, event }))
+      .filter(({ count }) => count > 0);
+    const count = sumOfKnown(counts.map(({ count }) => count)) ?? 0;
+    return [{ ...facts, ...spendOf(parts), row, parts, count, address: about ? `${file}#e${counts[0].event}` : file }];
   }
 
   show() {
-    const admitted = this.sessions.filter(({ facts }) => this.admits(facts));
-    const chosen = admitted.map((session) => ({ ...session, ...session.facts, ...sumOf(this.partsOf(session.facts)) }));
+    const chosen = this.sessions.flatMap((session) => this.chosen(session));
     const direction = this.query.has("reverse") ? -1 : 1;
     const key = /** @type {"cost"} */ (this.sortKey);
     chosen.sort((a, b) => compareValues(a[key], b[key], direction));
 
     const shown = chosen.slice(0, this.limit);
-    const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
     for (const session of shown) {
-      const [tokens, cost] = [...session.row.cells].slice(-2);
-      tokens.textContent = session.tokens === null ? "–" : compact.format(session.tokens).replace("K", "k");
+      const [count, tokens, cost] = [...session.row.cells].slice(-3);
+      count.textContent = session.count ? session.count.toLocaleString("en") : "";
+      tokens.textContent = tokenCount(session.tokens);
       cost.textContent = dollars(session);
-      const event = session.failed[this.query.get("failed") ?? ""] ?? session.tool[this.query.get("tool") ?? ""];
-      session.row.querySelector("a")?.setAttribute("href", event ? `${session.file}#e${event}` : session.file);
+      if (dollars(session) !== dollars(session.whole)) {
+        cost.append(Object.assign(document.createElement("small"), { textContent: ` of ${dollars(session.whole)}` }));
+      }
+      session.row.querySelector("a")?.setAttribute("href", session.address);
     }
     this.body.replaceChildren(...shown.map(({ row }) => row));
-    this.more.hidden = shown.length === chosen.length;
-    const total = dollars(sumOf(admitted.flatMap(({ facts }) => this.partsOf(facts))));
-    this.count.textContent = `${chosen.length} of ${this.sessions.length} sessions · ${total}`;
+
+    const about = this.countedTool;
+    this.card.classList.toggle("of-one-tool", about !== null);
+    this.element("[data-sort=count]").textContent = about ? `${about.name} ${about.noun}s` : "Tool errors";
+    this.element(".total").textContent = this.total(chosen);
+    this.element(".more").hidden = shown.length === chosen.length;
+    this.element(".reset").hidden = this.filtersInUse.length === 0;
+    this.element(".scroll").hidden = chosen.length === 0;
+    this.element(".nothing").hidden = chosen.length > 0;
     this.markOrder(direction);
+  }
+
+  /** Counts as sessions those with usage, as the report does. @param {{isSession: boolean, parts: Part[], count: number}[]} chosen */
+  total(chosen) {
+    const hasUsage = (/** @type {{isSession: boolean, parts: Part[]}} */ { isSession, parts }) => isSession && parts.some((part) => part.spend);
+    const about = this.countedTool;
+    if (about) {
+      const count = sumOfKnown(chosen.map(({ count }) => count)) ?? 0;
+      return `${counted(count, about.noun)} of ${about.name} in ${counted(chosen.length, "session")}`;
+    }
+    const withUsage = chosen.filter(hasUsage).length;
+    const without = chosen.filter(({ isSession }) => isSession).length - withUsage;
+    const all = counted(this.sessions.filter(({ facts }) => hasUsage(facts)).length, "session");
+    const spend = spendOf(chosen.flatMap(({ parts }) => parts));
+    const facts = [
+      this.filtersInUse.length ? `${withUsage.toLocaleString("en")} of ${all}` : all,
+      spend.tokens !== null && `${tokenCount(spend.tokens)} tokens`,
+      dollars(spend) !== UNKNOWN && dollars(spend),
+      without > 0 && `${without.toLocaleString("en")} more without usage`,
+    ];
+    return facts.filter(Boolean).join(" · ");
   }
 
   /** Numbers start with the largest, and text with the first. @param {number} direction */
