@@ -81,6 +81,16 @@ fn a_failed_edit_gives_its_error_before_its_diff() {
 }
 
 #[test]
+fn a_command_that_failed_in_silence_gives_its_exit_code() {
+    let lines = [
+        codex::meta(0, "s1", json!({})),
+        codex::call(1, "c", "exec_command", json!({"cmd": "rg nothing"})),
+        codex::output(2, "c", "Chunk ID: 1\nWall time: 0.1 seconds\nProcess exited with code 1\nOutput:\n"),
+    ];
+    assert!(entry(&page(&lines, "trajectory"), "e2").contains("exited with code 1"));
+}
+
+#[test]
 fn failed_output_is_folded_around_its_error_and_a_mask_changes_no_count_of_lines() {
     let key =
         format!("-----BEGIN RSA PRIVATE KEY-----\n{}-----END RSA PRIVATE KEY-----\n", "MIIEowIBAAKCAQEA7\n".repeat(18));

@@ -60,8 +60,7 @@ fn keys_go_by_turns_and_to_the_end_and_a_switch_leaves_asks_and_answers() {
     assert!(browser.shows("#t3 > summary") && browser.text("#t3 > summary").ends_with("Ask 3"));
     browser.open(&scratch.path("page.html"));
     browser.press(END);
-    // A browser takes some frames to scroll for a key.
-    assert!((0..100).any(|_| browser.shows("#t9 > :last-child")));
+    assert!(browser.shows("#t9 > :last-child"));
     assert!(browser.text("#t9 > :last-child").ends_with("Answer 9"));
     browser.press("k");
     assert!(browser.shows("#t9 > summary"));
@@ -78,13 +77,13 @@ fn keys_go_by_turns_and_to_the_end_and_a_switch_leaves_asks_and_answers() {
 fn the_next_failure_is_the_one_below_the_place_that_was_scrolled_to() {
     let (_scratch, browser) = long_conversation();
     browser.press("f");
-    assert_eq!(browser.text("output"), "Failure 1 of 9");
+    assert_eq!(browser.text("output"), "1 of 9");
     browser.evaluate("document.querySelector('#t5 > :nth-child(150)').scrollIntoView()");
     browser.click("[data-press=f]");
-    assert_eq!([browser.text("output"), browser.text(".current .result")], ["Failure 6 of 9", "broke 6"]);
+    assert_eq!([browser.text("output"), browser.text(".current .result")], ["6 of 9", "broke 6"]);
     assert!(browser.shows(".current .result"));
     browser.press("F");
-    assert_eq!(browser.text("output"), "Failure 5 of 9");
+    assert_eq!(browser.text("output"), "5 of 9");
 }
 
 #[test]

@@ -167,7 +167,9 @@ impl<'t> Bodies<'t> {
 
 /// The item's text or output, as people want to read it.
 fn plain(item: &Item) -> Option<&Text> {
-    item.plain.as_ref().or(item.said()).or(item.output().map(|output| &output.text))
+    // Of a command that failed in silence, the wrapper has at least the exit code.
+    let tells = |plain: &&Text| item.outcome() != Outcome::Failed || !plain.trim().is_empty();
+    item.plain.as_ref().filter(tells).or(item.said()).or(item.output().map(|output| &output.text))
 }
 
 fn field_text(value: &Value) -> Cow<'_, str> {

@@ -120,7 +120,7 @@ class Conversation {
   /** @param {number} number The failure that is shown, from 1, or 0 for none. */
   countFailure(number) {
     const count = this.failures.length;
-    const words = number ? `Failure ${number} of ${count}` : `${count} failure${count > 1 ? "s" : ""}`;
+    const words = number ? `${number} of ${count}` : `${count} failure${count > 1 ? "s" : ""}`;
     this.bar.querySelector("output")?.replaceChildren(words);
   }
 
@@ -172,9 +172,14 @@ function reveal() {
 }
 
 addEventListener("keydown", (event) => {
-  // On a Mac, Command and the down arrow lead to the end.
-  if (event.key === "End" || (event.key === "ArrowDown" && event.metaKey)) conversations.forEach((it) => it.layOutWhole());
-  if (event.defaultPrevented || !isPlainKey(event)) return;
+  if (event.defaultPrevented) return;
+  // On a Mac, Command and the down arrow lead to the end. The browser would aim for where it guessed that to be.
+  if (!event.shiftKey && (event.key === "End" || (event.key === "ArrowDown" && event.metaKey))) {
+    event.preventDefault();
+    for (const conversation of conversations) conversation.layOutWhole();
+    scrollTo(0, document.documentElement.scrollHeight);
+  }
+  if (!isPlainKey(event)) return;
   const ahead = conversations.find(({ root }) => root.getBoundingClientRect().bottom > innerHeight / 3);
   const focused = conversations.find((it) => it.root.contains(document.activeElement) && it.isInView(it.root));
   (focused ?? ahead ?? conversations.at(-1))?.keys.get(event.key)?.();
