@@ -141,7 +141,9 @@ fn last_answer(items: &[Item], window: Window) -> Option<Answer<'_>> {
         {
             return Some(Answer { text, place: &item.place, is_final });
         }
-        is_final &= !item.is_prompt() && !matches!(item.kind(), ItemKind::ToolCall | ItemKind::Error);
+        // A command to the program, such as `/exit`, expects no answer.
+        let is_ask = item.is_prompt() && !item.plain_text().is_some_and(|text| text.starts_with(['/', '!']));
+        is_final &= !is_ask && !matches!(item.kind(), ItemKind::ToolCall | ItemKind::Error);
     }
     None
 }

@@ -101,12 +101,13 @@ fn the_last_answer_is_the_main_agents_and_says_whether_the_session_went_on() {
     let mut lines =
         vec![user(0, "go"), saying(1, "a", json!([text("Starting.")])), saying(2, "b", json!([text("Done.")]))];
     lines.extend(of_agent("x", &[user(3, "task"), saying(4, "c", json!([text("A subagent's words.")]))]));
+    lines.push(user(5, "/exit"));
     let ended = Scratch::of(&lines);
     assert_eq!(ended.view("show")["last_answer"], "Done.");
     assert!(ended.run("show .").stdout.contains("Last answer (event 3)\nDone.\n"));
     assert!(page_of(&ended, "").contains("Done.") && !page_of(&ended, "--no-text").contains("Done."));
     lines.push(user(9, "And the tests?"));
-    assert!(Scratch::of(&lines).run("show .").stdout.contains("the session went on without another"));
+    assert!(Scratch::of(&lines).run("show .").stdout.contains("Last answer (event 3)\nDone.\n\nThe session went on"));
     assert_eq!(work().view("show --session s1")["last_answer"], json!(null));
 }
 

@@ -25,7 +25,7 @@ const LISTED: usize = 8;
 const MAIN_CAUSES: usize = 4;
 const ASKED_CHARS: usize = 300;
 const ANSWER_CHARS: usize = 500;
-const COMMANDS_NOTE: &str = "A command counts as failed by its exit status, which a pipe such as `| tail` hides.";
+const COMMANDS_NOTE: &str = "A command counts as failed by its exit status, which a pipe such as \"| tail\" hides.";
 
 pub fn envelope(format: Format) -> Envelope {
     let index = SessionIndex::default();
@@ -95,8 +95,9 @@ fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> V
         blocks.extend([Block::Heading("Asked".to_owned()), Block::Text(start_of(asked, ASKED_CHARS))]);
     }
     if let Some(answer) = &overview.last_answer {
-        let heading = format!("{} (event {})", answer_heading(answer), answer.place.event);
+        let heading = format!("Last answer (event {})", answer.place.event);
         blocks.extend([Block::Heading(heading), Block::Text(start_of(answer.text, ANSWER_CHARS))]);
+        blocks.extend(answer_note(answer));
     }
     if !turns.is_empty() {
         let heading = match overview.turns.len() {
@@ -143,8 +144,8 @@ fn start_of(text: &str, chars: usize) -> String {
     if shown.len() < words.len() { format!("{shown}…") } else { words }
 }
 
-fn answer_heading(answer: &Answer<'_>) -> &'static str {
-    if answer.is_final { "Last answer" } else { "Last answer, after which the session went on without another" }
+fn answer_note<'a>(answer: &Answer<'_>) -> Option<Block<'a>> {
+    (!answer.is_final).then(|| Block::Note("The session went on after it, and ended without an answer.".to_owned()))
 }
 
 fn changed<'f, 'a>(files: &'f [FileUse<'a>]) -> &'f [FileUse<'a>] {
@@ -157,7 +158,7 @@ fn files_heading(files: &[FileUse<'_>]) -> String {
 }
 
 fn files_note<'a>(overview: &Overview<'_>) -> Option<Block<'a>> {
-    let note = "Only edit tools, patches and here-documents are counted, not what commands such as `sed -i` changed.";
+    let note = "Only edit tools, patches and here-documents are counted, not what commands such as \"sed -i\" changed.";
     (!overview.commands.is_empty()).then(|| Block::Note(note.to_owned()))
 }
 

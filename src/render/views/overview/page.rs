@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{ASKED_CHARS, COMMANDS_NOTE, LISTED, answer_heading, commands_heading, files_heading, files_note, resume};
+use super::{ASKED_CHARS, COMMANDS_NOTE, LISTED, answer_note, commands_heading, files_heading, files_note, resume};
 use crate::analysis::overview::{Answer, FileUse, Overview, TurnSummary};
 use crate::render::views::anchors::Anchors;
 use crate::render::write::block::Block;
@@ -13,7 +13,7 @@ use crate::render::write::{html, inert, prose};
 use crate::session::text::{counted, prefix};
 use crate::session::{Text, Tool};
 
-const ANSWER_CHARS: usize = 2000;
+const ANSWER_CHARS: usize = 1000;
 /// The conversation has each command whole.
 const COMMAND_CHARS: usize = 200;
 
@@ -53,11 +53,12 @@ impl Page<'_> {
         let shown = prefix(answer.text, ANSWER_CHARS);
         let invitation = if shown.len() < answer.text.len() { "… The rest is in" } else { "In" };
         html! {
-            h2 { (answer_heading(answer)) }
+            h2 { "Last answer" }
             div.last-answer {
                 div.prose { (prose::render(&inert::without_colors(shown))) }
                 a href=(self.anchors.link_to_event(answer.place.event)) { (invitation) " the conversation ↓" }
             }
+            (html::blocks(answer_note(answer), self.look))
         }
     }
 

@@ -13,12 +13,13 @@ use crate::render::write::look::Look;
 use crate::render::write::{charts, html, json};
 use crate::session::MAIN;
 
-const LEGEND: [(&str, &str); 7] = [
+const LEGEND: [(&str, &str); 8] = [
     ("job", "background job"),
     ("host", "request to a host"),
     ("summary", "compaction"),
-    ("failed", "failed"),
-    ("lost", "no end recorded"),
+    ("idle", "idle time, drawn short"),
+    ("failed", "failed or denied"),
+    ("lost", "no result"),
     ("spawned", "spawned"),
     ("returned", "returned"),
 ];
@@ -37,7 +38,10 @@ pub fn render(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Markup
             section.card.waits {
                 h2 { "The main agent's time" }
                 (states::band(&main_time))
-                p.note { "Waiting on you is the time until a person's next prompt, answer or permission. Unknown is time that the record does not account for." }
+                @if main_time[State::User] > 0 {
+                    p.note { "Waiting on you is the time until a person's next prompt, answer or permission." }
+                }
+                @if main_time[State::Unknown] > 0 { p.note { "Unknown is time that the record does not account for." } }
                 @if !timeline.waits.is_empty() {
                     h2 { "Longest waits" }
                     (html::table(&spans::waits(timeline).linked("What", wait_links), look))

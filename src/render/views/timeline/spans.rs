@@ -226,7 +226,7 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .data("duration_ms", duration)
         .data("error", |row| if row.has_unknown_outcome { None } else { Some(row.error) })
         .data("lost", |row| row.span.lost)
-        .shown("Result", Need::Medium, |row| Cell::from(row.outcome()))
+        .shown("Result", Need::Medium, |row| if row.span.lost { "no result" } else { row.outcome() })
         .data("status", |row| row.status.map(u32::from))
         .data("total_tokens", |row| row.call.and_then(|call| call.usage.get()).map(|usage| usage.total()))
         .data("cost_usd", |row| usage::cost(&Spend::of(row.call)))

@@ -124,15 +124,21 @@ function connectPointer(chart) {
 /** Back and Forward return to how the reader left the page, which says more than the address. @param {Chart[]} charts */
 function connectHistory(charts) {
   const rememberPlace = () => history.replaceState({ ...history.state, place: scrollY }, "");
-  addEventListener("click", rememberPlace, { capture: true });
+  const rememberAll = () => {
+    for (const chart of charts) chart.remember();
+    rememberPlace();
+  };
+  addEventListener("click", rememberAll, { capture: true });
   addEventListener("scrollend", rememberPlace);
+  /** It is read at once, since the browser may scroll before it tells of the new address. @type {number | undefined} */
+  let earlierPlace;
+  addEventListener("popstate", ({ state }) => (earlierPlace = state?.place));
   addEventListener("hashchange", ({ isTrusted }) => {
     // A new entry of the history has no chart's state yet, and a link to the present address is followed anew.
     const isReturn = isTrusted && charts.every((chart) => chart.recall());
     if (!isReturn) return charts.forEach((chart) => chart.followAddress());
-    const { place } = history.state;
-    // Other listeners scroll to what the address names, so this must come after them.
-    if (place !== undefined) requestAnimationFrame(() => scrollTo(scrollX, place));
+    // The conversation's listener has just scrolled to what the address names.
+    if (earlierPlace !== undefined) scrollTo(scrollX, earlierPlace);
   });
 }
 

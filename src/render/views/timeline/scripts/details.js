@@ -9,7 +9,7 @@ function describe({ span, lane }, view) {
   const { data } = view;
   const isLost = span.outcome === "lost";
   const length = data.isTimed && !isLost && span.end > span.start && duration(span.end - span.start);
-  const facts = [data.lanes[lane].label, `at ${duration(span.start, view.step)}`, length, span.cost, isLost ? "no end recorded" : span.outcome];
+  const facts = [data.lanes[lane].label, `at ${duration(span.start, view.step)}`, length, span.cost, isLost ? "no result was recorded" : span.outcome];
   return `${span.label}\n${facts.filter(Boolean).join(" · ")}`;
 }
 

@@ -161,6 +161,8 @@ class Viewport {
     if (x < this.gutter) return undefined;
     if (y < this.header) return y > this.header - ROW ? nearest(this.data.turns, gap, reach) : undefined;
     const arrows = this.data.links.map((link) => ({ ...link, ...this.arrow(link) }));
+    // Of arrows that lie on each other the shortest wins, since the others can be picked where they go on.
+    arrows.sort((a, b) => Math.abs(a.tip - a.tail) - Math.abs(b.tip - b.tail));
     const head = nearest(arrows, ({ span, tip, sign }) => Math.hypot(gap(span), tip - 3 * sign - y), reach + 1);
     const at = this.laneAt(y);
     if (head || at < 0) return head?.span;
