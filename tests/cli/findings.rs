@@ -98,7 +98,7 @@ fn a_long_session_costs_the_share_of_each_prompt_beyond_200_000_tokens() {
     let keys = "cost_usd count sessions/0/cost_usd sessions/0/event sessions/0/event_cost_usd";
     assert_eq!(of_kind(&lines, "long_sessions", keys), json!([[0.4, 2, 0.4, 4, 0.3]]));
     let text = Scratch::of(&lines).run("report .").stdout;
-    assert!(text.contains("Look at s1, event 4: a call with 800.0k tokens of context"), "{text}");
+    assert!(text.contains("Look at s1, event 4: a call with 800.0k tokens of context, one of 2 there"), "{text}");
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn section(branch: &Branch<'_>, branches: &[Branch<'_>], report: &Report<'_>, lo
             }
             (total(&spend::cost(branch.amount).for_people(look), &rest))
             (html::table(&tables::pieces(&pieces, Place::Summary, look).folded(SHOWN), look))
-            @if !is_by_tool(&branch.names) && !children.is_empty() { p.note.lead { "All the pieces, added up by what they are:" } }
+            @if !is_by_tool(&branch.names) && !children.is_empty() { p.note.lead { "The largest sums, by file, command or kind:" } }
             @for child in children { (section(child, branches, report, look)) }
         }
     }

@@ -163,6 +163,9 @@ fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
         Habit::FailingCommand => format!("the first of {} failures", costliest.measure),
     };
     let pause = costliest.pause_ms.filter(|_| *habit == Habit::CacheMisses(MissCause::Idle));
+    let pause = pause.map(|ms| format!(" after a pause of {}", human::duration(ms))).unwrap_or_default();
+    // Sessions are chosen by their sums, so one with many small instances needs its count to make sense.
+    let others = if is_of_one_event && *count > 1 { format!(", one of {count} there") } else { String::new() };
     Example {
         session,
         event: costliest.event,
@@ -171,6 +174,6 @@ fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
         duration_ms: None,
         event_cost: is_of_one_event.then_some(costliest.cost),
         what,
-        circumstance: pause.map(|ms| format!(" after a pause of {}", human::duration(ms))).unwrap_or_default(),
+        circumstance: pause + &others,
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Wor
         what: "a failure".to_owned(),
         circumstance: match each.count() {
             1 => String::new(),
-            count => format!(", one of {count} in that session"),
+            count => format!(", one of {count} there"),
         },
     });
     let subject = failure.subject().filter(|_| look.has_text).map(|text| width::fit(text, SUBJECT_WIDTH));
@@ -89,7 +89,7 @@ pub(super) fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
             what: format!("a run of {}", human::duration(ms)),
             circumstance: match each.durations_ms.len() {
                 1 => String::new(),
-                runs => format!(", the longest of {runs} in that session"),
+                runs => format!(", the longest of {runs} there"),
             },
         }
     });
