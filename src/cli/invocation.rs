@@ -19,7 +19,7 @@ use crate::archive::{Archive, Opened};
 use crate::formats::format_names;
 use crate::render::views;
 use crate::render::views::addresses::Site;
-use crate::render::views::caveats::Caveats;
+use crate::render::views::caveats::{Caveats, Topic};
 use crate::render::views::context::Context;
 use crate::render::views::listing::Listing;
 use crate::render::write::format::Format;
@@ -52,6 +52,10 @@ pub struct Invocation {
     pub is_strict: bool,
     /// Whether the diagnostics go to standard error, which they need not if they are the result.
     pub warns: bool,
+    /// The notes that standard error gets. JSON has them all.
+    pub topics: &'static [Topic],
+    /// The result on standard output has all the notes itself.
+    pub has_shown_notes: bool,
     requires_prices: bool,
     /// Whether a call lacks a price, among all that the filters chose, however few of them are shown.
     pub(super) has_unpriced_calls: bool,
@@ -139,6 +143,8 @@ impl Invocation {
             named_folders: input.paths.iter().filter(|path| path.is_dir()).count(),
             is_strict: input.strict,
             warns: true,
+            topics: if needs.unit == FilterUnit::Text { Topic::TEXT } else { Topic::ALL },
+            has_shown_notes: false,
             requires_prices: input.require_prices,
         };
         invocation.note_undated_usage();
@@ -158,6 +164,11 @@ impl Invocation {
             self.note(hints::PEOPLE);
         }
         Grouping::new(by, &self.look.zone)
+    }
+
+    /// Whether the result is text for people, on standard output.
+    pub fn is_read_at_once(&self, sink: &Sink) -> bool {
+        matches!(self.format, Format::Table | Format::Markdown) && !sink.is_file
     }
 
     /// Limits the caveats to the sessions that are shown.
@@ -199,9 +210,13 @@ impl Invocation {
         if self.warns && !sink.is_closed {
             let diagnostics = &self.diagnostics;
             views::diagnostics::damage(diagnostics).iter().for_each(|line| warn(line));
-            let tell = if self.requires_prices { warn } else { status::note };
-            views::diagnostics::unpriced(&self.caveats).iter().for_each(|line| tell(line));
-            views::diagnostics::notes(diagnostics, &self.caveats).for_each(|note| status::note(note));
+            // A price that was required is the reason for the exit status, whatever the result is about.
+            let failure = views::diagnostics::unpriced(&self.caveats).filter(|_| self.requires_prices);
+            failure.iter().for_each(|line| warn(line));
+            if !self.has_shown_notes {
+                let notes = views::diagnostics::notes_on(self.topics, diagnostics, &self.caveats);
+                notes.iter().filter(|note| Some(*note) != failure.as_ref()).for_each(|note| status::note(note));
+            }
         }
         if sharing::mask().is_on() && self.look.has_text {
             status::note(&sharing::summary());

@@ -4,6 +4,7 @@ mod auditing;
 mod clones;
 mod commands;
 mod flags;
+mod help;
 mod hints;
 mod invocation;
 mod masked_files;
@@ -33,8 +34,8 @@ const STACK_BYTES: usize = 16 << 20;
 /// What archived coding-agent sessions cost, where their time went, and what the agent did
 ///
 /// Reads the sessions of Claude Code, Codex, Pi, Gemini CLI, Copilot CLI and OpenCode, and the captures of Cortex and
-/// Abyss: plain, gzipped, zstd or in tar files, told apart by content.
-/// Copies count once, and whatever cannot be read is reported.
+/// Abyss. Files may be plain, gzipped, zstd or in tar files. A copy counts once, and whatever cannot be read is reported.
+/// With no path, abyss reads the agents' own folders. `abyss COMMAND --help` gives a command's examples and flags.
 #[derive(Parser)]
 #[command(name = "abyss", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
@@ -46,23 +47,20 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
-  abyss summary --by day,model archive/
-  abyss timeline session.jsonl.gz --from 10m
+  abyss summary --by person,month archive/
+  abyss report --since last-month --until last-month archive/
   abyss search 'login timeout' archive/
 
 Exit status:
   0  done, perhaps with warnings
   1  search found nothing
   2  bad usage, a missing path, a failed write, or no session data in the input
-  3  over budget
+  3  over budget (report, site), or a finding under --fail-on (audit)
   4  damaged input (check, --strict), or an unpriced call (--require-prices)";
-
-/// A command's examples and its own flags come before the many that all commands share.
-const HELP: &str = "{about-with-newline}\n{usage-heading} {usage}{after-help}\n\n{all-args}";
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn run() -> ExitCode {
-    let matches = Cli::command().mut_subcommands(|command| command.help_template(HELP)).try_get_matches();
+    let matches = help::laid_out(Cli::command()).try_get_matches();
     let outcome = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => execute(cli),
         Err(error) => match hints::for_error(&error) {

@@ -18,6 +18,7 @@ use crate::analysis::filter::Filter;
 use crate::analysis::pricing::Prices;
 use crate::analysis::timeline::Clip;
 use crate::render::views::addresses::file_name;
+use crate::render::views::caveats::Topic;
 use crate::render::views::envelope::Envelope;
 use crate::render::views::session_list;
 use crate::render::views::session_list::Listed;
@@ -56,6 +57,8 @@ pub struct ViewKind {
     pub detail: Detail,
     /// The command uses facts, such as the targets of tools. A page always does.
     pub facts: bool,
+    /// The command breaks a session's cost down. The others have it only in a heading.
+    pub shows_totals: bool,
     /// The command's formats besides the common ones.
     pub formats: &'static [Format],
     pub envelope: fn(Format) -> Envelope,
@@ -116,6 +119,13 @@ impl ViewArgs {
         let chosen = invocation.whole_sessions();
         let shown = self.paging.of_sessions(chosen.clone(), |session| *session)?;
         invocation.narrow_to(&shown);
+        // Text for people ends with what its sessions lack.
+        invocation.topics = match (invocation.is_read_at_once(&sink) && self.out_dir.is_none(), kind.shows_totals) {
+            (true, true) => &[Topic::Unpriced, Topic::Rates, Topic::Totals],
+            (true, false) => &[Topic::Unpriced],
+            (false, _) if is_page || kind.shows_totals => Topic::ALL,
+            (false, _) => &[Topic::Unpriced, Topic::MissingSubagents, Topic::Bodies, Topic::Truncation],
+        };
         let is_alone = self.out_dir.is_some() || shown.len() == 1;
         let canvas =
             Canvas { is_alone, clip, format: invocation.format, look: &invocation.look, prices: &invocation.prices };

@@ -45,6 +45,8 @@ pub struct SessionIndex {
     /// The source is known to have held more events than the input does.
     pub truncated: bool,
     pub blind_spots: BTreeSet<BlindSpot>,
+    /// The session lacks bodies because only the final results of its runs were kept.
+    pub has_only_results: bool,
     /// The source counts cache writes without saying how long they were kept.
     pub lacks_cache_lifetimes: bool,
     pub agents: Vec<Agent>,
@@ -103,6 +105,14 @@ impl SessionIndex {
 
     pub fn lacks(&self, spot: BlindSpot) -> bool {
         self.blind_spots.contains(&spot)
+    }
+
+    /// What the source cannot tell, in the words that fit this session.
+    pub fn explain(&self, spot: BlindSpot) -> &'static str {
+        match spot {
+            BlindSpot::Bodies if self.has_only_results => "the calls, tools and conversation behind the final result",
+            _ => spot.explanation(),
+        }
     }
 
     pub fn blind_spot_names(&self) -> Vec<&'static str> {
@@ -212,7 +222,7 @@ impl BlindSpot {
             BlindSpot::Bodies => {
                 "bodies, so no tools (unless exported), jobs, spawn links, returns, retries, turns or text"
             }
-            BlindSpot::MainAgent => "the main agent's own records",
+            BlindSpot::MainAgent => "the main agent's own records, so only its subagents count",
             BlindSpot::SubagentIds => "subagent ids, so no spawn links or returns",
             BlindSpot::Hosts => "hosts",
             BlindSpot::ApiHosts => "hosts other than those of web tools",

@@ -71,3 +71,4 @@ mod undated;
 mod undercount;
 mod varied;
 mod waits;
+mod wording;

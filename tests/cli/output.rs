@@ -14,10 +14,10 @@ use crate::harness::{Scratch, files_under, gzip, jsonl, repository, zstd};
 /// Every command that `--help` lists and that shows sessions, each with the arguments that it needs.
 pub fn commands() -> Vec<String> {
     let help = Scratch::new().run("--help").exits(0).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().skip_while(|line| *line != "Start here").take_while(|line| !line.starts_with("Options"));
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next().filter(|name| !name.is_empty()));
     let with_arguments = |name| match name {
-        "help" | "man" | "completions" | "pack" | "event" | "site" | "blame" => None,
+        "man" | "completions" | "pack" | "event" | "site" | "blame" => None,
         "summary" => Some("summary --by session,project".to_owned()),
         "commits" => Some(format!("commits --by session,project --git '{}'", crate::repos::empty().display())),
         "search" => Some("search a".to_owned()),
@@ -68,7 +68,11 @@ fn output_for_people_fits_the_width() {
     for command in commands() {
         for width in [60, 80, 160] {
             let text = scratch.run(&format!("{command} . @testdata/archive --width {width}")).exits(0).stdout;
-            assert!(text.lines().all(|line| line.width() <= width), "{command} at {width}:\n{text}");
+            // A command to copy is never cut.
+            assert!(
+                text.lines().all(|line| line.width() <= width || line.starts_with("cd /")),
+                "{command} at {width}:\n{text}"
+            );
         }
     }
 }

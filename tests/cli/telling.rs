@@ -166,6 +166,8 @@ fn a_note_about_one_session_appears_only_where_that_is_chosen() {
     let spawn = tool(1, "t", "Agent", json!({"description": "look"}));
     let other = crate::build::claude::of_session("s2", &[user(10, "hi"), answer(11, "m", 1)]);
     let scratch = Scratch::with(&[("s1.jsonl", &[user(0, "go"), spawn, result(2, "t", "done")]), ("s2.jsonl", &other)]);
-    assert!(scratch.run("timeline --session s1 .").stderr.contains("Not counted: 1 subagent"));
-    assert_eq!(scratch.run("timeline --session s2 .").stderr, "");
+    assert!(scratch.run("timeline --session s1 .").stdout.contains("not in the input: 1 subagent"));
+    assert!(scratch.run("timeline --session s1 --csv .").stderr.contains("Not counted: 1 subagent"));
+    assert!(!scratch.run("timeline --session s2 .").stdout.contains("not in the input"));
+    assert_eq!(scratch.run("timeline --session s2 --csv .").stderr, "");
 }

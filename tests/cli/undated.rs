@@ -34,7 +34,8 @@ fn every_command_says_what_its_window_left_out() {
         let line = format!("{command} {WINDOW}");
         assert_eq!(left_out(&scratch, &line), json!([111_071, 0.103717]), "{command}");
         let ran = scratch.run(&format!("{line} in"));
-        assert!(ran.stderr.contains("111,071 tokens ($0.10) with no recorded time"), "{command}: {}", ran.stderr);
+        let said = ran.stdout + &ran.stderr;
+        assert_eq!(said.matches("111,071 tokens ($0.10) with no recorded time").count(), 1, "{command}: {said}");
     }
 }
 

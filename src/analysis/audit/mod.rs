@@ -45,6 +45,8 @@ pub struct Row<'a> {
 pub struct Coverage {
     pub sessions: usize,
     pub sessions_without_bodies: usize,
+    /// Those of the sessions without bodies that are no captures.
+    pub sessions_with_only_results: usize,
     pub commands: usize,
     pub unparsed: usize,
 }
@@ -64,6 +66,7 @@ impl Coverage {
             is_chosen = true;
         }
         self.sessions += usize::from(is_chosen);
+        self.sessions_with_only_results += usize::from(is_chosen && session.has_only_results);
         self.sessions_without_bodies += usize::from(is_chosen && session.lacks(BlindSpot::Bodies));
         is_flagged
     }

@@ -13,11 +13,12 @@ use crate::cli::paging::Paging;
 use crate::cli::sharing;
 use crate::cli::status::{Status, warn};
 use crate::render::views::audit::{Page, verdict};
+use crate::render::views::caveats::Topic;
 use crate::render::write::format::Format;
 use crate::session::text::counted;
 use crate::session::{RiskKind, Severity};
 
-/// What the agents did that someone should see, and the secrets left in transcripts
+/// Risky commands, and secrets left in transcripts
 ///
 /// Judges parsed commands, never text that only mentions one. Commands are always masked, and a secret's value is
 /// never printed. It is a review aid, not a sandbox: it only reads, and does not see into scripts.
@@ -81,6 +82,10 @@ impl Audit {
         let unmatched = gate::unmatched(&entries, &self.allow).map(|id| format!("--allow {id} matches nothing."));
         invocation.diagnostics.notes.extend(unmatched.map(|note| sharing::mask().text(&note).into_owned()));
 
+        // The first sentence of the result counts the sessions without bodies.
+        if invocation.is_read_at_once(&sink) {
+            invocation.topics = &[Topic::Truncation];
+        }
         let format = invocation.format;
         let is_for_people = matches!(format, Format::Table | Format::Markdown);
         // A table never hides the rows that fail its gate, unless it is told to.

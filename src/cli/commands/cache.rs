@@ -11,11 +11,12 @@ use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::caveats::Topic;
 
-/// The prompt cache's hit ratio, and what its misses cost
+/// How well prompts were cached, and what the misses cost
 ///
-/// A miss is a call that reads at least 1,024 fewer tokens from the cache than the same agent's previous call had
-/// cached, with no compaction between them.
+/// A call is a miss if it reads at least 1,024 fewer tokens from the cache than the same agent's previous call left
+/// there. A call after a compaction is no miss.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -39,13 +40,15 @@ pub struct Cache {
 
 impl Cache {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (invocation, sink) =
+        let (mut invocation, sink) =
             Invocation::start(global, &self.selection, &self.output, Needs::indexes(FilterUnit::Calls))?;
         if let Some(top) = self.top {
+            invocation.topics = Topic::PRICES;
             let mut misses = misses(invocation.sessions, &invocation.filter, &invocation.prices);
             misses.truncate(top.get());
             return invocation.show(views::cache::misses(&misses), sink);
         }
+        invocation.topics = &[Topic::Unpriced, Topic::Rates, Topic::MissingSubagents, Topic::Truncation];
         let grouping = invocation.grouping(&self.by);
         let used = cache_use(invocation.sessions, &invocation.filter, &grouping, &invocation.prices);
         let listing = views::cache::cache(&used.rows, &used.total, &grouping);

@@ -8,10 +8,11 @@ use crate::cli::needs::{FilterUnit, Needs};
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::caveats::Topic;
 
-/// One row per call, each once: the ledger behind every summary
+/// One row for each call to a model, for use in other tools
 ///
-/// Rows are unique on call_key and model, on every machine, so ledgers can be merged and summed elsewhere.
+/// A row is identified by call_key and model on every machine, so you can merge lists and add them up elsewhere.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -28,8 +29,12 @@ pub struct Calls {
 
 impl Calls {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (invocation, sink) =
+        let (mut invocation, sink) =
             Invocation::start(global, &self.selection, &self.output, Needs::indexes(FilterUnit::Calls))?;
+        // The table has no total, but the other formats are there to be added up.
+        if invocation.is_read_at_once(&sink) {
+            invocation.topics = Topic::PRICES;
+        }
         let calls = ledger(invocation.sessions, &invocation.filter);
         invocation.show(self.paging.apply(views::usage::calls(&calls))?, sink)
     }

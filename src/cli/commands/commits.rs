@@ -19,7 +19,7 @@ use crate::render::write::format::Format;
 /// A terminal gets this many commits unless asked for more, so that the outcomes above them stay in view.
 const COMMITS_ON_SCREEN: usize = 20;
 
-/// What the money bought: which sessions made each commit, and what never shipped
+/// Which sessions made each commit, and what never shipped
 ///
 /// Matches the lines that sessions edited with those of a clone's commits, and needs no hooks or trailers. Links and
 /// the split of cost are estimates; the outcomes add up to `summary`. The clone is only read.

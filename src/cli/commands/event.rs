@@ -11,10 +11,10 @@ use crate::session::Detail;
 use crate::session::EventNo;
 use crate::session::text::counted;
 
-/// One event, verbatim
+/// One event, exactly as it was recorded
 ///
-/// Prints the record as its file has it; only the string references of a Cortex archive are filled in. Numbers come
-/// from outline, trajectory, timeline and search, and hold for the same input.
+/// The other commands give the numbers of events, which hold as long as the input is the same. In a Cortex archive,
+/// references to shared strings are filled in.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -35,7 +35,8 @@ impl Event {
         let is_json = matches!(self.output.format(&[])?, Format::Table | Format::Json | Format::Jsonl);
         ensure!(is_json, "an event is printed only as the JSON that it is");
         let needs = Needs::loading(FilterUnit::Sessions, Detail::Outline);
-        let (invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        let (mut invocation, mut sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        invocation.topics = &[];
         let session = match invocation.whole_sessions()[..] {
             [session] => session,
             [] => bail!("no session matches. {}", invocation.diagnostics.notes.join(" ")),

@@ -13,9 +13,9 @@ use crate::render::write::format::Format;
 /// A table is filled up to this length with windows that were not near a limit.
 const TABLE_ROWS: usize = 20;
 
-/// How close a subscription came to its limits, and when it was stopped
+/// How close a subscription came to its limits
 ///
-/// A row for each five-hour and weekly window, per agent and folder, with all of its usage. Codex records how full each
+/// A row for each five-hour and weekly window, per agent and person, with all of its usage. Codex records how full each
 /// window is. Claude Code records only that it was stopped and until when, so its other windows are inferred from activity.
 ///
 /// A table shows every window that was hit or 80% full, and then the fullest and costliest, up to 20 rows. With --limit

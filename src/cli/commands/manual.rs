@@ -8,6 +8,7 @@ use clap::Args;
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, roman};
 
+use crate::cli::help;
 use crate::cli::output::Sink;
 use crate::cli::status::Status;
 
@@ -53,8 +54,12 @@ impl Man {
 
 /// The blocks at the end of `--help` become sections of their own, whose lines stay as they are.
 fn write_page(command: &clap::Command, out: &mut dyn io::Write) -> io::Result<()> {
-    let page = clap_mangen::Man::new(command.clone().after_help(None::<&str>));
-    page.source(concat!("abyss ", env!("CARGO_PKG_VERSION"))).render(out)?;
+    let plain = command.clone().after_help(None::<&str>).mut_subcommands(|command| command.hide(true));
+    let mut page = Vec::new();
+    clap_mangen::Man::new(plain).source(concat!("abyss ", env!("CARGO_PKG_VERSION"))).render(&mut page)?;
+    let commands = if command.has_subcommands() { commands_section(command) } else { String::new() };
+    let page = String::from_utf8_lossy(&page).replacen(".SH OPTIONS", &(commands + ".SH OPTIONS"), 1);
+    out.write_all(page.as_bytes())?;
     let mut sections = Roff::new();
     let blocks = command.get_after_help().map(ToString::to_string).unwrap_or_default();
     for (title, lines) in blocks.split("\n\n").filter_map(|block| block.split_once(":\n")) {
@@ -63,6 +68,18 @@ fn write_page(command: &clap::Command, out: &mut dyn io::Write) -> io::Result<()
         sections.control("fi", []);
     }
     sections.to_writer(out)
+}
+
+fn commands_section(root: &clap::Command) -> String {
+    let mut section = Roff::new();
+    section.control("SH", ["COMMANDS"]);
+    for (heading, commands) in help::groups(root) {
+        section.control("SS", [heading]);
+        for (name, summary) in commands {
+            section.control("TP", []).text([roman(format!("abyss-{name}(1)"))]).text([roman(summary)]);
+        }
+    }
+    section.to_roff()
 }
 
 /// Print a shell's completion script

@@ -11,13 +11,14 @@ const KIND: ViewKind = ViewKind {
     command: "outline",
     detail: Detail::Outline,
     facts: false,
+    shows_totals: false,
     formats: &[],
     envelope: views::outline::envelope,
 };
 
-/// A session's events without their bodies
+/// A session's events, one to a line
 ///
-/// Counters are shown as each event gives them, so they repeat where the source repeats them.
+/// Token counts are shown as each event records them, so they may repeat. Use `calls` to add them up.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -8,7 +8,7 @@ use crate::cli::needs::Needs;
 use crate::cli::reporting::{self, FORMATS, ReportArgs, Started};
 use crate::cli::status::Status;
 
-/// The nightly report: what it cost, why, and what to change, with a budget gate
+/// What a period cost, why, and what to change
 ///
 /// With --since, totals stand beside those of the period of equal length before it. CSV and JSONL give the table by
 /// day. Over budget, the report is still written and the exit status is 3.
@@ -28,8 +28,9 @@ impl Report {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let derived: &[Derived] =
             if self.report.has_clones() { &[Derived::ACTIVITY, Derived::CHANGES] } else { &[Derived::ACTIVITY] };
-        let Started { invocation, sink, previous, linked } =
+        let Started { mut invocation, sink, previous, linked } =
             self.report.start(global, &self.output, Needs::deriving(derived))?;
+        invocation.has_shown_notes = invocation.is_read_at_once(&sink);
         let brief = reporting::brief(&invocation, previous);
         let purchases = linked.as_ref().map(|linked| linked.purchases(&brief));
         let chosen = brief.sessions_to_read(invocation.sessions);

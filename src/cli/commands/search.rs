@@ -16,8 +16,8 @@ use crate::session::{Detail, SharedSort};
 
 /// Which sessions mention something
 ///
-/// All words and "quoted phrases" must occur in one item of the trajectory, as substrings in any letter case.
-/// Messages, tool names, tool input and tool output are searched; re-sent and inherited history is not.
+/// All words and "quoted phrases" must occur in one message or tool call. Letter case is ignored, and part of a word
+/// matches too. Messages and the names, input and output of tools are searched, but not copies of earlier conversation.
 #[derive(Args)]
 #[command(mut_arg("sort", |sort| sort.help("The order of sessions: relevance (the default), recent, match_count, or a column of `sessions`")), after_help = "\
 Examples:

@@ -19,6 +19,7 @@ const KIND: ViewKind = ViewKind {
     command: "show",
     detail: Detail::Text,
     facts: true,
+    shows_totals: true,
     formats: FORMATS,
     envelope: views::overview::envelope,
 };

@@ -25,7 +25,7 @@ use crate::session::text::counted;
 
 const COMMAND: &str = "site";
 
-/// Linked pages, from the report down to a single tool result
+/// The report as linked web pages, down to each tool result
 ///
 /// index.html is the report. It leads to what needs review, to a list of sessions, and to a page for each with its
 /// timeline, spend and conversation. With --git it also leads to pull requests and commits. The pages need no server and request nothing.

@@ -13,15 +13,16 @@ use crate::cli::output::Sink;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::caveats::Topic;
 use crate::render::write::format::Format;
 use crate::session::{Session, SessionIndex};
 
 const FORMATS: &[Format] = &[Format::Folded];
 
-/// Why the money went: every token, charged to what put it there
+/// Where the money went: each token, charged to its cause
 ///
-/// Most of a call's price is for context that was sent before, so a large file that was read early carries the cost of
-/// all the calls that sent it again. Any grouping adds up to `summary`. For one session, the context is drawn too.
+/// Most of a call's price is for context that was sent before. So a large file that was read early is charged for every
+/// call that sent it again. Any grouping adds up to `summary`. For one session, a chart shows how its context grew.
 #[derive(Args)]
 #[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:
@@ -51,7 +52,10 @@ impl Spend {
         let formats = if self.top.is_some() { &[] } else { FORMATS };
         let as_model = self.repricing.as_model.as_deref();
         let needs = Needs { formats, as_model, ..Needs::activity() };
-        let (invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, needs)?;
+        if self.top.is_some() {
+            invocation.topics = &[Topic::Unpriced, Topic::Rates, Topic::Bodies];
+        }
         let chosen = sessions_with_calls(invocation.sessions, &invocation.filter);
         match self.top {
             Some(top) => self.list_pieces(&invocation, &chosen, top.get(), sink),

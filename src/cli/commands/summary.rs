@@ -12,9 +12,9 @@ use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
 
-/// Tokens and cost, grouped
+/// Tokens and cost, by model, person, day and more
 ///
-/// Every call counts once, in the group of its end. Groups of time sort by time, the others by tokens.
+/// Each call to a model counts once, at the time that it ended. Periods are listed in order, other rows by tokens.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

@@ -12,12 +12,13 @@ use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::caveats::Topic;
 use crate::session::text::counted;
 use crate::session::{Session, SessionIndex};
 
-/// Where wall time went: model, tools, retries, subagents, or you
+/// Where the time went: model, tools, subagents, or waiting on you
 ///
-/// Splits the main agent's time, so the states add up to the sessions' length. For a single session it also names the
+/// Splits the main agent's time, so the columns add up to the sessions' length. For a single session it also names the
 /// subagents and tools that the main agent waited on longest.
 #[derive(Args)]
 #[command(after_help = "\
@@ -40,6 +41,7 @@ impl Time {
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
         let (mut invocation, sink) =
             Invocation::start(global, &self.selection, &self.output, Needs { titles: true, ..Needs::activity() })?;
+        invocation.topics = Topic::TEXT;
 
         let chosen = invocation.whole_sessions();
         let is_long = |session: &&&SessionIndex| time::may_have_undated_time(session, invocation.filter.window);

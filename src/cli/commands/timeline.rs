@@ -16,13 +16,15 @@ const KIND: ViewKind = ViewKind {
     command: "timeline",
     detail: Detail::Spans,
     facts: false,
+    shows_totals: false,
     formats: FORMATS,
     envelope: views::timeline::envelope,
 };
 
-/// Agents, turns, calls, tools, returns, jobs and hosts on a time axis
+/// When each agent worked or waited, on a time axis
 ///
-/// A timeline is built from the whole session and clipped afterwards; spans keep their real times.
+/// Shows turns, model calls, tools, subagents, background jobs and network hosts. With --from or --to it shows a part of
+/// the session, and whatever reaches into that part keeps its real start and end.
 #[derive(Args)]
 #[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:

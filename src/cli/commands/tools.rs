@@ -11,12 +11,13 @@ use crate::cli::needs::Needs;
 use crate::cli::paging::Paging;
 use crate::cli::status::Status;
 use crate::render::views;
+use crate::render::views::caveats::Topic;
 use crate::session::{Tool, as_written};
 
 /// Which tools are slow or failing
 ///
-/// Subagents' calls are included. A call that never got a result is lost, and stays out of the durations.
-/// A target is a command, a file, a host, a skill or a kind of subagent. By error, only the calls that failed are listed.
+/// Subagents' calls are included. A call that never got a result is counted, but is left out of the times. A target is a
+/// command, a file, a host, a skill or a kind of subagent. --by error lists only the calls that failed.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -51,7 +52,11 @@ impl Tools {
     }
 
     pub(super) fn run(&self, global: &Global) -> Result<Status> {
-        let (invocation, sink) = Invocation::start(global, &self.selection, &self.output, Needs::activity())?;
+        let (mut invocation, sink) = Invocation::start(global, &self.selection, &self.output, Needs::activity())?;
+        invocation.topics = match self.slowest {
+            Some(_) => Topic::TEXT,
+            None => &[Topic::MissingSubagents, Topic::Bodies, Topic::Truncation],
+        };
         let grouping = invocation.grouping(&self.by);
         let chosen = invocation.whole_sessions();
         let kept = self.slowest.map_or(0, usize::from);

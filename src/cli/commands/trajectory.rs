@@ -17,13 +17,14 @@ const KIND: ViewKind = ViewKind {
     command: "trajectory",
     detail: Detail::Text,
     facts: false,
+    shows_totals: false,
     formats: FORMATS,
     envelope: views::trajectory::envelope,
 };
 
-/// The conversation, each piece once, tools paired with their results
+/// The conversation, with each tool call and its result
 ///
-/// History that is re-sent shows only where it was new. Numbers such as #12 are events, which `abyss event` opens.
+/// Text that was sent again is shown only once. Numbers such as #12 are events, which `abyss event` opens.
 #[derive(Args)]
 #[command(mut_arg("format", |format| format.value_parser(format_parser(FORMATS))), after_help = "\
 Examples:

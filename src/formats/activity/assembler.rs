@@ -5,9 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::tools::{Answer, ToolCall};
 use super::{Said, additions, reports};
 use crate::session::{
-    Activity, Addition, AgentNo, BlindSpot, Body, Change, Clues, Edit, EventNo, Failure, Host, HostKind, Intake,
-    Interlude, InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span, Text,
-    Time, Tool, ToolResult,
+    Action, Activity, Addition, AgentNo, BlindSpot, Body, Change, Clues, Edit, EventNo, Failure, Host, HostKind,
+    Intake, Interlude, InterludeKind, Item, Name, Outcome, Output, Place, Return, Role, SessionIndex, SharedSort, Span,
+    Text, Time, Tool, ToolResult,
 };
 
 /// The positions that a tool call was given, for its answer to follow.
@@ -16,6 +16,16 @@ struct Positions {
     tool: Option<usize>,
     item: Option<usize>,
     host: Option<usize>,
+    /// The tool puts a question or a plan to the person.
+    is_question: bool,
+}
+
+impl Positions {
+    /// Agents record a person's no to a plan or a question as a refusal of the tool. But the tool did its work, which
+    /// was to get an answer.
+    fn outcome(self, recorded: Outcome) -> Outcome {
+        if self.is_question && recorded == Outcome::Denied { Outcome::Succeeded } else { recorded }
+    }
 }
 
 /// A session can hold a tool twice: in a history that it inherited, and as its own.
@@ -207,7 +217,7 @@ impl<'a> Assembler<'a> {
             output: None,
             outcome: Outcome::Unknown,
         });
-        let mut positions = Positions { item, ..Positions::default() };
+        let mut positions = Positions { item, is_question: call.action == Action::Ask, ..Positions::default() };
         if !self.here.is_inherited {
             let span = Span::lost(self.here.at);
             if let Some(host) = call.host.take() {
@@ -284,7 +294,10 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn end_tool(&mut self, positions: Positions, answer: Answer, event: EventNo, at: Option<Time>) {
+    fn end_tool(&mut self, positions: Positions, mut answer: Answer, event: EventNo, at: Option<Time>) {
+        if !answer.is_by_rule {
+            answer.outcome = positions.outcome(answer.outcome);
+        }
         self.answer_item(positions.item, &answer, event);
         let Some(tool) = positions.tool else { return };
         let tool = &mut self.activity.tools[tool];
@@ -312,6 +325,7 @@ impl<'a> Assembler<'a> {
     /// Sets how one of the session's own tools ended, for a source that records this separately from the answer.
     pub fn set_outcome(&mut self, id: &Name, ended: Outcome) {
         let positions = self.positions.get(&own_key(id)).copied().unwrap_or_default();
+        let ended = positions.outcome(ended);
         if let Some(tool) = positions.tool {
             self.activity.tools[tool].outcome = ended;
         }

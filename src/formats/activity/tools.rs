@@ -54,6 +54,8 @@ pub struct Answer {
     pub output: Option<Text>,
     pub bytes: u64,
     pub outcome: Outcome,
+    /// If the tool was denied, it was by a rule, and no person was asked.
+    pub is_by_rule: bool,
     /// How long the tool ran, by the program's own clock.
     pub run_ms: Option<f64>,
     /// The answer shows that a tool which can take long had only a moment's work.

@@ -25,6 +25,8 @@ pub const TOOLS: ToolTable = ToolTable {
         ("task", ToolSpec::new(Action::Spawn, "description")),
         ("subagent", ToolSpec::new(Action::Spawn, "description")),
         ("question", ToolSpec::new(Action::Ask, "")),
+        ("plan_enter", ToolSpec::new(Action::Ask, "")),
+        ("plan_exit", ToolSpec::new(Action::Ask, "")),
         ("invalid", ToolSpec::new(Action::Other, "tool")),
         ("skill", ToolSpec::skill("name")),
     ],

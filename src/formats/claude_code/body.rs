@@ -71,6 +71,7 @@ pub fn answer(line: Json<'_>, block: Json<'_>, child: Option<Name>, intake: Inta
     let text = text_of(content);
     let outcome = if denial.is_some() { Outcome::Denied } else { markers::outcome(&text, Some(is_error.is_true())) };
     let mut answer = Answer::new(id.str(), &text, outcome, intake);
+    answer.is_by_rule = denial.text() != "user-rejected" && !text.starts_with(markers::REFUSED_BY_PERSON);
     answer.status = http_status(code);
     answer.run_ms = run_ms.float().or(run_seconds.float().map(|seconds| seconds * 1000.0));
     // This skill was only loaded. One that runs as a subagent answers with its result.

@@ -174,8 +174,12 @@ fn completed_in_failure(name: &str, metadata: Json<'_>) -> bool {
 
 /// Whether a person, or one of their rules, refused the tool. Version 1 has only the message.
 fn is_denial(error: Json<'_>) -> bool {
-    const REFUSALS: [&str; 3] =
-        ["rejected permission", "The user declined this tool call", "The user has specified a rule which prevents"];
+    const REFUSALS: [&str; 4] = [
+        "rejected permission",
+        "The user dismissed this question",
+        "The user declined this tool call",
+        "The user has specified a rule which prevents",
+    ];
     let message = error.get("message").or(error).text();
     error.get("type").text() == "permission.rejected" || REFUSALS.iter().any(|refusal| message.contains(refusal))
 }

@@ -1,6 +1,6 @@
 //! How well prompts were cached: `cache`.
 
-use super::listing::Listing;
+use super::listing::{CostRole, Listing};
 use super::usage::grouped_listing;
 use crate::analysis::cache::{CacheUse, Miss, MissCause};
 use crate::analysis::dimension::Grouping;
@@ -8,10 +8,11 @@ use crate::analysis::summary::Row;
 use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need, Table};
 
-pub(super) const CACHE_NOTE: &str = "Misses by likely cause: idle past the cache's lifetime, a switch of model, \
-    changed tools or instructions, or other. Extra cost is what the rewritten tokens cost above a cache read.";
+pub(super) const CACHE_NOTE: &str = "Cached is the share of prompt tokens that came from the cache. A miss paid again \
+    for cached tokens, as after an idle spell, a switch of model, or changed tools or instructions. Extra cost is what \
+    the misses cost above a cache read.";
 
-const EXTRA_COST: &str = "Extra cost is what the rewritten tokens cost above a cache read.";
+const EXTRA_COST: &str = "Extra cost is what the miss cost above a cache read.";
 
 pub(super) fn cache_table<'a>(
     rows: &'a [Row<'a, CacheUse>],
@@ -29,7 +30,8 @@ pub(super) fn cache_table<'a>(
         .both("model_switch_misses", "Switch", Need::High, |row| row.value.misses_of(MissCause::ModelSwitch))
         .shown("Changed", Need::High, |row| row.value.misses_of(MissCause::Instructions))
         .both("other_misses", "Other", Need::High, |row| row.value.misses_of(MissCause::Other))
-        .both("rewritten_tokens", "Rewritten", Need::Always, |row| Cell::Tokens(row.value.rewritten_tokens))
+        .set_of(4)
+        .both("rewritten_tokens", "Rewritten", Need::Medium, |row| Cell::Tokens(row.value.rewritten_tokens))
         .both("wasted_usd", "Extra cost", Need::Always, |row| {
             Cell::Dollars(row.value.wasted(), row.value.unpriced_misses > 0)
         })
@@ -43,7 +45,7 @@ pub fn cache<'a>(
     total: &'a Row<'a, CacheUse>,
     grouping: &'a Grouping<'a>,
 ) -> Listing<'a> {
-    let listing = Listing { shows_cost: true, ..grouped_listing(cache_table(rows, total, grouping), grouping) };
+    let listing = Listing { cost: CostRole::Detail, ..grouped_listing(cache_table(rows, total, grouping), grouping) };
     listing.with_note((total.value.misses() > 0).then(|| CACHE_NOTE.to_owned()))
 }
 
@@ -67,6 +69,6 @@ pub fn misses<'a>(misses: &'a [Miss<'a>]) -> Listing<'a> {
         (MissCause::Other, "no cause was found"),
     ];
     let glossary = Some(("Cause", causes.map(|(cause, meaning)| (cause.name(), meaning)).to_vec()));
-    Listing { shows_cost: true, glossary, ..Listing::new(table) }
+    Listing { cost: CostRole::Detail, glossary, ..Listing::new(table) }
         .with_note((!misses.is_empty()).then(|| EXTRA_COST.to_owned()))
 }

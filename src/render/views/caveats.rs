@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::gaps::Gaps;
 use crate::analysis::summary::Spend;
 use crate::analysis::undercount::Undercount;
 use crate::render::write::human;
@@ -10,6 +11,31 @@ use crate::session::{BlindSpot, Call, Cost, Name, SessionIndex, sorted_names};
 
 const SHORT_CACHE_WRITES: &str = "Captures do not tell one-hour cache writes from five-minute ones. Claude's were \
     priced as five-minute writes, so their sessions' cost may be about 15% low.";
+
+/// What a note is about. A result gets only the notes that bear on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// Calls that have no price.
+    Unpriced,
+    /// How the others were priced.
+    Rates,
+    /// Usage that a total includes or lacks.
+    Totals,
+    MissingSubagents,
+    /// Sessions without their text and tools.
+    Bodies,
+    /// Sessions without their earlier events.
+    Truncation,
+}
+
+impl Topic {
+    pub const ALL: &[Topic] =
+        &[Topic::Unpriced, Topic::Rates, Topic::Totals, Topic::MissingSubagents, Topic::Bodies, Topic::Truncation];
+    /// For a result with costs, and no total.
+    pub const PRICES: &[Topic] = &[Topic::Unpriced, Topic::Rates];
+    /// For a result that is about what was said or done.
+    pub const TEXT: &[Topic] = &[Topic::Bodies, Topic::Truncation];
+}
 
 /// What is missing from some calls and sessions.
 #[derive(Default)]
@@ -20,8 +46,11 @@ pub struct Caveats {
     pub incomplete_calls: u64,
     pub undercount: Undercount,
     pub unpriced_calls: u64,
+    /// Those of the unpriced calls that only stand for an agent's own total, and that no table counts as calls.
+    pub unpriced_remainders: u64,
     pub unpriced_models: BTreeSet<Name>,
-    pub notes: Vec<String>,
+    pub gaps: Gaps,
+    pub notes: Vec<(Topic, String)>,
 }
 
 /// Gathers caveats one session at a time.
@@ -37,8 +66,8 @@ pub struct CaveatTally {
     inherited_tokens: u64,
     /// The sessions' own notes, each with the id of the first session that has it and the number of those that do.
     noted: BTreeMap<String, (Name, usize)>,
-    bodiless_sessions: usize,
-    truncated_sessions: usize,
+    captures_without_bodies: usize,
+    results_without_calls: usize,
 }
 
 impl Caveats {
@@ -62,6 +91,7 @@ impl CaveatTally {
             self.counts.undercount.add(call);
             if call.is_unpriced() {
                 self.counts.unpriced_calls += 1;
+                self.counts.unpriced_remainders += u64::from(call.is_unitemised);
                 self.counts.unpriced_models.insert(call.labels.model.clone());
             }
             if call.is_unitemised {
@@ -83,8 +113,9 @@ impl CaveatTally {
         for note in BTreeSet::from_iter(&session.notes) {
             self.noted.entry(note.clone()).or_insert_with(|| (session.id.clone(), 0)).1 += 1;
         }
-        self.bodiless_sessions += usize::from(session.lacks(BlindSpot::Bodies));
-        self.truncated_sessions += usize::from(session.truncated);
+        self.captures_without_bodies += usize::from(session.lacks(BlindSpot::Bodies) && !session.has_only_results);
+        self.results_without_calls += usize::from(session.has_only_results);
+        self.counts.gaps.add(session);
     }
 
     /// The caveats for a result that shows figures.
@@ -97,56 +128,61 @@ impl CaveatTally {
         Caveats { notes: self.notes_on_text(), ..self.counts }
     }
 
-    fn notes_on_calls(&self) -> Vec<String> {
+    fn notes_on_calls(&self) -> Vec<(Topic, String)> {
         let mut notes = Vec::new();
         if self.unitemised.tokens() > 0 {
             let tokens = human::count(self.unitemised.tokens());
             let is_partial = self.unitemised.unpriced_calls > 0;
             let cost = self.unitemised.cost.map(|cost| format!(" ({})", human::dollars(cost, is_partial)));
-            notes.push(format!(
+            notes.push((Topic::Totals, format!(
                 "Includes {tokens} tokens{} that are not itemised: only the agent's own total has them, so tools that add up calls show less.",
                 cost.unwrap_or_default()
-            ));
+            )));
         }
         if !self.priced_by_agent.is_empty() {
             let models = sorted_names(self.priced_by_agent.iter().map(|model| &**model)).join(", ");
-            notes.push(format!("No list price for {models}: the agent's own cost was used."));
+            notes.push((Topic::Rates, format!("No list price for {models}: the agent's own cost was used.")));
         }
-        notes.extend(self.assumes_short_writes.then(|| SHORT_CACHE_WRITES.to_owned()));
+        notes.extend(self.assumes_short_writes.then(|| (Topic::Rates, SHORT_CACHE_WRITES.to_owned())));
         notes
     }
 
-    fn notes_on_totals(&self) -> Vec<String> {
+    fn notes_on_totals(&self) -> Vec<(Topic, String)> {
         let mut notes = Vec::new();
         for (opening, count) in [("Not counted", self.uncounted_subagents), ("Not itemised", self.unitemised_subagents)]
         {
             if count > 0 {
-                notes.push(format!("{opening}: {} whose records are not in the input.", counted(count, "subagent")));
+                let subagents = counted(count, "subagent");
+                notes.push((
+                    Topic::MissingSubagents,
+                    format!("{opening}: {subagents} whose records are not in the input."),
+                ));
             }
         }
         if self.inherited_tokens > 0 {
             let tokens = counted(self.inherited_tokens, "token");
-            notes.push(format!("Not counted: {tokens} inherited from a parent that is not in the input."));
+            notes.push((
+                Topic::Totals,
+                format!("Not counted: {tokens} inherited from a parent that is not in the input."),
+            ));
         }
         let noted =
             sorted_names(self.noted.keys().map(String::as_str)).into_iter().map(|note| (note, &self.noted[note]));
         notes.extend(noted.map(|(note, (id, sessions))| match sessions {
-            1 => format!("{note} (session {}).", prefix(id, 16)),
-            _ => format!("{note} ({}).", counted(*sessions, "session")),
+            1 => (Topic::Totals, format!("{note} (session {}).", prefix(id, 16))),
+            _ => (Topic::Totals, format!("{note} ({}).", counted(*sessions, "session"))),
         }));
         notes
     }
 
-    fn notes_on_text(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if self.bodiless_sessions > 0 {
-            let sessions = counted(self.bodiless_sessions, "session");
-            notes.push(format!("{sessions} captured without {}.", BlindSpot::Bodies.explanation()));
-        }
-        if self.truncated_sessions > 0 {
-            notes
-                .push(format!("{} had more events than the input holds.", counted(self.truncated_sessions, "session")));
-        }
-        notes
+    fn notes_on_text(&self) -> Vec<(Topic, String)> {
+        let captured = format!("captured without {}", BlindSpot::Bodies.explanation());
+        let kinds = [
+            (Topic::Bodies, self.captures_without_bodies, captured.as_str()),
+            (Topic::Bodies, self.results_without_calls, "had only a final result, so no calls, tools or conversation"),
+            (Topic::Truncation, self.counts.gaps.truncated_sessions, "had more events than the input holds"),
+        ];
+        let found = kinds.into_iter().filter(|(_, sessions, _)| *sessions > 0);
+        found.map(|(topic, sessions, what)| (topic, format!("{} {what}.", counted(sessions, "session")))).collect()
     }
 }

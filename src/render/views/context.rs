@@ -55,12 +55,17 @@ impl<'a> Context<'a> {
     /// The end of a page. `warns` adds what could not be read or priced.
     pub(super) fn page_closing(&self, warns: bool, scripts: &[&str]) -> String {
         let mut footer = if warns { self.warnings() } else { Vec::new() };
-        footer.push(format!("{} Made by abyss {}.", self.price_note(), env!("CARGO_PKG_VERSION")));
+        footer.push(format!(
+            "{} Made by abyss {}, with prices from {}.",
+            self.price_note(),
+            env!("CARGO_PKG_VERSION"),
+            self.prices.source
+        ));
         html::closing(&footer, scripts)
     }
 
     pub(super) fn price_note(&self) -> String {
-        let table = format!("list prices of {} ({})", self.prices.date, self.prices.source);
+        let table = format!("list prices of {}", self.prices.date);
         match self.price_file {
             Some(file) => format!("Cost is estimated from {file}, else at {table}."),
             None => format!("Cost is estimated at {table}."),

@@ -1,6 +1,6 @@
 //! What could not be read or priced, for programs and for people.
 
-use super::caveats::Caveats;
+use super::caveats::{Caveats, Topic};
 use crate::render::write::cell::Cell;
 use crate::render::write::human;
 use crate::render::write::json::{Node, fields};
@@ -69,7 +69,11 @@ pub fn unpriced(caveats: &Caveats) -> Option<String> {
     let mut models = sorted_names(caveats.unpriced_models.iter().map(|model| &**model));
     models.truncate(LISTED_PROBLEMS);
     let others = if caveats.unpriced_models.len() > models.len() { " and others" } else { "" };
-    let calls = counted(caveats.unpriced_calls, "call");
+    let calls = match (caveats.unpriced_calls - caveats.unpriced_remainders, caveats.unpriced_remainders) {
+        (calls, 0) => counted(calls, "call"),
+        (0, _) => "usage that is not itemised".to_owned(),
+        (calls, _) => format!("{}, and usage that is not itemised", counted(calls, "call")),
+    };
     (!models.is_empty()).then(|| {
         format!(
             "No price for {}{others} ({calls}): cost is a lower bound. --prices FILE adds prices.",
@@ -111,5 +115,12 @@ pub fn undated_note(undated: Undated) -> Option<String> {
 }
 
 pub fn notes<'a>(diagnostics: &'a Diagnostics, caveats: &'a Caveats) -> impl Iterator<Item = &'a String> {
-    diagnostics.notes.iter().chain(&caveats.notes)
+    diagnostics.notes.iter().chain(caveats.notes.iter().map(|(_, note)| note))
+}
+
+/// The notes on these topics, and those on the run itself, such as what its filters left out.
+pub fn notes_on(topics: &[Topic], diagnostics: &Diagnostics, caveats: &Caveats) -> Vec<String> {
+    let on_topics = caveats.notes.iter().filter(|(topic, _)| topics.contains(topic)).map(|(_, note)| note);
+    let unpriced = unpriced(caveats).filter(|_| topics.contains(&Topic::Unpriced));
+    unpriced.into_iter().chain(diagnostics.notes.iter().chain(on_topics).cloned()).collect()
 }

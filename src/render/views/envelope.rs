@@ -1,12 +1,14 @@
 //! The document around the sessions of a view.
 
 use super::context::Context;
+use super::gaps::hides_text;
 use super::session;
+use crate::render::write::block::Block;
 use crate::render::write::format::Format;
 use crate::render::write::json::{self, Node, SCHEMA_VERSION};
 use crate::render::write::table::Table;
-use crate::render::write::{csv, html};
-use crate::session::SessionIndex;
+use crate::render::write::{csv, html, markdown, terminal};
+use crate::session::{BlindSpot, SessionIndex};
 
 /// What goes before, between and after the sessions of a document.
 pub struct Envelope {
@@ -15,9 +17,20 @@ pub struct Envelope {
 }
 
 enum Frame {
-    Text { opening: String, closing: &'static str },
+    Text {
+        opening: String,
+        closing: &'static str,
+    },
+    /// Text for people, which ends with what the sources cannot show. `matters` chooses among their blind spots.
+    Prose {
+        format: Format,
+        matters: fn(BlindSpot) -> bool,
+    },
     Json,
-    Page { command: &'static str, scripts: &'static [&'static str] },
+    Page {
+        command: &'static str,
+        scripts: &'static [&'static str],
+    },
 }
 
 impl Envelope {
@@ -27,9 +40,19 @@ impl Envelope {
             Format::Json => Envelope { frame: Frame::Json, separator: ",\n" },
             Format::Csv => Envelope::plain(csv::header(columns), "", ""),
             Format::Jsonl => Envelope::plain(String::new(), "", ""),
-            Format::Table | Format::Markdown => Envelope::plain(String::new(), "\n", ""),
+            Format::Table | Format::Markdown => {
+                Envelope { frame: Frame::Prose { format, matters: hides_text }, separator: "\n" }
+            }
             Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),
         }
+    }
+
+    /// For a view of times and hosts too, and not only of the conversation.
+    pub(super) fn with_all_blind_spots(mut self) -> Envelope {
+        if let Frame::Prose { matters, .. } = &mut self.frame {
+            *matters = |_| true;
+        }
+        self
     }
 
     pub(super) fn plain(opening: String, separator: &'static str, closing: &'static str) -> Envelope {
@@ -44,6 +67,7 @@ impl Envelope {
     pub fn opening(&self, only: Option<&SessionIndex>) -> String {
         match &self.frame {
             Frame::Text { opening, .. } => opening.clone(),
+            Frame::Prose { .. } => String::new(),
             Frame::Json => format!("{{\"schema_version\":{SCHEMA_VERSION},\"sessions\":[\n"),
             Frame::Page { command, scripts } => {
                 html::opening(command, only.map_or("Sessions", session::title), scripts)
@@ -54,6 +78,11 @@ impl Envelope {
     pub fn closing(&self, context: &Context<'_>) -> String {
         match self.frame {
             Frame::Text { closing, .. } => closing.to_owned(),
+            Frame::Prose { format, matters } => {
+                let notes = Vec::from_iter(context.caveats.gaps.sentences(matters).into_iter().map(Block::Note));
+                let write = if format == Format::Table { terminal::blocks } else { markdown::blocks };
+                if notes.is_empty() { String::new() } else { format!("\n{}", write(notes, context.look)) }
+            }
             Frame::Json => format!("\n],{}\n", &json::compact(&Node::Object(context.closing_fields()))[1..]),
             Frame::Page { scripts, .. } => context.page_closing(true, scripts),
         }

@@ -1,6 +1,6 @@
 //! A subscription's windows: `limits`.
 
-use super::listing::Listing;
+use super::listing::{CostRole, Listing};
 use crate::analysis::limits::LimitWindow;
 use crate::render::write::cell::Cell;
 use crate::render::write::table::{Columns, Need};
@@ -38,7 +38,7 @@ pub fn limits<'a>(windows: &'a [LimitWindow<'a>]) -> Listing<'a> {
         .table();
     let is_any_inferred = windows.iter().any(|window| !window.is_recorded);
     let order = (windows.len() > 1).then(|| ORDER.to_owned());
-    Listing { shows_cost: true, ..Listing::new(table) }
+    Listing { cost: CostRole::Detail, ..Listing::new(table) }
         .with_note(order)
         .with_note(is_any_inferred.then(|| INFERRED.to_owned()))
 }

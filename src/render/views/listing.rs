@@ -25,7 +25,15 @@ pub struct Listing<'a> {
     pub(super) glossary: Option<(&'static str, Vec<(&'static str, &'static str)>)>,
     /// Remarks for people, under the tables.
     pub(super) notes: Vec<String>,
-    pub(super) shows_cost: bool,
+    pub(super) cost: CostRole,
+}
+
+/// What cost is to a result. The usual prices are named only under an answer, and a user's own under any cost.
+#[derive(Clone, Copy)]
+pub(super) enum CostRole {
+    Absent,
+    Detail,
+    Answer,
 }
 
 impl<'a> Listing<'a> {
@@ -39,7 +47,7 @@ impl<'a> Listing<'a> {
             lists: vec![],
             glossary: None,
             notes: vec![],
-            shows_cost: false,
+            cost: CostRole::Absent,
         }
     }
 
@@ -66,7 +74,12 @@ impl<'a> Listing<'a> {
             let legend = self.glossary.and_then(|(heading, terms)| self.table.legend(heading, &terms));
             self.notes.splice(..0, legend);
             blocks.push(Block::Table(self.table));
-            self.notes.extend(self.shows_cost.then(|| context.price_note()));
+            let names_prices = match self.cost {
+                CostRole::Absent => false,
+                CostRole::Detail => context.price_file.is_some(),
+                CostRole::Answer => true,
+            };
+            self.notes.extend(names_prices.then(|| context.price_note()));
         }
         blocks.extend(self.drawings);
         for (_, heading, table) in self.appendices.into_iter().filter(|(.., table)| table.rows > 0) {

@@ -12,6 +12,7 @@ pub mod context;
 pub mod diagnostics;
 pub mod envelope;
 pub mod friction;
+mod gaps;
 pub mod inventory;
 pub mod limits;
 pub mod listing;

@@ -2,7 +2,7 @@
 
 use super::caveats::Caveats;
 use super::diagnostics;
-use super::listing::Listing;
+use super::listing::{CostRole, Listing};
 use super::usage::grouped_listing;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::interval::{Estimate, FEWEST_SESSIONS, Interval};
@@ -78,7 +78,7 @@ pub fn rates<'a>(
     let note = format!(
         "In brackets: the 95% interval, from {FEWEST_SESSIONS} sessions on. The rows' tasks may differ, so a difference does not show its cause."
     );
-    Listing { notes: comparisons, shows_cost: true, ..grouped_listing(table, grouping) }
+    Listing { notes: comparisons, cost: CostRole::Answer, ..grouped_listing(table, grouping) }
         .with_note((!rows.is_empty()).then_some(note))
         .with_note(diagnostics::incomplete(caveats))
 }

@@ -8,13 +8,16 @@ use unicode_width::UnicodeWidthStr;
 use super::context::Context;
 use super::listing::Listing;
 use super::session;
-use crate::analysis::search::{Hit, Match};
+use crate::analysis::search::{Hit, Match, Subject};
 use crate::render::write::format::Format;
 use crate::render::write::json::{self, Fields, Node, fields};
 use crate::render::write::look::{BOLD, DIM, Look};
 use crate::render::write::table::Columns;
 use crate::render::write::{human, inert, markdown, terminal, width};
 use crate::session::text::counted;
+
+/// With less room than this for a command or a path, a line has only the text that matched.
+const NARROWEST_SUBJECT: usize = 8;
 
 /// `total` is the number of sessions found, of which `hits` are one page.
 pub fn write(
@@ -109,7 +112,13 @@ fn in_terminal(hit: &Hit<'_>, look: &Look) -> String {
     let mut text =
         look.paint(BOLD, &width::fit(&title, look.width)) + "\n" + &terminal::paragraph(&facts(hit, look), DIM, look);
     for found in &hit.matches {
-        let place = format!("{:>7} {:<10} ", format!("#{}", found.event), found.kind.name());
+        let mut place = format!("{:>7} {:<10} ", format!("#{}", found.event), found.kind.name());
+        let third = look.width.saturating_sub(place.width()) / 3;
+        match found.subject.as_ref().filter(|_| third >= NARROWEST_SUBJECT) {
+            Some(Subject::Path(path)) => place += &format!("{} · ", width::fit_end(&inert::line(path), third)),
+            Some(Subject::Other(text)) => place += &format!("{} · ", width::fit(&inert::line(text), third)),
+            None => {}
+        }
         let mut room = look.width.saturating_sub(place.width());
         text += &look.paint(DIM, &place);
         for (at, (piece, is_term)) in pieces(found).enumerate() {
@@ -117,7 +126,7 @@ fn in_terminal(hit: &Hit<'_>, look: &Look) -> String {
             let piece = match is_term {
                 true if !look.has_color => format!("«{piece}»"),
                 // What leads up to the first term must not push it off the line.
-                false if at == 0 && !found.highlights.is_empty() => width::fit_end(&piece, room / 2),
+                false if at == 0 && !found.highlights.is_empty() => width::fit_end(&piece, room / 3),
                 _ => piece.into_owned(),
             };
             let shown = width::fit(&piece, room);
@@ -138,8 +147,12 @@ fn in_markdown(hit: &Hit<'_>, look: &Look) -> String {
     for found in &hit.matches {
         let piece =
             |(text, is_term)| if is_term { format!("**{}**", markdown::escape(text)) } else { markdown::escape(text) };
+        let subject = match &found.subject {
+            Some(Subject::Path(text) | Subject::Other(text)) => format!("{} · ", markdown::escape(text)),
+            None => String::new(),
+        };
         text += &format!(
-            "- event {}, {}: {}\n",
+            "- event {}, {}: {subject}{}\n",
             found.event,
             markdown::escape(found.kind.name()),
             pieces(found).map(piece).collect::<String>()

@@ -1,5 +1,6 @@
 //! What the views of single sessions share: their headings, caveats and rows.
 
+use super::gaps::{Gaps, hides_text};
 use super::usage;
 use crate::analysis::filter::Filter;
 use crate::analysis::summary::{Spend, counted_calls};
@@ -9,8 +10,7 @@ use crate::render::write::json::{self, Fields, Node, fields};
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Table};
 use crate::render::write::{csv, human};
-use crate::session::text::counted;
-use crate::session::{BlindSpot, Compaction, SessionIndex, Window};
+use crate::session::{Compaction, SessionIndex, Window};
 
 /// A session's part of a JSON or JSONL document.
 pub(super) fn session_json<'a>(index: &'a SessionIndex, rest: Fields<'a>, format: Format) -> String {
@@ -76,24 +76,12 @@ pub(super) fn reported_part<'a>(index: &SessionIndex, filter: &Filter, look: &Lo
 
 /// Sentences on what the source cannot show.
 pub(super) fn caveats(index: &SessionIndex) -> Vec<String> {
-    caveats_on(index, |_| true)
+    Gaps::of(index).sentences(|_| true)
 }
 
 /// The caveats that concern the conversation.
 pub(super) fn text_caveats(index: &SessionIndex) -> Vec<String> {
-    caveats_on(index, |spot| matches!(spot, BlindSpot::Bodies | BlindSpot::MainAgent | BlindSpot::SubagentIds))
-}
-
-fn caveats_on(index: &SessionIndex, matters: fn(BlindSpot) -> bool) -> Vec<String> {
-    let spots: Vec<_> =
-        index.blind_spots.iter().filter(|spot| matters(**spot)).map(|spot| spot.explanation()).collect();
-    let caveats = [
-        (!spots.is_empty()).then(|| format!("Not recorded: {}.", spots.join("; "))),
-        index.truncated.then(|| "Earlier events of this session are not in the input.".to_owned()),
-        (index.missing_subagents > 0)
-            .then(|| format!("Started, but not in the input: {}.", counted(index.missing_subagents, "subagent"))),
-    ];
-    caveats.into_iter().flatten().collect()
+    Gaps::of(index).sentences(hides_text)
 }
 
 pub(super) fn nothing_here(things: &str, is_partial: bool) -> String {

@@ -68,7 +68,11 @@ pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text:
     Columns::of(calls)
         .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.duration_ms(), Cell::Duration))
         .both("tool", "Tool", Need::Always, |(_, tool)| &tool.name)
-        .both("preview", "What", Need::High, move |(_, tool)| if has_text { tool.preview() } else { None })
+        .both("preview", "What", Need::High, move |(_, tool)| {
+            Cell::maybe(tool.argument.as_ref().zip(tool.preview()).filter(|_| has_text), |(whole, preview)| {
+                Cell::Excerpt(preview, whole)
+            })
+        })
         .both("error", "Failed", Need::Medium, |(_, tool)| tool.outcome.known_error())
         .data("agent", |(session, _)| &session.agent)
         .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::caveats::Caveats;
 use super::diagnostics;
-use super::listing::Listing;
+use super::listing::{CostRole, Listing};
 use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::summary::{Row, Spend, Totals};
 use crate::analysis::work_filter::Ran;
@@ -118,7 +118,7 @@ pub fn summary<'a>(
 ) -> Listing<'a> {
     let table = Columns::grouped(rows, grouping).totalled(total).totals(Need::High, |row| &row.value).table();
     let listing = grouped_listing(table, grouping);
-    Listing { shows_cost: true, ..listing }.with_note(diagnostics::incomplete(caveats))
+    Listing { cost: CostRole::Answer, ..listing }.with_note(diagnostics::incomplete(caveats))
 }
 
 pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize) -> Listing<'a> {
@@ -159,7 +159,7 @@ pub fn sessions<'a>(rows: &'a [(&'a SessionIndex, Spend)], total_sessions: usize
             Cell::maybe(session.interrupts.as_ref(), |interrupts| Cell::Exception(interrupts.len() as u64))
         })
         .table();
-    Listing { fields: fields!["total_sessions" => total_sessions], shows_cost: true, ..Listing::new(table) }
+    Listing { fields: fields!["total_sessions" => total_sessions], cost: CostRole::Detail, ..Listing::new(table) }
 }
 
 /// Adds to each row of `sessions` the command by which it was found.
@@ -212,5 +212,5 @@ pub fn calls<'a>(rows: &'a [(&'a SessionIndex, &'a Call)]) -> Listing<'a> {
         .data("repo", |(session, _)| session.repo.as_ref())
         .data("version", |(_, call)| call.labels.version.as_ref())
         .table();
-    Listing { shows_cost: true, ..Listing::new(table) }
+    Listing { cost: CostRole::Detail, ..Listing::new(table) }
 }

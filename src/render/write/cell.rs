@@ -15,6 +15,8 @@ pub enum Cell<'a> {
     Text(Cow<'a, str>),
     /// Text from a session, which sorts as it was written.
     Said(&'a Text),
+    /// A part of a text from a session. It sorts as the whole was written.
+    Excerpt(String, &'a Text),
     /// Text of which the end says most.
     Path(Cow<'a, str>),
     SessionId(&'a str),
@@ -91,6 +93,7 @@ impl<'a> Cell<'a> {
             Cell::Unknown | Cell::Dollars(None, false) => human::UNKNOWN,
             Cell::Text(text) | Cell::Path(text) => text,
             Cell::Said(text) => text,
+            Cell::Excerpt(text, _) => text,
             Cell::SessionId(id) => look.short_id(id),
             Cell::Project(_, end) => end,
             Cell::List(names) => &names.join(", "),
@@ -121,6 +124,7 @@ impl<'a> Cell<'a> {
             Cell::Text(text) | Cell::Path(text) => Some(Cow::Borrowed(text)),
             Cell::SessionId(text) | Cell::Project(text, _) => Some(Cow::Borrowed(text)),
             Cell::Said(text) => Some(Cow::Borrowed(text)),
+            Cell::Excerpt(text, _) => Some(Cow::Borrowed(text)),
             Cell::List(names) => Some(names.join(";").into()),
             Cell::Amounts(amounts) => Some(list_amounts(amounts).into()),
             _ => None,
@@ -139,6 +143,7 @@ impl Serialize for Cell<'_> {
             Cell::Text(text) | Cell::Path(text) => serializer.serialize_str(text),
             Cell::SessionId(text) | Cell::Project(text, _) => serializer.serialize_str(text),
             Cell::Said(text) => serializer.serialize_str(text),
+            Cell::Excerpt(text, _) => serializer.serialize_str(text),
             Cell::List(names) => names.serialize(serializer),
             Cell::Number(number) => serializer.serialize_i64(*number),
             Cell::Count(number)

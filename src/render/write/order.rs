@@ -45,7 +45,7 @@ impl Rank {
             Cell::Time(at) | Cell::Offset(at, _) => Rank::Whole(at.micros().into()),
             Cell::Flag(flag) => Rank::Whole(flag.into()),
             Cell::Ratio(ratio) | Cell::Percent(ratio) | Cell::Change(ratio) => Rank::Fraction(ratio),
-            Cell::Said(text) => Rank::Text(text.as_written().to_lowercase()),
+            Cell::Said(text) | Cell::Excerpt(_, text) => Rank::Text(text.as_written().to_lowercase()),
             Cell::List(ref names) => {
                 Rank::Text(Cell::List(names.iter().map(|name| as_written(name)).collect()).raw_text()?.to_lowercase())
             }

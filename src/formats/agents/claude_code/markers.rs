@@ -5,9 +5,12 @@ use crate::formats::shared::paths::path_parts;
 use crate::formats::shared::strings::finder;
 use crate::session::{Name, Outcome};
 
+/// How a result begins if the person said no.
+pub const REFUSED_BY_PERSON: &str = "The user doesn't want to";
+
 /// How a tool ended, given whether its result is flagged as an error. Most versions do not flag a refusal as such.
 pub fn outcome(result: &str, has_failed: Option<bool>) -> Outcome {
-    const REFUSALS: [&str; 2] = ["The user doesn't want to", "Claude requested permissions to"];
+    const REFUSALS: [&str; 2] = [REFUSED_BY_PERSON, "Claude requested permissions to"];
     if has_failed == Some(true) && REFUSALS.iter().any(|refusal| result.starts_with(refusal)) {
         return Outcome::Denied;
     }

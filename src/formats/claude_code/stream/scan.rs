@@ -178,7 +178,7 @@ impl ClaudeStream {
             fields!(denial; id = "tool_use_id", name = "tool_name", input = "tool_input");
             let Some(id) = id.nonempty() else { continue };
             let call = ToolCall::new(id, name.text(), TOOLS.spec(name.text()), input, self.intake);
-            let answer = Answer::new(Some(id), "", Outcome::Denied, self.intake);
+            let answer = Answer { is_by_rule: true, ..Answer::new(Some(id), "", Outcome::Denied, self.intake) };
             self.lines.add_piece(Piece::ToolCall(call));
             self.lines.add_piece(Piece::Answer { answer, marks: ResultMarks::default(), child: None, workflow: None });
         }

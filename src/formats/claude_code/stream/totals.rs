@@ -125,6 +125,7 @@ pub fn settle(session: &mut Resolved, fragments: &[Fragment<'_, Event>], runs: &
     index.notes.extend(results().any(|result| result.is_main_agent_only).then(|| MAIN_AGENT_ONLY.to_owned()));
     if index.calls.is_empty() && !finished.is_empty() {
         index.blind_spots.insert(BlindSpot::Bodies);
+        index.has_only_results = true;
         index.interrupts = None;
     }
     fill_turns(index, &finished);

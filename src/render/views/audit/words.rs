@@ -44,9 +44,11 @@ pub(super) fn summary(rows: &[Row<'_>], secrets: &[SecretRow<'_>], coverage: &Co
         text +=
             &format!(" {} did not parse, and could be examined only in part.", counted(coverage.unparsed, "command"));
     }
-    if coverage.sessions_without_bodies > 0 {
-        let sessions = counted(coverage.sessions_without_bodies, "session");
-        text += &format!(" {sessions} had no bodies, and could not be examined.");
+    let results = coverage.sessions_with_only_results;
+    for (count, lack) in [(coverage.sessions_without_bodies - results, "no bodies"), (results, "only a final result")] {
+        if count > 0 {
+            text += &format!(" {} had {lack}, and could not be examined.", counted(count, "session"));
+        }
     }
     text
 }

@@ -42,7 +42,6 @@ pub fn render(overview: &Overview<'_>, format: Format, look: &Look) -> String {
             let turns = costliest_turns(overview);
             let mut all = session::heading(index, overview.window, look);
             all.extend(blocks(overview, &turns));
-            all.extend(session::text_caveats(index).into_iter().map(Block::Note));
             if format == Format::Table { terminal::blocks(all, look) } else { markdown::blocks(all, look) }
         }
         Format::Html | Format::Perfetto | Format::Atif | Format::Folded => format.not_offered(),

@@ -6,7 +6,7 @@ pub mod page;
 pub mod tables;
 pub mod tree;
 
-use super::listing::Listing;
+use super::listing::{CostRole, Listing};
 use super::usage::grouped_listing;
 use crate::analysis::dimension::{Dimension, Grouping};
 use crate::analysis::spend::{Amount, Piece, Surcharges};
@@ -18,7 +18,8 @@ use crate::render::write::json::{Node, fields};
 use crate::render::write::table::{Columns, Need};
 use crate::session::{Cause, Money, SessionIndex};
 
-const ESTIMATE: &str = "Each token is charged to what put it there, in every call that sent it. The split is an estimate; the total is exact.";
+const ESTIMATE: &str =
+    "Each token is charged to what put it there, in every call that sent it. The split is an estimate.";
 
 pub(super) fn cost<'a>(amount: Amount) -> Cell<'a> {
     Cell::Dollars(amount.cost, amount.has_unpriced)
@@ -48,7 +49,7 @@ pub fn spend<'a>(
         .table();
     let listing = with_surcharges(grouped_listing(table, grouping), surcharges, unpriced_calls);
     let glossary = (!is_by_cause_alone).then(|| (Dimension::Cause.heading(), cause_terms()));
-    Listing { shows_cost: true, glossary, drawings: chart, ..listing }
+    Listing { cost: CostRole::Answer, glossary, drawings: chart, ..listing }
         .with_note(surcharge_note(surcharges))
         .with_note((!rows.is_empty()).then(|| ESTIMATE.to_owned()))
 }
@@ -109,6 +110,6 @@ pub fn top<'a>(pieces: &'a [(&'a SessionIndex, Piece)]) -> Listing<'a> {
         .shown("Event", Need::Always, |(_, piece)| piece.event)
         .table();
     let note = "Size is in tokens, and Calls are those that carried it. `abyss event N --session ID PATH` opens one.";
-    Listing { shows_cost: true, glossary: Some(("What", cause_terms())), ..Listing::new(table) }
+    Listing { cost: CostRole::Answer, glossary: Some(("What", cause_terms())), ..Listing::new(table) }
         .with_note((!pieces.is_empty()).then(|| note.to_owned()))
 }

@@ -33,7 +33,7 @@ pub fn envelope(format: Format) -> Envelope {
         | Format::Csv
         | Format::Html
         | Format::Atif
-        | Format::Folded => Envelope::new(format, &spans::table(&[], &SessionIndex::default())),
+        | Format::Folded => Envelope::new(format, &spans::table(&[], &SessionIndex::default())).with_all_blind_spots(),
     }
 }
 
@@ -70,7 +70,6 @@ fn blocks<'a>(timeline: &'a Timeline<'a>, rows: &'a [SpanRow<'a>], lists_spans: 
     } else {
         blocks.push(Block::Table(spans::table(rows, index)));
     }
-    blocks.extend(session::caveats(index).into_iter().map(Block::Note));
     blocks
 }
 

@@ -43,7 +43,6 @@ pub struct Entry<'t> {
 pub fn heading<'a>(trajectory: &Trajectory<'_>, look: &Look) -> Vec<Block<'a>> {
     let Trajectory { index, window, items, is_partial, .. } = trajectory;
     let mut heading = session::heading(index, *window, look);
-    heading.extend(session::text_caveats(index).into_iter().map(Block::Note));
     heading.extend(items.is_empty().then(|| Block::Text(session::nothing_here("items", *is_partial))));
     heading
 }

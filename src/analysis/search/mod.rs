@@ -1,15 +1,18 @@
 //! Finds the items of a trajectory that hold all of some terms.
 
+mod arguments;
+
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
+use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 
 use super::choice::Choice;
 use crate::session::text::{prefix, suffix, unescaped};
-use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, SharedSort, Time, TurnNo};
+use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, SharedSort, Time, Tool, TurnNo};
 
 const CHARS_BEFORE: usize = 40;
 const FRAGMENT_CHARS: usize = 160;
@@ -59,9 +62,16 @@ pub struct Match {
     pub turn: Option<TurnNo>,
     pub kind: ItemKind,
     pub at: Option<Time>,
+    /// For a tool call: its command or path, or else its name. `None` if the fragment is of that.
+    pub subject: Option<Subject>,
     /// The item's text around the first term, and where the terms are in that.
     pub fragment: String,
     pub highlights: Vec<Range<usize>>,
+}
+
+pub enum Subject {
+    Path(String),
+    Other(String),
 }
 
 impl Query {
@@ -80,11 +90,14 @@ impl Query {
         let own = items.iter().filter(|item| !item.place.is_inherited);
         let mut scored: Vec<(f64, &Item)> = own.filter_map(|item| Some((self.score(item)?, item))).collect();
         scored.shared_sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best = scored.first()?.0;
+        let tools: HashMap<&str, &Tool> = session.activity.tools.iter().map(|tool| (&*tool.id, tool)).collect();
+        let excerpt = |item: &Item| self.excerpt(item, item.tool_id().and_then(|id| tools.get(id).copied()));
         Some(Hit {
             session: session.index,
-            score: scored.first()?.0,
+            score: best,
             match_count: scored.len(),
-            matches: scored.iter().take(self.scope.most_matches).filter_map(|(_, item)| self.excerpt(item)).collect(),
+            matches: scored.iter().take(self.scope.most_matches).filter_map(|(_, item)| excerpt(item)).collect(),
         })
     }
 
@@ -120,18 +133,38 @@ impl Query {
         self.terms.iter().map(weigh).sum()
     }
 
-    fn excerpt(&self, item: &Item) -> Option<Match> {
+    fn terms_in(&self, text: &str) -> usize {
+        self.terms.iter().filter(|term| term.is_match(text)).count()
+    }
+
+    fn excerpt(&self, item: &Item, tool: Option<&Tool>) -> Option<Match> {
         let texts = self.texts(item);
-        let terms_in = |text: &str| self.terms.iter().filter(|term| term.is_match(text)).count();
-        let (field, text) = texts.iter().min_by_key(|(field, text)| (Reverse(terms_in(text)), *field))?;
+        let (field, raw) = texts.iter().min_by_key(|(field, text)| (Reverse(self.terms_in(text)), *field))?;
+        let main = tool.and_then(|tool| tool.argument.as_deref());
+        let arguments = item.input().filter(|_| *field == Field::Input).map(arguments::listed).unwrap_or_default();
+        // The raw text is the last resort, for a term that is found only in its syntax.
+        let readable: Vec<&str> = match field {
+            Field::Input => main.into_iter().chain(arguments.iter().map(String::as_str)).collect(),
+            Field::Output => item.plain.as_deref().into_iter().collect(),
+            Field::Text | Field::Name => Vec::new(),
+        };
+        let matching = readable.into_iter().filter(|text| self.terms_in(text) > 0);
+        let text = matching.min_by_key(|text| Reverse(self.terms_in(text))).unwrap_or(raw);
         let first_term = self.terms.iter().filter_map(|term| Some(term.find(text)?.start())).min()?;
         let fragment = fragment(text, first_term);
+        let subject = match tool.and_then(|tool| Some((tool.is_on_file(), tool.preview()?))) {
+            Some(_) if main == Some(text) => None,
+            Some((true, path)) => Some(Subject::Path(path)),
+            Some((false, command)) => Some(Subject::Other(command)),
+            None => item.tool_name().filter(|name| *name != text).map(|name| Subject::Other(name.to_owned())),
+        };
         let event = match item.output() {
             Some(output) if *field == Field::Output => output.event,
             _ => item.place.event,
         };
         let highlights = self.highlights(&fragment);
-        Some(Match { event, turn: item.place.turn, kind: self.kind(item)?, at: item.place.at, fragment, highlights })
+        let (turn, at) = (item.place.turn, item.place.at);
+        Some(Match { event, turn, kind: self.kind(item)?, at, subject, fragment, highlights })
     }
 
     /// Where the terms are, in order and without overlap.
