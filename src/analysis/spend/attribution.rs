@@ -24,6 +24,8 @@ pub struct ContextSize<'a> {
     /// Tokens, by [`Cause`].
     pub sizes: [u64; Cause::ALL.len()],
     pub follows_compaction: bool,
+    /// The largest piece that is new in this call, before anything was charged to it.
+    pub largest_addition: Option<Piece>,
 }
 
 /// Calls in a row that go to the same group, and so are settled together.
@@ -131,6 +133,7 @@ impl<'a> Accountant<'a, '_> {
         for &call in calls {
             let new = std::iter::from_fn(|| entries.next_if(|entry| entry.is_sent_with(call.event))).collect();
             let compaction = std::iter::from_fn(|| compactions.next_if(|event| *event < call.event)).last();
+            let older_pieces = context.stack.pieces.len();
             context.grow(call, context_size(call), new, compaction);
             if !self.filter.admits_call(call) {
                 continue;
@@ -144,6 +147,7 @@ impl<'a> Accountant<'a, '_> {
                     call,
                     sizes: context.stack.sizes,
                     follows_compaction: compaction.is_some(),
+                    largest_addition: largest_entry(&context.stack.pieces[older_pieces..]).cloned(),
                 });
             }
         }
@@ -177,6 +181,12 @@ impl<'a> Accountant<'a, '_> {
                 .settle(run.is_priced, |label, amount| self.result.shares.add(run.keys.clone(), label.clone(), amount));
         }
     }
+}
+
+/// Instructions and history are left out, for they are no one entry of the conversation.
+fn largest_entry(pieces: &[Piece]) -> Option<&Piece> {
+    let entries = pieces.iter().filter(|piece| !matches!(piece.label.cause, Cause::Instructions | Cause::History));
+    entries.max_by_key(|piece| piece.size)
 }
 
 fn context_size(call: &Call) -> u64 {

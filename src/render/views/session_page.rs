@@ -133,7 +133,7 @@ impl<'a> SessionPage<'a> {
                     p.note { "The main agent made no call whose context is known." }
                 } @else {
                     h2 { "Context by cause" }
-                    (spend::page::context(&attribution.context, &misses, anchors))
+                    (spend::context::chart(&attribution.context, &misses, anchors))
                 }
             }
         }

@@ -45,6 +45,11 @@ fn cause_at(context: &ContextSize<'_>, tokens: u64) -> Option<Cause> {
     })
 }
 
+/// A column that is marked as a compaction shows the context after it.
+fn since_compaction<'c, 'a>(calls: &'c [ContextSize<'a>]) -> &'c [ContextSize<'a>] {
+    &calls[calls.iter().rposition(|call| call.follows_compaction).unwrap_or(0)..]
+}
+
 pub fn blocks<'a>(context: &[ContextSize<'_>], misses: &[Miss<'_>], look: &Look) -> Vec<Block<'a>> {
     let Some(peak) = context.iter().map(total).max() else { return Vec::new() };
     let room = look.width - MARGIN - 1;
@@ -52,7 +57,7 @@ pub fn blocks<'a>(context: &[ContextSize<'_>], misses: &[Miss<'_>], look: &Look)
     let columns: Vec<&[ContextSize<'_>]> = context.chunks(calls_per_column).collect();
     let column_width = (room / columns.len()).min(WIDEST_COLUMN);
     let largest: Vec<&ContextSize<'_>> =
-        columns.iter().filter_map(|calls| calls.iter().max_by_key(|call| total(call))).collect();
+        columns.iter().filter_map(|calls| since_compaction(calls).iter().max_by_key(|call| total(call))).collect();
     let paint = |(sign, style): (char, Style)| look.paint(style, &sign.to_string().repeat(column_width));
 
     let mut drawn = Vec::new();

@@ -1,6 +1,7 @@
 //! Where the money went: `spend`.
 
 pub mod chart;
+pub mod context;
 pub mod folded;
 pub mod page;
 pub mod tables;
