@@ -131,7 +131,8 @@ fn a_first_tap_shows_a_value_and_a_second_near_it_follows_the_link() {
 fn a_column_of_several_calls_gives_one_call_with_its_own_tokens_and_leads_to_what_it_added() {
     let scratch = long_session();
     let browser = open(&scratch, "show s1.jsonl");
-    let columns = browser.evaluate("[...document.querySelectorAll('.columns a')].map((it) => [it.ariaLabel, it.textContent])");
+    let columns =
+        browser.evaluate("[...document.querySelectorAll('.columns a')].map((it) => [it.ariaLabel, it.textContent])");
     assert!((150..=240).contains(&list(&columns).len()));
     for column in list(&columns) {
         let label = column[0].as_str().unwrap();
@@ -190,7 +191,8 @@ fn a_box_leads_to_its_costliest_pieces_and_each_of_those_to_its_entry() {
 #[ignore = "needs chromedriver"]
 fn a_cache_miss_is_listed_with_its_pause_tokens_and_cost_and_leads_to_its_call() {
     let reply = |second, tokens, words| call(second, tokens, json!([text(words)]));
-    let lines = [user(0, "a"), reply(1, [0, 120_000, 0], "First."), user(7201, "b"), reply(7202, [0, 120_000, 0], "Again.")];
+    let lines =
+        [user(0, "a"), reply(1, [0, 120_000, 0], "First."), user(7201, "b"), reply(7202, [0, 120_000, 0], "Again.")];
     let scratch = Scratch::of(&lines);
     let browser = open(&scratch, "show s1.jsonl");
     // Writing costs $3.45 a million more than reading.

@@ -67,7 +67,11 @@ impl Browser {
     }
 
     pub fn become_a_phone(&self) {
-        let screen = json!({"width": 390, "height": 700, "deviceScaleFactor": 2, "mobile": false});
+        self.resize(390);
+    }
+
+    pub fn resize(&self, width: u32) {
+        let screen = json!({"width": width, "height": 700, "deviceScaleFactor": 2, "mobile": false});
         self.post("/goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": screen}));
     }
 

@@ -1,11 +1,13 @@
 //! The real pages in a real browser.
 
+mod charts;
 mod commits;
 mod conversation;
 mod driver;
 mod list;
 mod navigation;
 mod overview;
+mod tables;
 mod timeline;
 
 use driver::Browser;

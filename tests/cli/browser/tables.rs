@@ -17,7 +17,8 @@ const HIDDEN_AMOUNTS: &str = "[...document.querySelectorAll('.scroll td.number')
 /// Twelve cache misses after pauses, in a session with a long title and amounts in the thousands.
 fn costly_session() -> Scratch {
     let title = "Understand why pushing all references makes the mirror copy every object again";
-    let turn = |at: i32| [user(at * 4000, title), call(at * 4000 + 1, [0, 90_000_000 - at as u64, 10], json!([text("On.")]))];
+    let turn =
+        |at: i32| [user(at * 4000, title), call(at * 4000 + 1, [0, 90_000_000 - at as u64, 10], json!([text("On.")]))];
     Scratch::of(&(0..=12).flat_map(turn).collect::<Vec<_>>())
 }
 
@@ -47,8 +48,10 @@ fn on_a_phone_a_long_title_wraps_and_is_whole() {
     let scratch = costly_session();
     let browser = super::open(&scratch, "report s1.jsonl");
     browser.become_a_phone();
-    let title = "[...document.querySelectorAll('td, td div')].findLast((it) => it.textContent.startsWith('Understand'))";
-    let is_whole = "(it) => [it.clientHeight > 30, it.scrollHeight <= it.clientHeight, it.scrollWidth <= it.clientWidth]";
+    let title =
+        "[...document.querySelectorAll('td, td div')].findLast((it) => it.textContent.startsWith('Understand'))";
+    let is_whole =
+        "(it) => [it.clientHeight > 30, it.scrollHeight <= it.clientHeight, it.scrollWidth <= it.clientWidth]";
     assert_eq!(browser.evaluate(&format!("({is_whole})({title})")), json!([true, true, true]));
 }
 

@@ -57,7 +57,9 @@ fn column(calls: &[Numbered<'_, '_>], missed: &HashSet<EventNo>, anchors: &Ancho
         format!("Largest addition: {}, {} tokens", inert::line(what), human::tokens(piece.size))
     }));
     lines.extend(misses);
-    lines.extend(parts.iter().filter(|(_, size)| *size > 0).map(|(name, size)| format!("{name} {}", human::tokens(*size))));
+    lines.extend(
+        parts.iter().filter(|(_, size)| *size > 0).map(|(name, size)| format!("{name} {}", human::tokens(*size))),
+    );
     Column {
         label: number.to_string(),
         tooltip: lines.join("\n"),
