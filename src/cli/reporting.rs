@@ -119,7 +119,7 @@ impl ReportArgs {
 
 pub fn brief(invocation: &Invocation, previous: Option<Window>) -> Brief<'_> {
     let stack = if invocation.format == Format::Html {
-        views::spend::page::levels(&invocation.look)
+        views::spend::tree::levels(&invocation.look)
     } else {
         &[Dimension::Cause]
     };

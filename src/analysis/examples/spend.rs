@@ -48,6 +48,11 @@ impl<'a> SpendExamples<'a> {
         })
     }
 
+    /// Every piece that [`SpendExamples::pieces`] can return, in no order.
+    pub fn all_pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.0.values().flatten().map(|(_, piece)| piece)
+    }
+
     pub fn misses(&self, model: &str) -> Vec<Miss<'a>> {
         self.misses.among(|own| *own == model)
     }

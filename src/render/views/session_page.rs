@@ -10,6 +10,7 @@ use super::{overview, session, spend, timeline, trajectory};
 use crate::analysis::cache::misses_in;
 use crate::analysis::choice::Choice;
 use crate::analysis::dimension::Grouping;
+use crate::analysis::examples::SpendExamples;
 use crate::analysis::filter::Filter;
 use crate::analysis::overview::Overview;
 use crate::analysis::pricing::Prices;
@@ -83,10 +84,12 @@ impl<'a> SessionPage<'a> {
         let index = session.index;
         let look = self.look;
         let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
-        let attribute = || Attribution::new(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
+        let attribute = || Attribution::itemised(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
         let attribution = (self.parts == Parts::All).then(attribute);
-        let figures =
-            attribution.as_ref().map(|attribution| figures(&session, attribution, &filter, self.prices, look));
+        let spent = attribution.as_ref().map(|it| (it, SpendExamples::of(it, &filter, self.prices)));
+        let figures = spent
+            .as_ref()
+            .map(|(attribution, examples)| figures(&session, attribution, examples, &filter, self.prices, look));
         if !look.has_text {
             session.activity.withhold_text();
         }
@@ -106,8 +109,8 @@ impl<'a> SessionPage<'a> {
             }
             @if self.parts == Parts::All { (contents(&anchors, self.commits.is_some())) }
             @if let Some(timeline) = &timeline { (timeline::page::render(timeline, &anchors, look)) }
-            @if let Some(attribution) = &attribution {
-                (self.spend(attribution, &filter, &anchors))
+            @if let Some((attribution, examples)) = &spent {
+                (spend::session::render(attribution, examples, misses_in(index, &filter, self.prices), &anchors, look))
                 (self.overview(&trajectory, attribution, &anchors))
             }
         };
@@ -121,22 +124,6 @@ impl<'a> SessionPage<'a> {
             look,
         );
         page + "</article>\n"
-    }
-
-    fn spend(&self, attribution: &Attribution<'_>, filter: &Filter, anchors: &Anchors) -> Markup {
-        let misses = misses_in(attribution.index, filter, self.prices);
-        html! {
-            section.card id=(anchors.id("spend")) {
-                h2 { "Where the money went" }
-                (spend::page::flame(&attribution.shares, &|_| None, self.look))
-                @if attribution.context.is_empty() {
-                    p.note { "The main agent made no call whose context is known." }
-                } @else {
-                    h2 { "Context by cause" }
-                    (spend::context::chart(&attribution.context, &misses, anchors))
-                }
-            }
-        }
     }
 
     fn overview(&self, trajectory: &Trajectory<'_>, attribution: &Attribution<'_>, anchors: &Anchors) -> Markup {

@@ -12,11 +12,11 @@ const UNWRAPPED_CHARS: usize = 18;
 /// The style sheet shows a few lines of a cell, so text that may need more also gets a tooltip.
 const UNCUT_CHARS: usize = 60;
 
-/// The width of a digit in a wide font, the space around a cell, and the room for a table on a phone, in pixels.
+/// The width of a digit in a wide font, the space around a cell, and the room for a table on a small phone, in pixels.
 const CHAR_WIDTH: f64 = 8.4;
 const PADDING: f64 = 16.0;
 const PHONE_PADDING: f64 = 10.0;
-const PHONE_WIDTH: f64 = 352.0;
+const PHONE_WIDTH: f64 = 320.0;
 
 pub fn table(table: &Table<'_>, look: &Look) -> Markup {
     let columns = table.for_people(look);

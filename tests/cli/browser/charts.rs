@@ -185,6 +185,12 @@ fn a_box_leads_to_its_costliest_pieces_and_each_of_those_to_its_entry() {
     assert!(!browser.text(":target").contains("make test"));
     browser.click(":target td a");
     assert!(browser.shows(".current .result") && browser.text(".current").contains("schema.sql"));
+    // Even the least piece states its figures where its link lands.
+    for (cause, figures) in [("output", ["500 tokens", "$0.0075"]), ("prompt", ["100 tokens", "$0.0004"])] {
+        browser.evaluate(&format!("location.hash = 'spend-{cause}'"));
+        browser.click(":target td a");
+        assert!(figures.iter().all(|figure| browser.text(".current").contains(figure)), "{cause}");
+    }
 }
 
 #[test]

@@ -67,4 +67,7 @@ fn a_folded_table_shows_all_its_rows_without_scripts() {
     assert_eq!((browser.evaluate(rows), browser.text("#misses summary")), (json!(5), "Show all 12".to_owned()));
     browser.click("#misses summary");
     assert_eq!(browser.evaluate(rows), 12);
+    browser.click("#misses summary");
+    browser.evaluate("location.hash = document.querySelector('#misses .folded tr').id = 'sixth'");
+    assert!(browser.shows("#sixth"), "an address unfolds the table");
 }

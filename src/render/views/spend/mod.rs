@@ -1,9 +1,10 @@
 //! Where the money went: `spend`.
 
 pub mod chart;
-pub mod context;
+mod context;
 pub mod folded;
 pub mod page;
+pub mod session;
 pub mod tables;
 pub mod tree;
 

@@ -41,6 +41,8 @@ pub fn cost_by_tool<'a>(shares: &'a Shares<'_>, look: &Look) -> Grouped<'a, Amou
     grouped
 }
 
+pub const TOOLS_NOTE: &str = "What it cost to send each tool's results to the model, in every call that sent them.";
+
 /// `tools` is from [`cost_by_tool`]. A share is of the whole cost, so the shares do not add up to 100%.
 pub fn tools<'a>(tools: &'a Grouped<'a, Amount>) -> Table<'a> {
     Columns::of(&tools.rows)

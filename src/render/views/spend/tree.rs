@@ -4,7 +4,7 @@ use crate::analysis::dimension::{Dimension, Grouping, Key};
 use crate::analysis::spend::{Amount, Shares};
 use crate::analysis::summary::Row;
 use crate::render::write::look::Look;
-use crate::session::SharedSort;
+use crate::session::{Cause, SharedSort};
 
 /// A narrower box would be under a pixel or two wide.
 const NARROWEST: f64 = 0.002;
@@ -27,6 +27,14 @@ impl<'a> Branch<'a> {
 
     pub fn parent(&self) -> &[&'a str] {
         &self.names[..self.names.len() - 1]
+    }
+
+    pub fn cause(&self) -> Cause {
+        Cause::named(self.names[0]).unwrap_or(Cause::Other)
+    }
+
+    pub fn path(&self) -> String {
+        self.names.join(" › ")
     }
 
     pub fn is_drawn(&self) -> bool {

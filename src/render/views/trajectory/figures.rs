@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::cache::{Miss, MissCause, misses_in};
+use crate::analysis::examples::SpendExamples;
 use crate::analysis::filter::Filter;
 use crate::analysis::findings::{Habit, Instance, LONG_SESSION_TOKENS, PLAIN_INSTRUCTIONS, instances};
 use crate::analysis::pricing::Prices;
@@ -35,12 +36,15 @@ pub enum Kind {
     /// The tokens that anything else added to the context.
     Addition(u64),
     Habit,
+    /// A lesser piece, which is worth a sentence only to someone who has followed a link to it.
+    Linked,
 }
 
 /// The figures of a session, which must still have its text.
 pub fn figures(
     session: &Session<'_>,
     attribution: &Attribution<'_>,
+    examples: &SpendExamples<'_>,
     filter: &Filter,
     prices: &Prices,
     look: &Look,
@@ -49,7 +53,22 @@ pub fn figures(
     let habits = instances(session, attribution, filter, prices);
     let of_habits = habits.iter().filter_map(|(habit, instance)| of_habit(habit, instance));
     let of_pieces = notable(&attribution.pieces).into_iter().map(|piece| of_piece(piece, look));
-    misses.iter().map(of_miss).chain(of_habits).chain(of_pieces).collect()
+    let mut all: Vec<Figure> = misses.iter().map(of_miss).chain(of_habits).chain(of_pieces).collect();
+    let mut said: HashSet<(EventNo, String)> = all.iter().map(|it| (it.event, it.sentence.clone())).collect();
+    let linked = linked_pieces(attribution, examples).into_iter().map(|piece| of_piece(piece, look));
+    let unsaid = linked.filter(|figure| said.insert((figure.event, figure.sentence.clone())));
+    all.extend(unsaid.map(|figure| Figure { kind: Kind::Linked, ..figure }));
+    all
+}
+
+/// The pieces that the tables of costliest pieces and the columns of the context lead to.
+fn linked_pieces<'p>(attribution: &'p Attribution<'_>, examples: &'p SpendExamples<'_>) -> Vec<&'p Piece> {
+    let additions = attribution.context.iter().filter_map(|call| call.largest_addition.as_ref());
+    let additions: HashSet<(EventNo, u64)> = additions.map(|piece| (piece.event, piece.size)).collect();
+    let added = attribution.pieces.iter().filter(|piece| additions.contains(&(piece.event, piece.size)));
+    let mut pieces: Vec<&Piece> = examples.all_pieces().chain(added).collect();
+    pieces.shared_sort_by_key(|piece| (piece.event, Reverse(piece.amount.cost), piece.size, piece.calls, &piece.label));
+    pieces
 }
 
 /// The figures by the position of the item that shows them. That is the item on which their event's address lands, and
@@ -157,17 +176,17 @@ fn of_piece(piece: &Piece, look: &Look) -> Figure {
         Cause::History => "The earlier conversation".to_owned(),
         Cause::Instructions => "Instructions".to_owned(),
         Cause::Injected => "Text from the program".to_owned(),
-        Cause::Other => "Something that is not recorded".to_owned(),
+        Cause::Other => "Something else".to_owned(),
     };
-    let is_named = look.has_text && matches!(cause, Cause::Instructions | Cause::Injected);
+    let is_named = look.has_text && matches!(cause, Cause::Instructions | Cause::Injected | Cause::Other);
     let name = target.as_ref().filter(|_| is_named).map(|target| format!(" ({target})")).unwrap_or_default();
     let cost = piece.amount.cost.map(|cost| format!(" for {}", human::dollars(cost, piece.amount.has_unpriced)));
-    let sentence = format!(
-        "{subject}{name} added {} tokens, sent in {}{}.",
-        human::tokens(piece.size),
-        counted(piece.calls, "call"),
-        cost.unwrap_or_default()
-    );
+    let (size, cost) = (human::tokens(piece.size), cost.unwrap_or_default());
+    let sentence = if *cause == Cause::Output {
+        format!("The model wrote {size} tokens{cost}.")
+    } else {
+        format!("{subject}{name} added {size} tokens, sent in {}{cost}.", counted(piece.calls, "call"))
+    };
     let kind = if *cause == Cause::ToolResult { Kind::Result(piece.size) } else { Kind::Addition(piece.size) };
     Figure { event: piece.event, sentence: inert::line(&sentence).into_owned(), kind }
 }

@@ -215,7 +215,11 @@ impl Entries<'_> {
     }
 
     fn sentences(&self, position: usize) -> Markup {
-        html! { @for (figure, _) in self.figures(position) { p.figure.miss[matches!(figure.kind, Kind::Miss(_))] { (figure.sentence) } } }
+        html! {
+            @for (figure, _) in self.figures(position) {
+                p.figure.miss[matches!(figure.kind, Kind::Miss(_))].linked[figure.kind == Kind::Linked] { (figure.sentence) }
+            }
+        }
     }
 
     fn links(&self, words: &str, positions: &[usize]) -> Markup {

@@ -63,7 +63,7 @@ pub fn render(page: &Page<'_>) -> String {
             section.card id=(BY_TOOL) {
                 h2 { "Cost by tool" }
                 (html::table(&tables::tools(&by_tool).linked("Tool", links).folded(2 * SHOWN), look))
-                p.note { "What it cost to send each tool's results to the model, in every call that sent them." }
+                p.note { (tables::TOOLS_NOTE) }
             }
         }
         @for cause in children(&branches, &[]) { (section(cause, &branches, report, look)) }
@@ -90,8 +90,6 @@ fn section(branch: &Branch<'_>, branches: &[Branch<'_>], report: &Report<'_>, lo
     let children = children(branches, &branch.names);
     let name = inert::line(branch.name());
     let pieces = report.spend_examples.pieces(&branch.names);
-    let share = branch.amount.cost.map(|_| format!(", {} of the whole", human::percent(branch.share)));
-    let rest = format!("for {} tokens{}", human::tokens(branch.amount.tokens), share.unwrap_or_default());
     html! {
         section.card[is_cause].target[!is_cause && !is_tool] id=(branch.id) {
             @if is_cause {
@@ -101,7 +99,7 @@ fn section(branch: &Branch<'_>, branches: &[Branch<'_>], report: &Report<'_>, lo
             } @else {
                 h4 { a href={ "#" (branch.id) } { (name) } }
             }
-            (total(&spend::cost(branch.amount).for_people(look), &rest))
+            (spend::page::total(branch, look))
             (html::table(&tables::pieces(&pieces, Place::Summary, look).folded(SHOWN), look))
             @if !is_by_tool(&branch.names) && !children.is_empty() { p.note.lead { "The largest sums, by file, command or kind:" } }
             @for child in children { (section(child, branches, report, look)) }
