@@ -49,7 +49,7 @@ impl Site {
         let derived: &[Derived] = if self.report.has_clones() { &[Derived::CHANGES] } else { &[] };
         let Started { mut invocation, sink, previous, linked } =
             self.report.start(global, &output, Needs::deriving(derived))?;
-        let site = addresses::Site { has_commits: linked.is_some(), window: invocation.filter.window };
+        let site = addresses::Site { has_commits: linked.is_some() };
         invocation.site = Some(site);
         let brief = reporting::brief(&invocation, previous);
         let chosen = brief.sessions_to_read(invocation.sessions);

@@ -7,7 +7,7 @@ use super::anchors;
 use crate::analysis::filter::Filter;
 use crate::render::write::format::Format;
 use crate::session::text::prefix;
-use crate::session::{EventNo, SessionIndex, Window};
+use crate::session::{EventNo, SessionIndex};
 
 pub const REPORT: &str = "index.html";
 pub const LIST: &str = "sessions.html";
@@ -20,8 +20,6 @@ pub const COMMITS: &str = "commits.html";
 #[derive(Clone, Copy)]
 pub struct Site {
     pub has_commits: bool,
-    /// The period that the summary pages cover. A session's page shows the whole session.
-    pub window: Window,
 }
 
 impl Site {
