@@ -12,13 +12,14 @@ use crate::render::write::{human, inert};
 /// `link` is given the names of a box and of those above it, from the cause down.
 pub fn flame(shares: &Shares<'_>, link: &dyn Fn(&[&str]) -> Option<String>, look: &Look) -> Markup {
     let branches = tree::branches(shares, look);
-    let drawn = || branches.iter().filter(|branch| branch.is_drawn());
-    let frames: Vec<Frame> = drawn().map(|branch| frame(branch, link(&branch.names), look)).collect();
+    let drawn = branches.iter().filter(|branch| branch.is_drawn());
+    charts::flame(&drawn.map(|branch| frame(branch, link(&branch.names), look)).collect::<Vec<_>>())
+}
+
+/// Explains the causes of a flame graph that has no table to do so.
+pub fn legend(branches: &[Branch<'_>]) -> Markup {
     let causes = branches.iter().filter(|branch| branch.names.len() == 1).map(Branch::cause);
-    html! {
-        (charts::flame(&frames))
-        (charts::legend(causes.map(|cause| (cause.name(), format!("{}: {}", cause.name(), cause.meaning())))))
-    }
+    charts::legend(causes.map(|cause| (cause.name(), format!("{}: {}", cause.name(), cause.meaning()))))
 }
 
 fn frame(branch: &Branch<'_>, link: Option<String>, look: &Look) -> Frame {

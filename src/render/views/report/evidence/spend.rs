@@ -56,6 +56,7 @@ pub fn render(page: &Page<'_>) -> String {
                 p.note { "No call recorded its usage." }
             } @else {
                 (spend::page::flame(&report.shares, &|names| address_of(&branches, names), look))
+                (spend::page::legend(&branches))
                 p.note { "Each box leads to its " (PIECES_KEPT) " costliest pieces. " (PIECES_NOTE) }
             }
         }
