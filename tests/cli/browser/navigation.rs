@@ -184,7 +184,14 @@ fn hostile_text_stays_text_in_prose_fields_diffs_charts_and_filters() {
         &each_with(&lines, json!({"cwd": "/p/<img src=x>", "sessionId": MARKUP})),
     )]);
     let browser = site(&scratch, "in", "site/index.html");
-    for link in ["a[href*='failed=%3C']", "tbody a", "[data-key=n]", "[data-key=n]"] {
+    for link in [
+        "a[href^='tools.html#']",
+        "nav a",
+        "a[href^='sessions.html?'][href*='=%3C']",
+        "tbody a",
+        "[data-key=n]",
+        "[data-key=n]",
+    ] {
         assert_eq!(browser.evaluate("[window.ran, document.images.length]"), json!([null, 0]), "{link}");
         browser.click(link);
     }
