@@ -23,23 +23,49 @@ pub fn blocks(path: &str, language: &str) -> Vec<String> {
     fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
 }
 
-/// A scratch folder with a copy of the example archive at `place`.
-fn with_archive(place: &str) -> Scratch {
-    let (scratch, archive) = (Scratch::new(), repository("testdata/archive"));
-    for file in files_under(&archive) {
-        scratch.write(&format!("{place}/{}", file.strip_prefix(&archive).unwrap().display()), fs::read(&file).unwrap());
+/// A scratch folder with a copy of one of the repository's folders at `place`.
+fn with_copy(folder: &str, place: &str) -> Scratch {
+    let (scratch, folder) = (Scratch::new(), repository(folder));
+    for file in files_under(&folder) {
+        scratch.write(&format!("{place}/{}", file.strip_prefix(&folder).unwrap().display()), fs::read(&file).unwrap());
     }
     scratch
 }
 
+fn with_archive(place: &str) -> Scratch {
+    with_copy("testdata/archive", place)
+}
+
+#[cfg(unix)]
 #[test]
 fn the_readme_shows_what_its_examples_print() {
-    let (scratch, examples) = (with_archive("testdata/archive"), blocks("README.md", "console").concat());
-    let examples: Vec<_> = examples.split("$ abyss ").skip(1).map(|text| text.split_once('\n').unwrap()).collect();
-    assert!(examples.len() >= 3);
+    let (scratch, examples) = (with_copy("testdata", "testdata"), blocks("README.md", "console").concat());
+    let examples = format!("\n{examples}");
+    let examples: Vec<_> = examples.split("\n$ ").skip(1).map(|it| it.split_once('\n').unwrap_or((it, ""))).collect();
+    assert!(examples.len() >= 6);
     for (line, shown) in examples {
-        assert_eq!(scratch.run(&format!("{line} --width 100")).exits(0).stdout.trim_end(), shown.trim_end(), "{line}");
+        let printed = scratch.shell(&format!("export COLUMNS=100; {line}")).exits(0).stdout;
+        assert_eq!(printed.trim_end(), shown.trim_end(), "{line}");
     }
+    for line in blocks("README.md", "sh").concat().lines().filter(|line| line.starts_with("abyss ")) {
+        scratch.shell(line).exits(0);
+    }
+    assert!(scratch.read("target/site/commits.html").contains("Fix login timeout (#311)"));
+}
+
+#[test]
+fn the_readme_groups_the_commands_as_the_help_does() {
+    let (readme, help) = (page("README.md"), Scratch::new().run("--help").exits(0).stdout);
+    let mut listed = 0;
+    for group in help.split("\n\n").filter_map(|group| group.split_once('\n')) {
+        let commands = group.1.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        for command in commands.filter(|word| COMMANDS.split(' ').any(|command| command == *word)) {
+            let row = readme.lines().find(|line| line.starts_with('|') && line.contains(group.0));
+            assert!(row.is_some_and(|row| row.contains(&format!("`{command}`"))), "{command} under {}", group.0);
+            listed += 1;
+        }
+    }
+    assert_eq!(listed, COMMANDS.split(' ').count());
 }
 
 #[test]

@@ -167,7 +167,8 @@ fn no_session_data_is_replaced_even_if_it_is_no_input() {
     .into();
     for file in files_under(&repository("testdata")) {
         let name = file.file_name().unwrap().to_str().unwrap();
-        if !["README.md", "expected.json", "timeline.corrected.json", "bq7x2.txt", "commands.jsonl"].contains(&name) {
+        let others = "README.md expected.json timeline.corrected.json bq7x2.txt commands.jsonl shop.bundle";
+        if !others.split(' ').any(|other| other == name) {
             files.push((name.to_owned(), fs::read(&file).unwrap()));
         }
     }
