@@ -391,3 +391,45 @@ fn a_moved_file_is_edited_under_both_names() {
         assert_eq!(scratch.rows(&format!("sessions --edited {name}"), "session_id"), json!(["t"]));
     }
 }
+
+fn counted(second: i32, total: Value, last: Value) -> Value {
+    event(second, "token_count", json!({"info": {"total_token_usage": total, "last_token_usage": last}}))
+}
+
+#[test]
+fn a_null_input_or_output_is_unknown_and_not_zero() {
+    let recorded = |usage: Value| line(1, "token_usage_record", json!({"response_id": "r", "usage": usage}));
+    let half = json!({"input_tokens": 100, "output_tokens": null});
+    for (usage_line, tokens) in [
+        (recorded(half.clone()), json!(100)),
+        (counted(1, half.clone(), half.clone()), json!(100)),
+        (counted(1, half, Value::Null), json!(100)),
+        (recorded(json!({"input_tokens": null, "output_tokens": null})), Value::Null),
+    ] {
+        let scratch = Scratch::of(&thread(&[usage_line]));
+        assert_eq!(pluck(&scratch.view("timeline")["calls"], "total_tokens"), json!([tokens]));
+        assert_eq!(scratch.json("summary .")["diagnostics"]["incomplete_calls"], 1);
+        let said = scratch.run("summary --strict .").exits(4).stderr;
+        assert_eq!(said.matches("s1.jsonl:2: output_tokens is null").count(), 1, "{said}");
+    }
+    let without_usage = Scratch::of(&thread(&[recorded(Value::Null)]));
+    assert_eq!(pluck(&without_usage.view("timeline")["calls"], "total_tokens"), json!([null]));
+}
+
+#[test]
+fn a_null_in_the_running_total_neither_hides_a_call_nor_counts_tokens_again() {
+    let (input, unknown) = (|tokens: u64| json!({"input_tokens": tokens}), || json!({"input_tokens": null}));
+    let lasts = [100, 150, 150].map(|tokens| counted(1, unknown(), input(tokens)));
+    assert_eq!(inputs(&lasts), json!([100, 150]));
+    let totals = [input(100), unknown(), input(250)].map(|total| counted(1, total, Value::Null));
+    assert_eq!(inputs(&totals), json!([100, 150]));
+}
+
+#[test]
+fn a_null_part_of_a_counter_is_told_and_leaves_the_total_exact() {
+    let usage = json!({"input_tokens": 100, "cached_input_tokens": null, "output_tokens": 10});
+    let scratch = Scratch::of(&thread(&[counted(1, usage.clone(), usage)]));
+    assert_eq!(scratch.total("total_tokens"), 110);
+    assert_eq!(scratch.json("summary .")["diagnostics"]["incomplete_calls"], 0);
+    assert!(scratch.run("summary --strict .").exits(0).stderr.contains("s1.jsonl:2: cached_input_tokens is null"));
+}

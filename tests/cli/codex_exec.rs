@@ -130,6 +130,16 @@ fn a_run_without_a_total_is_a_lower_bound() {
 }
 
 #[test]
+fn a_total_with_a_null_counter_is_a_lower_bound() {
+    let usage = json!({"input_tokens": 100, "cached_input_tokens": 60, "output_tokens": null});
+    let scratch = Scratch::of(&run(&[says("one"), json!({"type": "turn.completed", "usage": usage})]));
+    assert_eq!(scratch.total("total_tokens"), 100);
+    assert_eq!(scratch.json("summary .")["diagnostics"]["incomplete_calls"], 1);
+    let said = scratch.run("summary --strict .").exits(4).stderr;
+    assert!(said.contains("s1.jsonl:4: output_tokens is null") && !said.contains("killed"), "{said}");
+}
+
+#[test]
 fn a_run_that_is_killed_early_is_no_copy_of_the_run_before_it() {
     let both = [run(&[says("one"), total(100, 60, 10)]), run(&[])].concat();
     let scratch = Scratch::with(&[("a", &both), ("copy", &both)]);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::copied::Origin;
+use super::copied::LineOwner;
 use super::event::{Event, Kind, Settings, Tier, TokenCount, UsageRecord};
 use super::threads::Thread;
 use super::usage::RepeatFilter;
@@ -26,11 +26,11 @@ pub struct ThreadCalls {
     pub copied_tokens: u64,
 }
 
-/// Finds a thread's calls. `origins` has an entry for each of the thread's lines.
-pub fn calls(thread: &Thread<'_>, origins: &[Origin], folder: Option<&Name>) -> ThreadCalls {
+/// Finds a thread's calls. `line_owners` has an entry for each of the thread's lines.
+pub fn calls(thread: &Thread<'_>, line_owners: &[LineOwner], folder: Option<&Name>) -> ThreadCalls {
     let mut finder = CallFinder::new(thread, folder);
-    for (line, (event, &origin)) in thread.events.iter().zip(origins).enumerate() {
-        finder.add_line(line, event, origin);
+    for (line, (event, &line_owner)) in thread.events.iter().zip(line_owners).enumerate() {
+        finder.add_line(line, event, line_owner);
     }
     finder.close_without_usage();
     finder.found
@@ -87,14 +87,14 @@ impl<'t> CallFinder<'t> {
         }
     }
 
-    fn add_line(&mut self, line: usize, event: &Event, origin: Origin) {
+    fn add_line(&mut self, line: usize, event: &Event, line_owner: LineOwner) {
         match &event.kind {
             Kind::Header(header) => self.apply_version(header.version.as_ref()),
             Kind::RepeatedHeader { version } => self.apply_version(version.as_ref()),
             Kind::Settings(settings) => self.apply_settings(settings),
-            Kind::TokenCount(count) => self.add_token_count(line, event.at, count, origin),
-            Kind::UsageRecord(record) => self.add_usage_record(line, event.at, record, origin),
-            _ if origin != Origin::Own => {}
+            Kind::TokenCount(count) => self.add_token_count(line, event.at, count, line_owner),
+            Kind::UsageRecord(record) => self.add_usage_record(line, event.at, record, line_owner),
+            _ if line_owner != LineOwner::Thread => {}
             Kind::ModelOutput => self.add_output(line, event.at),
             Kind::Prompt(_)
             | Kind::UserMessage(_)
@@ -153,51 +153,51 @@ impl<'t> CallFinder<'t> {
         self.response = Some(OpenResponse { first_line: line, span, labels: self.labels.clone(), is_over: false });
     }
 
-    fn add_token_count(&mut self, line: usize, at: Option<Time>, count: &TokenCount, origin: Origin) {
+    fn add_token_count(&mut self, line: usize, at: Option<Time>, count: &TokenCount, line_owner: LineOwner) {
         let Some(usage) = self.repeats.admit(count) else { return };
-        match origin {
-            Origin::Imported => {}
-            Origin::Copied => {
+        match line_owner {
+            LineOwner::OtherProgram => {}
+            LineOwner::Ancestor => {
                 self.found.duplicates += 1;
                 self.found.copied_tokens = self.found.copied_tokens.saturating_add(usage.total());
             }
-            Origin::Own => {
+            LineOwner::Thread => {
                 // A token count can be written after the tools have run, so the response ended with its last output.
                 let end = self.response.as_ref().map_or(at, |response| response.span.end);
                 let key = mix(hash(&self.thread.id), count.id.unwrap_or(line as u64));
-                let call = self.close(line, end, usage);
+                let call = self.close(line, end, Some(usage));
                 self.found.own.push(Call { key, at: at.or(end), incomplete: count.has_bad_counter, ..call });
             }
         }
     }
 
-    fn add_usage_record(&mut self, line: usize, at: Option<Time>, record: &UsageRecord, origin: Origin) {
+    fn add_usage_record(&mut self, line: usize, at: Option<Time>, record: &UsageRecord, line_owner: LineOwner) {
         self.repeats.saw_usage_record();
-        if origin == Origin::Imported {
+        if line_owner == LineOwner::OtherProgram {
             return;
         }
         let owner = record.thread.as_ref().unwrap_or(&self.thread.id);
         let key = mix(hash(owner), record.response);
         let is_new = self.recorded.insert(key);
-        if is_new && origin == Origin::Own {
+        if is_new && line_owner == LineOwner::Thread {
             let purpose = if self.compactions.contains(&record.response) { Purpose::Compaction } else { Purpose::Work };
             let call = self.close(line, at, record.usage);
             self.found.own.push(Call { key, purpose, incomplete: record.has_bad_counter, ..call });
         } else if is_new && *owner != self.thread.id {
-            let call = new_call(line, self.labels.clone(), Span::new(at, at), Some(record.usage));
-            self.found.foreign.push((owner.clone(), Call { key, ..call }));
+            let call = new_call(line, self.labels.clone(), Span::new(at, at), record.usage);
+            self.found.foreign.push((owner.clone(), Call { key, incomplete: record.has_bad_counter, ..call }));
         } else {
             self.found.duplicates += 1;
         }
     }
 
     /// Ends the open response. If there is none, the usage line stands for the whole call.
-    fn close(&mut self, usage_line: usize, end: Option<Time>, usage: Usage) -> Call {
+    fn close(&mut self, usage_line: usize, end: Option<Time>, usage: Option<Usage>) -> Call {
         let response = self.response.take();
         let first_line = response.as_ref().map_or(usage_line, |response| response.first_line);
         let start = response.map_or(self.clock.next_start(), |response| response.span.start);
         self.clock.saw_response_end(end);
-        new_call(first_line, self.labels.clone(), Span::ending_at(start, end), Some(usage))
+        new_call(first_line, self.labels.clone(), Span::ending_at(start, end), usage)
     }
 
     /// A response that was interrupted is still a call, of unknown usage.

@@ -15,19 +15,20 @@ const LONGEST_PAUSE_IN_COPY_MS: u64 = 1000;
 
 /// Whose work a line is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    Own,
+pub enum LineOwner {
+    /// The thread that the line stands in wrote it.
+    Thread,
     /// The line was copied from an ancestor.
-    Copied,
+    Ancestor,
     /// The line was imported from another program.
-    Imported,
+    OtherProgram,
 }
 
 /// What a thread inherited.
 #[derive(Default)]
 pub struct Inheritance {
-    /// The origin of each line.
-    pub origins: Vec<Origin>,
+    /// The owner of each line.
+    pub line_owners: Vec<LineOwner>,
     /// No ancestor is in the input, so the copied usage is counted nowhere.
     pub has_no_ancestor_in_input: bool,
     /// Where the copy ends was inferred from times.
@@ -129,12 +130,16 @@ fn inheritance(thread: &Thread<'_>, ancestors: Option<&AncestorLines>) -> Inheri
     } else {
         vec![false; events.len()]
     };
-    Inheritance { origins: origins(thread, &seems_copied), has_no_ancestor_in_input: ancestors.is_none(), is_estimated }
+    Inheritance {
+        line_owners: line_owners(thread, &seems_copied),
+        has_no_ancestor_in_input: ancestors.is_none(),
+        is_estimated,
+    }
 }
 
-/// What a line itself says of its origin overrules `seems_copied`.
-fn origins(thread: &Thread<'_>, seems_copied: &[bool]) -> Vec<Origin> {
-    let mut origins = Vec::with_capacity(thread.events.len());
+/// What a line itself says of its owner overrules `seems_copied`.
+fn line_owners(thread: &Thread<'_>, seems_copied: &[bool]) -> Vec<LineOwner> {
+    let mut line_owners = Vec::with_capacity(thread.events.len());
     let mut is_in_imported_task = false;
     for (event, &seems_copied) in thread.events.iter().zip(seems_copied) {
         if let Kind::TaskStart(task) = &event.kind {
@@ -146,18 +151,18 @@ fn origins(thread: &Thread<'_>, seems_copied: &[bool]) -> Vec<Origin> {
             Kind::UsageRecord(record) => record.thread.as_ref().map_or(seems_copied, |owner| *owner != thread.id),
             _ => seems_copied,
         };
-        origins.push(if is_in_imported_task {
-            Origin::Imported
+        line_owners.push(if is_in_imported_task {
+            LineOwner::OtherProgram
         } else if is_copied {
-            Origin::Copied
+            LineOwner::Ancestor
         } else {
-            Origin::Own
+            LineOwner::Thread
         });
         if matches!(event.kind, Kind::TaskEnd) {
             is_in_imported_task = false;
         }
     }
-    origins
+    line_owners
 }
 
 fn is_below(event: &Event, boundary: u32) -> bool {

@@ -137,7 +137,8 @@ pub struct UsageRecord {
     pub thread: Option<Name>,
     /// A hash of the response's id.
     pub response: u64,
-    pub usage: Usage,
+    /// `None` if the record gives neither input nor output.
+    pub usage: Option<Usage>,
     pub has_bad_counter: bool,
 }
 

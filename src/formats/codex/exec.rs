@@ -104,7 +104,7 @@ impl SimpleFormat for CodexExec {
         session.interrupts = None;
         let notes = [
             (NO_MODEL, session.calls.iter().any(|call| call.is_unitemised)),
-            (UNFINISHED, session.calls.iter().any(|call| call.incomplete)),
+            (UNFINISHED, session.calls.iter().any(|call| call.incomplete && !call.usage.is_known())),
             // Elsewhere a missing subagent is taken to be within the total, but a thread's total is only its own.
             (SUBAGENTS, std::mem::take(&mut session.missing_subagents) > 0),
         ];
@@ -115,14 +115,13 @@ impl SimpleFormat for CodexExec {
 impl Run {
     /// Codex prints zeros if it was told no usage, and those are no total.
     fn read_total(&self, counters: Json<'_>, contents: &mut Contents<'_>) {
-        let problems_before = contents.remarks.problems.len();
-        let Some((id, usage)) = usage::thread_total(counters, contents.remarks) else { return };
+        let Some(total) = usage::thread_total(counters, contents.remarks) else { return };
         contents.call(Response {
-            key: mix(self.thread.as_deref().map_or(0, hash), id),
+            key: mix(self.thread.as_deref().map_or(0, hash), total.hash(0)),
             purpose: Purpose::Side,
-            usage: Some(usage),
+            usage: Some(total.disjoint()),
             is_unitemised: true,
-            is_incomplete: contents.remarks.problems.len() > problems_before,
+            is_incomplete: total.is_incomplete,
             ..Response::default()
         });
     }

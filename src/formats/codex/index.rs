@@ -1,7 +1,7 @@
 //! Builds one session's index from its threads.
 
 use super::calls::ThreadCalls;
-use super::copied::{Inheritance, Origin};
+use super::copied::{Inheritance, LineOwner};
 use super::event::{Event, Kind, Link};
 use super::threads::Thread;
 use super::turns;
@@ -21,8 +21,8 @@ pub struct AgentThread<'a> {
 
 impl<'a> AgentThread<'a> {
     fn own_events(&self) -> impl Iterator<Item = &'a Event> {
-        let events = self.thread.events.iter().zip(&self.inheritance.origins);
-        events.filter(|(_, origin)| **origin == Origin::Own).map(|(event, _)| *event)
+        let events = self.thread.events.iter().zip(&self.inheritance.line_owners);
+        events.filter(|(_, line_owner)| **line_owner == LineOwner::Thread).map(|(event, _)| *event)
     }
 }
 
@@ -38,7 +38,8 @@ pub fn build(id: Name, mut agents: Vec<AgentThread<'_>>) -> Resolved {
         _ => None,
     };
 
-    let turns = main.map_or_else(Turns::default, |main| turns::turns(&main.thread.events, &main.inheritance.origins));
+    let turns =
+        main.map_or_else(Turns::default, |main| turns::turns(&main.thread.events, &main.inheritance.line_owners));
     let mut builder = IndexBuilder::new(NAME.into(), id, team(&agents), turns);
     builder.session.project = agents.iter().find_map(|(_, agent)| agent.thread.header?.cwd.clone());
     builder.session.remote = agents.iter().find_map(|(_, agent)| agent.thread.header?.remote.clone());
@@ -65,7 +66,7 @@ fn title(main: &AgentThread<'_>) -> Option<Text> {
         Kind::Renamed(name) => Some(name),
         _ => None,
     });
-    names.last().cloned().or_else(|| turns::first_prompt(&main.thread.events, &main.inheritance.origins))
+    names.last().cloned().or_else(|| turns::first_prompt(&main.thread.events, &main.inheritance.line_owners))
 }
 
 /// The oldest rollouts date only their header, which tells when the session started and nothing more.
@@ -80,7 +81,7 @@ fn add_thread(builder: &mut IndexBuilder, agent: AgentNo, agent_thread: AgentThr
     let AgentThread { thread, inheritance, calls } = agent_thread;
     let events_before = builder.next_event().position();
     for (line, event) in thread.events.iter().enumerate() {
-        let is_inherited = inheritance.origins[line] != Origin::Own;
+        let is_inherited = inheritance.line_owners[line] != LineOwner::Thread;
         let turn = if is_inherited {
             InTurn::None
         } else if agent == MAIN {

@@ -39,7 +39,7 @@ pub fn resolve(fragments: &[Fragment<'_, Event>], report: &mut ResolveReport) ->
     let inheritances = copied::inheritances(&threads);
     let agents = threads.into_par_iter().zip(inheritances).map(|(thread, inheritance)| {
         let folder = thread.places.first().and_then(|place| fragments[place.fragment].folder);
-        let calls = calls::calls(&thread, &inheritance.origins, folder);
+        let calls = calls::calls(&thread, &inheritance.line_owners, folder);
         AgentThread { thread, inheritance, calls }
     });
     let mut agents: Vec<_> = agents.collect();

@@ -1,6 +1,6 @@
 //! Finds the user's prompts in a main thread, and the turn that each starts.
 
-use super::copied::Origin;
+use super::copied::LineOwner;
 use super::event::{Event, Header, Kind};
 use crate::formats::index::Turns;
 use crate::session::{Name, Span, Text, Time, Turn};
@@ -28,16 +28,20 @@ impl Prompts {
 }
 
 /// The title of the thread's first own prompt, or else of the first that it inherited.
-pub fn first_prompt(events: &[&Event], origins: &[Origin]) -> Option<Text> {
+pub fn first_prompt(events: &[&Event], line_owners: &[LineOwner]) -> Option<Text> {
     let prompts = Prompts::of(events);
-    let own = events.iter().zip(origins).filter(|(_, origin)| **origin == Origin::Own).map(|(event, _)| event);
+    let own = events
+        .iter()
+        .zip(line_owners)
+        .filter(|(_, line_owner)| **line_owner == LineOwner::Thread)
+        .map(|(event, _)| event);
     own.chain(events).filter(|event| prompts.include(event)).find_map(|event| match &event.kind {
         Kind::Prompt(title) | Kind::UserMessage(title) => title.clone(),
         _ => None,
     })
 }
 
-pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
+pub fn turns(events: &[&Event], line_owners: &[LineOwner]) -> Turns {
     let prompts = Prompts::of(events);
     let mut finder = TurnFinder {
         events,
@@ -49,7 +53,7 @@ pub fn turns(events: &[&Event], origins: &[Origin]) -> Turns {
         tasks: Vec::new(),
     };
     for (line, event) in events.iter().enumerate() {
-        if origins[line] != Origin::Own {
+        if line_owners[line] != LineOwner::Thread {
             continue;
         }
         if prompts.include(event) {

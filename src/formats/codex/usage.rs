@@ -18,17 +18,39 @@ pub struct RawUsage {
     cache_write: u64,
     output: u64,
     reasoning: u64,
+    /// A counter was impossible, or `input` or `output` was null, so the usage is a lower bound.
+    pub is_incomplete: bool,
 }
 
 impl RawUsage {
     fn read(usage: Json<'_>, remarks: &mut Remarks) -> RawUsage {
-        let mut counter = |key| remarks.counter(key, usage.get(key));
+        RawUsage::read_after(RawUsage::default(), usage, remarks)
+    }
+
+    /// Reads a running total. A counter that is null or impossible stays as it was `earlier`, or else the next total
+    /// would seem to have risen from zero.
+    fn read_after(earlier: RawUsage, usage: Json<'_>, remarks: &mut Remarks) -> RawUsage {
+        let mut is_incomplete = false;
+        // For a counter that is a part of another, `whole` says what its tokens count as without it.
+        let mut counter = |key, whole: Option<&str>, earlier| {
+            let (value, problems_before) = (usage.get(key), remarks.problems.len());
+            if value.exists() && !value.is_some() {
+                is_incomplete |= whole.is_none();
+                report_null(key, whole, remarks);
+                return earlier;
+            }
+            let count = remarks.counter(key, value);
+            let is_impossible = remarks.problems.len() > problems_before;
+            is_incomplete |= is_impossible;
+            if is_impossible { earlier } else { count }
+        };
         RawUsage {
-            input: counter("input_tokens"),
-            cache_read: counter("cached_input_tokens"),
-            cache_write: counter("cache_write_input_tokens"),
-            output: counter("output_tokens"),
-            reasoning: counter("reasoning_output_tokens"),
+            input: counter("input_tokens", None, earlier.input),
+            cache_read: counter("cached_input_tokens", Some("uncached input"), earlier.cache_read),
+            cache_write: counter("cache_write_input_tokens", Some("uncached input"), earlier.cache_write),
+            output: counter("output_tokens", None, earlier.output),
+            reasoning: counter("reasoning_output_tokens", Some("other output"), earlier.reasoning),
+            is_incomplete,
         }
     }
 
@@ -40,15 +62,16 @@ impl RawUsage {
             cache_write: self.cache_write.checked_sub(earlier.cache_write)?,
             output: self.output.checked_sub(earlier.output)?,
             reasoning: self.reasoning.checked_sub(earlier.reasoning)?,
+            is_incomplete: self.is_incomplete,
         })
     }
 
     /// Call keys are made of this hash, so the order of the counters must not change.
-    fn hash(self, seed: u64) -> u64 {
+    pub fn hash(self, seed: u64) -> u64 {
         [self.input, self.cache_read, self.cache_write, self.output, self.reasoning].into_iter().fold(seed, mix)
     }
 
-    fn disjoint(self) -> Usage {
+    pub fn disjoint(self) -> Usage {
         Usage {
             input: self.input.saturating_sub(self.cache_read + self.cache_write),
             cache_read: self.cache_read,
@@ -66,15 +89,29 @@ impl RawUsage {
     }
 }
 
+/// A null counter is unknown. If it is only a part of another, no token is lost, so that is no damage.
+#[cold]
+fn report_null(key: &str, whole: Option<&str>, remarks: &mut Remarks) {
+    let problem = match whole {
+        Some(whole) => (ProblemKind::Inconsistent, format!("{key} is null; any such tokens count as {whole}")),
+        None => (ProblemKind::BadValue, format!("{key} is null, so the count is unknown; left out")),
+    };
+    // A token count has each counter twice.
+    if !remarks.problems.contains(&problem) {
+        remarks.problems.push(problem);
+    }
+}
+
 /// Reads the `info` of a token count, and moves `running_total` on to the total that it gives.
 pub fn token_count(info: Json<'_>, running_total: &mut RawUsage, remarks: &mut Remarks) -> TokenCount {
     fields!(info; total = "total_token_usage", last = "last_token_usage");
     let previous_total = *running_total;
-    *running_total = RawUsage::read(total, remarks);
+    *running_total = RawUsage::read_after(previous_total, total, remarks);
     let stated_sum = total.get("total_tokens").int().unwrap_or(0) as u64;
     let id = total.is_object().then(|| running_total.hash(stated_sum));
+    // A total that lacks a counter may not have moved, so the call's own usage must tell it from a repeat.
+    let id = id.map(|id| if running_total.is_incomplete { mix(id, last.fingerprint(0)) } else { id });
 
-    let problems_before = remarks.problems.len();
     // The running total restarts and jumps, so a difference is used only where nothing better is given.
     let usage =
         if last.is_object() { Some(RawUsage::read(last, remarks)) } else { running_total.rise_since(previous_total) };
@@ -83,28 +120,23 @@ pub fn token_count(info: Json<'_>, running_total: &mut RawUsage, remarks: &mut R
         remarks.problem(ProblemKind::Inconsistent, message);
         return TokenCount { id, usage: None, has_bad_counter: false };
     };
-    TokenCount {
-        id,
-        usage: usage.is_response().then(|| usage.disjoint()),
-        has_bad_counter: remarks.problems.len() > problems_before,
-    }
+    TokenCount { id, usage: usage.is_response().then(|| usage.disjoint()), has_bad_counter: usage.is_incomplete }
 }
 
-/// A thread's total as `codex exec` prints it, and a hash of it. `None` if it reports no response.
-pub fn thread_total(counters: Json<'_>, remarks: &mut Remarks) -> Option<(u64, Usage)> {
-    let total = RawUsage::read(counters, remarks);
-    total.is_response().then(|| (total.hash(0), total.disjoint()))
+/// A thread's total as `codex exec` prints it. `None` if it reports no response.
+pub fn thread_total(counters: Json<'_>, remarks: &mut Remarks) -> Option<RawUsage> {
+    Some(RawUsage::read(counters, remarks)).filter(|total| total.is_response())
 }
 
 pub fn usage_record(payload: Json<'_>, names: &mut Names, remarks: &mut Remarks) -> UsageRecord {
     fields!(payload; thread = "thread_id", response = "response_id", usage = "usage");
-    let problems_before = remarks.problems.len();
-    let usage = RawUsage::read(usage, remarks).disjoint();
+    let counters = RawUsage::read(usage, remarks);
+    let is_known = counters.is_response() || (usage.is_object() && !counters.is_incomplete);
     UsageRecord {
         thread: names.maybe(thread.nonempty()),
         response: intact(response).nonempty().map_or_else(|| payload.fingerprint(0), hash),
-        usage,
-        has_bad_counter: remarks.problems.len() > problems_before,
+        usage: is_known.then(|| counters.disjoint()),
+        has_bad_counter: counters.is_incomplete,
     }
 }
 
