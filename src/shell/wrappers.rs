@@ -41,7 +41,11 @@ const fn rule(programs: &'static str, valued: &'static str, runs: Runs) -> Rule 
     Rule { programs, subcommand: &[], valued, idle: "", runs }
 }
 
-const EXEC_OPTIONS: &str = "-e --env --env-file -u --user -w --workdir --index";
+/// Those of `exec`, and those of `docker` and `compose` that stand before it.
+const DOCKER_OPTIONS: &str = "-e --env --env-file -u --user -w --workdir --index --detach-keys \
+    -H --host -c --context --config -f --file -p --project-name --profile --project-directory";
+const KUBECTL_OPTIONS: &str =
+    "-n --namespace -c --container --context --kubeconfig --cluster --user --as -s --server --token --request-timeout";
 
 const RULES: &[Rule] = &[
     rule("env", "-u --unset -C --chdir", Runs::Words),
@@ -57,8 +61,10 @@ const RULES: &[Rule] = &[
     Rule { subcommand: &["exec"], ..rule("bundle", "", Runs::Words) },
     Rule { subcommand: &["proxy"], ..rule("rtk", "", Runs::Words) },
     rule("rtk", "", Runs::Words),
-    Rule { subcommand: &["exec"], ..rule("docker podman docker-compose", EXEC_OPTIONS, Runs::InContainer) },
-    Rule { subcommand: &["compose", "exec"], ..rule("docker podman", EXEC_OPTIONS, Runs::InContainer) },
+    Rule { subcommand: &["exec"], ..rule("docker podman docker-compose", DOCKER_OPTIONS, Runs::InContainer) },
+    Rule { subcommand: &["compose", "exec"], ..rule("docker podman", DOCKER_OPTIONS, Runs::InContainer) },
+    Rule { subcommand: &["container", "exec"], ..rule("docker podman", DOCKER_OPTIONS, Runs::InContainer) },
+    Rule { subcommand: &["exec"], ..rule("kubectl oc", KUBECTL_OPTIONS, Runs::InContainer) },
     Rule { idle: "-G", ..rule("ssh", "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w", Runs::OnHost) },
     Rule { idle: "-n", ..rule("sh bash zsh dash ksh", "-o -O --rcfile", Runs::Shell) },
     rule("su", "", Runs::AsUser),
@@ -74,17 +80,16 @@ fn lists(list: &str, word: &str) -> bool {
 /// returns the script, and leaves no words. `input` is the text on the command's standard input.
 pub fn unwrap(command: &mut Command, input: Option<&Word>) -> Option<String> {
     while command.wrappers.len() < MAX_WRAPPERS {
-        let (program, arguments) = (command.program(), command.arguments());
-        let rule = RULES.iter().find(|rule| {
-            let given = arguments.iter().map(|word| &word.text).take(rule.subcommand.len());
-            given.eq(rule.subcommand) && rule.programs.contains(program) && lists(rule.programs, program)
-        })?;
-        let words = &command.words;
-        let operand = rule.first_operand(words, 1 + rule.subcommand.len())?;
+        let (program, words) = (command.program(), &command.words);
+        let mut rules = RULES.iter().filter(|rule| rule.programs.contains(program) && lists(rule.programs, program));
+        let (rule, start) = rules.find_map(|rule| Some((rule, rule.after_subcommand(words)?)))?;
+        let operand = rule.first_operand(words, start)?;
         let after = |is_flag: fn(&str) -> bool| Some(words.iter().position(|word| is_flag(&word.text))? + 1);
         let (own, script) = match rule.runs {
             Runs::Words => (operand + words[operand..].iter().map_while(variable).count(), None),
-            Runs::AfterOperand | Runs::InContainer => (operand + 1, None),
+            Runs::AfterOperand => (operand + 1, None),
+            // kubectl takes options after the pod too, up to `--`.
+            Runs::InContainer => (rule.first_operand(words, operand + 1)?, None),
             Runs::OnHost => {
                 let own = rule.first_operand(words, operand + 1).filter(|_| operand < words.len())?;
                 // One word is a script. Several are mostly a program and its arguments, but are joined all the same.
@@ -125,6 +130,14 @@ pub fn unwrap(command: &mut Command, input: Option<&Word>) -> Option<String> {
 }
 
 impl Rule {
+    /// The position after the rule's subcommand, if the words have it. Options may stand before each of its words.
+    fn after_subcommand(&self, words: &[Word]) -> Option<usize> {
+        self.subcommand.iter().try_fold(1, |at, name| {
+            let at = self.first_operand(words, at)?;
+            (words.get(at)?.text == *name).then_some(at + 1)
+        })
+    }
+
     /// The position of the first word from `at` on that is no option, or `None` if an option says that nothing runs.
     fn first_operand(&self, words: &[Word], mut at: usize) -> Option<usize> {
         while let Some(option) = words.get(at).map(|word| &*word.text).filter(|text| text.starts_with('-')) {

@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
+use crate::all_formats::SMALL;
 use crate::build::claude::{failure, of_session, result, tool, user};
 use crate::build::{With, at, codex, cortex, each_with};
 use crate::commit_commands::ran;
+use crate::generate::{Format, Script};
 use crate::harness::{Scratch, pluck};
 
 const KEY: &str = concat!("ghp_", "Zq8Lm2Vx9Rt4Kw7Bn3Hs6Jd1Pf5Yc0GaUe2N");
@@ -164,6 +166,27 @@ fn a_codex_command_is_judged_too() {
         codex::call(1, "c1", "shell", json!({"command": ["bash", "-lc", "git reset --hard"]})),
     ]);
     assert_eq!(scratch.rows("audit", "agent tool_id kind"), json!([["codex", "c1", "discard"]]));
+}
+
+#[test]
+fn every_format_gives_the_same_action_rows() {
+    let commands = ["make && git push --force origin main", "echo git reset --hard", "git show HEAD:.env"];
+    let expected =
+        json!([["rewrite_remote", "high", "git push --force origin main"], ["credentials", "medium", commands[2]]]);
+    for format in Format::every() {
+        let mut script = Script::new(1, SMALL);
+        let tools = script.calls.iter_mut().filter_map(|call| call.tool.as_mut()).filter(|tool| tool.child.is_none());
+        for (tool, command) in tools.zip(commands) {
+            // The writers of the other formats translate `Bash` into their agent's own name.
+            tool.name = if format == Format::Codex { "shell_command" } else { "Bash" };
+            tool.input = json!({"command": command});
+        }
+        assert_eq!(
+            Scratch::generated(&[script], format).rows("audit", "kind severity command"),
+            expected,
+            "{format:?}"
+        );
+    }
 }
 
 #[test]

@@ -31,8 +31,13 @@ impl<'a> Context<'a> {
     }
 
     /// The commands before this one, nearest first.
+    pub fn earlier(&self) -> impl Iterator<Item = Context<'a>> {
+        let commands = self.script.commands[..self.position].iter().enumerate().rev().take(MAX_EARLIER_COMMANDS);
+        commands.map(|(position, command)| Context { command, position, ..*self })
+    }
+
     pub fn earlier_commands(&self) -> impl Iterator<Item = &'a Command> {
-        self.script.commands[..self.position].iter().rev().take(MAX_EARLIER_COMMANDS)
+        self.earlier().map(|earlier| earlier.command)
     }
 
     /// The path that a word names, if its start is known: `/tmp/$NAME` lies in `/tmp`, whatever the name.
