@@ -126,6 +126,19 @@ fn a_secret_fails_the_gate_unless_it_is_allowed_or_the_model_wrote_it() {
 }
 
 #[test]
+fn a_short_secret_is_allowed_by_its_place_which_clears_no_other() {
+    let leaks = [printing(0, "DB_PASSWORD=tulip7"), printing(2, "DB_PASSWORD=aster9")];
+    let scratch = Scratch::of(&leaks.concat());
+    let gate = |flags: &str| scratch.run(&format!("audit . --all --fail-on high {flags}"));
+    assert!(gate("").exits(3).stderr.contains("ids: s1:2, s1:4."));
+    assert!(gate("--allow s1:2").exits(3).stderr.contains("ids: s1:4."));
+    gate("--allow s1:2,s1:4").exits(0);
+    gate("--allow s1:2,s1:4 --redact-pattern s1").exits(0);
+    scratch.write("s2.jsonl", crate::harness::jsonl(&of_session("s2", &printing(10, "DB_PASSWORD=peony3"))));
+    assert!(gate("--allow s1:2,s1:4").exits(3).stderr.contains("ids: s2:2."));
+}
+
+#[test]
 fn no_value_reaches_the_output_the_catalog_or_the_opened_event() {
     let values = [token(1), random(2, 24), "tulip7aster".to_owned()];
     let output = format!("https://{}:{}@shop.dev\nDB_PASSWORD={}", values[0], values[1], values[2]);

@@ -8,7 +8,7 @@ use crate::session::{Severity, as_written};
 
 /// A row or a secret, as the gate sees it.
 pub struct Entry<'a> {
-    /// What `--allow` takes: a tool's id, or a fingerprint. A short secret has none.
+    /// What `--allow` takes: a tool's id, a fingerprint, or the place of a secret that is too short to have one.
     pub id: Option<&'a str>,
     pub severity: Severity,
     pub is_refused: bool,
@@ -21,11 +21,14 @@ impl<'a> Entry<'a> {
     }
 
     pub fn of_secret(secret: &'a SecretRow<'_>) -> Entry<'a> {
-        Entry { id: secret.fingerprint.as_deref(), severity: secret.severity, is_refused: false }
+        let id = secret.fingerprint.as_deref().unwrap_or(&secret.place);
+        Entry { id: Some(id), severity: secret.severity, is_refused: false }
     }
 
     fn is_named(&self, wanted: &str) -> bool {
-        self.id.is_some_and(|id| id == wanted || as_written(id) == wanted)
+        // A mask can change the session's id within a place.
+        let is_place = |(session, event): (&str, &str)| format!("{}:{event}", as_written(session)) == wanted;
+        self.id.is_some_and(|id| id == wanted || as_written(id) == wanted || id.rsplit_once(':').is_some_and(is_place))
     }
 }
 

@@ -11,6 +11,8 @@ use crate::session::{EventNo, Identity, Name, SecretSource, SessionIndex, Severi
 pub struct SecretRow<'a> {
     pub kind: Name,
     pub fingerprint: Option<String>,
+    /// `SESSION_ID:EVENT`, which names a value that has no fingerprint and tells nothing about it.
+    pub place: String,
     pub name: Option<Name>,
     pub source: SecretSource,
     pub severity: Severity,
@@ -67,6 +69,7 @@ fn row(mut seen: Vec<Seen<'_>>) -> SecretRow<'_> {
     SecretRow {
         kind: first.kind.clone(),
         fingerprint: first.identity.fingerprint(),
+        place: format!("{}:{}", &*session.id, first.event),
         name: seen.iter().find_map(|(_, it)| it.name.clone()),
         source: first.source,
         // A model mostly makes up the keys that it is the first to write.

@@ -41,7 +41,7 @@ pub struct Audit {
     /// Exit with 3 if a secret, or an action that was not refused, is of this severity or worse
     #[arg(long, value_name = "LEVEL", value_parser = severity_parser())]
     fail_on: Option<Severity>,
-    /// Take a reviewed row out of --fail-on, by its tool id or fingerprint; repeat it, or use commas
+    /// Take a reviewed row out of --fail-on, by the id that the failed gate prints; repeat it, or use commas
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     allow: Vec<String>,
     #[command(flatten)]
