@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 use yaml_rust2::YamlLoader;
 
-use crate::build::claude::{answer, result, tool, user};
-use crate::harness::{Ran, Scratch, files_under, gunzip, jsonl, list, repository};
+use crate::build::claude::{answer, of_session, result, tool, user};
+use crate::harness::{Ran, Scratch, files_under, gunzip, gzip, jsonl, list, repository};
 use crate::manual::blocks;
 use crate::repos::{Repo, lines};
 
@@ -146,6 +146,21 @@ fn each_note_is_printed_once_and_damage_outranks_a_gate() {
         (1, 1),
         "{said}"
     );
+}
+
+#[test]
+fn each_problem_is_printed_once_with_its_path_even_if_it_lies_outside_the_period() {
+    let scratch = morning_after("ls");
+    let old = jsonl(&of_session("s0", &[user(-86_400, "go"), answer(-86_399, "m0", 1)]));
+    scratch.write("archive/ana/p/s0.jsonl", format!("{{\"type\": oops\n{old}"));
+    let packed = gzip(jsonl(&of_session("s2", &[user(20, "go"), answer(21, "m2", 1)])));
+    scratch.write("archive/ana/p/s2.jsonl.gz", &packed[..packed.len() - 4]);
+    // The second night finds the catalog warm.
+    for _ in 0..2 {
+        let said = scratch.shell("sh nightly.sh archive out").exits(4).stderr;
+        let counts = ["s0.jsonl:1:", ":1:", "s2.jsonl.gz", "abyss: file "].map(|part| said.matches(part).count());
+        assert_eq!(counts, [1, 1, 1, 0], "{said}");
+    }
 }
 
 #[test]
