@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::claude_messages::{self, MODEL, usage};
 use super::{Script, at, push_line};
-
-const MODEL: &str = "claude-sonnet-4-5";
 
 pub fn printed(script: &Script) -> String {
     let mut text = String::new();
@@ -21,28 +20,12 @@ pub fn printed(script: &Script) -> String {
         for call in run {
             let mut tools = run.iter().filter_map(|call| call.tool.as_ref());
             let spawn = tools.find(|tool| tool.child.is_some() && tool.child == call.subagent).map(|tool| &tool.id);
-            let mut line = |part: &str, ms, message: Value| {
+            let [input, read, write, _] = call.tokens;
+            for (uuid, ms, message) in claude_messages::of_call(call, [input, read, write, 1], None) {
                 let record = json!({
                     "type": message["role"], "message": message, "parent_tool_use_id": spawn, "timestamp": at(ms),
                 });
-                print(format!("{}-{part}", call.id), record);
-            };
-            let [input, read, write, _] = call.tokens;
-            let response = |block: Value| {
-                json!({
-                    "model": MODEL, "id": format!("msg_{}", call.id), "role": "assistant", "content": [block],
-                    "stop_reason": null, "usage": usage([input, read, write, 1]),
-                })
-            };
-            if let Some(prompt) = &call.prompt {
-                line("prompt", call.start_ms, json!({"role": "user", "content": prompt}));
-            }
-            line("reply", call.end_ms, response(json!({"type": "text", "text": call.reply})));
-            if let Some(tool) = &call.tool {
-                let asked = json!({"type": "tool_use", "id": tool.id, "name": tool.name, "input": tool.input});
-                line("tool", call.end_ms, response(asked));
-                let result = json!({"type": "tool_result", "tool_use_id": tool.id, "content": tool.output});
-                line("result", tool.end_ms, json!({"role": "user", "content": [result]}));
+                print(uuid, record);
             }
             total = std::array::from_fn(|bucket| total[bucket] + call.tokens[bucket]);
             if spawn.is_none() {
@@ -58,11 +41,4 @@ pub fn printed(script: &Script) -> String {
         print(format!("{}-end", run[0].id), result);
     }
     text
-}
-
-fn usage([input, read, write, output]: [u64; 4]) -> Value {
-    json!({
-        "input_tokens": input, "cache_read_input_tokens": read, "cache_creation_input_tokens": write,
-        "output_tokens": output,
-    })
 }

@@ -3,6 +3,7 @@
 //! A [`Script`] says what happened, so what abyss should find in the files is known without running it.
 
 mod captures;
+mod claude_messages;
 mod claude_stream;
 mod codex_exec;
 pub mod opencode;

@@ -2,43 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Script, at, push_line};
+use super::{Script, at, claude_messages, push_line};
 
 pub fn claude_code(script: &Script) -> Vec<(String, String)> {
     let mut files: BTreeMap<String, String> = BTreeMap::new();
     for call in &script.calls {
         let subagent = call.subagent.as_ref().map(|id| format!("/subagents/agent-{id}")).unwrap_or_default();
         let file = files.entry(format!(".claude/projects/-src-shop/{}{subagent}.jsonl", script.id)).or_default();
-        let mut line = |part: &str, ms, message: Value| {
+        let stop_reason = if call.tool.is_some() { "tool_use" } else { "end_turn" };
+        for (uuid, ms, message) in claude_messages::of_call(call, call.tokens, Some(stop_reason)) {
             let line = json!({
                 "isSidechain": call.subagent.is_some(), "cwd": "/src/shop", "sessionId": script.id, "version": "2.1.300",
                 "gitBranch": "main", "agentId": call.subagent, "type": message["role"], "message": message,
-                "requestId": format!("req_{}", call.id), "uuid": format!("{}-{part}", call.id), "timestamp": at(ms),
+                "requestId": format!("req_{}", call.id), "uuid": uuid, "timestamp": at(ms),
             });
             push_line(file, &line);
-        };
-        let [input, read, write, output] = call.tokens;
-        let response = |block: Value| {
-            json!({
-                "model": "claude-sonnet-4-5", "id": format!("msg_{}", call.id), "role": "assistant", "content": [block],
-                "stop_reason": if call.tool.is_some() { "tool_use" } else { "end_turn" },
-                "usage": {
-                    "input_tokens": input, "cache_creation_input_tokens": write, "cache_read_input_tokens": read,
-                    "output_tokens": output,
-                },
-            })
-        };
-        if let Some(prompt) = &call.prompt {
-            line("prompt", call.start_ms, json!({"role": "user", "content": prompt}));
-        }
-        line("reply", call.end_ms, response(json!({"type": "text", "text": call.reply})));
-        if let Some(tool) = &call.tool {
-            let asked = json!({"type": "tool_use", "id": tool.id, "name": tool.name, "input": tool.input});
-            line("tool", call.end_ms, response(asked));
-            let result = json!({"type": "tool_result", "tool_use_id": tool.id, "content": tool.output});
-            line("result", tool.end_ms, json!({"role": "user", "content": [result]}));
         }
     }
     files.into_iter().collect()
