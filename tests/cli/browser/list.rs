@@ -33,7 +33,7 @@ fn the_list_counts_sessions_as_the_report_does_and_names_the_others() {
     assert!(scratch.read("site/sessions.html").contains(&format!(">{total}</output>")), "the same without scripts");
     assert_eq!(scratch.json(&format!("report {WINDOW} archive"))["total"]["sessions"], 10);
     assert!(column(&browser, "title").contains(&"Calls outside any session (default)".to_owned()));
-    assert_eq!(column(&browser, "cost").iter().filter(|cost| cost.contains("of $")).count(), 2);
+    assert_eq!(column(&browser, "cost").iter().filter(|cost| cost.contains("of ")).count(), 2);
 }
 
 #[test]

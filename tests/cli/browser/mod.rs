@@ -4,6 +4,7 @@ mod charts;
 mod commits;
 mod conversation;
 mod driver;
+mod links;
 mod list;
 mod navigation;
 mod overview;
