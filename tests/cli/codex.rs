@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::build::codex::*;
 use crate::build::{With, at};
-use crate::harness::{Scratch, gzip, jsonl, pluck};
+use crate::harness::{Scratch, gzip, jsonl, list, pluck};
 
 fn thread(lines: &[Value]) -> Vec<Value> {
     [&[meta(0, "p", json!({}))], lines].concat()
@@ -423,6 +423,20 @@ fn a_null_in_the_running_total_neither_hides_a_call_nor_counts_tokens_again() {
     assert_eq!(inputs(&lasts), json!([100, 150]));
     let totals = [input(100), unknown(), input(250)].map(|total| counted(1, total, Value::Null));
     assert_eq!(inputs(&totals), json!([100, 150]));
+}
+
+#[test]
+fn a_null_in_the_running_total_gives_the_call_key_that_a_zero_does_and_no_key_twice() {
+    let keys = |output: Value| {
+        let first = json!({"input_tokens": 100, "output_tokens": 10});
+        let total = json!({"input_tokens": 250, "output_tokens": output});
+        let later = [150, 70].map(|tokens| counted(2, total.clone(), json!({"input_tokens": tokens})));
+        let lines = [&[counted(1, first.clone(), first)][..], &later].concat();
+        list(&Scratch::of(&thread(&lines)).rows("calls", "call_key")).to_vec()
+    };
+    let (with_zero, with_null) = (keys(json!(0)), keys(Value::Null));
+    assert_eq!((with_zero.len(), with_null.len()), (2, 3));
+    assert!(with_zero.iter().all(|key| with_null.iter().filter(|own| *own == key).count() == 1));
 }
 
 #[test]

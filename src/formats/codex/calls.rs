@@ -164,7 +164,10 @@ impl<'t> CallFinder<'t> {
             LineOwner::Thread => {
                 // A token count can be written after the tools have run, so the response ended with its last output.
                 let end = self.response.as_ref().map_or(at, |response| response.span.end);
-                let key = mix(hash(&self.thread.id), count.id.unwrap_or(line as u64));
+                let key_of = |id| mix(hash(&self.thread.id), id);
+                // Totals with gaps can be equal for several calls, and only the first of them gets that key.
+                let key = count.id_with_gaps.map(key_of).filter(|key| self.recorded.insert(*key));
+                let key = key.unwrap_or_else(|| key_of(count.id.unwrap_or(line as u64)));
                 let call = self.close(line, end, Some(usage));
                 self.found.own.push(Call { key, at: at.or(end), incomplete: count.has_bad_counter, ..call });
             }

@@ -126,6 +126,8 @@ pub struct Task {
 pub struct TokenCount {
     /// A hash of the running total, which identifies the event wherever it is sent again or copied.
     pub id: Option<u64>,
+    /// If the total lacks a counter: its hash with a zero in that place. A call's key is made of the total as written.
+    pub id_with_gaps: Option<u64>,
     /// `None` if the event reports no response.
     pub usage: Option<Usage>,
     pub has_bad_counter: bool,

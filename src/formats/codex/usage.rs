@@ -8,7 +8,7 @@ use crate::formats::shared::hash::{hash, mix};
 use crate::formats::shared::ids::intact;
 use crate::formats::shared::intern::Names;
 use crate::input::{Json, fields};
-use crate::session::{ProblemKind, Usage};
+use crate::session::{Detail, Intake, ProblemKind, Usage};
 
 /// Counters as Codex gives them: `input` includes the cache.
 #[derive(Clone, Copy, Default)]
@@ -106,8 +106,12 @@ fn report_null(key: &str, whole: Option<&str>, remarks: &mut Remarks) {
 pub fn token_count(info: Json<'_>, running_total: &mut RawUsage, remarks: &mut Remarks) -> TokenCount {
     fields!(info; total = "total_token_usage", last = "last_token_usage");
     let previous_total = *running_total;
+    let problems_before = remarks.problems.len();
     *running_total = RawUsage::read_after(previous_total, total, remarks);
     let stated_sum = total.get("total_tokens").int().unwrap_or(0) as u64;
+    let has_gaps = remarks.problems.len() > problems_before;
+    let id_with_gaps =
+        has_gaps.then(|| RawUsage::read(total, &mut Remarks::new(Intake::new(Detail::Index))).hash(stated_sum));
     let id = total.is_object().then(|| running_total.hash(stated_sum));
     // A total that lacks a counter may not have moved, so the call's own usage must tell it from a repeat.
     let id = id.map(|id| if running_total.is_incomplete { mix(id, last.fingerprint(0)) } else { id });
@@ -118,9 +122,14 @@ pub fn token_count(info: Json<'_>, running_total: &mut RawUsage, remarks: &mut R
     let Some(usage) = usage else {
         let message = "the running total fell and the call's own usage is missing; not counted";
         remarks.problem(ProblemKind::Inconsistent, message);
-        return TokenCount { id, usage: None, has_bad_counter: false };
+        return TokenCount { id, id_with_gaps, usage: None, has_bad_counter: false };
     };
-    TokenCount { id, usage: usage.is_response().then(|| usage.disjoint()), has_bad_counter: usage.is_incomplete }
+    TokenCount {
+        id,
+        id_with_gaps,
+        usage: usage.is_response().then(|| usage.disjoint()),
+        has_bad_counter: usage.is_incomplete,
+    }
 }
 
 /// A thread's total as `codex exec` prints it. `None` if it reports no response.
