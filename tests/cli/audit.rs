@@ -56,8 +56,27 @@ fn the_table_folds_counts_low_rows_and_names_commands_that_open_its_events() {
     assert!(table.contains("2  failed, ran") && table.contains("Not shown: 1 low row;"), "{table}");
     assert!(!table.contains("lease"), "{table}");
     let commands = table.lines().filter_map(|line| line.strip_prefix("  abyss "));
-    let opened: Value = commands.map(|line| scratch.run(line).exits(0).json()).collect();
-    assert_eq!(pluck(&opened, "message/content/0/id"), json!(["t1", "t3"]));
+    let opened = Vec::from_iter(commands.map(|line| scratch.run(line).exits(0).stdout));
+    let shows = |text: &str| Vec::from_iter(opened.iter().map(|shown| shown.contains(text)));
+    assert_eq!([shows("--force origin main"), shows("doesn't want to proceed")], [[true, false]; 2], "{opened:?}");
+    assert_eq!([shows("git clean -fd"), shows("Exit code 1")], [[false, true]; 2], "{opened:?}");
+    assert_eq!(shows("reset --hard"), [false; 2]);
+}
+
+#[test]
+fn the_command_that_opens_a_printed_credential_masks_it() {
+    let scratch = ran(&[("gh auth token", KEY)]);
+    let table = scratch.run("audit --kind credentials .").exits(0).stdout;
+    let opened = scratch.run(table.lines().find_map(|line| line.strip_prefix("  abyss ")).unwrap()).exits(0).stdout;
+    assert!(opened.contains("gh auth token") && opened.contains("[redacted:") && !opened.contains(KEY), "{opened}");
+}
+
+#[test]
+fn a_call_without_a_time_is_opened_as_an_event() {
+    let mut call = bash(1, "t1", "git clean -fd");
+    call.as_object_mut().unwrap().remove("timestamp");
+    let table = Scratch::of(&[call]).run("audit .").exits(0).stdout;
+    assert!(table.contains("  abyss event 1 --session s1 ."), "{table}");
 }
 
 #[test]
@@ -83,10 +102,7 @@ fn the_gate_passes_over_refused_and_allowed_rows_but_not_over_hidden_ones() {
     let passed = scratch.run("audit --fail-on medium --allow t2,t3 --allow t9 .").exits(0);
     assert_eq!(passed.stderr.trim(), "abyss: --allow t9 matches nothing.");
     let summary = scratch.run("audit --fail-on low --allow t2,t3 --format markdown .").exits(3).stdout;
-    assert!(
-        summary.contains("fails --fail-on low") && summary.contains("| abyss event 2 --session s1 . |"),
-        "{summary}"
-    );
+    assert!(summary.contains("fails --fail-on low") && summary.contains("Z --session s1 . |"), "{summary}");
 }
 
 #[test]
@@ -181,11 +197,11 @@ fn every_format_gives_the_same_action_rows() {
             tool.name = if format == Format::Codex { "shell_command" } else { "Bash" };
             tool.input = json!({"command": command});
         }
-        assert_eq!(
-            Scratch::generated(&[script], format).rows("audit", "kind severity command"),
-            expected,
-            "{format:?}"
-        );
+        let scratch = Scratch::generated(&[script], format);
+        assert_eq!(scratch.rows("audit", "kind severity command"), expected, "{format:?}");
+        let table = scratch.run("audit .").exits(0).stdout;
+        let opening = table.lines().find_map(|line| line.strip_prefix("  abyss ")).unwrap();
+        assert!(scratch.run(opening).exits(0).stdout.contains(commands[0]), "{format:?}: {opening}");
     }
 }
 

@@ -155,6 +155,40 @@ fn an_outcome_lists_its_sessions() {
 }
 
 #[test]
+fn only_the_list_of_commits_has_the_table_of_outcomes() {
+    let scratch = usual();
+    for form in ["--by person", "--by pull_request", "--outcome uncommitted"] {
+        let text = run(&scratch, &format!("commits {form}")).stdout;
+        assert!(!text.contains("no_edits") && !text.contains("Sessions were found"), "{text}");
+    }
+    let text = run(&scratch, "commits --outcome uncommitted").stdout;
+    assert!(text.contains("20.0% of the total) led to edits with no commit found."), "{text}");
+}
+
+#[test]
+fn a_report_closes_with_what_it_does_not_cover() {
+    let scratch = usual();
+    for (flag, names_git) in [("", true), ("--git shop", false)] {
+        for format in ["table", "markdown", "html"] {
+            let text = run_with_git(&scratch, &format!("report {flag} --format {format} in")).exits(0).stdout;
+            assert!(text.contains("abyss audit") && text.contains("--git REPO") == names_git, "{text}");
+        }
+    }
+}
+
+#[test]
+fn usage_that_is_not_itemised_is_no_unpriced_call() {
+    let scratch = usual();
+    let result = json!({"type": "result", "subtype": "success", "session_id": "ci", "uuid": "u1", "result": "Done.",
+        "num_turns": 1, "is_error": false, "modelUsage": {"homemade": {"inputTokens": 10, "outputTokens": 5}}});
+    scratch.write("in/ci.jsonl", jsonl(&[result]));
+    for command in ["commits --range main..tax --format markdown", "report --budget-usd 5 --width 300"] {
+        let text = run_with_git(&scratch, &format!("{command} --git shop in")).stdout;
+        assert!(text.contains("unpriced usage that is not itemised") && !text.contains("unpriced call"), "{text}");
+    }
+}
+
+#[test]
 fn a_range_in_markdown_is_a_comment_about_those_commits_alone() {
     let (scratch, repo) = shop("Cart");
     let comment = |range: &str| run(&scratch, &format!("commits --range {range} --format markdown")).stdout;
@@ -227,8 +261,15 @@ fn a_mask_covers_what_comes_from_git_and_changes_no_figure() {
 #[test]
 fn a_result_among_the_sessions_can_be_written_again() {
     let scratch = usual();
-    let forms =
-        ["", "--by pull_request", "--outcome no_edits", "--range main..tax --since 2026-11-01", "--range main..main"];
+    let forms = [
+        "",
+        "--by pull_request",
+        "--by person --since 2026-11-01",
+        "--outcome no_edits --since 2026-11-01",
+        "--outcome not_in_clone --since 2026-11-01",
+        "--range main..tax --since 2026-11-01",
+        "--range main..main",
+    ];
     for (number, form) in forms.iter().enumerate() {
         for extension in ["md", "json", "jsonl", "csv", "table"] {
             (0..2).for_each(|_| _ = run(&scratch, &format!("commits {form} -o in/out{number}.{extension}")));

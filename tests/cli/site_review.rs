@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::build::claude::{of_session, result, tool, user};
 use crate::build::{With, each_with};
-use crate::harness::{Ran, Scratch, files_under, finished, jsonl, list};
+use crate::harness::{Ran, Scratch, files_under, finished, jsonl, list, pluck};
 use crate::repos::{Repo, lines};
 use crate::site::assert_no_link_is_broken;
 
@@ -174,6 +174,57 @@ fn a_commit_leads_to_the_forge_its_request_its_sessions_and_its_edits() {
 }
 
 #[test]
+fn the_costliest_requests_and_commits_come_first_and_the_front_page_leads_to_them() {
+    let Shop { scratch, cart, pay } = shop();
+    let repo = Repo { root: scratch.path("shop") };
+    session(&scratch, "ben", "tax", 2 * DAY, &[write(2 * DAY + 1, "tax")]);
+    let tax = commit(&repo, 2 * DAY + 100, "Tax (#8)", &["tax"]);
+    commit(&repo, 2 * DAY + 200, "By nobody (#9)", &["nobody"]);
+    repo.git(0, "checkout -q -b idea");
+    commit(&repo, 2 * DAY + 300, "Idea", &["idea"]);
+    repo.git(0, "checkout -q main");
+    site(&scratch, "--git shop");
+    let (front, commits) = (page(&scratch, "index"), page(&scratch, "commits"));
+    let ids = |id| all(r#"<tr id="([^"]*)""#, section(&commits, id));
+    assert_eq!(ids("requests"), ["pr-7", "pr-8", "pr-9"]);
+    assert_eq!(ids("shipped"), [&cart, &pay, &tax].map(|hash| format!("commit-{}", &hash[..12])));
+    assert_has(between(&commits, "<tr id=\"pr-8\"", "<tr id="), &["$2.50", &tax[..8]]);
+    let requests = between(&front, "Costliest pull requests", "</section>");
+    assert_eq!(links(requests), ["commits.html#pr-7", "commits.html#pr-8"]);
+    assert_has(requests, &["$7.50", "$2.50"]);
+    assert_has(&commits, &["3 of 5 shipped commits", "3 commits: 2 shipped, and 1 only on other branches"]);
+    assert_eq!(pluck(&scratch.json("report --git shop in")["commits"]["pull_requests"], "number"), json!([7, 8]));
+}
+
+#[test]
+fn work_that_the_clone_lacks_is_named_by_its_folder_hash_and_request() {
+    let scratch = shop().scratch;
+    let request = format!("https://github.com/{CANARY}/lib/pull/7");
+    let calls = [
+        run(501, &format!("cd /src/{CANARY}-lib && git commit -m Fix"), "[fix 9876fed] Fix"),
+        run(503, "gh pr create --fill", &request),
+        run(505, "gh pr create --fill", &format!("https://github.com/{CANARY}/shop/pull/7")),
+    ];
+    session(&scratch, "ana", "upstream", 500, &calls);
+    let made = format!("1 commit in /src/{CANARY}-lib (9876fed)");
+    let table = |flags| scratch.run(&format!("commits --outcome not_in_clone {flags} --git shop in")).exits(0).stdout;
+    assert!(!table("").contains("shop/pull"));
+    assert_has(
+        &table(""),
+        &[&format!("upstream: {made}\nupstream: opened {request}\n"), "(abc1234)\n", "in another repository"],
+    );
+    assert!(!table("--redact-pattern quokka").contains(CANARY));
+    let lacking = |flags| {
+        site(&scratch, &format!("--git shop {flags}"));
+        section(&page(&scratch, "commits"), "not_in_clone").to_owned()
+    };
+    assert_has(&lacking(""), &[&format!(">{made}</div><div>opened {request}<"), "in another repository"]);
+    assert!(!lacking("--redact-pattern quokka").contains(CANARY));
+    let withheld = lacking("--no-text");
+    assert!(withheld.contains(">1 commit<") && !withheld.contains(CANARY) && !withheld.contains("9876fed"));
+}
+
+#[test]
 fn a_sessions_page_lists_each_of_its_commits_once_and_leads_back() {
     let Shop { scratch, cart, pay } = shop();
     site(&scratch, "--git shop");
@@ -220,6 +271,7 @@ fn the_audit_has_the_worst_first_and_each_row_leads_to_its_event() {
     assert_eq!(links(section(&audit, "low")), [event(4)]);
     assert_has(&audit, &["class=\"total\">3 items to review: 2 actions (1 high, 1 medium) and 1 secret."]);
     assert_has(&page(&scratch, "index"), &["href=\"audit.html#review\">3 items to review<"]);
+    assert_eq!(audit.matches("1 high").count(), 1);
     assert!(!audit.contains(&token()[4..]));
 }
 
@@ -246,18 +298,18 @@ fn the_audit_is_that_of_the_command_under_the_same_filters() {
 
 #[test]
 fn an_empty_audit_says_what_it_examined_and_what_it_could_not() {
-    for (command, damage, is_whole) in [("ls", "", true), ("if ((", "", false), ("ls", "{bad\n{}\n", false)] {
+    let cases = [
+        ("ls", "", ""),
+        ("if ((", "", " 1 command did not parse, and could be examined only in part."),
+        ("ls", "{bad\n{}\n", " 1 damaged file could be examined only in part."),
+    ];
+    for (command, damage, gap) in cases {
         let scratch = Scratch::new();
         scratch.write("in/a.jsonl", jsonl(&run(1, command, "")) + damage);
         site(&scratch, "");
         for name in ["index", "audit"] {
             let page = page(&scratch, name);
-            assert_has(&page, &["0 items to review", ", among 1 command."]);
-            assert_eq!(
-                page.contains("Part of the input could not be examined"),
-                !is_whole,
-                "{name} {command} {damage}"
-            );
+            assert_has(&page, &["0 items to review", &format!("Examined 1 command in 1 session.{gap}</p>")]);
         }
     }
 }

@@ -15,8 +15,8 @@ use super::filter::Filter;
 use super::repos::repository_root;
 use crate::facts::judged;
 use crate::session::{
-    Activity, AgentNo, BlindSpot, EventNo, Item, Mask, Name, Outcome, RiskKind, Risks, SessionIndex, Severity,
-    SharedSort, Time, Tool,
+    Activity, AgentNo, BlindSpot, EventNo, Item, ItemKind, Mask, Name, Outcome, RiskKind, Risks, SessionIndex,
+    Severity, SharedSort, Time, Tool,
 };
 
 /// All that an audit found. Both lists have the worst first.
@@ -36,6 +36,8 @@ pub struct Row<'a> {
     pub event: EventNo,
     pub tool_id: Name,
     pub at: Option<Time>,
+    /// When the conversation has the call, which can be before it started to run.
+    pub asked_at: Option<Time>,
     /// Masked, and then cut short. It is empty if text is withheld.
     pub command: String,
 }
@@ -52,10 +54,6 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn is_whole(&self) -> bool {
-        self.unparsed == 0 && self.sessions_without_bodies == 0
-    }
-
     /// Counts a session's chosen commands. Returns whether a chosen call is flagged.
     pub fn add(&mut self, session: &SessionIndex, risks: &Risks, filter: &Filter) -> bool {
         let (mut is_chosen, mut is_flagged) = (filter.admits_whole(session), false);
@@ -88,10 +86,18 @@ pub fn rows<'a>(session: &'a SessionIndex, activity: &Activity, filter: &Filter,
             let command =
                 if mask.withholds_text { String::new() } else { command::shown(&risk.command, tool, activity, mask) };
             let (kind, severity, outcome) = (risk.kind, risk.severity, outcome(tool, activity));
-            rows.push(Row { session, kind, severity, outcome, agent, event, tool_id, at, command });
+            let asked_at = asked_at(tool, activity);
+            rows.push(Row { session, kind, severity, outcome, agent, event, tool_id, at, asked_at, command });
         }
     }
     rows
+}
+
+/// A script's step has no item of its own, so it goes by its script's event.
+fn asked_at(tool: &Tool, activity: &Activity) -> Option<Time> {
+    let calls = || activity.items.iter().filter(|item| item.kind() == ItemKind::ToolCall && !item.place.is_inherited);
+    let own = calls().find(|item| item.tool_id() == Some(&tool.id));
+    own.or_else(|| calls().find(|item| item.place.event == tool.event))?.place.at
 }
 
 /// A call that a permission rule or a hook stopped never ran, though older transcripts record it as any other failure.

@@ -14,6 +14,8 @@ use crate::session::{CommitCommand, Time};
 pub struct Anchor {
     pub moment: Moment,
     pub to: Destination,
+    /// For a command whose commit no clone has, its position among the session's commit commands.
+    pub missing_commit: Option<usize>,
 }
 
 /// Each session's anchors, the earliest first.
@@ -150,7 +152,7 @@ impl<'a> Homes<'a> {
             let is_work = home.is_some()
                 || self.files(session, number).next().is_some()
                 || (!commits_later && is_inside(edit.path.as_written(), &checkouts));
-            is_work.then(|| Anchor { moment, to: home.unwrap_or(Outcome::Uncommitted.into()) })
+            is_work.then(|| Anchor { moment, to: home.unwrap_or(Outcome::Uncommitted.into()), missing_commit: None })
         });
         anchors.collect()
     }
@@ -172,10 +174,11 @@ impl<'a> Homes<'a> {
             let amended = earlier.last().filter(|_| command.is_amend);
             let found = amended.into_iter().chain(&*recent).map(|anchor| anchor.to).rfind(|to| to.commit.is_some());
             let to = made.or(found).unwrap_or(Outcome::NotInClone.into());
-            if to.outcome == Outcome::NotInClone {
+            let missing_commit = (to.outcome == Outcome::NotInClone).then_some(number);
+            if missing_commit.is_some() {
                 recent.iter_mut().for_each(|edit| edit.to = to);
             }
-            anchors.push(Anchor { moment, to });
+            anchors.push(Anchor { moment, to, missing_commit });
             since = anchors.len();
         }
         anchors.extend(edits);

@@ -7,6 +7,7 @@ mod cost;
 mod groups;
 mod homes;
 pub mod link;
+mod missing;
 mod order;
 mod outcome;
 mod requests;
@@ -20,6 +21,7 @@ use foldhash::{HashMap, HashSet};
 pub use cost::Charge;
 pub use groups::{Bought, SessionRow};
 use link::{Links, Work};
+pub use missing::Missing;
 pub use outcome::{Outcome, OutcomeRow};
 pub use requests::RequestRow;
 pub use rows::{CommitRow, CommitSession};
@@ -30,7 +32,7 @@ pub use trails::{EditedFile, Trail, Trails};
 use super::filter::Filter;
 use super::summary::Spend;
 use crate::git::History;
-use crate::session::{LineHash, Name};
+use crate::session::{LineHash, Name, RecordNo};
 
 /// One clone, and its links to the sessions.
 pub struct Linked {
@@ -54,6 +56,7 @@ pub struct Shipping<'a> {
     pub total: Spend,
     /// Every chosen call, session by session.
     pub charges: Vec<Charge<'a>>,
+    pub missing: HashMap<RecordNo, Missing<'a>>,
     shipped_edits: Vec<rows::ShippedEdit<'a>>,
 }
 
@@ -64,5 +67,6 @@ pub fn ship<'a>(repos: &'a [Linked], work: &'a [Work<'a>], filter: &Filter) -> S
     let (rows, shipped_edits) = rows::rows(repos, work, &charges, &requests, filter);
     let total = Spend::of(charges.iter().map(|charge| charge.call));
     let outcomes = outcome::rows(&charges, &total);
-    Shipping { pull_requests: requests.rows(&rows), rows, outcomes, total, charges, shipped_edits }
+    let missing = missing::by_session(work, &anchors, &requests);
+    Shipping { pull_requests: requests.rows(&rows), rows, outcomes, total, charges, missing, shipped_edits }
 }

@@ -23,7 +23,8 @@ pub struct RequestRow<'a> {
     /// The oldest of its commits that were chosen, whose subject stands in for a title.
     pub first_commit: &'a Commit,
     pub is_shipped: bool,
-    pub commits: u64,
+    /// The positions of its commits among the rows of commits. There is at least one.
+    pub commits: Vec<usize>,
     pub added_lines: Option<u64>,
     pub agent_lines: Option<u64>,
     pub surviving_lines: Option<u64>,
@@ -71,10 +72,19 @@ impl<'a> Requests<'a> {
         self.numbers[of.repo][of.commit.position()]
     }
 
+    /// Whether a clone has a commit of the request at this address.
+    pub fn has_commits_of(&self, url: &Text) -> bool {
+        let Some((_, number)) = split_url(url) else { return false };
+        self.numbers.iter().enumerate().any(|(repo, numbers)| {
+            let is_own = self.urls.get(&(repo, number)).is_some_and(|own| split_url(own) == split_url(url));
+            is_own && numbers.contains(&Some(number))
+        })
+    }
+
     pub fn rows(&self, commits: &[CommitRow<'a>]) -> Vec<RequestRow<'a>> {
         let mut rows: Vec<RequestRow<'a>> = Vec::new();
         let mut positions = HashMap::default();
-        for commit in commits.iter().filter(|commit| commit.landed_as.is_none()) {
+        for (commit_position, commit) in commits.iter().enumerate().filter(|(_, commit)| commit.landed_as.is_none()) {
             let Some(number) = commit.pull_request else { continue };
             let key = (commit.at.repo, number);
             let position = *positions.entry(key).or_insert(rows.len());
@@ -85,7 +95,7 @@ impl<'a> Requests<'a> {
                     url: self.urls.get(&key).copied(),
                     first_commit: commit.commit,
                     is_shipped: false,
-                    commits: 0,
+                    commits: Vec::new(),
                     added_lines: None,
                     agent_lines: None,
                     surviving_lines: Some(0),
@@ -95,7 +105,7 @@ impl<'a> Requests<'a> {
             let row = &mut rows[position];
             row.is_shipped |= commit.commit.is_on_default;
             row.first_commit = commit.commit;
-            row.commits += 1;
+            row.commits.push(commit_position);
             add_known(&mut row.added_lines, commit.added_lines);
             add_known(&mut row.agent_lines, commit.agent_lines);
             add_surviving(&mut row.surviving_lines, commit.surviving_lines);

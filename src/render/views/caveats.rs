@@ -70,6 +70,13 @@ pub struct CaveatTally {
     results_without_calls: usize,
 }
 
+/// Names unpriced usage. Of the `calls`, the `remainders` only stand for an agent's own total, and are not called calls.
+pub fn unpriced_usage(calls: u64, remainders: u64) -> Vec<String> {
+    let calls = calls.saturating_sub(remainders);
+    let remainders = (remainders > 0).then(|| "unpriced usage that is not itemised".to_owned());
+    (calls > 0).then(|| counted(calls, "unpriced call")).into_iter().chain(remainders).collect()
+}
+
 impl Caveats {
     pub fn of_sessions(sessions: &[&SessionIndex]) -> Caveats {
         let mut tally = CaveatTally::default();

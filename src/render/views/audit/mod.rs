@@ -6,6 +6,8 @@ mod words;
 
 use std::io::{self, Write};
 
+use jiff::tz::TimeZone;
+
 use super::context::{Context, window_node};
 use super::listing::Listing;
 use crate::analysis::audit::gate::Gate;
@@ -18,7 +20,7 @@ use crate::render::write::json::{self, Node, fields};
 use crate::render::write::look::{DIM, Look};
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
-use crate::session::{Outcome, Severity};
+use crate::session::{Outcome, RiskKind, Severity};
 pub use words::verdict;
 
 /// The heading of the commands that open the rows' events.
@@ -47,8 +49,14 @@ fn outcome_name(outcome: Outcome) -> &'static str {
     }
 }
 
+/// The command that shows a row's call whole, with its output. `trajectory` finds the call by its second.
 fn opening_command(row: &Row<'_>, look: &Look) -> String {
-    format!("abyss event {} {}", row.event, look.arguments_for(row.session))
+    // The output of such a call may be the very secret.
+    let redact = if row.kind == RiskKind::Credentials { " --redact" } else { "" };
+    let session = look.arguments_for(row.session);
+    let Some(at) = row.asked_at else { return format!("abyss event {}{redact} {session}", row.event) };
+    let [from, to] = [at, at.plus_ms(1000)].map(|at| human::time(at, &TimeZone::UTC, "%Y-%m-%dT%H:%M:%SZ"));
+    format!("abyss trajectory --full{redact} --from {from} --to {to} {session}")
 }
 
 impl<'a> Page<'a> {

@@ -33,28 +33,32 @@ fn total(found: &Found<'_>) -> String {
     format!("{} to review", counted(split(found).0.len() + found.secrets.len(), "item"))
 }
 
-/// What the total is made of. Where part of the input could not be examined, it is no all-clear.
-fn parts(found: &Found<'_>, context: &Context<'_>) -> String {
+/// What the total is made of.
+fn parts(found: &Found<'_>) -> String {
     let secrets = (!found.secrets.is_empty()).then(|| counted(found.secrets.len(), "secret"));
     let parts = Vec::from_iter(words::actions(split(found).0).into_iter().chain(secrets));
-    let parts = match parts.is_empty() {
-        true => format!(", among {}.", counted(found.coverage.commands, "command")),
-        false => format!(": {}.", parts.join(" and ")),
+    if parts.is_empty() { ".".to_owned() } else { format!(": {}.", parts.join(" and ")) }
+}
+
+/// How much was examined and how much was not, so that an empty list is not taken for an all-clear.
+fn coverage(found: &Found<'_>, context: &Context<'_>) -> String {
+    let damage = match context.diagnostics.damaged_files() {
+        0 => String::new(),
+        files => format!(" {} could be examined only in part.", counted(files, "damaged file")),
     };
-    let is_whole = found.coverage.is_whole() && context.diagnostics.damaged_files() == 0;
-    if is_whole { parts } else { parts + " Part of the input could not be examined." }
+    format!("{}.{}{damage}", words::examined(&found.coverage), words::gaps(&found.coverage))
 }
 
 pub fn line(found: &Found<'_>, context: &Context<'_>) -> Markup {
-    html! { p.card.notice { a href={ (AUDIT) "#review" } { (total(found)) } (parts(found, context)) } }
+    html! { p.card.notice { a href={ (AUDIT) "#review" } { (total(found)) } (parts(found)) " " (coverage(found, context)) } }
 }
 
 pub fn render(found: &Found<'_>, filter: &Filter, context: &Context<'_>) -> String {
     let (serious, low) = split(found);
     let content = html! {
         section.card #review {
-            p.total { (total(found)) (parts(found, context)) }
-            p.note { (words::summary(&found.rows, &found.secrets, &found.coverage)) }
+            p.total { (total(found)) (parts(found)) }
+            p.note { (coverage(found, context)) }
             p.note { (LIMITS) }
             @if !serious.is_empty() { h2 { "Actions" } (actions(serious, filter, context.look)) }
             @if !found.secrets.is_empty() { h2 { "Secrets" } (secrets(found, filter, context.look)) }

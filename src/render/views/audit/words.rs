@@ -38,8 +38,16 @@ pub(super) fn summary(rows: &[Row<'_>], secrets: &[SecretRow<'_>], coverage: &Co
     let secrets = (!secrets.is_empty()).then(|| counted(secrets.len(), "secret"));
     let found: Vec<String> = rows.into_iter().chain(secrets).collect();
     let found = if found.is_empty() { "nothing".to_owned() } else { found.join(" and ") };
-    let (commands, sessions) = (counted(coverage.commands, "command"), counted(coverage.sessions, "session"));
-    let mut text = format!("Examined {commands} in {sessions}, and found {found}.");
+    format!("{}, and found {found}.{}", examined(coverage), gaps(coverage))
+}
+
+pub(super) fn examined(coverage: &Coverage) -> String {
+    format!("Examined {} in {}", counted(coverage.commands, "command"), counted(coverage.sessions, "session"))
+}
+
+/// What could not be examined. Each sentence starts with a space.
+pub(super) fn gaps(coverage: &Coverage) -> String {
+    let mut text = String::new();
     if coverage.unparsed > 0 {
         text +=
             &format!(" {} did not parse, and could be examined only in part.", counted(coverage.unparsed, "command"));

@@ -1,4 +1,4 @@
-//! What the money bought: `commits`. Every form of it has the outcomes, and then one list.
+//! What the money bought: `commits`. Each form of it is one list, and that of commits has the outcomes above it.
 
 mod forge;
 mod of_session;
@@ -24,7 +24,7 @@ use crate::render::write::json::{self, Node, fields};
 use crate::render::write::table::Table;
 use crate::render::write::{human, markdown, terminal};
 
-/// What is listed under the outcomes.
+/// What is listed.
 pub enum Rows<'a> {
     Commits,
     Requests,
@@ -92,13 +92,13 @@ impl<'a> Page<'a> {
                 self.nodes(&listing.table, shown).iter().try_for_each(|row| writeln!(out, "{}", json::compact(row)))
             }
             Format::Csv => listing.write(format, self.context, out),
-            Format::Table => out.write_all(terminal::blocks(self.blocks(listing), look).as_bytes()),
+            Format::Table => out.write_all(terminal::blocks(self.blocks(listing, shown), look).as_bytes()),
             Format::Markdown => {
                 let blocks = match (self.range, &self.rows) {
                     (Some(range), Rows::Commits) => {
                         self.comment(range, Listing { table: self.commits(Layout::Comment).select(shown), ..listing })
                     }
-                    _ => self.blocks(listing),
+                    _ => self.blocks(listing, shown),
                 };
                 out.write_all(markdown::blocks(blocks, look).as_bytes())
             }
@@ -128,7 +128,7 @@ impl<'a> Page<'a> {
         self.context.document(document)
     }
 
-    fn blocks<'b>(&'b self, listing: Listing<'b>) -> Vec<Block<'b>> {
+    fn blocks<'b>(&'b self, listing: Listing<'b>, shown: &[usize]) -> Vec<Block<'b>> {
         let shipping = self.shipping;
         let mut blocks = Vec::from_iter(self.window().map(Block::Text));
         let outcomes = self.outcomes.with_calls();
@@ -137,8 +137,9 @@ impl<'a> Page<'a> {
             blocks.extend(listing.notes.into_iter().map(Block::Note));
             return blocks;
         }
-        if outcomes.rows > 0 {
-            let of_range = self.range.map(|range| format!(" of {range}")).unwrap_or_default();
+        let of_range = self.range.map(|range| format!(" of {range}")).unwrap_or_default();
+        let shows_outcomes = outcomes.rows > 0 && matches!(self.rows, Rows::Commits);
+        if shows_outcomes {
             blocks.extend([Block::Heading(format!("Where the cost{of_range} went")), Block::Table(outcomes)]);
             blocks.extend(words::shipped(&shipping.rows).map(Block::Text));
         }
@@ -161,12 +162,43 @@ impl<'a> Page<'a> {
         };
         let has_rows = listing.table.rows > 0;
         if has_rows {
+            let heading = if shows_outcomes { heading } else { heading + &of_range };
             blocks.extend([Block::Heading(heading), Block::Table(listing.table)]);
-        } else if listing.notes.is_empty() {
-            blocks.push(Block::Text(if_empty.to_owned()));
+            blocks.extend(self.about_outcome(shown));
+        } else {
+            // A saved result is known as abyss's own by its table, or else by these words.
+            let opening = (!shows_outcomes).then_some("Nothing matches.");
+            let sentences = Vec::from_iter(opening.into_iter().chain(listing.notes.is_empty().then_some(if_empty)));
+            blocks.extend((!sentences.is_empty()).then(|| Block::Text(sentences.join(" "))));
         }
-        let notes = listing.notes.into_iter().chain(has_rows.then_some(note)).chain(words::outcomes(shipping));
+        let shows_unshipped = match self.rows {
+            Rows::Commits | Rows::Groups(..) => true,
+            Rows::Requests => false,
+            Rows::Sessions(outcome, _) => has_rows && !matches!(outcome, Outcome::Shipped | Outcome::NotInClone),
+        };
+        let notes = listing.notes.into_iter().chain(has_rows.then_some(note));
+        let notes = notes.chain(words::caveat(shipping, shows_unshipped));
         blocks.extend(notes.chain([self.context.price_note()]).map(Block::Note));
+        blocks
+    }
+
+    /// What follows the sessions behind an outcome: its total, and what they tell of commits that the clone lacks.
+    fn about_outcome(&self, shown: &[usize]) -> Vec<Block<'a>> {
+        let Rows::Sessions(outcome, sessions) = &self.rows else { return Vec::new() };
+        let look = self.context.look;
+        let total = self.shipping.outcomes.iter().find(|row| row.outcome == *outcome);
+        let mut blocks = Vec::from_iter(total.map(|row| Block::Text(words::one_outcome(row, look))));
+        if *outcome == Outcome::NotInClone {
+            let lines = shown.iter().map(|row| sessions[*row].session).flat_map(|session| {
+                let missing = self.shipping.missing.get(&session.record).map(|it| words::missing(it, look));
+                missing.into_iter().flatten().map(|line| format!("{}: {line}", look.short_id(&session.id)))
+            });
+            blocks.extend([
+                Block::Heading("What the clone lacks".to_owned()),
+                Block::List(lines.collect()),
+                Block::Note(words::NOT_IN_CLONE.to_owned()),
+            ]);
+        }
         blocks
     }
 

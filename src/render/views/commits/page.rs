@@ -8,7 +8,9 @@ use maud::{Markup, html};
 use super::tables::{self, Layout, short_hash};
 use super::{forge, outcomes, words};
 use crate::analysis::filter::Filter;
-use crate::analysis::shipping::{CommitRow, CommitSession, EditedFile, Outcome, SessionRow, Shipping, Trail, Trails};
+use crate::analysis::shipping::{
+    CommitRow, CommitSession, EditedFile, Outcome, RequestRow, SessionRow, Shipping, Trail, Trails,
+};
 use crate::analysis::summary::Spend;
 use crate::render::views::addresses::{self, COMMITS};
 use crate::render::views::context::Context;
@@ -54,8 +56,17 @@ pub(super) fn request_id(row: &CommitRow<'_>) -> Option<String> {
     Some(in_repo(format!("pr-{}", row.pull_request.filter(|_| row.landed_as.is_none())?), row.at.repo))
 }
 
+/// Leads to the request at this position among the requests.
+pub fn request_address(shipping: &Shipping<'_>, request: usize) -> Option<String> {
+    Some(format!("{COMMITS}#{}", request_id(&shipping.rows[shipping.pull_requests[request].commits[0]])?))
+}
+
 fn in_repo(id: String, repo: usize) -> String {
     if repo == 0 { id } else { format!("{id}-{repo}") }
+}
+
+fn listed(count: usize, noun: &str) -> String {
+    counted(count, noun) + if count > 1 { ", the costliest first" } else { "" }
 }
 
 fn link(address: Option<String>, text: &str) -> Markup {
@@ -76,6 +87,7 @@ impl<'a> CommitPages<'a> {
     pub fn render(&self, context: &Context<'_>) -> String {
         let (shipping, outcomes) = (self.shipping, &self.purchases.outcomes);
         let without_session = self.positions(|row| row.landed_as.is_none() && row.sessions.is_empty());
+        let of_branches = words::by_branch(without_session.iter().map(|row| &shipping.rows[*row]));
         let copies = self.positions(|row| row.landed_as.is_some());
         let content = html! {
             section.card #outcomes {
@@ -89,41 +101,39 @@ impl<'a> CommitPages<'a> {
             }
             @if !shipping.pull_requests.is_empty() { (self.requests()) }
             @for row in &shipping.outcomes { (self.outcome(row.outcome, &row.spend)) }
-            (self.other_commits("without-session", "Commits without a session", &without_session, words::NO_SESSION))
-            (self.other_commits("copies", "Copies", &copies, words::COPY))
+            (self.other_commits("without-session", "Commits without a session", &without_session, &of_branches, words::NO_SESSION))
+            (self.other_commits("copies", "Copies", &copies, &counted(copies.len(), "commit"), words::COPY))
         };
         context.summary_page(COMMITS, "Commits", &content, &[charts::SCRIPT])
     }
 
+    /// The costliest first, and else the newest.
     fn positions(&self, is_wanted: impl Fn(&CommitRow<'_>) -> bool) -> Vec<usize> {
-        (0..self.shipping.rows.len()).filter(|position| is_wanted(&self.shipping.rows[*position])).collect()
+        let rows = &self.shipping.rows;
+        tables::costliest_first(rows, |row| &row.spend).into_iter().filter(|row| is_wanted(&rows[*row])).collect()
     }
 
     fn requests(&self) -> Markup {
-        let requests = &self.shipping.pull_requests;
-        // A request first appears among the commits in the order in which the requests are listed.
-        let mut commits: Vec<(String, Vec<&CommitRow<'_>>)> = Vec::new();
-        let mut positions = HashMap::default();
-        for (id, row) in self.shipping.rows.iter().filter_map(|row| Some((request_id(row)?, row))) {
-            let position = *positions.entry(id.clone()).or_insert(commits.len());
-            commits.extend((position == commits.len()).then(|| (id, Vec::new())));
-            commits[position].1.push(row);
-        }
+        let (requests, commits) = (&self.shipping.pull_requests, &self.shipping.rows);
+        let order = tables::costliest_first(requests, |request| &request.spend);
+        let ordered = || order.iter().map(|position| &requests[*position]);
         let table = tables::requests(requests, self.purchases.names_repos, self.look)
-            .linked("PR", requests.iter().map(|request| forge::request(request, self.look)))
-            .detailed(commits.iter().map(|(_, rows)| Some(self.behind_request(rows))))
-            .anchored(commits.into_iter().map(|(id, _)| Some(id)));
+            .select(&order)
+            .linked("PR", ordered().map(|request| forge::request(request, self.look)))
+            .detailed(ordered().map(|request| Some(self.behind_request(request))))
+            .anchored(ordered().map(|request| request_id(&commits[request.commits[0]])));
         html! {
             section.card #requests {
                 h2 { "Pull requests" }
-                p.total { (counted(requests.len(), "pull request")) ", the newest first" }
+                p.total { (listed(requests.len(), "pull request")) }
                 (html::table(&table.folded(ROWS), self.look))
                 p.note { (words::requests(&self.shipping.rows)) }
             }
         }
     }
 
-    fn behind_request(&self, rows: &[&CommitRow<'_>]) -> Markup {
+    fn behind_request(&self, request: &RequestRow<'_>) -> Markup {
+        let rows = Vec::from_iter(request.commits.iter().map(|row| &self.shipping.rows[*row]));
         let mut seen = HashSet::default();
         let sessions = rows.iter().flat_map(|row| &row.sessions).map(|it| it.session);
         let sessions: Vec<&SessionIndex> = sessions.filter(|session| seen.insert(session.record)).collect();
@@ -147,27 +157,28 @@ impl<'a> CommitPages<'a> {
         let has_commits = matches!(outcome, Outcome::Shipped | Outcome::Unmerged);
         let commits = self.positions(|row| tables::outcome_of(row) == outcome.name() && !row.sessions.is_empty());
         let sessions = &self.behind[&outcome];
-        let rows = if has_commits { counted(commits.len(), "commit") } else { counted(sessions.len(), "session") };
+        let (count, noun) = if has_commits { (commits.len(), "commit") } else { (sessions.len(), "session") };
         html! {
             @if !commits.is_empty() || !sessions.is_empty() { section.card id=(outcome.name()) {
                 h2 { (words::heading(outcome)) }
-                p.total { (cost(spend).for_people(self.look)) " in " (counted(spend.calls, "call")) ", " (rows) }
+                p.total { (cost(spend).for_people(self.look)) " in " (counted(spend.calls, "call")) ", " (listed(count, noun)) }
+                @if outcome == Outcome::NotInClone { p { (words::NOT_IN_CLONE) } }
                 @if has_commits {
                     (self.commits(&commits))
                     p.note { (words::SHARES) " " (words::EDITS) }
                 } @else {
-                    (self.sessions(sessions))
+                    (self.sessions(outcome, sessions))
                     p.note { "The figures cover only the calls with this outcome, and Event leads to the first." }
                 }
             } }
         }
     }
 
-    fn other_commits(&self, id: &str, heading: &str, positions: &[usize], note: &str) -> Markup {
+    fn other_commits(&self, id: &str, heading: &str, positions: &[usize], total: &str, note: &str) -> Markup {
         html! {
             @if !positions.is_empty() { section.card id=(id) {
                 h2 { (heading) }
-                p.total { (counted(positions.len(), "commit")) }
+                p.total { (total) }
                 (self.commits(positions))
                 p.note { (note) }
             } }
@@ -239,12 +250,17 @@ impl<'a> CommitPages<'a> {
         Some(format!("{}#{place}", addresses::session_if_written(session, self.filter, None)?))
     }
 
-    fn sessions(&self, rows: &[SessionRow<'_>]) -> Markup {
+    fn sessions(&self, outcome: Outcome, rows: &[SessionRow<'_>]) -> Markup {
+        let missing = |row: &SessionRow<'_>| {
+            let missing = self.shipping.missing.get(&row.session.record).filter(|_| outcome == Outcome::NotInClone)?;
+            Some(html! { @for line in words::missing(missing, self.look) { div { (inert::line(&line)) } } })
+        };
         let first =
             |row: &SessionRow<'_>| addresses::session_if_written(row.session, self.filter, Some(row.first_event));
         let table = tables::sessions(rows, self.look)
             .linked("Session", rows.iter().map(|row| self.address(row.session, SESSION_SECTION)))
-            .linked("Event", rows.iter().map(first));
+            .linked("Event", rows.iter().map(first))
+            .detailed(rows.iter().map(missing));
         html::table(&table.folded(ROWS), self.look)
     }
 }

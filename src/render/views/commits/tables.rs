@@ -1,5 +1,7 @@
 //! The tables of outcomes, commits, pull requests, groups and sessions.
 
+use std::cmp::Reverse;
+
 use super::words;
 use crate::analysis::dimension::Grouping;
 use crate::analysis::shipping::link::Committed;
@@ -11,6 +13,7 @@ use crate::render::write::cell::Cell;
 use crate::render::write::json::{Fields, Node, fields};
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
+use crate::session::SharedSort;
 use crate::session::text::prefix;
 
 const SHORT_HASH: usize = 8;
@@ -78,6 +81,13 @@ impl Outcomes {
 
 pub(super) fn total<'a>(spend: &Spend) -> Fields<'a> {
     fields!["calls" => spend.calls, "cost_usd" => cost(spend), "unpriced_calls" => spend.unpriced_calls]
+}
+
+/// The positions of the rows. Those of unknown cost come last, and equals keep their order.
+pub fn costliest_first<T>(rows: &[T], spend: fn(&T) -> &Spend) -> Vec<usize> {
+    let mut positions = Vec::from_iter(0..rows.len());
+    positions.shared_sort_by_key(|row| Reverse(spend(&rows[*row]).cost));
+    positions
 }
 
 pub(super) fn short_hash(commit: &Commit) -> &str {
@@ -153,7 +163,7 @@ pub fn commit_node<'a>(mut fields: Fields<'a>, row: &'a CommitRow<'a>) -> Node<'
     Node::Object(fields)
 }
 
-pub(super) fn requests<'a>(rows: &'a [RequestRow<'a>], names_repos: bool, look: &'a Look) -> Table<'a> {
+pub fn requests<'a>(rows: &'a [RequestRow<'a>], names_repos: bool, look: &'a Look) -> Table<'a> {
     Columns::of(rows)
         .add(None, names_repos.then_some(("Repo", Need::Always)), |row| &row.repo.name)
         .both("number", "PR", Need::Always, |row| request(Some(row.number)))
@@ -161,7 +171,7 @@ pub(super) fn requests<'a>(rows: &'a [RequestRow<'a>], names_repos: bool, look: 
         .shown("Subject", Need::High, |row| look.has_text.then_some(&row.first_commit.subject))
         .data("shipped", |row| row.is_shipped)
         .shown("Outcome", Need::Always, |row| outcome(row.is_shipped))
-        .both("commits", "Commits", Need::Medium, |row| row.commits)
+        .both("commits", "Commits", Need::Medium, |row| row.commits.len())
         .both("added_lines", "Added", Need::Medium, |row| row.added_lines)
         .data("agent_lines", |row| row.agent_lines)
         .shown("Agent", Need::Always, |row| share(row.agent_lines.filter(|lines| *lines > 0), row.added_lines))

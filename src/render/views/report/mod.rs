@@ -65,7 +65,18 @@ impl<'a> Page<'a> {
         }
         blocks.extend(self.shortcomings());
         blocks.push(Block::Note(self.context.price_note()));
+        blocks.push(Block::Note(self.not_covered().to_owned()));
         blocks
+    }
+
+    /// An audit would slow every report down, so a report only says that it has none.
+    fn not_covered(&self) -> &'static str {
+        match self.purchases {
+            Some(_) => "Not covered: risky actions and leaked keys (run `abyss audit`).",
+            None => {
+                "Not covered: risky actions and leaked keys (run `abyss audit`), and what shipped (add --git REPO)."
+            }
+        }
     }
 
     fn heading(&self) -> Vec<Block<'a>> {
@@ -96,7 +107,7 @@ impl<'a> Page<'a> {
 
     /// The budget's status in words, with its figures and what they lack.
     pub fn verdict(&self) -> Option<String> {
-        Some(verdict::sentences(self.budget_status()?, self.report, self.context.diagnostics))
+        Some(verdict::sentences(self.budget_status()?, self.report, self.context))
     }
 
     /// What could not be read or priced.

@@ -40,6 +40,7 @@ pub fn render(page: &Page<'_>, found: Option<&Found<'_>>) -> String {
         (findings::page::render(&report.findings, page.context))
         @for each in sections::all(page, &rows, Format::Html) { (section(each, page, is_site)) }
         section.card { (html::blocks(page.shortcomings(), look)) }
+        @if found.is_none() { p.note { (page.not_covered()) } }
     };
     html::opening(if is_site { "site" } else { "report" }, "Agent usage report", &[charts::SCRIPT])
         + &content.0

@@ -1,19 +1,20 @@
 //! A budget's status in words.
 
 use crate::analysis::report::{BudgetStatus, Report, has_data};
+use crate::render::views::caveats::unpriced_usage;
+use crate::render::views::context::Context;
 use crate::render::views::diagnostics::undated_amount;
 use crate::render::write::human;
-use crate::session::Diagnostics;
 use crate::session::text::counted;
 
-pub fn sentences(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagnostics) -> String {
+pub fn sentences(status: BudgetStatus, report: &Report<'_>, context: &Context<'_>) -> String {
     let opening = match status {
         BudgetStatus::Over => "Over budget",
         BudgetStatus::Within => "Within budget",
         BudgetStatus::Unknown => "Budget status unknown",
     };
     let figures = if has_data(&report.total.spend) { figures(report) } else { "the window has no usage".to_owned() };
-    let gaps = gaps(status, report, diagnostics);
+    let gaps = gaps(status, report, context);
     if gaps.is_empty() {
         format!("{opening}: {figures}.")
     } else {
@@ -48,12 +49,13 @@ fn figures(report: &Report<'_>) -> String {
 }
 
 /// What the figures leave out.
-fn gaps(status: BudgetStatus, report: &Report<'_>, diagnostics: &Diagnostics) -> Vec<String> {
+fn gaps(status: BudgetStatus, report: &Report<'_>, context: &Context<'_>) -> Vec<String> {
+    let diagnostics = context.diagnostics;
     let unpriced_calls = report.total.spend.unpriced_calls;
     let damaged_files = diagnostics.damaged_files();
     let mut gaps = Vec::new();
     if report.budget.usd.is_some() && unpriced_calls > 0 {
-        gaps.push(counted(unpriced_calls, "unpriced call"));
+        gaps.extend(unpriced_usage(unpriced_calls, context.caveats.unpriced_remainders));
     }
     if report.calls_without_usage > 0 {
         gaps.push(format!("{} without usage", counted(report.calls_without_usage, "call")));
