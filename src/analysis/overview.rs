@@ -83,6 +83,8 @@ pub struct CommandUse<'a> {
     pub failures: u64,
     /// The time of all its runs, or `None` if none has a known length.
     pub total_ms: Option<u64>,
+    /// One of its runs probably hides a wait for permission.
+    pub may_hide_wait: bool,
     /// The command's first failure, or else its first run.
     pub tool: &'a Tool,
 }
@@ -247,9 +249,16 @@ fn commands<'a>(tools: &[&'a Tool], is_timed: bool) -> Vec<CommandUse<'a>> {
     let mut commands: HashMap<&Text, CommandUse<'a>> = HashMap::default();
     for tool in tools.iter().filter(|tool| tool.action == Action::Run && tool.outcome != Outcome::Denied) {
         let Some(command) = &tool.argument else { continue };
-        let used =
-            commands.entry(command).or_insert(CommandUse { command, count: 0, failures: 0, total_ms: None, tool });
+        let used = commands.entry(command).or_insert(CommandUse {
+            command,
+            count: 0,
+            failures: 0,
+            total_ms: None,
+            may_hide_wait: false,
+            tool,
+        });
         used.count += 1;
+        used.may_hide_wait |= tool.may_hide_wait;
         if let Some(ms) = tool.duration_ms().filter(|_| is_timed) {
             used.total_ms = Some(used.total_ms.unwrap_or(0).saturating_add(ms));
         }

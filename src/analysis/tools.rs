@@ -25,6 +25,8 @@ pub struct ToolStats {
     pub result_bytes: Option<u64>,
     /// The durations of the calls that ended in a session with real latencies. They are sorted in a finished row.
     durations_ms: Vec<u64>,
+    /// The time of the calls that probably hide a wait for permission.
+    doubtful_ms: u64,
     /// Calls that failed only because another had.
     cancelled: u64,
     pub sessions: u64,
@@ -58,6 +60,11 @@ impl ToolStats {
         self.durations_ms.iter().copied().reduce(u64::saturating_add)
     }
 
+    /// Whether most of the total is probably waits for permission.
+    pub fn may_hide_wait(&self) -> bool {
+        self.doubtful_ms > self.total_ms().unwrap_or_default() / 2
+    }
+
     /// A percentile by nearest rank, so it is always a duration that occurred.
     pub fn percentile_ms(&self, percent: usize) -> Option<u64> {
         self.durations_ms.get((self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?).copied()
@@ -75,6 +82,7 @@ impl AddAssign for ToolStats {
         self.unknown_outcomes += other.unknown_outcomes;
         add_known(&mut self.result_bytes, other.result_bytes);
         self.durations_ms.extend(other.durations_ms);
+        self.doubtful_ms = self.doubtful_ms.saturating_add(other.doubtful_ms);
         self.cancelled += other.cancelled;
         self.sessions += other.sessions;
         let weight = |example: &Option<Example>| example.as_ref().map(|example| example.weight);
@@ -165,6 +173,7 @@ impl<'a> ToolUse<'a> {
                     unknown_outcomes: (tool.outcome == Outcome::Unknown && !tool.span.lost).into(),
                     result_bytes: tool.result.map(|result| result.bytes),
                     durations_ms: duration.into_iter().collect(),
+                    doubtful_ms: duration.filter(|_| tool.may_hide_wait).unwrap_or_default(),
                     example: Some(Example {
                         session_id: index.id.clone(),
                         event: tool.event,

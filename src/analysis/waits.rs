@@ -34,6 +34,9 @@ pub struct Wait {
     pub kind: WaitKind,
     pub name: Name,
     pub preview: Option<String>,
+    /// The preview as people see it, where that differs.
+    brief: Option<String>,
+    pub may_hide_wait: bool,
     pub span: Span,
     /// The tool that was waited for, or that started what was.
     pub tool_id: Option<Name>,
@@ -43,6 +46,13 @@ pub struct Wait {
     pub event: Option<EventNo>,
 }
 
+impl Wait {
+    /// The preview for a table that people read.
+    pub fn brief(&self) -> Option<&str> {
+        self.brief.as_deref().or(self.preview.as_deref())
+    }
+}
+
 /// The few longest waits of each kind within the window, kind by kind. `lives` has one life for each agent.
 pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], window: Window) -> Vec<Wait> {
     let main = &lives[MAIN.position()];
@@ -50,6 +60,8 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
         kind,
         name: name.clone(),
         preview: None,
+        brief: None,
+        may_hide_wait: false,
         span,
         tool_id: None,
         ms: time_in_state(main, state, span, window),
@@ -71,6 +83,8 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
     });
     let wait_for_tool = |tool: &Tool, kind, state| Wait {
         preview: tool.preview(),
+        brief: tool.brief(),
+        may_hide_wait: tool.may_hide_wait,
         tool_id: Some(tool.call_id().into()),
         ms: tool.awaited().iter().map(|span| time_in_state(main, state, *span, window)).sum(),
         outcome: tool.outcome,
@@ -97,6 +111,7 @@ pub fn longest_waits(index: &SessionIndex, activity: &Activity, lives: &[Life], 
         let state = if job.awaits == Awaited::Subagent { State::Subagents } else { State::Tools };
         Wait {
             preview: job.preview(&starters),
+            brief: starters.get(&*job.tool_id).filter(|_| job.label.is_none()).and_then(|tool| tool.brief()),
             tool_id: Some(job.tool_id.clone()),
             event: Some(job.event),
             ..wait(WaitKind::Job, &job.noun().into(), state, job.span)

@@ -225,7 +225,7 @@ impl BlindSpot {
             BlindSpot::MainAgent => "the main agent's own records, so only its subagents count",
             BlindSpot::SubagentIds => "subagent ids, so no spawn links or returns",
             BlindSpot::Hosts => "hosts",
-            BlindSpot::ApiHosts => "hosts other than those of web tools",
+            BlindSpot::ApiHosts => "network traffic, except for the web pages that the agent fetched",
             BlindSpot::Retries => "retries",
         }
     }

@@ -46,6 +46,20 @@ pub fn path_headline(path: &str) -> Option<String> {
     if path.chars().count() <= HEADLINE_CHARS { headline(path) } else { headline(&format!("…{end}")) }
 }
 
+/// A command without a leading `cd DIR &&`, which would fill a narrow cell and say little.
+pub fn without_cd(command: &str) -> &str {
+    let rest = || {
+        let (folder, rest) = command.trim_start().strip_prefix("cd ")?.split_once("&&")?;
+        let folder = folder.trim();
+        let is_quoted_by =
+            |quote: char| folder.split(quote).count() == 3 && folder.starts_with(quote) && folder.ends_with(quote);
+        let is_one_word = !folder.replace("\\ ", "").contains([' ', '\n', ';', '|', '"', '\'']);
+        Some(rest.trim_start())
+            .filter(|rest| !rest.is_empty() && (is_one_word || is_quoted_by('"') || is_quoted_by('\'')))
+    };
+    rest().unwrap_or(command)
+}
+
 /// "1 call", "2 calls".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::intake::Text;
 use super::numbers::{AgentNo, EventNo};
-use super::text::{Name, headline, path_headline};
+use super::text::{Name, headline, path_headline, without_cd};
 use super::time::{Span, Time};
 
 /// One tool call, from the response that asked for it, or the end of a wait for permission, to its result.
@@ -42,6 +42,8 @@ pub struct Tool {
     /// The wait for a person's permission or answer. It ends where `span` starts, except for a question to the user,
     /// which is all wait.
     pub wait_for_person: Option<Span>,
+    /// The tool's time is probably a wait for permission that left no sign. It still counts as the tool's.
+    pub may_hide_wait: bool,
     /// The source does not tell for how much of the time until its result the tool really ran.
     pub has_unknown_length: bool,
     /// How long, within the tool's span, the subagent that it runs waited for a person.
@@ -84,6 +86,11 @@ impl Tool {
     pub fn preview(&self) -> Option<String> {
         let target = self.argument.as_deref()?;
         if self.is_on_file() { path_headline(target) } else { headline(target) }
+    }
+
+    /// The preview for a table that people read, where a command goes without its leading `cd`.
+    pub fn brief(&self) -> Option<String> {
+        if self.action == Action::Run { headline(without_cd(self.argument.as_deref()?)) } else { self.preview() }
     }
 
     /// Whether the tool's argument is a path.

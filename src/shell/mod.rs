@@ -7,6 +7,7 @@ mod command;
 mod grammar;
 mod paths;
 mod plain;
+mod quick;
 mod scope;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ mod wrappers;
 
 pub use command::{Command, Host, Input, Joint, Redirection, Script, Variable, Word, Wrapper};
 pub use paths::{below_home, resolve};
+pub use quick::is_quick;
 
 /// `folder` is where the command starts. Without one, folders are relative to `.`.
 pub fn parse(command: &str, folder: Option<&str>) -> Script {

@@ -30,6 +30,7 @@ pub struct Run<'a> {
     pub duration_ms: Option<u64>,
     /// The command line or the path, on one short line.
     pub preview: Option<String>,
+    pub may_hide_wait: bool,
     pub is_on_file: bool,
     pub error: Option<Text>,
     /// The run's place among those of its session. The steps of a script can share an event.
@@ -109,7 +110,8 @@ impl<'a> Run<'a> {
             event: tool.event,
             at: tool.started_at(),
             duration_ms: tool.duration_ms().filter(|_| session.is_timed()),
-            preview: tool.preview(),
+            preview: tool.brief(),
+            may_hide_wait: tool.may_hide_wait,
             is_on_file: tool.is_on_file(),
             error: tool.error.clone(),
             position,

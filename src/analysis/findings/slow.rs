@@ -3,18 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{EXAMPLES, FEWEST_SESSIONS, commands_in, is_among};
+use super::{EXAMPLES, FEWEST_SESSIONS};
 use crate::session::{Action, EventNo, SessionIndex, SharedSort, Text, Tool};
+use crate::shell;
 
 const SHORTEST_TOTAL_MS: u64 = 10 * 60_000;
 
 /// A command that is usually quicker than this is not slow. Its total comes from many runs, or from a few waits for
 /// permission that the source does not record.
 const SHORTEST_MEDIAN_MS: u64 = 5000;
-
-/// Commands that take a moment. When they seem slow, the agent was waiting for permission, which few sources record.
-const QUICK: &str = "cat,cd,chmod,cp,echo,grep,head,ln,ls,mkdir,mv,printf,rm,rmdir,sed,awk,tail,touch,wc,git add,git branch,\
-                     git checkout,git diff,git log,git reset,git restore,git rm,git show,git stash,git status,git switch";
 
 /// The runs of one command in one session.
 pub struct RanIn<'a> {
@@ -62,7 +59,8 @@ impl<'a> Durations<'a> {
     pub fn slowest(self) -> Option<SlowCommand<'a>> {
         let shared = self.0.into_iter().filter(|(_, sessions)| sessions.len() >= FEWEST_SESSIONS);
         shared
-            .filter(|(target, _)| !commands_in(target).all(|command| is_among(command, QUICK)))
+            // When a quick command seems slow, the agent was waiting for permission, which few sources record.
+            .filter(|(target, _)| !shell::is_quick(target.as_written()))
             .map(|(command, sessions)| sum_up(command, sessions))
             .filter(|slow| slow.total_ms >= SHORTEST_TOTAL_MS && slow.median_ms >= SHORTEST_MEDIAN_MS)
             .min_by_key(|slow| Reverse(slow.total_ms))

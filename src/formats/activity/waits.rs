@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use crate::session::{
     Action, Activity, AgentNo, Awaited, EventNo, Outcome, SessionIndex, SharedSort, Span, Time, Tool,
 };
+use crate::shell;
 
 /// A delay up to this length is not taken for a wait, since a hook or a busy machine may have caused it.
 const LONGEST_DELAY_MS: u64 = 30_000;
@@ -68,6 +69,7 @@ fn separate_in_response(tools: &mut [Tool]) {
             }
             let own = Span::ending_at(queued_until.max(tool.span.start), Some(end));
             separate(tool, own, last_answer);
+            tool.may_hide_wait = may_hide_wait(tool, own);
         }
         last_result = Some(end);
         if tool.wait_for_person.is_some() {
@@ -109,6 +111,20 @@ fn separate(tool: &mut Tool, own: Span, last_answer: Option<Time>) {
     if is_long(Span::new(tool.span.start, start)) {
         tool.span = Span::ending_at(start, end);
     }
+}
+
+/// Whether a quick command took long, with nothing to tell why. That is too weak a sign to move any time, since even
+/// `grep` can be slow.
+fn may_hide_wait(tool: &Tool, own: Span) -> bool {
+    let clues = tool.clues;
+    let is_explained = tool.wait_for_person.is_some()
+        || clues.question.is_some()
+        || clues.started.is_some()
+        || clues.needs_no_permission;
+    tool.action == Action::Run
+        && !is_explained
+        && own.duration_ms().min(tool.duration_ms()) > Some(LONGEST_DELAY_MS)
+        && tool.argument.as_ref().is_some_and(|command| shell::is_quick(command.as_written()))
 }
 
 /// When a tool began to run, by the best sign that there is.

@@ -13,6 +13,7 @@ pub mod diagnostics;
 pub mod envelope;
 pub mod friction;
 mod gaps;
+mod hidden_waits;
 pub mod inventory;
 pub mod limits;
 pub mod listing;

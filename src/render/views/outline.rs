@@ -1,5 +1,9 @@
 //! A session's events without their bodies.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::envelope::Envelope;
 use super::session;
 use crate::render::write::block::Block;
@@ -9,7 +13,7 @@ use crate::render::write::json::{Node, fields};
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{markdown, terminal};
-use crate::session::text::headline;
+use crate::session::text::{headline, without_cd};
 use crate::session::{Counters, Outlined, Session, SessionIndex, Window};
 
 pub fn envelope(format: Format) -> Envelope {
@@ -40,6 +44,20 @@ fn blocks<'a>(outline: &'a [Outlined], index: &'a SessionIndex, window: Window, 
     blocks
 }
 
+/// A preview on one line. Of a tool's arguments in JSON, which may be cut short, it keeps the command or the path.
+fn readable(preview: &str) -> Option<String> {
+    // Without a tool's name before it, JSON can also be a result, so only its first key is trusted.
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"^(?:([A-Za-z0-9_-]+ )\{.*?|\{)"(?:command|cmd|file_path|filePath|pattern|url|query|description)": ?"((?:[^"\\]|\\.)+)"#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let call = CALL.captures(preview).and_then(|found| {
+        let argument: String = serde_json::from_str(&format!("\"{}\"", &found[2])).ok()?;
+        Some(format!("{}{}", found.get(1).map_or("", |name| name.as_str()), without_cd(&argument)))
+    });
+    headline(call.as_deref().unwrap_or(preview))
+}
+
 fn table<'a>(columns: Columns<'a, Outlined>, index: &'a SessionIndex) -> Table<'a> {
     let counter = |pick: fn(&Counters) -> Option<i64>| {
         move |event: &Outlined| Cell::maybe(pick(&event.summary.counters), Cell::Number)
@@ -61,7 +79,7 @@ fn table<'a>(columns: Columns<'a, Outlined>, index: &'a SessionIndex) -> Table<'
         .both("output_tokens", "Output", Need::Medium, counter(|counters| counters.output))
         .data("reasoning_tokens", counter(|counters| counters.reasoning))
         .both("total_tokens", "Total", Need::Low, counter(|counters| counters.total))
-        .shown("Preview", Need::Always, |event| event.summary.preview.as_deref().and_then(headline).unwrap_or_default())
+        .shown("Preview", Need::Always, |event| event.summary.preview.as_deref().and_then(readable).unwrap_or_default())
         .data("path", |event| &event.path)
         .data("line", |event| event.line)
         .data("agent_id", |event| index.agent_id(index.placements.of(event.event).agent))

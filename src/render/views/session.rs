@@ -36,10 +36,11 @@ pub(super) fn title(index: &SessionIndex) -> &str {
     index.title.as_deref().unwrap_or("Untitled session")
 }
 
-/// The agent, id, start, length, tokens and cost.
+/// The person, agent, id, start, length, tokens and cost.
 pub(super) fn facts(index: &SessionIndex, look: &Look) -> String {
     let spend = Spend::of(&index.calls);
     let facts = [
+        index.folder.as_deref().filter(|person| **person != *index.agent).map(str::to_owned),
         Some(index.agent.to_string()),
         Some(look.short_id(&index.id).to_owned()),
         index.span.start.map(|start| human::time(start, &look.zone, "%Y-%m-%d %H:%M %Z")),

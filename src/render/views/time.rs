@@ -1,5 +1,6 @@
 //! Where wall time went: `time`.
 
+use super::hidden_waits;
 use super::listing::Listing;
 use super::states::{StateLook, look_of};
 use super::usage::grouped_listing;
@@ -42,11 +43,15 @@ pub fn time<'a>(
     let waits = Columns::of(waits)
         .both("kind", "Kind", Need::Always, |wait| wait.kind.name())
         .both("name", "Name", Need::Always, |wait| &wait.name)
-        .both("preview", "What", Need::High, |wait| wait.preview.as_deref())
+        .data("preview", |wait| wait.preview.as_deref())
+        .shown("What", Need::High, Wait::brief)
         .data("start", |wait| wait.span.start)
-        .both("waited_ms", "Waited", Need::Always, |wait| Cell::Duration(wait.ms));
-    let appendices = vec![("waits", "Waited longest on", waits.table())];
-    Listing { appendices, ..grouped_listing(time_table(rows, total, grouping), grouping) }
+        .both("waited_ms", "Waited", Need::Always, |wait| Cell::Duration(wait.ms))
+        .marking_waits(waits, |wait| wait.may_hide_wait)
+        .table();
+    let note = hidden_waits::note(&waits);
+    let appendices = vec![("waits", "Waited longest on", waits)];
+    Listing { appendices, ..grouped_listing(time_table(rows, total, grouping), grouping) }.with_note(note)
 }
 
 /// What the sessions' sources cannot tell of time and tools.

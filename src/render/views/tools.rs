@@ -1,5 +1,6 @@
 //! Which tools are slow or failing: `tools`.
 
+use super::hidden_waits;
 use super::listing::Listing;
 use super::usage::grouped_listing;
 use crate::analysis::dimension::{Dimension, Grouping};
@@ -18,6 +19,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
     // A row of one error has only failures, so people are spared the columns about other outcomes and about time.
     let unless_by_error = |heading, need| (!has(Dimension::Error)).then_some((heading, need));
     let if_detailed = |heading, need| is_detailed.then_some((heading, need));
+    let is_timed = !has(Dimension::Error);
     let spread = if is_detailed { Need::Medium } else { Need::High };
     let example = |row: &'a Row<'a, ToolStats>| row.value.example.as_ref();
     let rate = |row: &Row<'_, ToolStats>| Cell::maybe(row.value.error_rate(), Cell::Ratio);
@@ -35,6 +37,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .add(Some("total_ms"), unless_by_error("Total", Need::Always), |row| {
             Cell::maybe(row.value.total_ms(), Cell::Duration)
         })
+        .marking_waits(rows, move |row| is_timed && row.value.may_hide_wait())
         .add(Some("p50_ms"), unless_by_error("Median", Need::High), percentile(50))
         .add(Some("p95_ms"), unless_by_error("p95", spread), percentile(95))
         .add(Some("max_ms"), unless_by_error("Max", spread), percentile(100))
@@ -59,20 +62,22 @@ pub fn tools<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> 
     let waited: u64 = rows.iter().map(|row| row.value.waited_for_person).sum();
     if waited > 0 {
         let calls = counted(waited, "call");
-        notes.push(format!("{calls} waited for a person. The times leave those waits out."));
+        notes.push(format!("The times leave out the recorded waits for a person, in {calls}. Other waits for permission count as tool time."));
     }
-    grouped_listing(tools_table(rows, grouping, true), grouping).with_note(notes)
+    let listing = grouped_listing(tools_table(rows, grouping, true), grouping);
+    Listing { glossary: hidden_waits::glossary(), ..listing }.with_note(notes)
 }
 
 pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text: bool) -> Table<'a> {
+    let excerpt = move |tool: &'a Tool, part: Option<String>| {
+        Cell::maybe(tool.argument.as_ref().zip(part).filter(|_| has_text), |(whole, part)| Cell::Excerpt(part, whole))
+    };
     Columns::of(calls)
         .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.duration_ms(), Cell::Duration))
+        .marking_waits(calls, |(_, tool)| tool.may_hide_wait)
         .both("tool", "Tool", Need::Always, |(_, tool)| &tool.name)
-        .both("preview", "What", Need::High, move |(_, tool)| {
-            Cell::maybe(tool.argument.as_ref().zip(tool.preview()).filter(|_| has_text), |(whole, preview)| {
-                Cell::Excerpt(preview, whole)
-            })
-        })
+        .data("preview", move |(_, tool)| excerpt(tool, tool.preview()))
+        .shown("What", Need::High, move |(_, tool)| excerpt(tool, tool.brief()))
         .both("error", "Failed", Need::Medium, |(_, tool)| tool.outcome.known_error())
         .data("agent", |(session, _)| &session.agent)
         .both("session_id", "Session", Need::Always, |(session, _)| Cell::SessionId(&session.id))
@@ -85,5 +90,5 @@ pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text:
 }
 
 pub fn slowest<'a>(calls: &'a [(&'a SessionIndex, Tool)]) -> Listing<'a> {
-    Listing::new(slowest_table(calls, true))
+    Listing { glossary: hidden_waits::glossary(), ..Listing::new(slowest_table(calls, true)) }
 }

@@ -63,7 +63,7 @@ fn a_list_of_5000_sessions_is_sorted_and_filtered_and_its_address_restores_that(
 
 #[test]
 #[ignore = "needs chromedriver"]
-fn a_span_shows_its_output_beside_the_chart_and_leads_to_the_conversation_and_back() {
+fn a_span_shows_its_output_at_the_chart_and_leads_to_the_conversation_and_back() {
     let scratch = one_long_tool("make all");
     scratch
         .write("s1.jsonl", scratch.read("s1.jsonl").replace(r#""content":"make all"}]"#, r#""content":"all built"}]"#));

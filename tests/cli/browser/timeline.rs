@@ -189,3 +189,29 @@ fn the_plain_wheel_scrolls_the_page_over_a_zoomed_chart() {
     assert!(browser.evaluate("scrollY").as_f64() > Some(0.0));
     assert_eq!(browser.text(".chart output"), zoomed);
 }
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn the_chart_has_the_whole_width_and_stays_in_place_when_a_span_is_selected() {
+    let browser = open(&one_long_tool("make all"), "timeline s1.jsonl");
+    let place = || browser.evaluate("JSON.stringify(charts[0].canvas.getBoundingClientRect())");
+    let before = place();
+    assert_eq!(browser.evaluate("charts[0].view.plotWidth > 0.75 * innerWidth"), true);
+    click(&browser, onto_the_tool(&browser));
+    assert!(browser.shows(".details.chosen"));
+    assert_eq!(place(), before);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn over_a_tall_chart_the_details_are_in_sight_and_beside_the_selection() {
+    let browser = open(&Scratch::new(), "timeline @testdata/cortex/archive");
+    browser.resize(1280);
+    browser.evaluate("charts[0].canvas.focus()");
+    for key in [RIGHT, END] {
+        browser.press(key);
+        let is_beside = "(({view, selected, panel, canvas}, {left, right} = panel.getBoundingClientRect(),
+            x = canvas.getBoundingClientRect().x + view.x(selected.span.end)) => x < left || x > right)(charts[0])";
+        assert!(browser.shows(".details.floating") && browser.evaluate(is_beside) == true);
+    }
+}

@@ -6,7 +6,7 @@ mod resume;
 use std::cmp::Reverse;
 
 use super::envelope::Envelope;
-use super::{session, spend, usage};
+use super::{hidden_waits, session, spend, usage};
 use crate::analysis::overview::{Answer, CommandUse, FileUse, Overview, TurnSummary};
 use crate::analysis::spend::Amount;
 use crate::analysis::summary::Spend;
@@ -17,7 +17,7 @@ use crate::render::write::json::{Fields, Node, fields};
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{human, markdown, terminal};
-use crate::session::text::{counted, prefix};
+use crate::session::text::{counted, prefix, without_cd};
 use crate::session::{Cause, Commit, Money, SessionIndex, SharedSort, sorted_names};
 
 /// People get this many rows of each table, and on a page the others folded. Programs get all.
@@ -118,7 +118,10 @@ fn blocks<'a>(overview: &'a Overview<'a>, turns: &'a [&'a TurnSummary<'a>]) -> V
         let is_cut = overview.notable_commands.len() < overview.commands.len();
         let choice = if is_cut { " (those that failed most or took longest)" } else { "" };
         blocks.push(Block::Heading(commands_heading(&overview.commands) + choice));
-        blocks.push(Block::Table(commands(&overview.notable_commands, usize::MAX)));
+        let table = commands(&overview.notable_commands, usize::MAX);
+        let note = hidden_waits::note(&table);
+        blocks.push(Block::Table(table));
+        blocks.extend(note.map(Block::Note));
         let has_pipe = overview.commands.iter().any(|used| used.command.contains('|'));
         blocks.extend(has_pipe.then(|| Block::Note(COMMANDS_NOTE.to_owned())));
     }
@@ -263,10 +266,11 @@ fn files<'a>(files: &'a [FileUse<'a>], index: &'a SessionIndex) -> Table<'a> {
 fn commands<'a>(commands: &'a [CommandUse<'a>], shown_chars: usize) -> Table<'a> {
     Columns::of(commands)
         .data("command", |used| used.command)
-        .shown("Command", Need::Always, move |used| start_of(used.command, shown_chars))
+        .shown("Command", Need::Always, move |used| start_of(without_cd(used.command), shown_chars))
         .both("count", "Runs", Need::Always, |used| used.count)
         .both("failures", "Failed", Need::High, |used| Cell::Exception(used.failures))
         .shown("Time", Need::High, |used| Cell::maybe(used.total_ms, Cell::Duration))
+        .marking_waits(commands, |used| used.may_hide_wait)
         .both("event", "Event", Need::Medium, |used| used.tool.event)
         .data("total_ms", |used| used.total_ms)
         .table()

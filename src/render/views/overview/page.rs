@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::{ASKED_CHARS, COMMANDS_NOTE, LISTED, answer_note, commands_heading, files_heading, files_note, resume};
 use crate::analysis::overview::{Answer, FileUse, Overview, TurnSummary};
 use crate::render::views::anchors::Anchors;
+use crate::render::views::hidden_waits;
 use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::look::Look;
@@ -112,9 +113,11 @@ impl Page<'_> {
         let commands = &self.overview.commands;
         let links = || commands.iter().map(|used| Some(self.link_to(used.tool)));
         let table = super::commands(commands, COMMAND_CHARS).linked("Command", links()).linked("Event", links());
+        let note = hidden_waits::note(&table);
         html! {
             h2 { (commands_heading(commands)) }
             (html::table(&table.folded(LISTED), self.look))
+            @if let Some(note) = note { p.note { (note) } }
             p.note { "Those that failed come first, and then the longest. " (COMMANDS_NOTE) }
         }
     }

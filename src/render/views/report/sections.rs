@@ -12,6 +12,7 @@ use crate::analysis::spend::Amount;
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::views::cache::{CACHE_NOTE, cache_table};
+use crate::render::views::hidden_waits;
 use crate::render::views::time::time_table;
 use crate::render::views::tools::{slowest_table, tools_table};
 use crate::render::views::{addresses, session_list, spend};
@@ -125,15 +126,24 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, format: Format) ->
         has_folders
             .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By person", &report.by_folder) }),
     );
+    let slow = tools(Part::Slow, &report.slow_tools);
+    let failing = tools(Part::Failing, &report.failing_tools);
+    // The mark is explained once, under the first table that has it.
+    let mut is_explained = false;
+    let mut timed = |heading, table: Table<'a>| {
+        let note = hidden_waits::note(&table).filter(|_| !is_explained);
+        is_explained |= note.is_some();
+        Section { note, ..section(heading, table) }
+    };
     sections.extend([
         section("Costliest sessions", costliest),
         Section {
             chart: Some(Chart::Time),
             ..section("Where the time went", time_table(&report.time.rows, &report.time.total, &brief.by_agent))
         },
-        section("Slow tools", tools(Part::Slow, &report.slow_tools)),
-        section("Slowest tool calls", slowest),
-        section("Failing tools", tools(Part::Failing, &report.failing_tools)),
+        timed("Slow tools", slow),
+        timed("Slowest tool calls", slowest),
+        timed("Failing tools", failing),
         Section { note: Some(CACHE_NOTE.to_owned()), ..section("Cache waste", waste) },
     ]);
     sections.retain(|section| section.table.rows > 0);

@@ -30,7 +30,7 @@ pub fn chart(context: &[ContextSize<'_>], misses: &[Miss<'_>], anchors: &Anchors
         (charts::legend(drawn.map(|cause| (cause.name(), cause.name()))))
         p.note {
             @if per_column > 1 {
-                "Of every " (per_column) " calls of the main agent, a column shows the one with the largest addition, "
+                "A column stands for up to " (per_column) " calls of the main agent. It shows the tokens in one of them, "
             } @else {
                 "A column shows the tokens in one call of the main agent, "
             }

@@ -70,8 +70,10 @@ pub fn draw(timeline: &Timeline<'_>, look: &Look) -> Option<String> {
 
     let heading = if timeline.index.is_timed() { figures("model", "tools") } else { String::new() };
     let ruler = || Row { figures: heading.clone(), ..chart.text_row("", chart.axis.labels(origin)) };
-    let folds = chart.axis.slices.iter().enumerate().filter(|(_, slice)| slice.is_fold);
-    let folds = folds.map(|(column, slice)| (column, format!("┆{}", rough(slice.end.ms_since(slice.start)))));
+    let mut folds: Vec<_> = chart.axis.slices.iter().enumerate().filter(|(_, slice)| slice.is_fold).collect();
+    folds.shared_sort_by_key(|(_, slice)| Reverse(slice.end.ms_since(slice.start)));
+    let folds =
+        folds.into_iter().map(|(column, slice)| (column, format!("┆{}", rough(slice.end.ms_since(slice.start)))));
     let turns = timeline
         .turns
         .iter()
@@ -151,17 +153,16 @@ impl Chart<'_, '_> {
         columns.filter(|column| !self.axis.slices[*column].is_fold)
     }
 
-    /// Writes each text from its column on, unless it would touch the one before.
+    /// Writes each text from its column on, unless it would touch one that came earlier in the list.
     fn text_row(&self, label: &str, texts: Vec<(usize, String)>) -> Row {
         let mut marks = vec![BLANK; self.axis.slices.len()];
-        let mut free = 0;
         for (column, text) in texts {
             let end = column + text.chars().count();
-            if column >= free
+            let mut around = marks.iter().take(end + 1).skip(column.saturating_sub(1));
+            if around.all(|mark| *mark == BLANK)
                 && let Some(place) = marks.get_mut(column..end)
             {
                 place.iter_mut().zip(text.chars()).for_each(|(mark, c)| *mark = Mark(c, DIM));
-                free = end + 1;
             }
         }
         Row { label: label.to_owned(), marks, figures: String::new() }

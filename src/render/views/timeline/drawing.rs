@@ -36,6 +36,23 @@ pub struct Data {
     event_arguments: String,
 }
 
+impl Data {
+    /// Whether the chart has anything that a class of its legend stands for.
+    pub fn draws(&self, class: &str) -> bool {
+        let mut spans = self.lanes.iter().flat_map(|lane| lane.spans.iter().chain(&lane.states));
+        let has_link = |kind| self.links.iter().any(|link| link.span.kind == kind);
+        match class {
+            "idle" => !self.folds.is_empty(),
+            "spawned" => has_link("spawn"),
+            "returned" => has_link("return"),
+            "summary" => spans.any(|span| span.kind == SpanKind::Compaction.name()),
+            "failed" => spans.any(|span| matches!(span.outcome, "failed" | "denied")),
+            "lost" => spans.any(|span| span.outcome == "lost"),
+            hue => spans.any(|span| span.hue == hue),
+        }
+    }
+}
+
 #[derive(Default, Serialize)]
 struct Span {
     kind: &'static str,

@@ -12,9 +12,9 @@ mod tracks;
 use crate::analysis::states::{State, StateTimes};
 use crate::analysis::timeline::Timeline;
 use crate::render::views::envelope::Envelope;
-use crate::render::views::session;
 use crate::render::views::states::look_of;
 use crate::render::views::timeline::spans::SpanRow;
+use crate::render::views::{hidden_waits, session};
 use crate::render::write::block::Block;
 use crate::render::write::format::Format;
 use crate::render::write::look::Look;
@@ -63,7 +63,10 @@ fn blocks<'a>(timeline: &'a Timeline<'a>, rows: &'a [SpanRow<'a>], lists_spans: 
             blocks.push(Block::Note(format!("And {} more, which --spans lists.", notable.len() - LISTED_NOTICES)));
         }
         if !timeline.waits.is_empty() {
-            blocks.extend([Block::Heading("Longest waits".to_owned()), Block::Table(spans::waits(timeline))]);
+            let waits = spans::waits(timeline);
+            let note = hidden_waits::note(&waits);
+            blocks.extend([Block::Heading(spans::WAITS_HEADING.to_owned()), Block::Table(waits)]);
+            blocks.extend(note.map(Block::Note));
         }
     } else if rows.is_empty() {
         blocks.push(Block::Text(session::nothing_here("spans", !timeline.window.is_unbounded())));

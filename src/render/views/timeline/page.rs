@@ -7,8 +7,8 @@ use crate::analysis::states::{State, StateTimes};
 use crate::analysis::timeline::Timeline;
 use crate::analysis::waits::{Wait, WaitKind};
 use crate::render::views::anchors::{self, Anchors};
-use crate::render::views::session;
 use crate::render::views::states::{self, look_of};
+use crate::render::views::{hidden_waits, session};
 use crate::render::write::look::Look;
 use crate::render::write::{charts, html, json};
 use crate::session::MAIN;
@@ -30,7 +30,7 @@ pub fn render(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Markup
     html! {
         section.card id=(anchors.id("timeline")) {
             @match drawing::data(timeline, anchors, look) {
-                Some(data) => (chart(&json::compact(&data))),
+                Some(data) => (chart(&data)),
                 None => p { (session::nothing_here("spans with times", !timeline.window.is_unbounded())) },
             }
         }
@@ -39,19 +39,26 @@ pub fn render(timeline: &Timeline<'_>, anchors: &Anchors, look: &Look) -> Markup
                 h2 { "The main agent's time" }
                 (states::band(&main_time))
                 @if main_time[State::User] > 0 {
-                    p.note { "Waiting on you is the time until a person's next prompt, answer or permission." }
+                    p.note {
+                        "Waiting on you is the time until a person's next prompt or answer, and the recorded waits for "
+                        "permission. Other waits for permission count as tool time."
+                    }
                 }
                 @if main_time[State::Unknown] > 0 { p.note { "Unknown is time that the record does not account for." } }
                 @if !timeline.waits.is_empty() {
-                    h2 { "Longest waits" }
-                    (html::table(&spans::waits(timeline).linked("What", wait_links), look))
+                    @let waits = spans::waits(timeline).linked("What", wait_links);
+                    h2 { (spans::WAITS_HEADING) }
+                    (html::table(&waits, look))
+                    @if let Some(note) = hidden_waits::note(&waits) { p.note { (note) } }
                 }
             }
         }
     }
 }
 
-fn chart(data: &str) -> Markup {
+fn chart(data: &drawing::Data) -> Markup {
+    let states = State::ALL.map(look_of).map(|state| (state.class, state.label));
+    let legend = states.into_iter().chain(LEGEND).filter(|(class, _)| data.draws(class));
     html! {
         div.chart {
             div {
@@ -64,16 +71,15 @@ fn chart(data: &str) -> Markup {
                     output {}
                 }
                 div.stage { canvas tabindex="0" role="img" aria-label="Timeline. The arrow keys select a span." {} }
-                (charts::legend(State::ALL.map(look_of).iter().map(|state| (state.class, state.label)).chain(LEGEND)))
+                (charts::legend(legend))
             }
             aside.details aria-live="polite" {
-                p { "Click a span for its command and its output." }
-                p.note { "+ − or Ctrl and the wheel zoom. Drag, or Shift and ← →, to pan." }
+                p.note { "Click a span for its command and its output. + − or Ctrl and the wheel zoom. Drag, or Shift and ← →, to pan." }
                 p.note { "n and p select the next and the previous span. In the chart, ← → stay in a lane and ↑ ↓ change it. z zooms to the selection, and Escape clears it." }
             }
             noscript { p { "Drawing the timeline needs scripts." } }
             // Inside a script element only `<` can end the data early.
-            script type="application/json" { (PreEscaped(data.replace('<', "\\u003c"))) }
+            script type="application/json" { (PreEscaped(json::compact(data).replace('<', "\\u003c"))) }
         }
     }
 }

@@ -105,7 +105,12 @@ impl SpanRow<'_> {
     pub fn description(&self) -> String {
         let tokens =
             self.call.and_then(|call| call.usage.get()).map(|usage| format!("{} tokens", human::tokens(usage.total())));
-        let detail = self.preview.clone().or(tokens).or(self.status.map(|status| status.to_string()));
+        let detail = self
+            .tool
+            .and_then(Tool::brief)
+            .or_else(|| self.preview.clone())
+            .or(tokens)
+            .or(self.status.map(|status| status.to_string()));
         let name = if self.preview.is_some() { self.noun.unwrap_or(&self.name) } else { &self.name };
         detail.map_or_else(|| name.to_owned(), |detail| format!("{name}  {detail}"))
     }
@@ -233,13 +238,16 @@ pub fn table<'a>(rows: &'a [SpanRow<'a>], index: &'a SessionIndex) -> Table<'a> 
         .table()
 }
 
-/// The longest waits of the main agent, whatever their kind.
+pub const WAITS_HEADING: &str = "Longest waits for tools, subagents and retries";
+
+/// The longest waits of the main agent, for anything but a person.
 pub fn waits<'a>(timeline: &'a Timeline<'a>) -> Table<'a> {
     let origin = timeline.index.span.start;
     Columns::of(&timeline.waits)
         .shown("Waited", Need::Always, |wait| Cell::Duration(wait.ms))
+        .marking_waits(&timeline.waits, |wait| wait.may_hide_wait)
         .shown("At", Need::Always, move |wait| wait.span.start.zip(origin).map(|(at, origin)| Cell::Offset(at, origin)))
-        .shown("What", Need::Always, |wait| format!("{}  {}", wait.name, wait.preview.as_deref().unwrap_or_default()))
+        .shown("What", Need::Always, |wait| format!("{}  {}", wait.name, wait.brief().unwrap_or_default()))
         .shown("Result", Need::High, |wait| match wait.outcome {
             Outcome::Failed => "failed",
             Outcome::Denied => "denied",

@@ -10,6 +10,7 @@ use crate::analysis::report::Report;
 use crate::analysis::summary::Row;
 use crate::analysis::tools::ToolStats;
 use crate::render::views::addresses::{self, TOOLS};
+use crate::render::views::hidden_waits;
 use crate::render::views::report::Page;
 use crate::render::write::cell::Cell;
 use crate::render::write::look::Look;
@@ -196,6 +197,7 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 fn section(id: &str, topic: &Topic<'_>, look: &Look) -> Markup {
+    let table = examples(&topic.examples, topic.detail, look.has_text).folded(SHOWN);
     html! {
         section id=(id) {
             @match topic.text.filter(|_| look.has_text) {
@@ -203,7 +205,8 @@ fn section(id: &str, topic: &Topic<'_>, look: &Look) -> Markup {
                 None => h3 { (inert::line(topic.label)) },
             }
             (topic.total)
-            (html::table(&examples(&topic.examples, topic.detail, look.has_text).folded(SHOWN), look))
+            (html::table(&table, look))
+            @if let Some(note) = hidden_waits::note(&table) { p.note { (note) } }
         }
     }
 }
@@ -219,6 +222,7 @@ fn examples<'a>(runs: &'a [Run<'a>], detail: Detail, has_text: bool) -> Table<'a
         .shown("Session", Need::Always, |run| Cell::SessionId(&run.session.id))
         .shown("Time", Need::High, |run| run.at)
         .add(None, length, |run| Cell::maybe(run.duration_ms, Cell::Duration))
+        .marking_waits(runs, move |run| detail == Detail::Length && run.may_hide_wait)
         .add(None, text("What", true), what)
         .add(None, text("Error", detail == Detail::Error), |run| run.error.as_ref())
         .table()

@@ -5,6 +5,9 @@
 /** The states that only repeat a call or a tool are no stops for the keyboard. */
 const WAITING_STATES = ["user", "subagents", "retrying"];
 
+/** What the page's heading and the start of the panel need of the window's height, in pixels. */
+const HEIGHT_AROUND = 430;
+
 /** Everything that can be selected, in order of time, each with the key that names it in an address. @param {Data} data */
 function pickablesOf(data) {
   const all = [
@@ -55,9 +58,21 @@ class Chart {
     canvas.style.height = `${view.height}px`;
     view.scroll = canvas.getBoundingClientRect().top - stage.getBoundingClientRect().top;
     new Painter(canvas, view, this.selected?.span).draw();
+    this.placePanel();
     const [from, to] = view.times;
     const shown = this.spans.filter((span) => span.end >= from && span.start <= to).length;
     this.status.textContent = `${duration(from, (to - from) / 2)} to ${duration(to, (to - from) / 2)} · ${shown} of ${this.spans.length} spans`;
+  }
+
+  /** Under a tall chart the panel would be out of sight, so it floats over the side that is away from the selection. */
+  placePanel() {
+    const { view, panel, selected } = this;
+    panel.classList.toggle("floating", Boolean(selected) && view.fullHeight + HEIGHT_AROUND > innerHeight);
+    if (!selected) return;
+    const share = (/** @type {number} */ time) => Math.min(1, Math.max(0, view.x(time) / view.width));
+    const middle = (share(selected.span.start) + share(selected.span.end)) / 2;
+    // In the middle of the chart neither side covers the selection, and the panel stays where it is.
+    if (Math.abs(middle - 0.5) > 0.12) panel.classList.toggle("left", middle > 0.5);
   }
 
   drawSoon() {

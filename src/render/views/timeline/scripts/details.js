@@ -1,4 +1,4 @@
-// What is said of a span: in a tooltip, and in the panel beside the chart. Session text reaches both only as text.
+// What is said of a span: in a tooltip, and in the chart's panel. Session text reaches both only as text.
 "use strict";
 /* exported describe, detailsOf */
 

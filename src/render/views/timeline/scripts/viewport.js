@@ -25,6 +25,8 @@ class Viewport {
     this.counters = data.counters.filter((counter) => counter.points.length);
     this.countersTop = AXIS + (data.folds.length ? FOLD_ROW : 0);
     this.header = this.countersTop + this.counters.length * COUNTER + ROW;
+    /** About what the longest name needs, and at least what the counters' labels do. */
+    this.labelWidth = data.lanes.reduce((most, { label, depth }) => Math.max(most, 7 * label.length + 14 * depth + 10), 165);
     this.tops = [this.header];
     this.width = this.height = this.gutter = this.nameRow = this.scroll = 0;
     /** The part of the axis that is in view. */
@@ -35,7 +37,7 @@ class Viewport {
   /** @param {number} width @param {number} mostHeight */
   layOut(width, mostHeight) {
     this.width = width;
-    this.gutter = width < NARROW ? 0 : Math.min(230, width / 4);
+    this.gutter = width < NARROW ? 0 : Math.min(230, width / 4, this.labelWidth);
     this.nameRow = width < NARROW ? ROW : 0;
     this.tops = [this.header];
     for (const lane of this.data.lanes) {
