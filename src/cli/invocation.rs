@@ -119,6 +119,7 @@ impl Invocation {
         let ids = headers.iter().map(|header| (header.id.clone(), header.agent.clone()));
         let mut look = Look::new(clock.zone().clone(), width, has_color && format == Format::Table, ids.collect());
         look.has_text = !mask.withholds_text;
+        look.is_redacted = mask.is_on();
         let named = input.paths.iter().filter(|_| look.has_text);
         look.paths = named.map(|path| mask.text(&path.to_string_lossy()).into_owned()).collect();
         look.paths.shared_sort();

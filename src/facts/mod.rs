@@ -13,7 +13,7 @@ pub mod secrets;
 mod targets;
 
 pub use changes::changes;
-pub use errors::telling_line;
+pub use errors::{Outputs, telling_line};
 pub use examined::{examine, judged};
 
 use crate::session::{Activity, SessionIndex};

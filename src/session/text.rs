@@ -1,6 +1,9 @@
 //! Names, and short forms of long text.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use super::MARKER;
 
 /// An identifier that many values share: an id, a model, a path. What was said is a `Text`.
 pub type Name = std::sync::Arc<str>;
@@ -28,11 +31,13 @@ pub fn headline(text: &str) -> Option<String> {
     let mut chars = 0;
     for word in text.split_whitespace() {
         let space = if line.is_empty() { "" } else { " " };
-        let word = prefix(word, HEADLINE_CHARS + 1);
+        // A marker that straddles the cut must be whole to be recognised.
+        let word = prefix(word, 2 * HEADLINE_CHARS);
         line.extend([space, word]);
         chars += space.len() + word.chars().count();
         if chars > HEADLINE_CHARS {
-            line.truncate(prefix(&line, HEADLINE_CHARS - 1).len());
+            let cut = prefix(&line, HEADLINE_CHARS - 1).len();
+            line.truncate(marker_around(&line, cut).map_or(cut, |marker| marker.start));
             line.push('…');
             break;
         }
@@ -42,8 +47,11 @@ pub fn headline(text: &str) -> Option<String> {
 
 /// Like [`headline`], but for a path, which is cut at its start.
 pub fn path_headline(path: &str) -> Option<String> {
-    let end = suffix(path, HEADLINE_CHARS - 1);
-    if path.chars().count() <= HEADLINE_CHARS { headline(path) } else { headline(&format!("…{end}")) }
+    if path.chars().count() <= HEADLINE_CHARS {
+        return headline(path);
+    }
+    let cut = path.len() - suffix(path, HEADLINE_CHARS - 1).len();
+    headline(&format!("…{}", &path[marker_around(path, cut).map_or(cut, |marker| marker.end)..]))
 }
 
 /// A command without a leading `cd DIR &&`, which would fill a narrow cell and say little.
@@ -60,12 +68,25 @@ pub fn without_cd(command: &str) -> &str {
     rest().unwrap_or(command)
 }
 
-/// "1 call", "2 calls".
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
+/// The bytes of the mask's marker that a cut at `at` would split. Half a marker reads as part of the text.
+fn marker_around(text: &str, at: usize) -> Option<Range<usize>> {
+    let start = text[..at].rfind('[')?;
+    let rest = text[start + 1..].strip_prefix(MARKER)?.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '-');
+    let end = text.len() - rest.strip_prefix(']')?.len();
+    (at < end).then_some(start..end)
+}
+
+/// `1,204,331`
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// "1 call", "1,200 calls".
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 /// A tool's input as people read it: if it is JSON, with its escapes undone.

@@ -230,3 +230,61 @@ fn a_mask_hides_commands_paths_and_errors_and_changes_no_total_or_address() {
         assert_eq!(shown, expected, "{flags}");
     }
 }
+
+#[test]
+fn a_reply_is_told_by_what_it_asked_for_or_else_by_its_time() {
+    let replies = |flags| section(&site(&reading("schema.sql"), flags), "spend.html#output").rows;
+    let starts = [
+        "reply in turn 1, at 2026-11-10 ",
+        "reply in turn 1: Read schema.sql s1",
+        "reply in turn 1: Bash make test s1",
+    ];
+    let rows = replies("");
+    assert!(rows.len() == 3 && rows.iter().zip(starts).all(|(row, start)| row.starts_with(start)), "{rows:?}");
+    assert!(replies("--no-text")[1].starts_with("reply in turn 1: Read s1"));
+}
+
+#[test]
+fn an_example_shows_its_own_error_line_as_far_as_the_mask_allows() {
+    let build = |error| bash("go build", 1, Some(error));
+    let lines =
+        team(1, &[build("Exit code 1\na.go:3:1: undefined: okapi"), build("Exit code 1\nb.go:9:2: undefined: gnu")]);
+    let rows = |flags| section(&site(&lines, flags), "tools.html#errors-1").rows;
+    let open = rows("");
+    assert!(
+        open[0].ends_with("b.go:9:2: undefined: gnu") && open[1].ends_with("a.go:3:1: undefined: okapi"),
+        "{open:?}"
+    );
+    assert!(rows("--redact-pattern okapi")[1].ends_with("a.go:3:1: undefined: [redacted:custom]"));
+    assert!(!rows("--no-text").concat().contains("undefined"));
+}
+
+#[test]
+fn a_long_path_is_not_cut_inside_a_marker() {
+    // The last 79 characters begin inside the marker.
+    let end = format!("/{}a.go", "src/".repeat(15));
+    let read = ("Read", json!({"file_path": format!("/a/long/way/okapi{end}")}), 1, Some("File does not exist."));
+    let row = section(&site(&team(1, &[read]), "--redact-pattern okapi"), "tools.html#failing-1").rows.remove(0);
+    assert!(row.contains(" …") && row.contains(&end) && !row.contains("custom]"), "{row}");
+}
+
+#[test]
+fn every_masked_page_says_so_once() {
+    for (flags, expected) in [("", [0, 0]), ("--no-text", [1, 0]), ("--redact", [0, 1])] {
+        let scratch = site(&failing_team(1), flags);
+        let files = PAGES.into_iter().chain(["sessions.html", "audit.html", "claude-code_s1.html"]);
+        let alone = scratch.run(&format!("report --format html {flags} s1.jsonl")).stdout;
+        for page in files.map(|file| scratch.read(&format!("site/{file}"))).chain([alone]) {
+            assert_eq!(["Text is withheld", "are masked"].map(|note| page.matches(note).count()), expected, "{flags}");
+        }
+    }
+}
+
+#[test]
+fn without_text_a_command_has_one_number_in_all_parts() {
+    let page = site(&failing_team(5), "--no-text").read("site/tools.html");
+    let name = |id: &str| matches(&format!(r#"id="{id}"><h3>(.*?) <span"#), &page).remove(0);
+    // The lint fails most often, and the test is the slowest.
+    assert_eq!(["failing-1", "slow-1", "slow-2"].map(name), ["Command 1", "Command 2", "Command 1"]);
+    assert_eq!(["errors-1", "errors-2"].map(name), ["Error 1", "Error 2"]);
+}

@@ -98,7 +98,18 @@ fn a_long_session_costs_the_share_of_each_prompt_beyond_200_000_tokens() {
     let keys = "cost_usd count sessions/0/cost_usd sessions/0/event sessions/0/event_cost_usd";
     assert_eq!(of_kind(&lines, "long_sessions", keys), json!([[0.4, 2, 0.4, 4, 0.3]]));
     let text = Scratch::of(&lines).run("report .").stdout;
-    assert!(text.contains("Look at s1, event 4: a call with 800.0k tokens of context, one of 2 there"), "{text}");
+    assert!(
+        text.contains("Look at s1, event 4: a call with 800.0k tokens of context, the costliest of 2 in that session"),
+        "{text}"
+    );
+}
+
+#[test]
+fn long_sessions_are_counted_with_separators_and_name_no_size_that_an_example_exceeds() {
+    let mut lines = vec![user(0, "go"), call(1, [0, 300_000, 0], json!([]))];
+    lines.extend((2..=1001).map(|second| call(second, [600_000, 0, 0], json!([]))));
+    let expected = "1,001 calls in 1 session had more than 200,000 tokens of context. The amount is what the tokens above that cost.";
+    assert_eq!(of_kind(&lines, "long_sessions", "evidence"), json!([expected]));
 }
 
 #[test]
@@ -191,6 +202,25 @@ fn one_error_is_one_finding_whatever_the_file() {
 }
 
 #[test]
+fn a_finding_that_spans_tools_gives_the_count_of_each() {
+    let missing = |tool| (tool, json!({"file_path": "a.go"}), 1, Some("File does not exist."));
+    let evidence = |runs: &[Run<'_>], kind| of_kind(&team(3, runs), kind, "evidence")[0].as_str().unwrap().to_owned();
+    let both = evidence(&[missing("Edit"), missing("Read"), missing("Read")], "recurring_failure");
+    assert!(
+        both.contains("9 times in 3 sessions") && both.contains("6 failures in Read and 3 failures in Edit"),
+        "{both}"
+    );
+    assert!(!evidence(&[missing("Read"), missing("Read")], "recurring_failure").contains("in Read"));
+
+    let push = |tool| (tool, json!({"command": "git push"}), 110, None);
+    let slow = evidence(&[push("Bash"), push("Bash"), push("PowerShell")], "slow_command");
+    assert!(
+        slow.contains("9 runs of one command") && slow.contains("6 runs in Bash and 3 runs in PowerShell"),
+        "{slow}"
+    );
+}
+
+#[test]
 fn expected_failures_are_no_findings() {
     let found = |run| of_kind(&team(5, &[run]), "recurring_failure", "target");
     assert_eq!(found(bash("grep -r needle src", 1, Some("Exit code 1"))), json!([]));
@@ -206,7 +236,10 @@ fn a_longer_command_line_does_not_repeat_a_finding() {
     let [alone, joined] = ["make lint", "make fmt && make lint"].map(|command| bash(command, 1, NO_LINTER));
     let found = of_kind(&team(5, &[alone.clone(), alone, joined]), "recurring_failure", "target evidence");
     assert_eq!((list(&found).len(), &found[0][0]), (1, &json!("make lint")));
-    assert!(found[0][1].as_str().unwrap().contains("10 times, and 5 more as part of a longer command line"), "{found}");
+    assert!(
+        found[0][1].as_str().unwrap().contains("10 times in 5 sessions, and 5 more times as part of a longer"),
+        "{found}"
+    );
 }
 
 #[test]
@@ -215,6 +248,14 @@ fn the_slow_command_is_the_one_that_took_longest_in_all() {
     let keys = "target duration_ms count cost_usd sessions/0/duration_ms sessions/0/event";
     assert_eq!(of_kind(&team(3, &runs), "slow_command", keys), json!([["make test", 630_000, 6, null, 210_000, 4]]));
     assert_eq!(of_kind(&team(3, &runs[1..]), "slow_command", "kind"), json!([]));
+}
+
+#[test]
+fn a_slow_command_says_how_many_of_its_runs_have_no_time() {
+    let mut lines = team(6, &[bash("make test", 110, None)]);
+    lines.extend(of_session("s1", &[tool(10_500, "lost", "Bash", json!({"command": "make test"}))]));
+    let found = of_kind(&lines, "slow_command", "count evidence");
+    assert!(found[0][0] == 6 && found[0][1].as_str().unwrap().contains("also count 1 run with no"), "{found}");
 }
 
 #[test]

@@ -180,7 +180,29 @@ fn the_report_names_a_folder_that_has_gone_silent() {
         pluck(&report["by_folder"]["rows"], "folder last_active"),
         json!([["ben", at(864_000)], ["ana", at(0)]])
     );
-    assert!(scratch.run("report --since 2026-11-20 .").stdout.contains("last active: ana (2026-11-10)"));
+    let text = scratch.run("report --since 2026-11-20 .").stdout;
+    assert_eq!(text.lines().filter(|line| line.contains("ana") && line.contains("2026-11-10")).count(), 1, "{text}");
+}
+
+#[test]
+fn silent_people_are_named_under_the_table_only_if_it_has_no_row_for_them() {
+    let session = |number: i32| {
+        let second = if number == 0 { 0 } else { 864_000 };
+        (format!("p{number}/s.jsonl"), of_session(&format!("s{number}"), &[answer(second, &format!("m{number}"), 1)]))
+    };
+    let sessions: Vec<_> = (0..12).map(session).collect();
+    let scratch = Scratch::with(&sessions.iter().map(|(path, lines)| (&**path, &lines[..])).collect::<Vec<_>>());
+    assert!(scratch.run("report --since 2026-11-20 --width 160 .").stdout.contains("these days: p0 (2026-11-10)."));
+    assert!(!scratch.run("report --since 2026-11-20 --format html .").stdout.contains("these days"));
+}
+
+#[test]
+fn a_narrow_table_keeps_sessions_turns_and_the_median() {
+    let heading = |line: &str| Scratch::of(&[]).run(line).stdout.lines().next().unwrap().to_owned();
+    let people = heading("summary --by person --width 80 @testdata/archive");
+    assert!(people.contains("Sessions  Turns") && !people.contains("Cache"), "{people}");
+    let targets = heading("tools --by target --width 80 @testdata/archive");
+    assert!(targets.contains("Median") && !targets.contains("Error rate"), "{targets}");
 }
 
 #[test]

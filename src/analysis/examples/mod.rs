@@ -11,7 +11,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 pub use runs::{FAILURES_KEPT, LONGEST_KEPT, Run, RunExamples, RunKind};
-pub use spend::{MISSES_KEPT, PIECES_KEPT, SpendExamples};
+pub use spend::{MISSES_KEPT, PIECES_KEPT, PieceExample, SpendExamples};
 
 use crate::session::{SessionIndex, as_written};
 

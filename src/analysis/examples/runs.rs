@@ -1,5 +1,6 @@
 //! The longest runs of each command, and some of its failures.
 
+use std::cell::LazyCell;
 use std::cmp::{Ordering, Reverse};
 
 use foldhash::HashMap;
@@ -7,10 +8,17 @@ use foldhash::HashMap;
 use super::{Example, Kept, compare_sessions};
 use crate::analysis::filter::Filter;
 use crate::analysis::tools::is_chosen;
-use crate::session::{Action, EventNo, Name, Outcome, Session, SessionIndex, SharedSort, Text, Time, Tool};
+use crate::facts::Outputs;
+use crate::session::text::prefix;
+use crate::session::{
+    Action, EventNo, Name, Outcome, Session, SessionIndex, SharedSort, Text, Time, Tool, without_secrets,
+};
 
 pub const LONGEST_KEPT: usize = 10;
 pub const FAILURES_KEPT: usize = 20;
+
+/// Enough for a file's path and what a compiler says of it.
+const ERROR_CHARS: usize = 240;
 
 /// What the runs of a smallest group share.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -32,7 +40,9 @@ pub struct Run<'a> {
     pub preview: Option<String>,
     pub may_hide_wait: bool,
     pub is_on_file: bool,
-    pub error: Option<Text>,
+    pub is_command: bool,
+    /// Why it failed, in its own words.
+    pub error: Option<String>,
     /// The run's place among those of its session. The steps of a script can share an event.
     position: usize,
 }
@@ -58,12 +68,14 @@ impl<'a> RunExamples<'a> {
         let index = session.index;
         let mut examples = RunExamples::default();
         let mut failures: HashMap<RunKind, usize> = HashMap::default();
+        let outputs = LazyCell::new(|| Outputs::among(&session.activity.items));
         for (position, tool) in session.activity.operations().filter(|tool| is_chosen(tool, index, filter)).enumerate()
         {
             let (kind, run) = (RunKind::of(tool), Run::of(index, tool, position));
             if tool.outcome == Outcome::Failed {
                 let count = failures.entry(kind.clone()).or_default();
-                examples.failed.add(kind.clone(), Failed { run: run.clone(), repeats: *count });
+                let run = Run { error: error_line(tool, &outputs), ..run.clone() };
+                examples.failed.add(kind.clone(), Failed { run, repeats: *count });
                 *count += 1;
             }
             if run.duration_ms.is_some() {
@@ -92,6 +104,13 @@ impl<'a> RunExamples<'a> {
     }
 }
 
+/// A page about all sessions is read more widely than one session's, so credentials stay out even without a mask.
+fn error_line(tool: &Tool, outputs: &Outputs<'_>) -> Option<String> {
+    let line = without_secrets(outputs.error_line(tool)?.trim(), "<secret>");
+    let start = prefix(&line, ERROR_CHARS);
+    Some(format!("{start}{}", if start.len() < line.len() { "…" } else { "" }))
+}
+
 impl RunKind {
     pub fn of(tool: &Tool) -> RunKind {
         RunKind {
@@ -113,7 +132,8 @@ impl<'a> Run<'a> {
             preview: tool.brief(),
             may_hide_wait: tool.may_hide_wait,
             is_on_file: tool.is_on_file(),
-            error: tool.error.clone(),
+            is_command: tool.action == Action::Run,
+            error: None,
             position,
         }
     }

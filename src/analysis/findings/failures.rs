@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{EXAMPLES, FEWEST_SESSIONS, commands_in, is_among};
+use super::{EXAMPLES, FEWEST_SESSIONS, by_tool, commands_in, is_among};
 use crate::analysis::examples::RunKind;
-use crate::session::{EventNo, Money, Outcome, SessionIndex, SharedSort, Text, Tool};
+use crate::session::{EventNo, Money, Name, Outcome, SessionIndex, SharedSort, Text, Tool};
 
 const MOST_FINDINGS: usize = 3;
 const FEWEST_FAILURES: usize = 5;
@@ -32,6 +32,8 @@ pub struct FailedIn<'a> {
     pub session: &'a SessionIndex,
     /// Each failure's event, and what it says.
     failures: Vec<(EventNo, Option<Text>)>,
+    /// The tool of each failure.
+    tools: Vec<Name>,
     /// What the calls that asked in vain cost, unless one of them has no price.
     pub cost: Option<Money>,
     /// The failure to open.
@@ -45,6 +47,8 @@ pub struct RecurringFailure<'a> {
     pub error: Option<(Text, usize)>,
     pub count: usize,
     pub sessions: usize,
+    /// The tools that failed, each with its part of `count`.
+    pub tools: Vec<(Name, usize)>,
     /// The further failures of command lines in which the command is one of several.
     pub among_others: usize,
     pub cost: Option<Money>,
@@ -106,6 +110,7 @@ impl<'a> FailedIn<'a> {
         FailedIn {
             session,
             failures: tools.iter().map(|tool| (tool.event, tool.error.clone())).collect(),
+            tools: tools.iter().map(|tool| tool.name.clone()).collect(),
             cost: sum(costs.into_iter().map(|call| call.map(|(_, cost)| cost))),
             event: tools[0].event,
         }
@@ -161,6 +166,7 @@ fn sum_up(subject: Subject, mut sessions: Vec<FailedIn<'_>>) -> RecurringFailure
     let said = error.as_ref().map(|(error, _)| error);
     let count = sessions.iter().map(FailedIn::count).sum();
     let cost = sum(sessions.iter().map(|session| session.cost));
+    let tools = by_tool(sessions.iter().flat_map(|session| &session.tools));
     let reached = sessions.len();
     // An example must show the error that the finding quotes.
     sessions.retain_mut(|session| session.first_saying(said).map(|event| session.event = event).is_some());
@@ -170,7 +176,7 @@ fn sum_up(subject: Subject, mut sessions: Vec<FailedIn<'_>>) -> RecurringFailure
         Subject::Command(command) => Some(command),
         Subject::Error(_) => None,
     };
-    RecurringFailure { command, error, count, sessions: reached, among_others: 0, cost, examples: sessions }
+    RecurringFailure { command, error, count, sessions: reached, tools, among_others: 0, cost, examples: sessions }
 }
 
 /// The error that most sessions met, so that one session's loop does not speak for the team.

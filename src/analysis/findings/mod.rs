@@ -13,11 +13,14 @@ pub use costs::{
 pub use failures::RecurringFailure;
 pub use slow::SlowCommand;
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use super::filter::Filter;
 use super::pricing::Prices;
 use super::spend::Attribution;
 use super::tools::is_chosen;
-use crate::session::{Money, Session, SessionIndex, Text, Tool};
+use crate::session::{Money, Name, Session, SessionIndex, SharedSort, Text, Tool, as_written};
 
 /// How many sessions a finding points to.
 const EXAMPLES: usize = 3;
@@ -75,6 +78,15 @@ impl<'a> Evidence<'a> {
         let failures = self.failures.recurring().into_iter().map(Finding::Failure);
         costly.chain(failures).chain(self.durations.slowest().map(Finding::Slow)).collect()
     }
+}
+
+/// How often each tool is named, the commonest first.
+fn by_tool<'n>(names: impl Iterator<Item = &'n Name>) -> Vec<(Name, usize)> {
+    let mut counts: BTreeMap<&Name, usize> = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.shared_sort_by_key(|&(name, count)| (Reverse(count), as_written(name)));
+    counts.into_iter().map(|(name, count)| (name.clone(), count)).collect()
 }
 
 /// The commands that a target joins, as they were written.

@@ -103,7 +103,7 @@ impl<'a> Activities<'a> {
         };
         if let Some(attribution) = attribute(filter, brief.keeps_examples) {
             if brief.keeps_examples {
-                activities.spend_examples = SpendExamples::of(&attribution, filter, prices);
+                activities.spend_examples = SpendExamples::of(&attribution, &session.activity, filter, prices);
             }
             activities.evidence = Evidence::of(session, &attribution, filter, prices);
             activities.shares = attribution.shares.reduced_to(&brief.by_stack.dimensions);

@@ -119,7 +119,7 @@ fn write_page<'a>(
     // Calls outside any session have no page, but are listed so that the list adds up to the report.
     let Some(file) = file else { return Ok(Some(listed).filter(Listed::has_usage)) };
     let page = SessionPage { commits, reported: Some(filter), ..SessionPage::whole(look, prices) };
-    let draw = |session| site.navigation(None).0 + &page.render(session);
+    let draw = |session| site.navigation(None, look).0 + &page.render(session);
     out_dir.write_session(&file, session, &session_page::envelope(COMMAND), draw)?;
     Ok(Some(listed))
 }

@@ -8,7 +8,7 @@ mod wording;
 use foldhash::HashMap;
 pub use lines::telling as telling_line;
 
-use crate::session::{Action, Activity, Item, Outcome, Text};
+use crate::session::{Action, Activity, AgentNo, Item, Outcome, Text, Tool};
 
 /// How agents say that they gave up a call because another in the same response had failed.
 const CANCELLED: [&str; 2] = ["Sibling tool call errored", "Cancelled: parallel tool call"];
@@ -19,17 +19,41 @@ pub fn fill(activity: &mut Activity) {
     if failed.peek().is_none() {
         return;
     }
-    let answered = items.iter().filter(|item| item.output().is_some());
-    let by_call: HashMap<_, &Item> =
-        answered.filter_map(|item| Some(((item.place.agent, item.tool_id()?), item))).collect();
+    let outputs = Outputs::among(items);
     for tool in failed {
-        // A step has no output of its own, so it takes its script's.
-        let Some(item) = by_call.get(&(tool.agent, tool.call_id())) else { continue };
-        let is_program = matches!(tool.action, Action::Run | Action::Script | Action::Wait) || tool.within.is_some();
-        let mut outputs = item.plain.as_deref().into_iter().chain(item.output_text());
-        tool.error = outputs.find_map(|output| error_of(output, is_program)).map(|error| Text::stand_in(&error));
+        let Some(item) = outputs.of(tool) else { continue };
+        let error = texts(item).find_map(|output| error_of(output, is_program(tool)));
+        tool.error = error.map(|error| Text::stand_in(&error));
         tool.was_cancelled = tool.error.as_ref().is_some_and(|error| CANCELLED.iter().any(|it| error.starts_with(it)));
     }
+}
+
+/// The items that hold the output of a session's tools.
+pub struct Outputs<'a>(HashMap<(AgentNo, &'a str), &'a Item>);
+
+impl<'a> Outputs<'a> {
+    pub fn among(items: &'a [Item]) -> Self {
+        let answered = items.iter().filter(|item| item.output().is_some());
+        Outputs(answered.filter_map(|item| Some(((item.place.agent, item.tool_id()?), item))).collect())
+    }
+
+    /// A step has no output of its own, so it takes its script's.
+    fn of<'t>(&'t self, tool: &'t Tool) -> Option<&'t Item> {
+        self.0.get(&(tool.agent, tool.call_id())).copied()
+    }
+
+    /// The line from which a failed tool's `error` is made, with its paths, names and numbers.
+    pub fn error_line(&self, tool: &Tool) -> Option<String> {
+        texts(self.of(tool)?).find_map(|output| lines::telling(output, is_program(tool)))
+    }
+}
+
+fn texts(item: &Item) -> impl Iterator<Item = &str> {
+    item.plain.as_deref().into_iter().chain(item.output_text())
+}
+
+fn is_program(tool: &Tool) -> bool {
+    matches!(tool.action, Action::Run | Action::Script | Action::Wait) || tool.within.is_some()
 }
 
 /// `is_program` says that a program wrote the output, which can then have the reason anywhere.

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::anchors;
 use crate::analysis::filter::Filter;
 use crate::render::write::format::Format;
+use crate::render::write::look::Look;
 use crate::session::text::prefix;
 use crate::session::{EventNo, SessionIndex};
 
@@ -36,11 +37,14 @@ impl Site {
         all.into_iter().filter(move |(file, _)| *file != COMMITS || self.has_commits)
     }
 
-    /// The links at the top of every page. `current` is the file of the summary page that they are on.
-    pub fn navigation(self, current: Option<&str>) -> Markup {
-        html! { nav aria-label="Site" { @for (file, name) in self.summary_pages() {
-            a href=(file) aria-current=[(current == Some(file)).then_some("page")] { (name) }
-        } } }
+    /// The links at the top of every page, and what a mask hides there. `current` is the file of the summary page that they are on.
+    pub fn navigation(self, current: Option<&str>, look: &Look) -> Markup {
+        html! {
+            nav aria-label="Site" { @for (file, name) in self.summary_pages() {
+                a href=(file) aria-current=[(current == Some(file)).then_some("page")] { (name) }
+            } }
+            @if let Some(note) = look.mask_note() { p.card.notice { (note) } }
+        }
     }
 }
 

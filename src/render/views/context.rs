@@ -45,7 +45,7 @@ impl<'a> Context<'a> {
     /// A whole page of a site, which is written to `file`: the navigation, the title and the period, then `content`.
     pub(super) fn summary_page(&self, file: &str, title: &str, content: &Markup, scripts: &[&str]) -> String {
         let top = html! {
-            @if let Some(site) = self.site { (site.navigation(Some(file))) }
+            @if let Some(site) = self.site { (site.navigation(Some(file), self.look)) }
             h1 { (title) }
             @if let Some(window) = human::window(self.window, &self.look.zone) { p.note { (window) "." } }
         };
@@ -55,6 +55,8 @@ impl<'a> Context<'a> {
     /// The end of a page. `warns` adds what could not be read or priced.
     pub(super) fn page_closing(&self, warns: bool, scripts: &[&str]) -> String {
         let mut footer = if warns { self.warnings() } else { Vec::new() };
+        // A site says this under its navigation.
+        footer.extend(self.look.mask_note().filter(|_| self.site.is_none()).map(str::to_owned));
         footer.push(format!(
             "{} Made by abyss {}, with prices from {}.",
             self.price_note(),

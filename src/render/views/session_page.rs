@@ -86,7 +86,7 @@ impl<'a> SessionPage<'a> {
         let filter = Filter { window: self.clip.window(index.span), ..Filter::default() };
         let attribute = || Attribution::itemised(&session, &filter, &Grouping::new(&[], &look.zone), self.prices);
         let attribution = (self.parts == Parts::All).then(attribute);
-        let spent = attribution.as_ref().map(|it| (it, SpendExamples::of(it, &filter, self.prices)));
+        let spent = attribution.as_ref().map(|it| (it, SpendExamples::of(it, &session.activity, &filter, self.prices)));
         let figures = spent
             .as_ref()
             .map(|(attribution, examples)| figures(&session, attribution, examples, &filter, self.prices, look));

@@ -21,6 +21,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
     let if_detailed = |heading, need| is_detailed.then_some((heading, need));
     let is_timed = !has(Dimension::Error);
     let spread = if is_detailed { Need::Medium } else { Need::High };
+    let rare = |usual| if is_detailed { Need::Low } else { usual };
     let example = |row: &'a Row<'a, ToolStats>| row.value.example.as_ref();
     let rate = |row: &Row<'_, ToolStats>| Cell::maybe(row.value.error_rate(), Cell::Ratio);
     // Only a report can be without text, and it groups by target alone.
@@ -31,14 +32,18 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .add(None, if_detailed("Sessions", Need::Always), |row| row.value.sessions)
         .data("errors", |row| row.value.errors)
         .add(None, unless_by_error("Errors", Need::Always), |row| row.value.known_errors())
-        .add(None, if_detailed("Error rate", Need::High), rate)
-        .add(None, unless_by_error("Denied", spread), |row| Cell::Exception(row.value.denied))
-        .both("lost", "No result", Need::Medium, |row| Cell::Exception(row.value.lost))
+        .add(None, if_detailed("Error rate", Need::Medium), rate)
+        .add(None, unless_by_error("Denied", rare(Need::High)), |row| Cell::Exception(row.value.denied))
+        .both("lost", "No result", rare(Need::Medium), |row| Cell::Exception(row.value.lost))
         .add(Some("total_ms"), unless_by_error("Total", Need::Always), |row| {
             Cell::maybe(row.value.total_ms(), Cell::Duration)
         })
         .marking_waits(rows, move |row| is_timed && row.value.may_hide_wait())
-        .add(Some("p50_ms"), unless_by_error("Median", Need::High), percentile(50))
+        .add(
+            Some("p50_ms"),
+            unless_by_error("Median", if is_detailed { Need::Always } else { Need::High }),
+            percentile(50),
+        )
         .add(Some("p95_ms"), unless_by_error("p95", spread), percentile(95))
         .add(Some("max_ms"), unless_by_error("Max", spread), percentile(100))
         .add(Some("result_bytes"), unless_by_error("Result size", Need::Low), |row| {
@@ -49,10 +54,10 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .data("waited_for_person", |row| row.value.waited_for_person)
         .data("sessions", |row| row.value.sessions)
         .data("error_rate", rate)
-        .add(Some("session_id"), if_detailed("Example", Need::Medium), move |row| {
+        .add(Some("session_id"), if_detailed("Example", Need::High), move |row| {
             Cell::maybe(example(row), |it| Cell::SessionId(&it.session_id))
         })
-        .add(Some("event"), if_detailed("Event", Need::Medium), move |row| example(row).map(|it| it.event))
+        .add(Some("event"), if_detailed("Event", Need::High), move |row| example(row).map(|it| it.event))
         .set_of(2)
         .table()
 }

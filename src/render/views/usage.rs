@@ -43,12 +43,12 @@ impl<'a, T> Columns<'a, T> {
             .data("unpriced_calls", move |row| spend(row).borrow().unpriced_calls)
     }
 
-    /// The columns of some totals. `need` says how much people need the four kinds of token.
+    /// The columns of some totals. `need` says how much people need the numbers of sessions and turns.
     pub(super) fn totals(self, need: Need, totals: impl Fn(&'a T) -> &'a Totals + Copy + 'a) -> Self {
-        self.both("sessions", "Sessions", Need::Low, move |row| totals(row).sessions)
-            .both("turns", "Turns", Need::Low, move |row| totals(row).turns)
+        self.both("sessions", "Sessions", need, move |row| totals(row).sessions)
+            .both("turns", "Turns", need, move |row| totals(row).turns)
             .both("calls", "Calls", Need::Medium, move |row| totals(row).spend.calls)
-            .spend(Some(need), move |row| as_sum(&totals(row).spend))
+            .spend(Some(Need::Low), move |row| as_sum(&totals(row).spend))
             .data("web_searches", move |row| totals(row).spend.web_searches)
             .other_costs(move |row| &totals(row).spend)
     }

@@ -4,22 +4,10 @@ use std::borrow::Borrow;
 
 use jiff::tz::TimeZone;
 
+pub use crate::session::text::count;
 use crate::session::{Money, Time, Window};
 
 pub const UNKNOWN: &str = "–";
-
-/// `1,204,331`
-pub fn count(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-/// "1 call", "1,200 calls".
-pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
-}
 
 /// `1.2M`
 pub fn tokens(number: u64) -> String {

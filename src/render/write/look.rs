@@ -17,6 +17,8 @@ pub struct Look {
     pub has_color: bool,
     /// Whether what was said and done in sessions is shown.
     pub has_text: bool,
+    /// Whether secrets and personal details are replaced by markers.
+    pub is_redacted: bool,
     /// The paths that the user named.
     pub paths: Vec<String>,
     /// Every session's id and agent as they were written, sorted.
@@ -29,7 +31,7 @@ impl Look {
     pub fn new(zone: TimeZone, width: usize, has_color: bool, mut sessions: Vec<(Name, Name)>) -> Look {
         // The sessions come sorted by agent and id, and this sort only merges such runs.
         sessions.shared_sort();
-        Look { zone, width, has_color, has_text: true, paths: Vec::new(), sessions }
+        Look { zone, width, has_color, has_text: true, is_redacted: false, paths: Vec::new(), sessions }
     }
 
     /// The shortest prefix of a long id that `--session` accepts. If that is masked, the tag that the id ends in.
@@ -63,6 +65,18 @@ impl Look {
         words.extend(["--session", self.short_id(&session.id)]);
         words.extend(self.paths.iter().map(String::as_str));
         words.into_iter().map(shell_quoted).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What a page tells a reader who does not know how it was made.
+    pub fn mask_note(&self) -> Option<&'static str> {
+        if self.has_text {
+            self.is_redacted
+                .then_some("Secrets and personal details that matched a pattern are masked. No figure is changed.")
+        } else {
+            Some(
+                "Text is withheld: titles, prompts, replies, commands, output, errors, branches and paths. No figure is changed.",
+            )
+        }
     }
 
     pub fn paint(&self, style: Style, text: &str) -> String {

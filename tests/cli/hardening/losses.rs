@@ -62,7 +62,7 @@ fn problems_beyond_the_cap_are_counted_and_no_file_crowds_out_another() {
     assert_eq!(found["problems"][999]["path"], "c");
     assert_eq!(pluck(&json!([found]), "unlisted_problems damaged_lines damaged_files"), json!([[3501, 4501, 3]]));
     assert_eq!(diagnostics("-j 3 c b a"), found);
-    assert!(scratch.run("check .").stdout.contains("and 3501 more problems"));
+    assert!(scratch.run("check .").stdout.contains("and 3,501 more problems"));
 }
 
 #[test]

@@ -10,9 +10,9 @@ use crate::render::views::addresses::{self, AUDIT};
 use crate::render::views::context::Context;
 use crate::render::write::cell::Cell;
 use crate::render::write::html;
-use crate::render::write::human::counted;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need};
+use crate::session::text::counted;
 use crate::session::{RiskKind, Severity};
 
 /// A table shows this many rows until it is asked for all.

@@ -4,7 +4,7 @@ use super::Page;
 use crate::analysis::audit::gate::Gate;
 use crate::analysis::audit::secrets::SecretRow;
 use crate::analysis::audit::{Coverage, Row};
-use crate::render::write::human::counted;
+use crate::session::text::counted;
 use crate::session::{RiskKind, Severity};
 
 /// The verdict names this many ids.

@@ -16,9 +16,9 @@ use crate::render::views::addresses::{self, COMMITS};
 use crate::render::views::context::Context;
 use crate::render::views::report::Purchases;
 use crate::render::views::usage::cost;
-use crate::render::write::human::counted;
 use crate::render::write::look::Look;
 use crate::render::write::{charts, html, inert};
+use crate::session::text::counted;
 use crate::session::text::prefix;
 use crate::session::{EventNo, RecordNo, SessionIndex};
 

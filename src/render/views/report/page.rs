@@ -30,7 +30,7 @@ pub fn render(page: &Page<'_>, found: Option<&Found<'_>>) -> String {
     let rows = SectionRows::of(report);
     let needs_attention = page.budget_status() != Some(BudgetStatus::Within);
     let content = html! {
-        @if let Some(site) = page.context.site { (site.navigation(Some(addresses::REPORT))) }
+        @if let Some(site) = page.context.site { (site.navigation(Some(addresses::REPORT), look)) }
         (html::blocks(page.heading(), look))
         @if let Some(verdict) = page.verdict() { div.card.verdict.over[needs_attention] { (verdict) } }
         @if let Some(answer) = answer::sentences(report) { p.answer { (inert::line(&answer)) } }

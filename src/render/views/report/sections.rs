@@ -78,8 +78,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, format: Format) ->
         if page.context.site.is_some() { table.linked(heading, links) } else { table }
     };
     let by = |heading, by: &'a Breakdown<'a>| {
-        // A page has room for all rows, since it can fold them.
-        let rows = if format == Format::Html { &by.ranked } else { &by.top };
+        let rows = shown(by, format);
         let table = link(breakdown(by, rows), by.dimension().heading(), group_links(by, rows, look));
         let is_by_day = by.dimension() == Dimension::Day;
         let note = "Only the costliest days are listed. `abyss summary --by day` lists all.";
@@ -122,10 +121,10 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, format: Format) ->
         by("By model", &report.by_model),
         by("By repository", &report.by_repo),
     ]);
-    sections.extend(
-        has_folders
-            .then(|| Section { note: silent_folders(&report.by_folder, look), ..by("By person", &report.by_folder) }),
-    );
+    sections.extend(has_folders.then(|| Section {
+        note: silent_folders(&report.by_folder, shown(&report.by_folder, format), look),
+        ..by("By person", &report.by_folder)
+    }));
     let slow = tools(Part::Slow, &report.slow_tools);
     let failing = tools(Part::Failing, &report.failing_tools);
     // The mark is explained once, under the first table that has it.
@@ -202,9 +201,15 @@ fn group_links(by: &Breakdown<'_>, rows: &[Row<'_, Compared>], look: &Look) -> V
     rows.iter().map(link).collect()
 }
 
-/// Names the folders without usage, which may lie hidden in the row for the rest: their `pack` may have died.
-fn silent_folders(by: &Breakdown<'_>, look: &Look) -> Option<String> {
-    let silent = by.all.rows.iter().filter(|row| !has_data(&row.value.totals.spend));
+/// A page has room for all rows, since it can fold them.
+fn shown<'a>(by: &'a Breakdown<'a>, format: Format) -> &'a [Row<'a, Compared>] {
+    if format == Format::Html { &by.ranked } else { &by.top }
+}
+
+/// Names the folders without usage that have no row among the `shown`: their `pack` may have died.
+fn silent_folders(by: &Breakdown<'_>, shown: &[Row<'_, Compared>], look: &Look) -> Option<String> {
+    let is_shown = |row: &Row<'_, Compared>| shown.iter().any(|other| other.keys[0].text() == row.keys[0].text());
+    let silent = by.all.rows.iter().filter(|row| !has_data(&row.value.totals.spend) && !is_shown(row));
     let mut silent: Vec<_> = silent.filter_map(|row| Some((row.value.last_active?, row.keys[0].text()?))).collect();
     silent.shared_sort_by_key(|(at, folder)| Reverse((*at, as_written(folder))));
     let mut names: Vec<String> = silent
@@ -213,7 +218,9 @@ fn silent_folders(by: &Breakdown<'_>, look: &Look) -> Option<String> {
         .map(|(at, name)| format!("{name} ({})", human::time(*at, &look.zone, "%Y-%m-%d")))
         .collect();
     names.extend((silent.len() > SILENT_FOLDERS).then(|| format!("{} more", silent.len() - SILENT_FOLDERS)));
-    (!names.is_empty()).then(|| format!("Nothing in this period, and last active: {}.", names.join(", ")))
+    (!names.is_empty()).then(|| {
+        format!("Others had no usage in this period. They were last active on these days: {}.", names.join(", "))
+    })
 }
 
 pub fn sessions<'a>(report: &'a Report<'a>) -> Table<'a> {

@@ -91,7 +91,7 @@ impl<'a> Listed<'a> {
 pub fn render(command: &str, sessions: &[Listed<'_>], filter: &Filter, context: &Context<'_>) -> String {
     let look = context.look;
     let content = html! {
-        @if let Some(site) = context.site { (site.navigation(Some(addresses::LIST))) }
+        @if let Some(site) = context.site { (site.navigation(Some(addresses::LIST), look)) }
         h1 { "Sessions" }
         @if let Some(window) = human::window(filter.window, &look.zone) {
             p.note { (window) ". Errors, tokens and cost are those of this period, and each page shows its whole session." }

@@ -89,8 +89,9 @@ pub(super) fn surcharge_note(surcharges: Surcharges) -> Option<String> {
         (surcharges.tier, "a faster tier"),
     ];
     let paid = named.into_iter().filter(|(amount, _)| *amount > Money::default());
-    let paid: Vec<String> = paid.map(|(amount, name)| format!("{name} {}", human::dollars(amount, false))).collect();
-    (!paid.is_empty()).then(|| format!("Surcharges within these: {}.", paid.join(", ")))
+    let paid: Vec<String> =
+        paid.map(|(amount, name)| format!("{} for {name}", human::dollars(amount, false))).collect();
+    (!paid.is_empty()).then(|| format!("The total includes what was paid extra: {}.", paid.join(", ")))
 }
 
 pub fn top<'a>(pieces: &'a [(&'a SessionIndex, Piece)]) -> Listing<'a> {

@@ -1,16 +1,21 @@
 //! The tables that pages show behind a cost: by tool, the costliest pieces, and the cache misses.
 
+use jiff::tz::TimeZone;
+
 use super::cost;
 use crate::analysis::cache::{Miss, MissCause};
 use crate::analysis::dimension::{Dimension, Grouping, Key};
-use crate::analysis::spend::{Amount, Piece, Shares};
+use crate::analysis::examples::PieceExample;
+use crate::analysis::spend::{Amount, Shares};
 use crate::analysis::summary::Grouped;
 use crate::render::views::addresses;
 use crate::render::views::anchors::Anchors;
 use crate::render::write::cell::Cell;
+use crate::render::write::human;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
-use crate::session::{EventNo, SessionIndex};
+use crate::session::text::counted;
+use crate::session::{Cause, EventNo, Label, SessionIndex};
 
 /// The page that a table of events stands on.
 #[derive(Clone, Copy)]
@@ -53,28 +58,43 @@ pub fn tools<'a>(tools: &'a Grouped<'a, Amount>) -> Table<'a> {
         .table()
 }
 
-pub const PIECES_NOTE: &str =
-    "Size is in tokens. Calls are those that sent the piece, and Cost is what they paid for it.";
+pub const PIECES_NOTE: &str = "A piece is one prompt, reply, tool result or instruction. Size is its length in tokens, \
+                               Calls is how many model calls paid for it, and Cost is what they paid.";
 
 /// Each piece leads to its event.
-pub fn pieces<'a>(pieces: &'a [(&'a SessionIndex, Piece)], place: Place<'_>, look: &Look) -> Table<'a> {
+pub fn pieces<'a>(pieces: &'a [PieceExample<'a>], place: Place<'_>, look: &Look) -> Table<'a> {
     let has_text = look.has_text;
-    let what = move |piece: &'a Piece| {
-        let label = &piece.label;
-        let kind = label.tool.as_deref().unwrap_or(label.cause.name());
-        label.target.as_deref().filter(|_| has_text).map_or(kind.into(), |target| Cell::Path(target.into()))
-    };
-    // Without a target, the tool is already named under "What".
-    let tool = move |piece: &'a Piece| piece.label.tool.as_ref().filter(|_| has_text && piece.label.target.is_some());
+    let target = move |it: &'a PieceExample<'a>| it.piece.label.target.as_deref().filter(|_| has_text);
+    let zone = look.zone.clone();
     Columns::of(pieces)
-        .shown("What", Need::Always, move |(_, piece)| what(piece))
-        .shown("Tool", Need::Medium, move |(_, piece)| tool(piece))
-        .add(None, place.session_heading(), |(session, _)| Cell::SessionId(&session.id))
-        .shown("Size", Need::Always, |(_, piece)| Cell::Tokens(piece.size))
-        .shown("Calls", Need::Medium, |(_, piece)| piece.calls)
-        .shown("Cost", Need::Always, |(_, piece)| cost(piece.amount))
+        .shown("What", Need::Always, move |it| {
+            target(it).map_or_else(|| describe(it, has_text, &zone).into(), |target| Cell::Path(target.into()))
+        })
+        // Without a target, the tool is already named under "What".
+        .shown("Tool", Need::Medium, move |it| target(it).and(it.piece.label.tool.as_ref()))
+        .add(None, place.session_heading(), |it| Cell::SessionId(&it.session.id))
+        .shown("Size", Need::Always, |it| Cell::Tokens(it.piece.size))
+        .shown("Calls", Need::Medium, |it| it.piece.calls)
+        .shown("Cost", Need::Always, |it| cost(it.piece.amount))
         .table()
-        .linked("What", pieces.iter().map(|(session, piece)| place.link(session, piece.event)))
+        .linked("What", pieces.iter().map(|it| place.link(it.session, it.piece.event)))
+}
+
+/// Tells a piece without a target from others of its kind: by its turn, and a reply also by what it did or when.
+fn describe(PieceExample { session, piece, tools }: &PieceExample<'_>, has_text: bool, zone: &TimeZone) -> String {
+    let Label { cause, tool, .. } = &piece.label;
+    let turn = session.placements.of(piece.event).turn.map(|turn| format!(" in turn {turn}")).unwrap_or_default();
+    if !matches!(cause, Cause::Response | Cause::Output) {
+        return format!("{}{turn}", tool.as_deref().unwrap_or(cause.name()));
+    }
+    let Some(((tool, target), others)) = tools.split_first() else {
+        let at = session.call_at(piece.agent, piece.event).and_then(|call| call.at);
+        let time = at.map(|at| format!(", at {}", human::time(at, zone, "%Y-%m-%d %H:%M")));
+        return format!("reply{turn}{}", time.unwrap_or_default());
+    };
+    let target = target.as_deref().filter(|_| has_text).map(|target| format!(" {target}")).unwrap_or_default();
+    let more = if others.is_empty() { String::new() } else { format!(", and {}", counted(others.len(), "more tool")) };
+    format!("reply{turn}: {tool}{target}{more}")
 }
 
 pub const MISSES_NOTE: &str = "A miss is a call that paid again for a prompt that had been cached. Pause is the time \

@@ -50,7 +50,7 @@ pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, 
     let asks = trajectory.asks();
     let class = if trajectory.items.len() > MANY_ITEMS { "conversation long" } else { "conversation" };
     *page += &format!("\n<section class=\"{class}\" id=\"{}\">", anchors.id("conversation"));
-    opening(trajectory, &entries.bodies, look).render_to(page);
+    opening(trajectory, &entries.bodies).render_to(page);
     let mut in_turn = false;
     for (passage, failures) in passages.iter().zip(hidden_failures(&passages)) {
         match passage {
@@ -73,7 +73,7 @@ pub fn write(page: &mut String, trajectory: &Trajectory<'_>, anchors: &Anchors, 
     *page += "</section>";
 }
 
-fn opening(trajectory: &Trajectory<'_>, bodies: &Bodies<'_>, look: &Look) -> Markup {
+fn opening(trajectory: &Trajectory<'_>, bodies: &Bodies<'_>) -> Markup {
     let failures = trajectory.items.iter().filter(|item| item.outcome() == Outcome::Failed).count();
     let steps = |noun: &str, back: &str, on: &str| {
         html! { @for (key, way, arrow) in [(back, "Previous", "↑"), (on, "Next", "↓")] {
@@ -99,7 +99,6 @@ fn opening(trajectory: &Trajectory<'_>, bodies: &Bodies<'_>, look: &Look) -> Mar
                 @if failures > 0 { span { output.failures { (counted(failures, "failure")) } (steps("failure", "F", "f")) } }
             }
         }
-        @if !look.has_text { p.note { "What was said is left out of this page." } }
         @if let Some(notice) = bodies.notice() { p.card.notice { (notice) } }
     }
 }

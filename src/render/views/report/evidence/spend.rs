@@ -15,7 +15,7 @@ use crate::render::views::spend::tree::{self, Branch};
 use crate::render::write::cell::Cell;
 use crate::render::write::look::Look;
 use crate::render::write::{charts, html, human, inert};
-use crate::session::Cause;
+use crate::session::{Cause, Money};
 
 pub const MISSES: &str = "misses";
 const BY_TOOL: &str = "by-tool";
@@ -49,6 +49,7 @@ pub fn render(page: &Page<'_>) -> String {
     let branches = tree::branches(&report.shares, look);
     let by_tool = tables::cost_by_tool(&report.shares, look);
     let links = by_tool.rows.iter().map(|row| address_of(&branches, &[Cause::ToolResult.name(), row.keys[0].text()?]));
+    let is_priced = branches.iter().any(|branch| branch.amount.cost > Some(Money::default()));
     let content = html! {
         section.card {
             h2 { "By cause" }
@@ -57,7 +58,10 @@ pub fn render(page: &Page<'_>) -> String {
             } @else {
                 (spend::page::flame(&report.shares, &|names| address_of(&branches, names), look))
                 (spend::page::legend(&branches))
-                p.note { "Each box leads to its " (PIECES_KEPT) " costliest pieces. " (PIECES_NOTE) }
+                p.note {
+                    "A box's width is its share of the " @if is_priced { "cost" } @else { "tokens" } ". Each box leads to the "
+                    (PIECES_KEPT) " costliest pieces in it, such as single replies or tool results."
+                }
             }
         }
         @if !by_tool.rows.is_empty() {
@@ -102,7 +106,8 @@ fn section(branch: &Branch<'_>, branches: &[Branch<'_>], report: &Report<'_>, lo
             }
             (spend::page::total(branch, look))
             (html::table(&tables::pieces(&pieces, Place::Summary, look).folded(SHOWN), look))
-            @if !is_by_tool(&branch.names) && !children.is_empty() { p.note.lead { "The largest sums, by file, command or kind:" } }
+            @if is_cause { p.note { (PIECES_NOTE) } }
+            @if !is_by_tool(&branch.names) && !children.is_empty() { p.note.lead { "The files, commands or kinds that cost most in all. Choose one to see its pieces." } }
             @for child in children { (section(child, branches, report, look)) }
         }
     }
@@ -114,7 +119,7 @@ fn misses(report: &Report<'_>, look: &Look) -> Markup {
         section.card id=(MISSES) {
             h2 { "Cache misses" }
             (waste(&report.cache.total.value, look))
-            p.note { (MISSES_NOTE) " Each model has up to " (MISSES_KEPT) " here, the costliest first." }
+            p.note { (MISSES_NOTE) " Up to " (MISSES_KEPT) " misses are listed for each model, the costliest first." }
             @for (position, row) in models {
                 @let model = row.keys[0].text().unwrap_or_default();
                 @let misses = report.spend_examples.misses(model);

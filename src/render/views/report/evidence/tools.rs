@@ -16,6 +16,8 @@ use crate::render::write::cell::Cell;
 use crate::render::write::look::Look;
 use crate::render::write::table::{Columns, Need, Table};
 use crate::render::write::{html, human, inert};
+use crate::session::as_written;
+use crate::session::text::counted;
 
 /// A part of the page, which has a section for each row of one of the report's lists.
 #[derive(Clone, Copy)]
@@ -34,21 +36,24 @@ impl Part {
             Part::Failing => ("failing", "Failing commands and tools"),
             Part::Slow => ("slow", "Slow commands and tools"),
             Part::Errors => ("errors", "Recurring errors"),
-            Part::Findings => ("findings", "Behind the report's findings"),
+            Part::Findings => ("findings", "Examples for the report's findings"),
         }
     }
 
     fn note(self) -> String {
-        let failures = format!("Each has up to {FAILURES_KEPT} examples, the latest first.");
+        let failures = format!("Each lists up to {FAILURES_KEPT} examples, the latest first.");
         match self {
-            Part::Failing => {
-                format!("Those that failed most often. {failures} Errors leave out paths, names and numbers.")
-            }
+            Part::Failing => format!("The commands, files and tools that failed most often. {failures}"),
             Part::Slow => format!(
-                "Those that took longest in all. Each has its {LONGEST_KEPT} longest calls, of those with a recorded time."
+                "The commands and tools with the longest total time. Each lists its {LONGEST_KEPT} longest calls."
             ),
-            Part::Errors => format!("Those that most sessions met, whatever the command or file. {failures}"),
-            Part::Findings => "A finding counts a command or an error in all tools together.".to_owned(),
+            Part::Errors => format!(
+                "The errors that occurred in most sessions. Those that differ only in paths, names or numbers count \
+                 as one. {failures}"
+            ),
+            Part::Findings => "A finding adds up a command or an error over all tools, so its total can be larger \
+                               than that of one tool above."
+                .to_owned(),
         }
     }
 
@@ -73,6 +78,7 @@ impl Part {
 struct Topic<'a> {
     /// The command, the file or the error.
     text: Option<&'a str>,
+    is_error: bool,
     /// The tool's name, or the kind of finding.
     label: &'a str,
     total: Markup,
@@ -85,13 +91,13 @@ struct Topic<'a> {
 enum Detail {
     Error,
     Length,
-    Nothing,
 }
 
 pub fn render(page: &Page<'_>) -> String {
     let look = page.context.look;
     let mut parts = Vec::from(Part::ALL.map(|part| (part, topics(part, page.report))));
     parts.retain(|(_, topics)| !topics.is_empty());
+    let mut numbering = Numbering::default();
     let content = html! {
         @if parts.is_empty() { p.card { "No tool failed, and none has a recorded time." } }
         @for (part, topics) in &parts {
@@ -99,7 +105,7 @@ pub fn render(page: &Page<'_>) -> String {
             section.card id=(id) {
                 h2 { (heading) }
                 p.note { (part.note()) }
-                @for (position, topic) in topics { (section(&part.id_of(*position), topic, look)) }
+                @for (position, topic) in topics { (section(&part.id_of(*position), topic, &mut numbering, look)) }
             }
         }
     };
@@ -131,6 +137,7 @@ fn failing<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a>
     let stats = &row.value;
     Topic {
         text: row.keys[0].text(),
+        is_error: false,
         label: &stats.tool,
         total: total(&counted(stats.errors, "error"), &format!("in {}", counted(stats.count, "call"))),
         examples: report.run_examples.failures(&|kind| has_target_of(row, kind)),
@@ -142,6 +149,7 @@ fn slow<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a> {
     let stats = &row.value;
     Topic {
         text: row.keys[0].text(),
+        is_error: false,
         label: &stats.tool,
         total: time(stats.total_ms().unwrap_or_default(), &counted(stats.count, "call"), stats.sessions),
         examples: report.run_examples.longest(&|kind| has_target_of(row, kind)),
@@ -153,10 +161,11 @@ fn error<'a>(row: &'a Row<'a, ToolStats>, report: &'a Report<'a>) -> Topic<'a> {
     let (text, stats) = (row.keys[0].text(), &row.value);
     Topic {
         text,
+        is_error: true,
         label: &stats.tool,
         total: errors(stats.errors, stats.sessions),
         examples: report.run_examples.failures(&|kind| kind.tool == stats.tool && kind.error.as_deref() == text),
-        detail: Detail::Nothing,
+        detail: Detail::Error,
     }
 }
 
@@ -166,15 +175,17 @@ fn finding<'a>(finding: &'a Finding<'a>, report: &'a Report<'a>) -> Option<Topic
         Finding::Costly(_) => None,
         Finding::Failure(failure) => Some(Topic {
             text: failure.subject().map(|text| &**text),
+            is_error: failure.command.is_none(),
             label: "Recurring failure",
             total: errors(failure.count as u64, failure.sessions as u64),
             examples: report.run_examples.failures(&|kind| failure.covers(kind)),
-            detail: if failure.command.is_some() { Detail::Error } else { Detail::Nothing },
+            detail: Detail::Error,
         }),
         Finding::Slow(slow) => Some(Topic {
             text: Some(&slow.command),
+            is_error: false,
             label: "Slow command",
-            total: time(slow.total_ms, &counted(slow.count as u64, "run"), slow.sessions as u64),
+            total: time(slow.total_ms, &counted(slow.count, "run"), slow.sessions as u64),
             examples: report
                 .run_examples
                 .longest(&|kind| kind.is_command && kind.target.as_ref() == Some(&slow.command)),
@@ -191,17 +202,37 @@ fn time(ms: u64, calls: &str, sessions: u64) -> Markup {
     total(&human::duration(ms), &format!("over {calls} in {}", counted(sessions, "session")))
 }
 
-/// The number is written as in a table, so that it reads the same as in the row that led here.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", human::count(count), if count == 1 { "" } else { "s" })
+/// Names the topics of a page without text: "Command 1". One command has one number in all parts.
+#[derive(Default)]
+struct Numbering<'a>(Vec<(&'static str, &'a str)>);
+
+impl<'a> Numbering<'a> {
+    fn name(&mut self, topic: &Topic<'a>) -> Option<String> {
+        let noun = match topic.examples.first() {
+            _ if topic.is_error => "Error",
+            Some(run) if run.is_command => "Command",
+            Some(run) if run.is_on_file => "File",
+            _ => "Target",
+        };
+        let own = (noun, as_written(topic.text?));
+        if !self.0.contains(&own) {
+            self.0.push(own);
+        }
+        let position = self.0.iter().filter(|other| other.0 == noun).position(|other| *other == own)?;
+        Some(format!("{noun} {}", position + 1))
+    }
 }
 
-fn section(id: &str, topic: &Topic<'_>, look: &Look) -> Markup {
+fn section<'a>(id: &str, topic: &Topic<'a>, numbering: &mut Numbering<'a>, look: &Look) -> Markup {
+    let name = match look.has_text {
+        true => topic.text.map(|text| html! { code { (inert::line(text)) } }),
+        false => numbering.name(topic).map(|name| html! { (name) }),
+    };
     let table = examples(&topic.examples, topic.detail, look.has_text).folded(SHOWN);
     html! {
         section id=(id) {
-            @match topic.text.filter(|_| look.has_text) {
-                Some(text) => h3 { code { (inert::line(text)) } " " span.note { (inert::line(topic.label)) } },
+            @match name {
+                Some(name) => h3 { (name) " " span.note { (inert::line(topic.label)) } },
                 None => h3 { (inert::line(topic.label)) },
             }
             (topic.total)
@@ -224,7 +255,7 @@ fn examples<'a>(runs: &'a [Run<'a>], detail: Detail, has_text: bool) -> Table<'a
         .add(None, length, |run| Cell::maybe(run.duration_ms, Cell::Duration))
         .marking_waits(runs, move |run| detail == Detail::Length && run.may_hide_wait)
         .add(None, text("What", true), what)
-        .add(None, text("Error", detail == Detail::Error), |run| run.error.as_ref())
+        .add(None, text("Error", detail == Detail::Error), |run| run.error.as_deref())
         .table()
         .linked("Session", links())
 }

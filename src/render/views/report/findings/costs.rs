@@ -1,6 +1,6 @@
 //! Costly habits in words.
 
-use super::{Example, QUOTE_WIDTH, Words, quote};
+use super::{Example, QUOTE_WIDTH, Statement, Words, among};
 use crate::analysis::cache::MissCause;
 use crate::analysis::findings::{
     CostlyHabit, Habit, LONG_SESSION_TOKENS, OUTSIZED_TOKENS, Occurrence, PLAIN_INSTRUCTIONS,
@@ -11,15 +11,15 @@ use crate::session::text::counted;
 
 pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> {
     let worst = &finding.worst.costliest;
-    let size = human::tokens(worst.measure);
     let target = worst.subject.as_deref().filter(|_| look.has_text);
     let quoted = match &worst.command {
-        Some(tool) => tool.argument.as_deref().filter(|_| look.has_text).map(quote),
+        Some(tool) => tool.argument.as_deref().filter(|_| look.has_text).map(str::to_owned),
         None => target.map(|target| with_tool(worst.tool.as_deref(), target)),
     };
-    let end = if quoted.is_some() { ":" } else { "." };
+    // A larger instance can cost less, so a size here would read as a maximum that an example then exceeds.
+    let costliest = format!("The costliest of them cost {}", human::dollars(worst.cost, false));
     let many = format!("{} in {}", counted(finding.count, noun(&finding.habit)), counted(finding.sessions, "session"));
-    let misses = |when: &str| format!("{many} paid again for a cached prompt {when}, once for {size} tokens.");
+    let misses = |when: &str| format!("{many} paid again for a cached prompt {when}");
     let on_worst = |command: &str| {
         Some(format!("abyss {command} --session {}", shell_quoted(look.short_id(&finding.worst.session.id))))
     };
@@ -28,7 +28,7 @@ pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> 
         Habit::LongSessions => (
             "Long sessions",
             format!(
-                "{many} carried over {} tokens of context, the costliest {size}; this is the cost of the excess.",
+                "{many} had more than {} tokens of context. The amount is what the tokens above that cost",
                 human::count(LONG_SESSION_TOKENS)
             ),
             "Start a new session for each task, or compact when one is done.",
@@ -36,13 +36,13 @@ pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> 
         ),
         Habit::LongContext => (
             "Long-context surcharge",
-            format!("{many} had a prompt long enough for the higher rates, one of {size} tokens."),
+            format!("{many} had a prompt long enough for the higher rates. The amount is what those rates added"),
             "Compact or start a new session before the context passes the model's long-context threshold.",
             on_worst("spend"),
         ),
         Habit::FastTier => (
             "Fast tier",
-            format!("{many} paid the premium of a faster tier."),
+            format!("{many} ran on a faster tier. The amount is what that added to the normal price"),
             "Turn fast mode off for work that nobody is waiting for.",
             None,
         ),
@@ -67,7 +67,7 @@ pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> 
         Habit::OutsizedResults => (
             "Outsized tool results",
             format!(
-                "{many} had {} tokens or more, and were sent again with every later call. The costliest had {size}{end}",
+                "{many} had {} tokens or more, and were sent again with every later call. {costliest}",
                 human::count(OUTSIZED_TOKENS)
             ),
             "Have the agent read ranges, search first and trim command output, or leave bulk reading to a subagent.",
@@ -77,38 +77,35 @@ pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> 
             let (parts, action, command) = match (&worst.subject, &quoted) {
                 // `spend` would show one row without a target.
                 (None, _) => (
-                    ", and its records do not say of what.",
+                    ". The records of the costliest do not say what makes them large",
                     "Shorten the memory files (CLAUDE.md, AGENTS.md), and turn off MCP servers and skills that are \
                      rarely needed. In Claude Code, /context gives the size of each.",
                     None,
                 ),
                 (Some(_), quoted) => (
-                    if quoted.is_some() { ", of which the largest part added was:" } else { "." },
+                    if quoted.is_some() { ". In the costliest, the largest part that can be removed is" } else { "" },
                     "Remove skills, MCP servers and memory that are rarely needed.",
                     on_worst("spend --by cause,target"),
                 ),
             };
             let limit = human::count(PLAIN_INSTRUCTIONS);
             let evidence = format!(
-                "{many} opened with over {limit} tokens of instructions; this is the cost of the excess. The costliest \
-                 had {size}{parts}"
+                "{many} started with more than {limit} tokens of instructions. The amount is what the tokens above \
+                 that cost{parts}"
             );
             ("Heavy instructions", evidence, action, command)
         }
         Habit::UnusedServers => (
             "MCP servers that were never called",
-            format!(
-                "{} loaded tools that no session called. The costliest took {size} tokens{end}",
-                counted(finding.sessions, "session")
-            ),
+            format!("{} loaded tools that no session called. {costliest}", counted(finding.sessions, "session")),
             "Turn these servers off, or enable them only in the projects that use them.",
             on_worst("spend --by cause,target"),
         ),
         Habit::FailingCommand => (
             "Commands that keep failing",
             format!(
-                "{many} failed again and again; this is the cost of the calls that ran them. One failed {} times{end}",
-                worst.measure
+                "{many} failed again and again. The amount is what the model calls that ran them cost. One failed {}",
+                counted(worst.measure, "time")
             ),
             "Mend the command, or write the one that works into the project's memory file.",
             on_worst("tools --by target,error"),
@@ -118,8 +115,7 @@ pub(super) fn words<'a>(finding: &'a CostlyHabit<'a>, look: &Look) -> Words<'a> 
         kind: finding.habit.name(),
         title,
         weight: human::dollars(finding.cost, false),
-        evidence,
-        quotes: quoted.into_iter().collect(),
+        evidence: vec![Statement::new(&evidence, quoted.as_deref())],
         action,
         command,
         examples: finding.examples.iter().map(|each| example(each, &finding.habit)).collect(),
@@ -145,7 +141,7 @@ fn noun(habit: &Habit) -> &'static str {
 /// A long target loses its start, since a path ends in the file's name.
 fn with_tool(tool: Option<&str>, target: &str) -> String {
     let opening = tool.map(|tool| format!("{} of ", width::fit(tool, QUOTE_WIDTH / 2))).unwrap_or_default();
-    quote(&format!("{opening}{}", width::fit_end(target, QUOTE_WIDTH.saturating_sub(opening.chars().count()))))
+    format!("{opening}{}", width::fit_end(target, QUOTE_WIDTH.saturating_sub(opening.chars().count())))
 }
 
 fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
@@ -160,12 +156,12 @@ fn example<'a>(occurrence: &Occurrence<'a>, habit: &Habit) -> Example<'a> {
         Habit::OutsizedResults => format!("a result of {size} tokens"),
         Habit::HeavyInstructions => format!("instructions of {size} tokens"),
         Habit::UnusedServers => format!("a definition of {size} tokens"),
-        Habit::FailingCommand => format!("the first of {} failures", costliest.measure),
+        Habit::FailingCommand => format!("the first of {}", counted(costliest.measure, "failure")),
     };
     let pause = costliest.pause_ms.filter(|_| *habit == Habit::CacheMisses(MissCause::Idle));
     let pause = pause.map(|ms| format!(" after a pause of {}", human::duration(ms))).unwrap_or_default();
     // Sessions are chosen by their sums, so one with many small instances needs its count to make sense.
-    let others = if is_of_one_event && *count > 1 { format!(", one of {count} there") } else { String::new() };
+    let others = if is_of_one_event { among("the costliest", *count) } else { String::new() };
     Example {
         session,
         event: costliest.event,

@@ -9,13 +9,13 @@ use crate::render::write::block::Block;
 use crate::render::write::cell::Cell;
 use crate::render::write::json::{Node, fields};
 use crate::render::write::look::Look;
-use crate::render::write::width;
+use crate::render::write::{human, width};
 use crate::session::{EventNo, Money, SessionIndex};
 
 const HEADING: &str = "What to change";
 const NOTE: &str =
-    "Each amount is what it cost, and not all of that can be saved. Findings overlap, so they do not add up.";
-const COMMANDS_NOTE: &str = "Give the commands this report's filters and paths.";
+    "An amount is what the habit cost, and not all of it can be saved. Findings overlap, so do not add them up.";
+const COMMANDS_NOTE: &str = "Run each “More” command with this report's filters and paths.";
 
 /// A quote of this width fits on one indented line of 80 columns.
 const QUOTE_WIDTH: usize = 74;
@@ -28,10 +28,7 @@ struct Words<'a> {
     distinction: String,
     /// The figure by which the finding is judged.
     weight: String,
-    evidence: String,
-    /// The file, command or error that the evidence ends by announcing. Each has a line of its own, so that no wrap
-    /// breaks it.
-    quotes: Vec<String>,
+    evidence: Vec<Statement>,
     action: &'static str,
     /// The abyss command that shows more.
     command: Option<String>,
@@ -42,6 +39,23 @@ struct Words<'a> {
     sessions: usize,
     target: Option<&'a str>,
     error: Option<&'a str>,
+}
+
+/// A sentence of evidence.
+struct Statement {
+    sentence: String,
+    /// The file, command or error that the sentence ends by announcing. It has a line of its own, so that no wrap
+    /// breaks it.
+    quote: Option<String>,
+}
+
+impl Statement {
+    /// `words` lack their last stop, which depends on whether a quote follows.
+    fn new(words: &str, quoted: Option<&str>) -> Statement {
+        let quote = quoted
+            .map(|text| width::fit(&text.split_whitespace().collect::<Vec<_>>().join(" "), QUOTE_WIDTH).into_owned());
+        Statement { sentence: format!("{words}{}", if quote.is_some() { ':' } else { '.' }), quote }
+    }
 }
 
 /// A session to open. `count`, `cost` and `duration_ms` are the finding's sums in that session.
@@ -78,8 +92,9 @@ fn words<'a>(finding: &'a Finding<'a>, look: &Look) -> Words<'a> {
     }
 }
 
-fn quote(text: &str) -> String {
-    width::fit(&text.split_whitespace().collect::<Vec<_>>().join(" "), QUOTE_WIDTH).into_owned()
+/// The words after an example that is one of `count` in its session. `which` says how it was chosen.
+fn among(which: &str, count: u64) -> String {
+    if count > 1 { format!(", {which} of {} in that session", human::count(count)) } else { String::new() }
 }
 
 pub fn blocks<'a>(findings: &[Finding<'_>], look: &Look) -> Vec<Block<'a>> {
@@ -89,8 +104,11 @@ pub fn blocks<'a>(findings: &[Finding<'_>], look: &Look) -> Vec<Block<'a>> {
     let mut blocks = vec![Block::Heading(HEADING.to_owned())];
     for (finding, rank) in findings.iter().zip(1..) {
         let words = words(finding, look);
-        let mut lines = vec![words.evidence.clone()];
-        lines.extend(words.quotes.iter().map(|quote| format!("  {quote}")));
+        let mut lines = Vec::new();
+        for statement in &words.evidence {
+            lines.push(statement.sentence.clone());
+            lines.extend(statement.quote.iter().map(|quote| format!("  {quote}")));
+        }
         lines.push(words.action.to_owned());
         lines.extend(words.examples.iter().map(|example| format!("Look at {}", example.text(look))));
         lines.extend(words.command.iter().map(|command| format!("More: {command}")));
@@ -113,13 +131,14 @@ pub fn node<'a>(finding: &'a Finding<'a>, look: &Look) -> Node<'a> {
             "event_cost_usd" => Cell::Dollars(example.event_cost, false),
         ])
     };
-    let evidence = format!("{} {}", words.evidence, words.quotes.join(" – "));
+    let evidence = words.evidence.iter().flat_map(|it| [Some(&*it.sentence), it.quote.as_deref()]).flatten();
+    let evidence = evidence.collect::<Vec<_>>().join(" ");
     Node::Object(fields![
         "kind" => words.kind,
         "title" => words.title,
         "cost_usd" => Cell::Dollars(words.cost, false),
         "count" => words.count,
-        "evidence" => evidence.trim_end().to_owned(),
+        "evidence" => evidence,
         "action" => words.action,
         "sessions" => Node::List(words.examples.iter().map(example).collect()),
         "session_count" => words.sessions,

@@ -29,8 +29,10 @@ fn finding(finding: &Finding<'_>, position: usize, context: &Context<'_>) -> Mar
     html! {
         li {
             b { (inert::line(&words.heading())) }
-            p { (inert::line(&words.evidence)) }
-            @for quote in &words.quotes { p.quote { code { (inert::line(quote)) } } }
+            @for statement in &words.evidence {
+                p { (inert::line(&statement.sentence)) }
+                @if let Some(quote) = &statement.quote { p.quote { code { (inert::line(quote)) } } }
+            }
             p { em { (words.action) } }
             ul.note { @for each in &words.examples { li { (example(each, context)) } } }
             @if let Some((address, name)) = context.site.and_then(|_| more(finding, position, context.look)) {

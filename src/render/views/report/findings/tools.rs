@@ -1,9 +1,10 @@
 //! Recurring failures and slow commands in words.
 
-use super::{Example, Words, quote};
+use super::{Example, Statement, Words, among};
 use crate::analysis::findings::{RecurringFailure, SlowCommand};
 use crate::render::write::look::Look;
 use crate::render::write::{human, width};
+use crate::session::Name;
 use crate::session::text::counted;
 
 /// With this much of a command or an error, a heading fits on one line of 80 columns.
@@ -12,29 +13,31 @@ const SUBJECT_WIDTH: usize = 36;
 pub(super) fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Words<'a> {
     let target = failure.command.as_deref().filter(|_| look.has_text);
     let error = failure.error.as_ref().filter(|_| look.has_text);
-    let times = counted(failure.count, "time");
-    let (evidence, action, command) = if failure.command.is_some() {
+    let often = format!("{} in {}", counted(failure.count, "time"), counted(failure.sessions, "session"));
+    let mut evidence = Vec::new();
+    let (action, command) = if failure.command.is_some() {
         let further = match failure.among_others {
             0 => String::new(),
-            count => format!(", and {count} more as part of a longer command line"),
+            count => format!(", and {} as part of a longer command line", counted(count, "more time")),
         };
-        let announced = match (target, error) {
-            (None, _) => ".".to_owned(),
-            (Some(_), None) => ":".to_owned(),
-            (Some(_), Some((_, count))) => format!(". The command, and what {count} of the {} said:", failure.count),
-        };
+        evidence.push(Statement::new(&format!("One command failed {often}{further}"), target));
+        evidence.extend(error.map(|(error, count)| {
+            let (count, all) = (human::count(*count as u64), human::count(failure.count as u64));
+            Statement::new(&format!("Of these {all} failures, {count} had this error"), Some(&**error))
+        }));
         (
-            format!("One command failed {times}{further}{announced}"),
-            "Fix what it trips over, or say in the project's memory file how to pass it at the first try.",
+            "Fix the cause, or say in the project's memory file how to make the command pass at the first try.",
             "abyss tools --by target,error --limit 20",
         )
     } else {
+        let error = error.map(|(error, _)| &**error);
+        evidence.push(Statement::new(&format!("Tools failed with the same error {often}"), error));
         (
-            format!("Tools failed {times} with the same error{}", if error.is_some() { ":" } else { "." }),
             "See what the agent got wrong, and put what it did not know in the project's memory file.",
             "abyss tools --by error --limit 20",
         )
     };
+    evidence.extend(across_tools(&failure.tools, "failure"));
     let error = error.map(|(error, _)| &**error);
     let examples = failure.examples.iter().map(|each| Example {
         session: each.session,
@@ -44,25 +47,22 @@ pub(super) fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Wor
         duration_ms: None,
         event_cost: None,
         what: "a failure".to_owned(),
-        circumstance: match each.count() {
-            1 => String::new(),
-            count => format!(", one of {count} there"),
-        },
+        circumstance: among("one", each.count() as u64),
     });
     let subject = failure.subject().filter(|_| look.has_text).map(|text| width::fit(text, SUBJECT_WIDTH));
+    let weight = if subject.is_some() { counted(failure.sessions, "session") } else { often };
     let distinction = match (subject, &failure.command) {
         (Some(command), Some(_)) => format!(" of “{command}”"),
         (Some(error), None) => format!(" with “{error}”"),
-        (None, Some(_)) => format!(" of a command, {times}"),
-        (None, None) => format!(" with one error, {times}"),
+        (None, Some(_)) => " of one command".to_owned(),
+        (None, None) => " with one error".to_owned(),
     };
     Words {
         kind: "recurring_failure",
         title: "Recurring failure",
         distinction,
-        weight: counted(failure.sessions, "session"),
+        weight,
         evidence,
-        quotes: target.into_iter().chain(error).map(quote).collect(),
         action,
         command: Some(command.to_owned()),
         examples: examples.collect(),
@@ -73,6 +73,14 @@ pub(super) fn failure<'a>(failure: &'a RecurringFailure<'a>, look: &Look) -> Wor
         target,
         error,
     }
+}
+
+/// Says why a finding's count is larger than any row's in a table of tools.
+fn across_tools(tools: &[(Name, usize)], noun: &str) -> Option<Statement> {
+    let parts: Vec<String> = tools.iter().map(|(tool, count)| format!("{} in {tool}", counted(*count, noun))).collect();
+    let (last, others) = parts.split_last().filter(|(_, others)| !others.is_empty())?;
+    let words = format!("That is {} and {last}. Tables list each tool separately", others.join(", "));
+    Some(Statement::new(&words, None))
 }
 
 pub(super) fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
@@ -87,24 +95,22 @@ pub(super) fn slow<'a>(slow: &'a SlowCommand<'a>, look: &Look) -> Words<'a> {
             duration_ms: Some(each.total_ms()),
             event_cost: None,
             what: format!("a run of {}", human::duration(ms)),
-            circumstance: match each.durations_ms.len() {
-                1 => String::new(),
-                runs => format!(", the longest of {runs} there"),
-            },
+            circumstance: among("the longest", each.durations_ms.len() as u64),
         }
     });
+    let (runs, sessions) = (counted(slow.count, "run"), counted(slow.sessions, "session"));
+    let untimed = match slow.untimed {
+        0 => String::new(),
+        count => format!(". Tables also count {} with no recorded time", counted(count, "run")),
+    };
+    let mut evidence = vec![Statement::new(&format!("Agents waited for {runs} of one command in {sessions}"), target)];
+    evidence.extend(across_tools(&slow.tools, "run"));
+    evidence.push(Statement::new(&format!("The median run took {}{untimed}", human::duration(slow.median_ms)), None));
     Words {
         kind: "slow_command",
         title: "Slow command",
         weight: human::duration(slow.total_ms),
-        evidence: format!(
-            "Agents waited for {} of one command in {}, with a median of {}{}",
-            counted(slow.count, "run"),
-            counted(slow.sessions, "session"),
-            human::duration(slow.median_ms),
-            if target.is_some() { ":" } else { "." }
-        ),
-        quotes: target.into_iter().map(quote).collect(),
+        evidence,
         action: "Make it faster, or name a narrower command in the project's memory file. If agents must ask before \
                  they run it, some of this is a wait for permission.",
         command: Some("abyss tools --by target --limit 20".to_owned()),
