@@ -12,6 +12,10 @@ use crate::build::{With, claude};
 use crate::harness::{Scratch, list, repository};
 use crate::varied::{self, WINDOW};
 
+/// A long session's page takes a moment to open each entry, and a plain test already looks for dead fragments. So of the
+/// links that name no figure, only this many are followed into each page.
+const WITHOUT_FIGURES: usize = 5;
+
 struct Followed {
     /// For each page, the number of its links whose figures were compared and agree.
     compared: BTreeMap<String, usize>,
@@ -37,9 +41,17 @@ fn follow_links(site: &Path) -> Followed {
     }
 
     let mut open_document = "";
+    let mut without_figures: BTreeMap<&str, usize> = BTreeMap::new();
     for (address, links) in &by_address {
         let (document, fragment) = address.split_once('#').unwrap_or((address, ""));
         assert!(site.join(document.split('?').next().unwrap()).is_file(), "{links:?}");
+        if links.iter().all(|(_, link)| list(&link["figures"]).is_empty()) {
+            let seen = without_figures.entry(document).or_default();
+            *seen += 1;
+            if *seen > WITHOUT_FIGURES {
+                continue;
+            }
+        }
         // A long session's page is slow to load, so it is loaded once for all its places.
         if std::mem::replace(&mut open_document, document) == document {
             browser.evaluate(&format!("location.hash = '{fragment}'"));
