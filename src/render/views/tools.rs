@@ -29,7 +29,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         if has_text { Columns::grouped(rows, grouping) } else { Columns::of(rows).data("target", |_| Cell::Unknown) };
     keys.both("tool", "Tool", Need::Always, |row| &row.value.tool)
         .both("count", "Count", Need::Always, |row| row.value.count)
-        .add(None, if_detailed("Sessions", Need::Always), |row| row.value.sessions)
+        .add(None, if_detailed("Sessions", if is_timed { Need::High } else { Need::Always }), |row| row.value.sessions)
         .data("errors", |row| row.value.errors)
         .add(None, unless_by_error("Errors", Need::Always), |row| row.value.known_errors())
         .add(None, if_detailed("Error rate", Need::Medium), rate)
