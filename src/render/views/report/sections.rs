@@ -143,7 +143,7 @@ pub fn all<'a>(page: &'a Page<'a>, rows: &'a SectionRows<'a>, format: Format) ->
         timed("Slow tools", slow),
         timed("Slowest tool calls", slowest),
         timed("Failing tools", failing),
-        Section { note: Some(CACHE_NOTE.to_owned()), ..section("Cache waste", waste) },
+        Section { note: Some(CACHE_NOTE.to_owned()), ..section("Cache misses", waste) },
     ]);
     sections.retain(|section| section.table.rows > 0);
     sections
