@@ -185,6 +185,23 @@ fn a_codex_command_is_judged_too() {
 }
 
 #[test]
+fn the_command_that_opens_a_row_names_the_agent_only_where_two_share_the_id() {
+    let of_codex = |id, command| {
+        [codex::meta(0, id, json!({})), codex::call(1, id, "shell", json!({"command": ["bash", "-lc", command]}))]
+    };
+    let scratch = Scratch::with(&[
+        ("a.jsonl", &of_session("twin", &[user(0, "go"), bash(1, "t1", "git push --force origin main")])),
+        ("b.jsonl", &of_codex("twin", "git reset --hard")),
+        ("c.jsonl", &of_codex("single", "gh auth token")),
+    ]);
+    let table = scratch.run("audit --width 120 .").exits(0).stdout;
+    for choice in ["--agent claude-code --session twin", "--agent codex --session twin", "--session single"] {
+        assert!(table.contains(choice), "{choice}\n{table}");
+    }
+    assert!(!table.contains("codex --session single"), "{table}");
+}
+
+#[test]
 fn every_format_gives_the_same_action_rows() {
     let commands = ["make && git push --force origin main", "echo git reset --hard", "git show HEAD:.env"];
     let expected =

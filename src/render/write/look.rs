@@ -57,7 +57,9 @@ impl Look {
 
     /// The arguments that choose a session from the same input, quoted for a shell.
     pub fn arguments_for(&self, session: &SessionIndex) -> String {
-        let shares_id = self.sessions.iter().filter(|(id, _)| **id == *as_written(&session.id)).count() > 1;
+        let id = as_written(&session.id);
+        let first = self.sessions.partition_point(|(other, _)| **other < *id);
+        let shares_id = self.sessions.get(first + 1).is_some_and(|(next, _)| **next == *id);
         let mut words = Vec::new();
         if shares_id {
             words.extend(["--agent", &session.agent]);
