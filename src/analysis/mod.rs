@@ -1,5 +1,6 @@
 //! Pure functions of sessions. Nothing here knows of files, formats or terminals.
 
+pub mod arguments;
 pub mod audit;
 pub mod blame;
 pub mod cache;

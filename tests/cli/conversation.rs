@@ -157,3 +157,10 @@ fn a_codex_result_is_linked_with_its_spawn_even_without_the_subagents_own_record
     assert!(entry(&page, "e7").contains("<b>subagent</b>"));
     assert_in_order(entry(&page, "e3"), &["href=\"#e5\"", "href=\"#e7\""]);
 }
+
+#[test]
+fn a_call_without_a_main_argument_is_previewed_by_its_arguments_and_not_by_their_json() {
+    let input = json!({"todos": [{"content": "Mend the \"login\"", "done": false}]});
+    let shown = Scratch::of(&[user(0, "go"), tool(1, "t", "TodoWrite", input)]).run("trajectory .").exits(0).stdout;
+    assert!(shown.contains("TodoWrite  content: Mend the \"login\", done: false  #2"), "{shown}");
+}

@@ -1,7 +1,5 @@
 //! Finds the items of a trajectory that hold all of some terms.
 
-mod arguments;
-
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -10,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 
+use super::arguments;
 use super::choice::Choice;
 use crate::session::text::{prefix, suffix, unescaped};
 use crate::session::{EventNo, Item, ItemKind, Session, SessionIndex, SharedSort, Time, Tool, TurnNo};

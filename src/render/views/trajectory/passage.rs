@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::delegations::Delegations;
+use crate::analysis::arguments;
 use crate::analysis::trajectory::{Reading, Trajectory};
 use crate::render::views::session::{self, context_change};
 use crate::render::write::block::Block;
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
-use crate::session::text::headline;
-use crate::session::text::unescaped;
+use crate::session::text::{headline, unescaped};
 use crate::session::{Item, ItemKind, Outcome, Role, SessionIndex, Tool, TurnNo};
 
 pub enum Passage<'t> {
@@ -109,7 +109,7 @@ fn entry<'t>(position: usize, item: &'t Item, tools: &HashMap<&str, &'t Tool>, i
             index.compactions.iter().find(|compaction| compaction.event == item.place.event).and_then(context_change);
     }
     if is_call && preview.is_none() {
-        preview = item.input().and_then(|input| headline(&unescaped(input)));
+        preview = item.input().and_then(preview_of_input);
     }
     Entry {
         item,
@@ -122,6 +122,12 @@ fn entry<'t>(position: usize, item: &'t Item, tools: &HashMap<&str, &'t Tool>, i
         starters: Vec::new(),
         results: Vec::new(),
     }
+}
+
+/// For a call whose main argument is not known.
+fn preview_of_input(input: &str) -> Option<String> {
+    let listed = arguments::listed(input);
+    if listed.is_empty() { headline(&unescaped(input)) } else { headline(&listed.join(", ")) }
 }
 
 pub fn placeholder(attachments: u32) -> Option<String> {
