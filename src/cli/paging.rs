@@ -9,6 +9,7 @@ use clap::Args;
 use crate::analysis::summary::Spend;
 use crate::render::views;
 use crate::render::views::listing::Listing;
+use crate::render::write::human;
 use crate::session::SessionIndex;
 
 #[derive(Args, Clone)]
@@ -70,10 +71,12 @@ impl Paging {
 
     /// Says which rows are shown, if not all are.
     pub fn note(&self, rows: usize) -> Option<String> {
-        match self.range(rows) {
-            shown if shown.len() == rows => None,
-            shown if shown.is_empty() => Some(format!("This page is past the last of {rows} rows.")),
-            shown => Some(format!("Showing {} to {} of {rows}.", shown.start + 1, shown.end)),
+        let shown = self.range(rows);
+        let [first, last, all] = [shown.start + 1, shown.end, rows].map(|number| human::count(number as u64));
+        match shown.len() {
+            length if length == rows => None,
+            0 => Some(format!("This page is past the last of {all} rows.")),
+            _ => Some(format!("Showing {first} to {last} of {all}.")),
         }
     }
 }

@@ -42,3 +42,19 @@ fn a_time_that_has_another_explanation_is_not_marked() {
         assert!(shown.contains("Bash") && !shown.contains("wait?"), "{shown}");
     }
 }
+
+#[test]
+fn a_page_of_rows_without_a_mark_has_no_column_for_it() {
+    let scratch = Scratch::of(&[
+        user(0, "go"),
+        tool(1, "a", "Bash", json!({"command": "make"})),
+        result(201, "a", "ok"),
+        tool(202, "b", "Bash", json!({"command": "git diff"})),
+        result(302, "b", "ok"),
+    ]);
+    let has_column = |page| {
+        let shown = scratch.run(&format!("tools --by target --limit 1 --page {page} s1.jsonl")).exits(0).stdout;
+        shown.lines().next().unwrap().contains("Note")
+    };
+    assert_eq!([has_column(1), has_column(2)], [false, true]);
+}

@@ -7,10 +7,9 @@ const MARK: &str = "wait?";
 const MEANING: &str = "the command takes only a moment, so this is probably an unrecorded wait for permission";
 
 impl<'a, T> Columns<'a, T> {
-    /// A column for people, which is there only if one of `rows` is marked.
-    pub(super) fn marking_waits(self, rows: &[T], is_marked: impl Fn(&T) -> bool + 'a) -> Self {
-        let heading = rows.iter().any(&is_marked).then_some((HEADING, Need::Always));
-        self.add(None, heading, move |row| if is_marked(row) { MARK } else { "" })
+    /// A column for people, which is there only if a row that they see is marked.
+    pub(super) fn marking_waits(self, is_marked: impl Fn(&T) -> bool + 'a) -> Self {
+        self.shown(HEADING, Need::Always, move |row| if is_marked(row) { MARK } else { "" })
     }
 }
 

@@ -62,11 +62,11 @@ pub fn write(
 }
 
 fn closing(total: usize, note: Option<String>) -> String {
-    let found = match total {
-        0 => "No session matches.".to_owned(),
-        _ => format!("Found in {}. `abyss event N --session ID PATH` opens a match.", counted(total, "session")),
-    };
-    note.into_iter().chain([found]).collect::<Vec<_>>().join(" ")
+    if total == 0 {
+        return "No session matches.".to_owned();
+    }
+    let found = note.unwrap_or_else(|| format!("Found in {}.", counted(total, "session")));
+    format!("{found} `abyss event N --session ID PATH` opens a match.")
 }
 
 impl<'a, T> Columns<'a, T> {

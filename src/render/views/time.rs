@@ -47,7 +47,7 @@ pub fn time<'a>(
         .shown("What", Need::High, Wait::brief)
         .data("start", |wait| wait.span.start)
         .both("waited_ms", "Waited", Need::Always, |wait| Cell::Duration(wait.ms))
-        .marking_waits(waits, |wait| wait.may_hide_wait)
+        .marking_waits(|wait| wait.may_hide_wait)
         .table();
     let note = hidden_waits::note(&waits);
     let appendices = vec![("waits", "Waited longest on", waits)];

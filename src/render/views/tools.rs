@@ -11,15 +11,19 @@ use crate::render::write::table::{Columns, Need, Table};
 use crate::session::text::counted;
 use crate::session::{SessionIndex, Tool};
 
+/// A row of one error has only failures, so people are spared what concerns other outcomes and time.
+fn is_timed(grouping: &Grouping<'_>) -> bool {
+    !grouping.dimensions.contains(&Dimension::Error)
+}
+
 pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>, has_text: bool) -> Table<'a> {
     let percentile =
         |percent| move |row: &Row<'_, ToolStats>| Cell::maybe(row.value.percentile_ms(percent), Cell::Duration);
     let has = |dimension| grouping.dimensions.contains(&dimension);
     let is_detailed = has(Dimension::Target) || has(Dimension::Error);
-    // A row of one error has only failures, so people are spared the columns about other outcomes and about time.
-    let unless_by_error = |heading, need| (!has(Dimension::Error)).then_some((heading, need));
+    let is_timed = is_timed(grouping);
+    let unless_by_error = |heading, need| is_timed.then_some((heading, need));
     let if_detailed = |heading, need| is_detailed.then_some((heading, need));
-    let is_timed = !has(Dimension::Error);
     let spread = if is_detailed { Need::Medium } else { Need::High };
     let rare = |usual| if is_detailed { Need::Low } else { usual };
     let example = |row: &'a Row<'a, ToolStats>| row.value.example.as_ref();
@@ -38,7 +42,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
         .add(Some("total_ms"), unless_by_error("Total", Need::Always), |row| {
             Cell::maybe(row.value.total_ms(), Cell::Duration)
         })
-        .marking_waits(rows, move |row| is_timed && row.value.may_hide_wait())
+        .marking_waits(move |row| is_timed && row.value.may_hide_wait())
         .add(
             Some("p50_ms"),
             unless_by_error("Median", if is_detailed { Need::Always } else { Need::High }),
@@ -65,7 +69,7 @@ pub(super) fn tools_table<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grou
 pub fn tools<'a>(rows: &'a [Row<'a, ToolStats>], grouping: &'a Grouping<'a>) -> Listing<'a> {
     let mut notes = Vec::new();
     let waited: u64 = rows.iter().map(|row| row.value.waited_for_person).sum();
-    if waited > 0 {
+    if waited > 0 && is_timed(grouping) {
         let calls = counted(waited, "call");
         notes.push(format!("The times leave out the recorded waits for a person, in {calls}. Other waits for permission count as tool time."));
     }
@@ -79,7 +83,7 @@ pub(super) fn slowest_table<'a>(calls: &'a [(&'a SessionIndex, Tool)], has_text:
     };
     Columns::of(calls)
         .both("duration_ms", "Length", Need::Always, |(_, tool)| Cell::maybe(tool.duration_ms(), Cell::Duration))
-        .marking_waits(calls, |(_, tool)| tool.may_hide_wait)
+        .marking_waits(|(_, tool)| tool.may_hide_wait)
         .both("tool", "Tool", Need::Always, |(_, tool)| &tool.name)
         .data("preview", move |(_, tool)| excerpt(tool, tool.preview()))
         .shown("What", Need::High, move |(_, tool)| excerpt(tool, tool.brief()))

@@ -232,7 +232,8 @@ impl<'a> Table<'a> {
         let (heading, need) = column.heading?;
         let rows = (0..self.rows).map(Some).chain(self.shows_total().then_some(None));
         let cells: Vec<Cell<'a>> = rows.map(|row| column.cell(row)).collect();
-        if need != Need::Always && cells.iter().all(Cell::is_blank) {
+        let is_empty = self.rows > 0 && cells.iter().all(|cell| matches!(cell, Cell::Text(text) if text.is_empty()));
+        if is_empty || (need != Need::Always && cells.iter().all(Cell::is_blank)) {
             return None;
         }
         Some(Shown {

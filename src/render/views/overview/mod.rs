@@ -270,7 +270,7 @@ fn commands<'a>(commands: &'a [CommandUse<'a>], shown_chars: usize) -> Table<'a>
         .both("count", "Runs", Need::Always, |used| used.count)
         .both("failures", "Failed", Need::High, |used| Cell::Exception(used.failures))
         .shown("Time", Need::High, |used| Cell::maybe(used.total_ms, Cell::Duration))
-        .marking_waits(commands, |used| used.may_hide_wait)
+        .marking_waits(|used| used.may_hide_wait)
         .both("event", "Event", Need::Medium, |used| used.tool.event)
         .data("total_ms", |used| used.total_ms)
         .table()

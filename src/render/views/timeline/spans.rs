@@ -245,7 +245,7 @@ pub fn waits<'a>(timeline: &'a Timeline<'a>) -> Table<'a> {
     let origin = timeline.index.span.start;
     Columns::of(&timeline.waits)
         .shown("Waited", Need::Always, |wait| Cell::Duration(wait.ms))
-        .marking_waits(&timeline.waits, |wait| wait.may_hide_wait)
+        .marking_waits(|wait| wait.may_hide_wait)
         .shown("At", Need::Always, move |wait| wait.span.start.zip(origin).map(|(at, origin)| Cell::Offset(at, origin)))
         .shown("What", Need::Always, |wait| format!("{}  {}", wait.name, wait.brief().unwrap_or_default()))
         .shown("Result", Need::High, |wait| match wait.outcome {

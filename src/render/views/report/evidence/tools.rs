@@ -253,7 +253,7 @@ fn examples<'a>(runs: &'a [Run<'a>], detail: Detail, has_text: bool) -> Table<'a
         .shown("Session", Need::Always, |run| Cell::SessionId(&run.session.id))
         .shown("Time", Need::High, |run| run.at)
         .add(None, length, |run| Cell::maybe(run.duration_ms, Cell::Duration))
-        .marking_waits(runs, move |run| detail == Detail::Length && run.may_hide_wait)
+        .marking_waits(move |run| detail == Detail::Length && run.may_hide_wait)
         .add(None, text("What", true), what)
         .add(None, text("Error", detail == Detail::Error), |run| run.error.as_deref())
         .table()
