@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
 use memchr::memmem;
@@ -91,7 +92,8 @@ fn read_head(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn is_binary(head: &[u8]) -> bool {
-    input::is_compressed(head) || head.iter().any(|byte| *byte < b'\t')
+    // A minimum is vectorised and a search is not, which counts when a site replaces thousands of pages.
+    input::is_compressed(head) || head.iter().copied().min().is_some_and(|least| least < b'\t')
 }
 
 fn is_session_data(text: &[u8], path: &Path) -> bool {
@@ -130,7 +132,7 @@ fn is_session_data(text: &[u8], path: &Path) -> bool {
 
 /// `None` if the text is no JSON object or array.
 fn with_parsed(text: &[u8], test: impl FnOnce(Json<'_>) -> bool) -> Option<bool> {
-    input::with_json(&String::from_utf8_lossy(text), |json| json.exists().then(|| test(json)))
+    input::with_json(&UTF_8.decode_without_bom_handling(text).0, |json| json.exists().then(|| test(json)))
 }
 
 fn starts_like_json(text: &[u8]) -> bool {
