@@ -241,14 +241,15 @@ impl Bench {
 
     fn pages(&self) -> Result<()> {
         let gzip = self.corpus()?.join("gzip");
-        let into_folder = |name: &str, line: &str, folder: &str| {
-            let mut command = abyss(line, &gzip);
-            command.arg("--out-dir").arg(self.scratch.join(folder));
-            Work::of(name, command)
-        };
-        let trajectories =
-            into_folder("`trajectory --format html`, a file each", "trajectory --format html", "trajectories");
-        self.table.compare(into_folder("`site`", "site", "site"), trajectories, Some(1.5))?;
+        for (place, is_new) in [("over its earlier pages", false), ("into a new folder", true)] {
+            let into_folder = |line: &str| {
+                let (mut command, folder) = (abyss(line, &gzip), self.scratch.join(line));
+                command.arg("--out-dir").arg(&folder);
+                let work = Work::of(&format!("`{line}`, {place}"), command);
+                if is_new { work.after_removing(folder) } else { work }
+            };
+            self.table.compare(into_folder("site"), into_folder("trajectory --format html"), Some(1.5))?;
+        }
         let trajectory = || Work::of("`trajectory`", abyss("trajectory", &gzip));
         self.table.compare(
             Work::of("`trajectory --redact`", abyss("trajectory --redact", &gzip)),

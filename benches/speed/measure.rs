@@ -40,10 +40,10 @@ impl Work {
         Work { most_mib: Some(most), ..self }
     }
 
-    /// The removal is not timed.
-    pub fn after_removing(mut self, file: PathBuf) -> Work {
+    /// The removal of the file or folder is not timed.
+    pub fn after_removing(mut self, path: PathBuf) -> Work {
         let run = move || {
-            std::fs::remove_file(&file).ok();
+            std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path)).ok();
             (self.run)()
         };
         Work { run: Box::new(run), ..self }
