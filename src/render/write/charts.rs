@@ -69,6 +69,7 @@ pub fn columns(name: &str, columns: &[Column], show: impl Fn(f64) -> String) -> 
     let y = |value: f64| percent(1.0 - value / (lines * step));
     let pitch = 1.0 / columns.len().max(FEWEST_PLACES) as f64;
     let gap = if columns.len() > 120 { 0.0 } else { pitch * 0.12 };
+    let [reach, width] = [pitch, pitch - 2.0 * gap].map(percent);
     let every = columns.len().div_ceil(LABELS).max(1);
     let values = (0..=lines as usize).map(|line| line as f64 * step);
     // An unseen copy of the axis's longest label gives the labels their room.
@@ -81,11 +82,12 @@ pub fn columns(name: &str, columns: &[Column], show: impl Fn(f64) -> String) -> 
             }
             @for (at, column) in columns.iter().enumerate() {
                 @let left = pitch * at as f64;
+                @let x = percent(left + gap);
                 (mark(None, &column.tooltip, column.link.as_deref(), &html! {
-                    rect.reach x=(percent(left)) width=(percent(pitch)) height="100%" {}
+                    rect.reach x=(percent(left)) width=(reach) height="100%" {}
                     @for (number, (class, value)) in column.parts.iter().enumerate().filter(|(_, (_, value))| *value > 0.0) {
                         @let top = column.parts[..=number].iter().map(|(_, value)| value).sum();
-                        rect class=(class) x=(percent(left + gap)) width=(percent(pitch - 2.0 * gap)) y=(y(top)) height=(percent(value / (lines * step))) {}
+                        rect class=(class) x=(x) width=(width) y=(y(top)) height=(percent(value / (lines * step))) {}
                     }
                     @if let Some(sign) = column.mark {
                         text.mark x=(percent(left + pitch / 2.0)) y=(y(height(column))) dy="-3" text-anchor="middle" { (sign) }

@@ -81,8 +81,8 @@ fn section(section: Section<'_>, page: &Page<'_>, is_site: bool) -> Markup {
 }
 
 fn flame(report: &Report<'_>, look: &Look, is_site: bool) -> Markup {
-    let branches = if is_site { spend::tree::branches(&report.shares, look) } else { Vec::new() };
-    spend::page::flame(&report.shares, &|names| evidence::spend::address_of(&branches, names), look)
+    let branches = spend::tree::branches(&report.shares, look);
+    spend::page::flame(&branches, &|names| evidence::spend::address_of(&branches, names).filter(|_| is_site), look)
 }
 
 /// Cost, or tokens if nothing has a price, stacked by model. The cheaper models share a colour.

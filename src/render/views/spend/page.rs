@@ -2,16 +2,14 @@
 
 use maud::{Markup, html};
 
-use super::tree::{self, Branch};
+use super::tree::Branch;
 use crate::analysis::filter::project_name;
-use crate::analysis::spend::Shares;
 use crate::render::write::charts::{self, Frame};
 use crate::render::write::look::Look;
 use crate::render::write::{human, inert};
 
 /// `link` is given the names of a box and of those above it, from the cause down.
-pub fn flame(shares: &Shares<'_>, link: &dyn Fn(&[&str]) -> Option<String>, look: &Look) -> Markup {
-    let branches = tree::branches(shares, look);
+pub fn flame(branches: &[Branch<'_>], link: &dyn Fn(&[&str]) -> Option<String>, look: &Look) -> Markup {
     let drawn = branches.iter().filter(|branch| branch.is_drawn());
     charts::flame(&drawn.map(|branch| frame(branch, link(&branch.names), look)).collect::<Vec<_>>())
 }

@@ -33,7 +33,7 @@ pub fn render(
     html! {
         section.card.spend id=(anchors.id("spend")) {
             h2 { "Where the money went" }
-            (page::flame(&attribution.shares, &link, look))
+            (page::flame(&branches, &link, look))
             (page::legend(&branches))
             @if !branches.is_empty() { p.note { "Each box leads to its costliest pieces." } }
             @for branch in &branches { (pieces(branch, examples, anchors, look)) }

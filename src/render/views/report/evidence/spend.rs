@@ -56,7 +56,7 @@ pub fn render(page: &Page<'_>) -> String {
             @if branches.is_empty() {
                 p.note { "No call recorded its usage." }
             } @else {
-                (spend::page::flame(&report.shares, &|names| address_of(&branches, names), look))
+                (spend::page::flame(&branches, &|names| address_of(&branches, names), look))
                 (spend::page::legend(&branches))
                 p.note {
                     "A box's width is its share of the " @if is_priced { "cost" } @else { "tokens" } ". Each box leads to the "
