@@ -68,7 +68,8 @@ pub fn columns(name: &str, columns: &[Column], show: impl Fn(f64) -> String) -> 
     let lines = (tallest / step).ceil();
     let y = |value: f64| percent(1.0 - value / (lines * step));
     let pitch = 1.0 / columns.len().max(FEWEST_PLACES) as f64;
-    let gap = if columns.len() > 120 { 0.0 } else { pitch * 0.12 };
+    // Columns that touch overlap a little, or rounding would leave hairlines between them.
+    let gap = if columns.len() > 120 { -0.0001 } else { pitch * 0.12 };
     let [reach, width] = [pitch, pitch - 2.0 * gap].map(percent);
     let every = columns.len().div_ceil(LABELS).max(1);
     let values = (0..=lines as usize).map(|line| line as f64 * step);
