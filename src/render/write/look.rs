@@ -40,8 +40,13 @@ impl Look {
         if id.starts_with(short) { &id[..short.len()] } else { suffix(id, Mask::ID_TAG_CHARS) }
     }
 
+    /// The number of sessions whose ids sort before this one.
+    fn position_of(&self, id: &str) -> usize {
+        self.sessions.partition_point(|(other, _)| **other < *id)
+    }
+
     fn shortest_prefix<'a>(&self, id: &'a str) -> &'a str {
-        let (before, rest) = self.sessions.split_at(self.sessions.partition_point(|(other, _)| **other < *id));
+        let (before, rest) = self.sessions.split_at(self.position_of(id));
         let neighbours = before.last().into_iter().chain(rest.iter().find(|(other, _)| **other != *id));
         let shared_chars = |other: &str| other.chars().zip(id.chars()).take_while(|(a, b)| a == b).count();
         let shared = neighbours.map(|(other, _)| shared_chars(other)).max();
@@ -58,8 +63,7 @@ impl Look {
     /// The arguments that choose a session from the same input, quoted for a shell.
     pub fn arguments_for(&self, session: &SessionIndex) -> String {
         let id = as_written(&session.id);
-        let first = self.sessions.partition_point(|(other, _)| **other < *id);
-        let shares_id = self.sessions.get(first + 1).is_some_and(|(next, _)| **next == *id);
+        let shares_id = self.sessions.get(self.position_of(id) + 1).is_some_and(|(next, _)| **next == *id);
         let mut words = Vec::new();
         if shares_id {
             words.extend(["--agent", &session.agent]);
