@@ -103,7 +103,7 @@ fn missing() -> Vec<Value> {
 }
 
 #[test]
-fn a_row_of_cache_waste_leads_to_the_misses_of_its_model() {
+fn a_row_of_cache_misses_leads_to_the_misses_of_its_model() {
     let scratch = site(&missing(), "");
     let front = under(&scratch, "Cache misses");
     // A rewritten million costs $3.45 too much with Sonnet, and $5.75 with Opus.

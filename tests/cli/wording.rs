@@ -171,3 +171,11 @@ fn help_and_the_manual_list_each_command_in_exactly_one_group() {
         assert_eq!(page.matches(&format!("abyss\\-{command}(1)")).count(), 1, "{command}");
     }
 }
+
+#[test]
+fn waits_for_a_person_are_told_only_under_a_table_with_times() {
+    let read = tool(1, "a", "Read", json!({"file_path": "/etc/shop.conf"}));
+    let scratch = Scratch::of(&[user(0, "go"), read, failure(601, "a", "File does not exist.")]);
+    let is_told = |by| said(&scratch, &format!("tools --by {by} .")).contains("waits for a person");
+    assert_eq!(["target", "error"].map(is_told), [true, false]);
+}
